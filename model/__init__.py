@@ -1,0 +1,1 @@
+"""The routing model. It knows nothing of HTTP or of any store."""

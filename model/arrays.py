@@ -1,0 +1,25 @@
+"""Names for the array types that the model passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+def unit(vectors: Array) -> Floats:
+    """Scale the last axis to length one. A zero vector stays zero."""
+    length = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    scaled: Floats = (vectors / np.maximum(length, 1e-12)).astype(np.float32, copy=False)
+    return scaled
+
+
+def spans(starts: Array, lengths: Array) -> Ints:
+    """The ranges `start .. start + length`, joined end to end."""
+    ends = np.cumsum(lengths)
+    joined: Ints = np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum())
+    return joined

@@ -1,0 +1,20 @@
+"""Texts about nothing in particular, which show where an encoder puts ordinary input and noise.
+
+A language model wrote them for this project.
+"""
+
+from functools import cache
+from importlib import resources
+
+NOISE = (
+    "asdf ghjk", "zxcv bnm", "qqqq wwww", "jkjk lkjh", "xzq vbn plk", "fjdksl", "sdfsdf sdfsd",
+    "wrtz kkpq", "aaaaaa", "hgf dsz", "mnbv cxz lkj", "xxyyzz", "pqzx wvk", "uiop qwer",
+    "???", "!!!!", "...", "-----", "*** ###", ",,, ;;", "@#$%", "()[]", ". . . . . .", "////",
+    "0", "987654", "4711", "1111111", "20394857", "123", "31 77 905", "1234567890", "0000", "86",
+)  # fmt: skip
+
+
+@cache
+def background_texts() -> tuple[str, ...]:
+    file = resources.files(__package__).joinpath("background.txt")
+    return tuple(file.read_text("utf-8").splitlines())

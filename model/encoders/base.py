@@ -1,0 +1,56 @@
+"""What every encoder offers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from hotroute.model.arrays import Floats
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+Progress = Callable[[float], None]
+"""Told how much of a task is done, from 0 to 1."""
+
+
+def quiet(_: float) -> None:
+    """The `Progress` that tells nobody."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done: progress(start + done * (end - start))
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    """Enough to open the very same encoder again, on any machine."""
+
+    name: str
+    revision: str | None = None
+    fingerprint: str | None = None
+    """A hash of all that decides the vectors. None until the encoder has been opened once."""
+    trained: bytes | None = field(default=None, repr=False, compare=False)
+    """Weights that hotroute trained itself, as safetensors."""
+
+
+class Encoded(NamedTuple):
+    vectors: Floats
+    """One unit vector a text."""
+    truncated: list[bool]
+
+
+class Encoder(Protocol):
+    spec: EncoderSpec
+    width: int
+
+    def encode(self, texts: Sequence[str]) -> Encoded: ...
+
+
+def encode_many(encoder: Encoder, texts: Sequence[str], progress: Progress = quiet) -> Floats:
+    """Encode any number of texts in bounded memory."""
+    vectors = np.empty((len(texts), encoder.width), np.float32)
+    for start in range(0, len(texts), 1024):
+        vectors[start : start + 1024] = encoder.encode(texts[start : start + 1024]).vectors
+        progress(min(1.0, (start + 1024) / len(texts)))
+    return vectors

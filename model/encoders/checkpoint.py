@@ -1,0 +1,240 @@
+"""Reading a sentence-transformers model, from the Hugging Face hub or a folder."""
+
+import hashlib
+import json
+import math
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from hotroute.model.arrays import Floats
+from hotroute.model.encoders.base import EncoderSpec
+from hotroute.model.errors import EncoderError
+
+MAX_TOKENS = 256
+_REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
+_OPTIONAL = (
+    "modules.json",
+    "1_Pooling/config.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+)
+# The families differ in what they call a layer's parts, and little else.
+_BERT_PARTS = {
+    "query": "attention.self.query",
+    "key": "attention.self.key",
+    "value": "attention.self.value",
+    "mix": "attention.output.dense",
+    "mix_norm": "attention.output.LayerNorm",
+    "up": "intermediate.dense",
+    "down": "output.dense",
+    "down_norm": "output.LayerNorm",
+}
+_MPNET_PARTS = _BERT_PARTS | {
+    "query": "attention.attn.q",
+    "key": "attention.attn.k",
+    "value": "attention.attn.v",
+    "mix": "attention.attn.o",
+    "mix_norm": "attention.LayerNorm",
+}
+_FAMILIES = ("bert", "mpnet", "roberta", "xlm-roberta")
+_POOLINGS = {"mean_tokens": "mean", "mean_sqrt_len_tokens": "mean", "cls_token": "cls",
+             "max_tokens": "max"}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    spec: EncoderSpec
+    folder: Path
+    family: str
+    layers: int
+    heads: int
+    width: int
+    epsilon: float
+    first_position: int
+    max_tokens: int
+    pooling: str
+    prefix: str
+    lowercase: bool
+
+    def weights(self) -> dict[str, Floats]:
+        """The weights, under the parameter names of `Transformer`."""
+        weights = self._pretrained()
+        if self.spec.trained:
+            tuned = safetensors.numpy.load(self.spec.trained)
+            weights |= {name: value.astype(np.float32) for name, value in tuned.items()}
+        return weights
+
+    def _pretrained(self) -> dict[str, Floats]:
+        try:
+            stored = safetensors.numpy.load_file(self.folder / "model.safetensors")
+            return self._renamed(
+                {
+                    re.sub(r"^(bert|mpnet|roberta)\.", "", name): value.astype(np.float32)
+                    for name, value in stored.items()
+                }
+            )
+        except (KeyError, TypeError, safetensors.SafetensorError) as error:
+            raise EncoderError(
+                f"The weights of {self.spec.name} are not those of a {self.family} model in "
+                f"float32 or float16: {error!r}."
+            ) from error
+
+    def _renamed(self, stored: dict[str, Floats]) -> dict[str, Floats]:
+        places = stored["embeddings.position_embeddings.weight"][self.first_position :]
+        weights = {
+            "words.weight": stored["embeddings.word_embeddings.weight"],
+            "places.weight": places[: self.max_tokens],
+        }
+        if self.family == "mpnet":
+            table = stored["encoder.relative_attention_bias.weight"]
+            weights["distances"] = table[_distance_buckets(self.max_tokens, len(table))]
+        else:  # Every token is of the first type, so that row is a constant.
+            weights["places.weight"] += stored["embeddings.token_type_embeddings.weight"][0]
+        names = _MPNET_PARTS if self.family == "mpnet" else _BERT_PARTS
+        for kind in ("weight", "bias"):
+            weights[f"norm.{kind}"] = stored[f"embeddings.LayerNorm.{kind}"]
+            for layer in range(self.layers):
+                parts = {k: stored[f"encoder.layer.{layer}.{v}.{kind}"] for k, v in names.items()}
+                parts["qkv"] = np.concatenate([parts.pop(k) for k in ("query", "key", "value")])
+                weights |= {f"layers.{layer}.{k}.{kind}": value for k, value in parts.items()}
+        return weights
+
+
+def _distance_buckets(tokens: int, buckets: int) -> list[int]:
+    """MPNet's bucket for each distance from a query to a key, from `1 - tokens` upward."""
+    side, exact = buckets // 2, buckets // 4
+
+    def bucket(distance: int) -> int:
+        if distance < exact:
+            return distance
+        share = math.log(distance / exact) / math.log(128 / exact)
+        return min(side - 1, exact + int(share * (side - exact) + 1e-6))
+
+    return [bucket(abs(d)) + side * (d > 0) for d in range(1 - tokens, tokens)]
+
+
+def open_checkpoint(spec: EncoderSpec) -> Checkpoint:
+    """Find the model's files, and check them against the spec's fingerprint if it has one."""
+    if Path(spec.name).is_dir():
+        folder = Path(spec.name).resolve()
+        found = replace(spec, name=str(folder))
+    else:
+        folder = _download(spec)
+        found = replace(spec, revision=folder.name)
+    if missing := _missing(folder):
+        raise EncoderError(
+            f"The encoder {spec.name} has no {missing[0]}. "
+            f"A sentence-transformers model with {', '.join(_REQUIRED)} is needed."
+        )
+    found = replace(found, fingerprint=_fingerprint(folder, spec.trained))
+    if spec.fingerprint not in (None, found.fingerprint):
+        raise EncoderError(
+            f"The files of {spec.name} are not the ones that this model was trained with. "
+            "Put the original files back."
+        )
+    try:
+        return _describe(found, folder)
+    except (KeyError, ValueError) as error:
+        raise EncoderError(f"The settings of {spec.name} cannot be read: {error!r}.") from error
+
+
+def _missing(folder: Path) -> list[str]:
+    return [name for name in _REQUIRED if not (folder / name).is_file()]
+
+
+def _download(spec: EncoderSpec) -> Path:
+    from huggingface_hub import snapshot_download
+
+    def fetch(*, offline: bool) -> Path:
+        files = [*_REQUIRED, *_OPTIONAL]
+        return Path(
+            snapshot_download(
+                spec.name, revision=spec.revision, allow_patterns=files, local_files_only=offline
+            )
+        )
+
+    try:
+        if not _missing(cached := fetch(offline=True)):
+            return cached
+    except (OSError, ValueError):
+        pass
+    try:
+        return fetch(offline=False)
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0][:200]
+        raise EncoderError(
+            f"The encoder {spec.name!r} is no folder, and cannot be downloaded from the "
+            f"Hugging Face hub: {reason}"
+        ) from error
+
+
+def _fingerprint(folder: Path, trained: bytes | None) -> str:
+    digest = hashlib.sha256(trained or b"")
+    for name in (*_REQUIRED, "1_Pooling/config.json"):
+        if (folder / name).is_file():
+            with (folder / name).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _describe(spec: EncoderSpec, folder: Path) -> Checkpoint:
+    def read(name: str) -> Any:
+        return json.loads((folder / name).read_bytes()) if (folder / name).is_file() else {}
+
+    def require(holds: bool, what: str) -> None:
+        if not holds:
+            raise EncoderError(f"The encoder {spec.name} is not supported: {what}.")
+
+    config, sentence = read("config.json"), read("sentence_bert_config.json")
+    family = config.get("model_type")
+    require(family in _FAMILIES, f"it is a {family} model, and not one of {', '.join(_FAMILIES)}")
+    require(config.get("hidden_act", "gelu") == "gelu", "its activation is not GELU")
+    require(
+        config.get("position_embedding_type", "absolute") == "absolute",
+        "its position embeddings are not absolute",
+    )
+    for module in read("modules.json"):
+        kind = module["type"].rpartition(".")[2]
+        require(kind in ("Transformer", "Pooling", "Normalize"), f"it has a {kind} module")
+    pooling = _pooling(read("1_Pooling/config.json"))
+    require(pooling in _POOLINGS.values(), f"it pools by {pooling}, not by mean, cls or max")
+    first_position = 0 if family == "bert" else config.get("pad_token_id", 1) + 1
+    return Checkpoint(
+        spec=spec,
+        folder=folder,
+        family=family,
+        layers=config["num_hidden_layers"],
+        heads=config["num_attention_heads"],
+        width=config["hidden_size"],
+        epsilon=config.get("layer_norm_eps", 1e-12),
+        first_position=first_position,
+        max_tokens=min(
+            MAX_TOKENS,
+            sentence.get("max_seq_length") or MAX_TOKENS,
+            config["max_position_embeddings"] - first_position,
+        ),
+        pooling=pooling,
+        prefix=_prefix(spec.name, read("config_sentence_transformers.json")),
+        lowercase=sentence.get("do_lower_case", False),
+    )
+
+
+def _pooling(config: dict[str, Any]) -> str:
+    flags = [key.removeprefix("pooling_mode_") for key, on in config.items() if on is True]
+    modes = [_POOLINGS.get(flag, flag) for flag in flags if flag != "include_prompt"]
+    return str(config.get("pooling_mode") or " and ".join(modes) or "mean")
+
+
+def _prefix(name: str, config: dict[str, Any]) -> str:
+    """The model's own prompt. E5 models state theirs only in their model cards."""
+    prompts = config.get("prompts") or {}
+    for key in ("classification", "Classification", config.get("default_prompt_name")):
+        if prompts.get(key):
+            return str(prompts[key])
+    is_e5 = re.search(r"(^|[-_])e5[-_]", Path(name).name, re.IGNORECASE)
+    return str(prompts.get("query") or "query: ") if is_e5 else ""

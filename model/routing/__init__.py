@@ -1,0 +1,1 @@
+"""The network, the immutable snapshot that serves it, and confidence."""

@@ -1,0 +1,1 @@
+"""The service around the model: HTTP, stores, jobs and metrics."""

@@ -1,0 +1,1 @@
+"""The stored format: what a version is, and how it is written and read."""

@@ -1,0 +1,1 @@
+"""Writes: submitted by replicas, run by workers."""

@@ -1,0 +1,1 @@
+"""Reads: following the store, batching requests, and metrics."""

@@ -1,0 +1,1 @@
+"""Where bytes are kept: blobs, one log, and the job queues."""
