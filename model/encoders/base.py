@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from hotroute.model.arrays import Floats
 
+if TYPE_CHECKING:
+    from hotroute.model.encoders.tokens import Tokenizer
+
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+BILSTM = "bilstm"
+"""The name of the encoder that is trained on the initial domains, and has no files."""
 
 Progress = Callable[[float], None]
 """Told how much of a task is done, from 0 to 1."""
@@ -34,17 +39,27 @@ class EncoderSpec:
     """Weights that hotroute trained itself, as safetensors."""
 
 
+class Tokens(NamedTuple):
+    ids: list[int]
+    states: Floats
+    """A row for each id: the first, middle and last layer side by side, `3 * width` in all."""
+
+
 class Encoded(NamedTuple):
     vectors: Floats
     """One unit vector a text."""
     truncated: list[bool]
+    tokens: list[Tokens] | None = None
+    """Only where the states were asked for."""
 
 
 class Encoder(Protocol):
     spec: EncoderSpec
     width: int
+    tokenizer: "Tokenizer"
 
-    def encode(self, texts: Sequence[str]) -> Encoded: ...
+    def encode(self, texts: Sequence[str], *, states: bool = False) -> Encoded:
+        """Safe to call from several threads at once."""
 
 
 def encode_many(encoder: Encoder, texts: Sequence[str], progress: Progress = quiet) -> Floats:

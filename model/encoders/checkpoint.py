@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+import tokenizers
 
 from hotroute.model.arrays import Floats
 from hotroute.model.encoders.base import EncoderSpec
+from hotroute.model.encoders.tokens import MAX_TOKENS, Tokenizer
 from hotroute.model.errors import EncoderError
 
-MAX_TOKENS = 256
 _REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
 _OPTIONAL = (
     "modules.json",
@@ -60,6 +61,19 @@ class Checkpoint:
     pooling: str
     prefix: str
     lowercase: bool
+
+    @property
+    def shown_layers(self) -> tuple[int, int, int]:
+        """The layers whose token states an encoder gives out: the first, middle and last."""
+        return 0, (self.layers - 1) // 2, self.layers - 1
+
+    def tokenizer(self) -> Tokenizer:
+        try:
+            source = tokenizers.Tokenizer.from_file(self.folder / "tokenizer.json")
+            return Tokenizer(source, self.max_tokens, self.prefix, lowercase=self.lowercase)
+        except ValueError as error:
+            message = f"The tokenizer of {self.spec.name} cannot be read: {error}"
+            raise EncoderError(message) from error
 
     def weights(self) -> dict[str, Floats]:
         """The weights, under the parameter names of `Transformer`."""

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,12 @@ import platformdirs
 from hotroute.model.arrays import Array, Floats, unit
 from hotroute.model.devices import usable_cores
 from hotroute.model.encoders.background import background_texts
-from hotroute.model.encoders.base import Encoded
+from hotroute.model.encoders.base import Encoded, Tokens
 from hotroute.model.encoders.checkpoint import Checkpoint
-from hotroute.model.encoders.tokens import Tokenizer, micro_batches, pad
+from hotroute.model.encoders.cores import Cores
+from hotroute.model.encoders.tokens import micro_batches, pad
 
-_GRAPH_VERSION = 1  # Part of the cache's key: raise it when graph.py changes.
+_GRAPH_VERSION = 2  # Part of the cache's key: raise it when graph.py changes.
 _BATCH_TOKENS = 256  # More than this no longer fits a core's cache, and runs slower.
 
 
@@ -24,19 +25,29 @@ class CpuEncoder:
     def __init__(self, checkpoint: Checkpoint, *, int8: bool, threads: int) -> None:
         self.spec = checkpoint.spec
         self.width = checkpoint.width
+        self.tokenizer = checkpoint.tokenizer()
         self._checkpoint = checkpoint
-        self._tokenize = Tokenizer(checkpoint)
-        self._session = _session(self._int8_graph() if int8 else self._exact_graph(), threads)
-        self._result = [self._session.get_outputs()[-1].name]
+        self._cores = Cores(threads or usable_cores())
+        self._session = _session(self._int8_graph() if int8 else self._exact_graph())
+        self._shown = [output.name for output in self._session.get_outputs()[-3:]]
 
-    def encode(self, texts: Sequence[str]) -> Encoded:
-        sequences, truncated = self._tokenize(texts)
+    def encode(self, texts: Sequence[str], *, states: bool = False) -> Encoded:
+        sequences, truncated = self.tokenizer(texts)
         vectors = np.empty((len(texts), self.width), np.float32)
-        for batch in micro_batches(sequences, _BATCH_TOKENS):
+        tokens: dict[int, Tokens] = {}
+
+        def run(batch: list[int]) -> None:
             feed = self._feed([sequences[i] for i in batch])
-            (states,) = self._session.run(self._result, feed)
-            vectors[batch] = self._pool(states, feed["spread"][:, 0])
-        return Encoded(unit(vectors), truncated)
+            layers = self._session.run(self._shown if states else self._shown[-1:], feed)
+            starts = feed["spread"][:, 0]
+            vectors[batch] = self._pool(layers[-1], starts)
+            if states:
+                for i, rows in zip(batch, np.split(np.hstack(layers), starts[1:]), strict=True):
+                    tokens[i] = Tokens(sequences[i], rows)
+
+        self._cores.each(run, list(micro_batches(sequences, _BATCH_TOKENS)))
+        in_order = [tokens[i] for i in range(len(texts))] if states else None
+        return Encoded(unit(vectors), truncated, in_order)
 
     def _feed(self, sequences: Sequence[Sequence[int]]) -> dict[str, Array]:
         ids, real = pad(sequences)
@@ -68,45 +79,57 @@ class CpuEncoder:
         return encoder_graph(self._checkpoint, peaks=None)
 
     def _int8_graph(self) -> Path | bytes:
-        """Quantising takes a second or more and much memory, so the result is kept on disk."""
         levels = 127 if _sums_are_exact() else 64
-        name = f"{self.spec.fingerprint}-{_GRAPH_VERSION}-{levels}.onnx"
-        path = platformdirs.user_cache_path("hotroute") / name
-        if path.is_file():
-            return path
-        from hotroute.model.encoders.graph import encoder_graph
 
-        graph = encoder_graph(self._checkpoint, self._peaks(), levels)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-                file.write(graph)
-                os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        except OSError:
-            return graph  # A read-only home only makes the next start slower.
-        return path
+        def build() -> bytes:
+            from hotroute.model.encoders.graph import encoder_graph
+
+            return encoder_graph(self._checkpoint, self._peaks(), levels)
+
+        return _cached(f"{self.spec.fingerprint}-{levels}", build)
 
     def _peaks(self) -> list[Floats]:
         """How large each channel gets. The outliers are the same for any text, so any will do."""
-        sequences, _ = self._tokenize(background_texts()[::4])
-        outputs = _session(self._exact_graph(), 1).run(None, self._feed(sequences))
+        sequences, _ = self.tokenizer(background_texts()[::4])
+        outputs = _session(self._exact_graph()).run(None, self._feed(sequences))
         return [np.abs(states).max(0) for states in outputs]
+
+
+def _cached(name: str, build: Callable[[], bytes]) -> Path | bytes:
+    """Building a graph takes seconds, much memory and the onnx package, so it is kept on disk."""
+    path = platformdirs.user_cache_path("hotroute") / f"{name}-{_GRAPH_VERSION}.onnx"
+    if path.is_file():
+        return path
+    graph = build()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(graph)
+            file.flush()
+            os.fsync(file.fileno())
+        Path(file.name).replace(path)
+    except OSError:
+        return graph  # A read-only home only makes the next start slower.
+    return path
 
 
 def _sums_are_exact() -> bool:
     """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, where full weights overflow."""
-    from hotroute.model.encoders.graph import overflow_graph
 
-    (total,) = _session(overflow_graph(), 1).run(None, {"bytes": np.full((4, 64), 255, np.uint8)})
+    def build() -> bytes:
+        from hotroute.model.encoders.graph import overflow_graph
+
+        return overflow_graph()
+
+    probe = _session(_cached("overflow", build))
+    (total,) = probe.run(None, {"bytes": np.full((4, 64), 255, np.uint8)})
     return bool(total[0, 0] == 64 * 255 * 127)
 
 
-def _session(graph: Path | bytes, threads: int) -> onnxruntime.InferenceSession:
+def _session(graph: Path | bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or usable_cores()
+    # The operators are too small to share: whole micro-batches run side by side instead.
+    options.intra_op_num_threads = 1
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3
-    # A spinning thread would take the core that HTTP or the worker needs.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -121,10 +121,10 @@ class _EncoderGraph(_Graph):
 
 
 def encoder_graph(checkpoint: Checkpoint, peaks: list[Floats] | None, levels: int = 127) -> bytes:
-    """A graph whose outputs are each normalised state in turn; the last is the result.
+    """A graph whose last three outputs are the token states of the checkpoint's shown layers.
 
-    Without `peaks` it is exact. With them (the largest size of each channel of those outputs) it
-    is int8, with weights between `-levels` and `levels`, and gives only the result.
+    Without `peaks` it is exact, and first gives each normalised state in turn. With them (the
+    largest size of each channel of those) it is int8, with weights from `-levels` to `levels`.
     """
     graph = _EncoderGraph(checkpoint, peaks, levels)
     states, bias = graph.embed(), graph.attention_bias()
@@ -134,7 +134,8 @@ def encoder_graph(checkpoint: Checkpoint, peaks: list[Floats] | None, levels: in
     inputs["mask"] = TensorProto.FLOAT
     if checkpoint.family == "mpnet":
         inputs["offsets"] = TensorProto.INT64
-    return graph.serialize(inputs, graph.normed if peaks is None else [states])
+    shown = [graph.op("Identity", graph.normed[2 * i + 2]) for i in checkpoint.shown_layers]
+    return graph.serialize(inputs, graph.normed + shown if peaks is None else shown)
 
 
 def overflow_graph() -> bytes:

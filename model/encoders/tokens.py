@@ -6,31 +6,48 @@ import numpy as np
 import tokenizers
 
 from hotroute.model.arrays import Bools, Ints
-from hotroute.model.encoders.checkpoint import Checkpoint
-from hotroute.model.errors import EncoderError
+
+MAX_TOKENS = 256
 
 
 class Tokenizer:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        try:
-            source = tokenizers.Tokenizer.from_file(checkpoint.folder / "tokenizer.json")
-            source.padding = source.truncation = None
-            self._compiled = source.compile()
-        except ValueError as error:
-            name = checkpoint.spec.name
-            raise EncoderError(f"The tokenizer of {name} cannot be read: {error}") from error
-        self._checkpoint = checkpoint
+    def __init__(
+        self,
+        source: tokenizers.Tokenizer,
+        limit: int = MAX_TOKENS,
+        prefix: str = "",
+        *,
+        lowercase: bool = False,
+    ) -> None:
+        source.padding = source.truncation = None
+        self._compiled = source.compile()
+        self._prefix = prefix
+        self._lowercase = lowercase
+        self.limit = limit
+        """A text with more ids keeps the first `limit - limit // 2` and the last `limit // 2`."""
+        self.size = self._compiled.get_vocab_size()
+        self.lead = 1 + len(self.pieces(prefix.rstrip()))
+        """How many ids come before a text's own: the start mark and the prefix. One follows."""
 
     def __call__(self, texts: Sequence[str]) -> tuple[list[list[int]], list[bool]]:
         """Each text's ids, and whether its middle was dropped to fit the encoder."""
-        limit, prefix = self._checkpoint.max_tokens, self._checkpoint.prefix
-        if self._checkpoint.lowercase:
-            texts = [text.lower() for text in texts]
+        whole = [self._ids(self._prefix + text, marks=True) for text in texts]
+        head, tail = self.limit - self.limit // 2, self.limit // 2
+        kept = [ids[:head] + ids[-tail:] if len(ids) > self.limit else ids for ids in whole]
+        return kept, [len(ids) > self.limit for ids in whole]
+
+    def pieces(self, text: str) -> list[int]:
+        """The ids of a text or part of one, with no marks, prefix or limit."""
+        return self._ids(text, marks=False)
+
+    def spell(self, ids: Sequence[int]) -> list[str]:
+        """Each id as the vocabulary writes it, such as `##ing` or `▁the`."""
+        return self._compiled.decode_tokens(ids)
+
+    def _ids(self, text: str, *, marks: bool) -> list[int]:
+        text = text.lower() if self._lowercase else text
         # A "[SEP]" that a user typed is text, hence encode_special_tokens.
-        whole = [self._compiled.encode(prefix + t, encode_special_tokens=True).ids for t in texts]
-        head, tail = limit - limit // 2, limit // 2
-        kept = [ids[:head] + ids[-tail:] if len(ids) > limit else ids for ids in whole]
-        return kept, [len(ids) > limit for ids in whole]
+        return self._compiled.encode(text, add_special_tokens=marks, encode_special_tokens=True).ids
 
 
 def micro_batches(sequences: Sequence[Sequence[int]], budget: int) -> Iterator[list[int]]:

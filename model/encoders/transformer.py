@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from hotroute.model.encoders.base import Encoded
 from hotroute.model.encoders.checkpoint import Checkpoint
-from hotroute.model.encoders.tokens import Tokenizer, micro_batches, pad
+from hotroute.model.encoders.tokens import micro_batches, pad
 
 _BATCH_TOKENS = 32_768
 
@@ -28,7 +28,9 @@ class _Layer(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, states: Tensor, bias: Tensor) -> Tensor:
-        query, key, value = self.qkv(states).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = (
+            self.qkv(states).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        )
         attended = functional.scaled_dot_product_attention(query, key, value, bias)
         states = self.mix_norm(states + self.dropout(self.mix(attended.transpose(1, 2).flatten(2))))
         fed = self.down(functional.gelu(self.up(states)))
@@ -83,13 +85,13 @@ class TorchEncoder:
         self.spec = checkpoint.spec
         self.width = checkpoint.width
         self._device = device
-        self._tokenize = Tokenizer(checkpoint)
+        self.tokenizer = checkpoint.tokenizer()
         dtype = torch.float16 if half else torch.float32
         self._transformer = Transformer(checkpoint).to(device, dtype).eval()
 
     @torch.inference_mode()
     def encode(self, texts: Sequence[str]) -> Encoded:
-        sequences, truncated = self._tokenize(texts)
+        sequences, truncated = self.tokenizer(texts)
         vectors = np.empty((len(texts), self.width), np.float32)
         for batch in micro_batches(sequences, _BATCH_TOKENS):
             ids, real = (
