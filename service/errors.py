@@ -1,0 +1,97 @@
+"""Errors that reach a caller. Each knows its HTTP status; its message names cause and remedy."""
+
+
+class ServiceError(Exception):
+    status: int = 500
+    code: str = "internal_error"
+    retry_after: int | None = None
+
+    def __init__(self, message: str, *, code: str | None = None, field: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.field = field
+        if code is not None:
+            self.code = code
+
+
+class Unauthorized(ServiceError):
+    status = 401
+    code = "unauthorized"
+
+
+class Forbidden(ServiceError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(ServiceError):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(ServiceError):
+    status = 409
+    code = "conflict"
+
+
+class Gone(ServiceError):
+    status = 410
+    code = "gone"
+
+
+class TooLarge(ServiceError):
+    status = 413
+    code = "too_large"
+
+
+class Invalid(ServiceError):
+    status = 422
+    code = "invalid"
+
+
+class Overloaded(ServiceError):
+    status = 429
+    code = "overloaded"
+    retry_after = 1
+
+
+class Unavailable(ServiceError):
+    status = 503
+    code = "unavailable"
+    retry_after = 1
+
+
+class StoreError(Unavailable):
+    """The store cannot do what was asked. The message holds no password and no user text."""
+
+    code = "store_error"
+
+
+class StoreUnreachable(StoreError):
+    """An outage. The call may or may not have taken effect, and is safe to repeat."""
+
+    code = "store_unreachable"
+
+
+class StoreFull(StoreError):
+    code = "store_full"
+    retry_after = 30
+
+
+class StoreMismatch(StoreError):
+    """The store was flushed, rolled back or replaced under the version that is loaded."""
+
+    code = "store_mismatch"
+    retry_after = None
+
+
+class StoreCorrupt(StoreError):
+    """A blob or a record is missing, or fails its checksum."""
+
+    code = "store_corrupt"
+    retry_after = None
+
+
+class NewerFormat(StoreError):
+    code = "newer_format"
+    retry_after = None

@@ -1,0 +1,244 @@
+"""The interface that Redis and SQLite each implement once."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from hotroute.service.errors import NewerFormat, StoreCorrupt
+from hotroute.service.store.wakeup import Wakeup
+
+FORMAT = 1
+CHUNK_BYTES = 1 << 20
+
+Lane = Literal["ordered", "background"]
+LANES: tuple[Lane, ...] = ("ordered", "background")
+
+
+def blob_hash(blob: bytes) -> str:
+    return hashlib.sha256(blob).hexdigest()
+
+
+def newer_format(subject: str, found: object) -> NewerFormat:
+    return NewerFormat(
+        f"{subject} has format {found}, and this release reads format {FORMAT}. "
+        "It was left untouched: upgrade hotroute."
+    )
+
+
+def missing_blob(name: str) -> StoreCorrupt:
+    return StoreCorrupt(
+        f"Blob {name[:12]} is missing from the store or fails its checksum. "
+        "Restore an earlier version, or a backup."
+    )
+
+
+@dataclass(frozen=True)
+class Head:
+    """The ends of the log. All are zero or empty before the first version."""
+
+    first: int
+    version: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    version: int
+    digest: str
+    record: str
+    checkpoint: str = ""
+    """The hash of a blob that holds this version whole."""
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The unfinished jobs at one moment."""
+
+    revision: int
+    """Rises with every `Change`."""
+    now: float
+    """The store's clock, which all processes share."""
+    lanes: Mapping[Lane, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class JobWrite:
+    """Puts a job at the back of a lane, or ends it. Either way it loses its lease and tries."""
+
+    id: str
+    lane: Lane | None
+    body: str
+    key: str = ""
+    """`find_job` gives the job that was last written with this key."""
+
+
+@dataclass(frozen=True)
+class StoredJob:
+    id: str
+    body: str
+    leased: bool
+    tries: int
+    """How many leases were taken and not handed back."""
+    device: str
+    progress: float
+
+
+@dataclass(frozen=True)
+class Lease:
+    job: str
+    token: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """Conditions, then writes. All take effect together, or none."""
+
+    if_revision: int | None = None
+    if_digest: str | None = None
+    if_lease: Lease | None = None
+    needs: Sequence[str] = ()
+    """Blobs that must exist. They count as just written, so a sweep under way spares them."""
+    entries: Sequence[Entry] = ()
+    jobs: Sequence[JobWrite] = ()
+    counts: Mapping[str, float] = field(default_factory=dict)
+
+
+class Store(ABC):
+    """Thread-safe. A call that meets an outage raises `StoreUnreachable`, and is safe to repeat."""
+
+    kind: str
+
+    def __init__(self) -> None:
+        self._wakeup = Wakeup(self._watch)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._wakeup.close()
+
+    def warnings(self) -> list[str]:
+        """Settings under which the store can lose what it has accepted."""
+        return []
+
+    def wait(self, timeout: float, since: int | None = None) -> int:
+        """Sleep until something may have changed, and return a mark. Never raises.
+
+        Pass the last mark as `since` and a change made in between is not slept through. Only a
+        hint: look at the store after a timeout too.
+        """
+        return self._wakeup.wait(timeout, since)
+
+    @abstractmethod
+    def _watch(self) -> Iterator[bool]:
+        """Yield often, and say whether the store changed since the last time."""
+
+    # Blobs
+
+    def get_blobs(self, hashes: Iterable[str]) -> list[bytes]:
+        names = list(hashes)
+        blobs = self._read_blobs(names) if names else []
+        for name, blob in zip(names, blobs, strict=True):
+            if blob_hash(blob) != name:
+                raise missing_blob(name)
+        return blobs
+
+    def put_blobs(self, blobs: Iterable[bytes], *, use_reserve: bool = False) -> list[str]:
+        """Return the hashes. This is the one call that a full store refuses.
+
+        `use_reserve` is for the small writes that lead to free space.
+        """
+        named = [(blob_hash(blob), blob) for blob in blobs]
+        if named:
+            self._write_blobs(dict(named), use_reserve)
+        return [name for name, _ in named]
+
+    @abstractmethod
+    def _read_blobs(self, names: Sequence[str]) -> list[bytes]:
+        """A blob that is missing reads as empty."""
+
+    @abstractmethod
+    def _write_blobs(self, blobs: Mapping[str, bytes], use_reserve: bool) -> None: ...
+
+    # The log
+
+    @abstractmethod
+    def head(self) -> Head: ...
+
+    @abstractmethod
+    def entries(self, first: int, last: int) -> list[Entry]:
+        """Those that the log has, oldest first."""
+
+    @abstractmethod
+    def checkpoints(self) -> dict[int, str]: ...
+
+    @abstractmethod
+    def apply(self, change: Change) -> bool:
+        """False if a condition does not hold. A blob that is needed and missing is an error."""
+
+    # Jobs
+
+    @abstractmethod
+    def queue(self) -> Queue: ...
+
+    @abstractmethod
+    def ended(self) -> list[str]:
+        """Ids, in the order that the jobs ended."""
+
+    @abstractmethod
+    def jobs(self, ids: Sequence[str]) -> list[StoredJob]:
+        """Those that exist, in the order asked for."""
+
+    @abstractmethod
+    def find_job(self, key: str) -> str | None: ...
+
+    @abstractmethod
+    def counts(self) -> dict[str, float]: ...
+
+    @abstractmethod
+    def lease(self, lane: Lane, token: str, seconds: float, device: str) -> StoredJob | None:
+        """Take the first job with no live lease; in the ordered lane, only the head."""
+
+    @abstractmethod
+    def renew(self, lease: Lease, seconds: float, progress: float) -> bool:
+        """False once the job has ended, moved or been taken by another."""
+
+    @abstractmethod
+    def release(self, lease: Lease) -> None:
+        """Hand the job back. This refunds the try, even if another has taken the job since."""
+
+    # Clean-up
+
+    @abstractmethod
+    def hold(self, name: str, seconds: float) -> None:
+        """Make `cut` and `sweep` do nothing for this long. Zero ends the hold."""
+
+    @abstractmethod
+    def cut(self, first: Entry) -> bool:
+        """Drop the versions before this one, and give it its checkpoint.
+
+        False during a hold, or if the log has no such entry.
+        """
+
+    @abstractmethod
+    def blobs_before(self, moment: float) -> list[str]:
+        """Hashes of the blobs last written or needed before this moment."""
+
+    @abstractmethod
+    def sweep(self, hashes: Sequence[str], moment: float) -> int:
+        """Delete those that are still from before this moment, and say how many."""
+
+    @abstractmethod
+    def forget(self, ids: Sequence[str]) -> None:
+        """Delete these jobs, if they have ended."""
+
+
+def chunks(blob: bytes) -> list[memoryview]:
+    """At least one, so that an empty blob exists too."""
+    view = memoryview(blob)
+    return [view[start : start + CHUNK_BYTES] for start in range(0, len(blob) or 1, CHUNK_BYTES)]

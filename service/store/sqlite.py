@@ -1,0 +1,289 @@
+"""The embedded store: one SQLite file, shared by the processes of one machine."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from sqlite3 import Connection
+
+from hotroute.service.store.base import (
+    LANES,
+    Change,
+    Entry,
+    Head,
+    Lane,
+    Lease,
+    Queue,
+    Store,
+    StoredJob,
+    chunks,
+    missing_blob,
+)
+from hotroute.service.store.sqlite_file import SqliteFile
+
+POLL_SECONDS = 0.01
+
+
+class SqliteStore(Store):
+    kind = "sqlite"
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._file = SqliteFile(folder)
+
+    def close(self) -> None:
+        super().close()
+        self._file.close()
+
+    def _watch(self) -> Iterator[bool]:
+        seen = None
+        with self._file.connection() as db:
+            while True:
+                current = db.execute("PRAGMA data_version").fetchone()
+                yield current != seen
+                seen = current
+                time.sleep(POLL_SECONDS)
+
+    def _read_blobs(self, names: Sequence[str]) -> list[bytes]:
+        query = "SELECT data FROM chunks WHERE hash = ? ORDER BY number"
+        with self._file.read() as db:
+            return [b"".join(data for (data,) in db.execute(query, (name,))) for name in names]
+
+    def _write_blobs(self, blobs: Mapping[str, bytes], use_reserve: bool) -> None:
+        def work(db: Connection) -> None:
+            for name, blob in blobs.items():
+                db.execute("REPLACE INTO blobs VALUES (?, ?)", (name, time.time()))
+                db.executemany(
+                    "INSERT INTO chunks VALUES (?, ?, ?) ON CONFLICT (hash, number) "
+                    "DO UPDATE SET data = excluded.data WHERE data != excluded.data",
+                    [(name, number, data) for number, data in enumerate(chunks(blob))],
+                )
+
+        self._file.write(work, use_reserve=use_reserve)
+
+    def head(self) -> Head:
+        with self._file.read() as db:
+            return _head(db)
+
+    def entries(self, first: int, last: int) -> list[Entry]:
+        with self._file.read() as db:
+            rows = db.execute(
+                "SELECT version, digest, CAST(record AS BLOB), coalesce(hash, '') FROM log "
+                "LEFT JOIN checkpoints USING (version) WHERE version BETWEEN ? AND ? ORDER BY 1",
+                (first, last),
+            )
+            return [
+                Entry(version, digest, record.decode(errors="replace"), checkpoint)
+                for version, digest, record, checkpoint in rows
+            ]
+
+    def checkpoints(self) -> dict[int, str]:
+        with self._file.read() as db:
+            return dict(db.execute("SELECT version, hash FROM checkpoints"))
+
+    def apply(self, change: Change) -> bool:
+        def work(db: Connection) -> bool:
+            if not _holds(db, change):
+                return False
+            _touch(db, change.needs)
+            _write(db, change)
+            return True
+
+        applied = self._file.write(work)
+        if applied:
+            self._wakeup.notify()
+        return applied
+
+    def queue(self) -> Queue:
+        with self._file.read() as db:
+            return Queue(_revision(db), time.time(), {lane: _ids(db, lane) for lane in LANES})
+
+    def ended(self) -> list[str]:
+        with self._file.read() as db:
+            return _ids(db, None)
+
+    def jobs(self, ids: Sequence[str]) -> list[StoredJob]:
+        with self._file.read() as db:
+            return [job for job_id in ids if (job := _job(db, job_id))]
+
+    def find_job(self, key: str) -> str | None:
+        query = "SELECT id FROM jobs WHERE key = ? ORDER BY position DESC LIMIT 1"
+        with self._file.read() as db:
+            row = db.execute(query, (key,)).fetchone()
+            return row[0] if row else None
+
+    def counts(self) -> dict[str, float]:
+        with self._file.read() as db:
+            return dict(db.execute("SELECT name, value FROM counts"))
+
+    def lease(self, lane: Lane, token: str, seconds: float, device: str) -> StoredJob | None:
+        def work(db: Connection) -> StoredJob | None:
+            job_id = _free_job(db, lane, token)
+            if job_id is None:
+                return None
+            db.execute(
+                "UPDATE jobs SET token = ?, expires = ?, device = ? WHERE id = ?",
+                (token, time.time() + seconds, device, job_id),
+            )
+            db.execute("REPLACE INTO tries VALUES (?, ?)", (job_id, token))
+            return _job(db, job_id)
+
+        # An idle worker only reads, so it never stands in a writer's way.
+        with self._file.read() as db:
+            if _free_job(db, lane, token) is None:
+                return None
+        return self._file.write(work)
+
+    def renew(self, lease: Lease, seconds: float, progress: float) -> bool:
+        def work(db: Connection) -> bool:
+            updated = db.execute(
+                "UPDATE jobs SET expires = ?, progress = ? WHERE id = ? AND token = ?",
+                (time.time() + seconds, progress, lease.job, lease.token),
+            )
+            return updated.rowcount > 0
+
+        return self._file.write(work)
+
+    def release(self, lease: Lease) -> None:
+        def work(db: Connection) -> None:
+            ours = (lease.job, lease.token)
+            db.execute("DELETE FROM tries WHERE job = ? AND token = ?", ours)
+            db.execute("UPDATE jobs SET token = NULL, expires = 0 WHERE id = ? AND token = ?", ours)
+
+        self._file.write(work)
+
+    def hold(self, name: str, seconds: float) -> None:
+        def work(db: Connection) -> None:
+            db.execute("REPLACE INTO holds VALUES (?, ?)", (name, time.time() + seconds))
+            db.execute("DELETE FROM holds WHERE expires <= ?", (time.time(),))
+
+        self._file.write(work)
+
+    def cut(self, first: Entry) -> bool:
+        def work(db: Connection) -> bool:
+            query = "SELECT 1 FROM log WHERE version = ? AND digest = ?"
+            if _on_hold(db) or not db.execute(query, (first.version, first.digest)).fetchone():
+                return False
+            _touch(db, [first.checkpoint])
+            db.execute("REPLACE INTO checkpoints VALUES (?, ?)", (first.version, first.checkpoint))
+            db.execute("DELETE FROM checkpoints WHERE version < ?", (first.version,))
+            db.execute("DELETE FROM log WHERE version < ?", (first.version,))
+            return True
+
+        return self._file.write(work)
+
+    def blobs_before(self, moment: float) -> list[str]:
+        with self._file.read() as db:
+            rows = db.execute("SELECT hash FROM blobs WHERE touched < ?", (moment,))
+            return [name for (name,) in rows]
+
+    def sweep(self, hashes: Sequence[str], moment: float) -> int:
+        swept = 0
+        remaining = list(hashes)
+        while remaining:
+            done, deleted = self._file.write(partial(_sweep_some, remaining, moment))
+            del remaining[:done]
+            swept += deleted
+            self._file.shrink()
+        return swept
+
+    def forget(self, ids: Sequence[str]) -> None:
+        query = "DELETE FROM jobs WHERE id = ? AND lane IS NULL"
+        self._file.write(lambda db: db.executemany(query, [(job_id,) for job_id in ids]))
+        self._file.shrink()
+
+
+def _head(db: Connection) -> Head:
+    row = db.execute(
+        "SELECT (SELECT min(version) FROM log), version, digest FROM log ORDER BY 2 DESC LIMIT 1"
+    ).fetchone()
+    return Head(*row) if row else Head(0, 0, "")
+
+
+def _revision(db: Connection) -> int:
+    return int(db.execute("SELECT revision FROM state").fetchone()[0])
+
+
+def _ids(db: Connection, lane: Lane | None) -> list[str]:
+    rows = db.execute("SELECT id FROM jobs WHERE lane IS ? ORDER BY position", (lane,))
+    return [job_id for (job_id,) in rows]
+
+
+def _job(db: Connection, job_id: str) -> StoredJob | None:
+    row = db.execute(
+        "SELECT body, token, (SELECT count(*) FROM tries WHERE job = id), device, progress "
+        "FROM jobs WHERE id = ?",
+        (job_id,),
+    ).fetchone()
+    if row is None:
+        return None
+    body, token, tries, device, progress = row
+    return StoredJob(job_id, body, token is not None, tries, device, progress)
+
+
+def _free_job(db: Connection, lane: Lane, token: str) -> str | None:
+    query = "SELECT id, token, expires FROM jobs WHERE lane = ? ORDER BY position LIMIT ?"
+    rows = db.execute(query, (lane, 1 if lane == "ordered" else 256)).fetchall()
+    ours = (job_id for job_id, holder, _ in rows if holder == token)
+    free = (job_id for job_id, _, expires in rows if expires <= time.time())
+    return next(ours, None) or next(free, None)
+
+
+def _holds(db: Connection, change: Change) -> bool:
+    if change.if_revision is not None and change.if_revision != _revision(db):
+        return False
+    if change.if_digest is not None and change.if_digest != _head(db).digest:
+        return False
+    if lease := change.if_lease:
+        query = "SELECT 1 FROM jobs WHERE id = ? AND token = ?"
+        return db.execute(query, (lease.job, lease.token)).fetchone() is not None
+    return True
+
+
+def _touch(db: Connection, hashes: Sequence[str]) -> None:
+    for name in hashes:
+        query = "UPDATE blobs SET touched = ? WHERE hash = ?"
+        if not db.execute(query, (time.time(), name)).rowcount:
+            raise missing_blob(name)
+
+
+def _write(db: Connection, change: Change) -> None:
+    db.execute("UPDATE state SET revision = revision + 1")
+    for entry in change.entries:
+        db.execute("INSERT INTO log VALUES (?, ?, ?)", (entry.version, entry.digest, entry.record))
+        if entry.checkpoint:
+            db.execute("INSERT INTO checkpoints VALUES (?, ?)", (entry.version, entry.checkpoint))
+    for job in change.jobs:
+        db.execute("DELETE FROM tries WHERE job = ?", (job.id,))
+        db.execute(
+            "REPLACE INTO jobs (id, lane, key, body) VALUES (?, ?, ?, ?)",
+            (job.id, job.lane, job.key, job.body),
+        )
+    db.executemany(
+        "INSERT INTO counts VALUES (?, ?) "
+        "ON CONFLICT (name) DO UPDATE SET value = value + excluded.value",
+        change.counts.items(),
+    )
+
+
+def _on_hold(db: Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM holds WHERE expires > ?", (time.time(),)).fetchone())
+
+
+def _sweep_some(hashes: Sequence[str], moment: float, db: Connection) -> tuple[int, int]:
+    """Return how many were looked at and how many deleted.
+
+    Erasing a page writes it to the log first, so each step stays small enough for a full disk.
+    """
+    if _on_hold(db):
+        return len(hashes), 0
+    done = deleted = size = 0
+    while done < len(hashes) and size < 2 << 20:
+        name = hashes[done]
+        done += 1
+        if db.execute("DELETE FROM blobs WHERE hash = ? AND touched < ?", (name, moment)).rowcount:
+            query = "SELECT total(length(data)) FROM chunks WHERE hash = ?"
+            size += db.execute(query, (name,)).fetchone()[0] + 8192
+            db.execute("DELETE FROM chunks WHERE hash = ?", (name,))
+            deleted += 1
+    return done, deleted
