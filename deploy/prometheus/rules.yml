@@ -1,0 +1,131 @@
+# One Prometheus job is one hotroute store. docs/deployment.md says what to do about each alert.
+groups:
+  - name: hotroute-accuracy
+    rules:
+      - record: domain:hotroute_feedback:increase1h
+        expr: sum by (job, domain) (increase(hotroute_feedback_total[1h]))
+
+      # The `or` gives 0 for a domain that was never right, where the ratio would be absent.
+      - record: domain:hotroute_live_accuracy:ratio1h
+        expr: |
+          (
+            sum by (job, domain) (increase(hotroute_feedback_total{outcome="correct"}[1h]))
+            or 0 * domain:hotroute_feedback:increase1h
+          ) / (domain:hotroute_feedback:increase1h > 0)
+
+      - alert: HotrouteHeldOutAccuracyFell
+        expr: |
+          max by (job, domain) (max_over_time(hotroute_domain_accuracy[1d]))
+            - min by (job, domain) (hotroute_domain_accuracy) > 0.15
+          and min by (job, domain) (hotroute_domain_accuracy_samples) >= 10
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Held-out accuracy of {{ $labels.domain }} is over 15 points below the day's best.
+
+      - alert: HotrouteLiveAccuracyFell
+        expr: |
+          (
+            domain:hotroute_live_accuracy:ratio1h < 0.5
+            or domain:hotroute_live_accuracy:ratio1h + 0.15 <
+              sum by (job, domain) (increase(hotroute_feedback_total{outcome="correct"}[7d] offset 1h))
+              / sum by (job, domain) (increase(hotroute_feedback_total[7d] offset 1h))
+          )
+          and domain:hotroute_feedback:increase1h >= 20
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Feedback says that {{ or $labels.domain "out of scope" }} is often missed.
+
+  - name: hotroute-serving
+    rules:
+      - alert: HotrouteReplicaDown
+        expr: up{job="hotroute"} == 0 or absent(up{job="hotroute"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus cannot scrape {{ or $labels.instance "any replica" }}.
+
+      # Against the store of a minute ago: under steady writes a replica is always a little behind.
+      - alert: HotrouteReplicaLagging
+        expr: |
+          hotroute_model_version
+            < on (job) group_left max by (job) (hotroute_store_version offset 1m)
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} serves an old version."
+
+      - alert: HotrouteModelLoadFailing
+        expr: increase(hotroute_model_load_failures_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not load a version."
+
+      - alert: HotrouteErrors
+        expr: |
+          sum by (job) (rate(hotroute_requests_total{status=~"5..", route!="/readyz"}[5m]))
+            / sum by (job) (rate(hotroute_requests_total{route!~"/healthz|/readyz|/metrics"}[5m]))
+            > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Over 1% of requests get a 5xx.
+
+      - alert: HotrouteOverloaded
+        expr: |
+          sum by (job) (rate(hotroute_requests_total{status="429"}[5m]))
+            / sum by (job) (rate(hotroute_requests_total{route!~"/healthz|/readyz|/metrics"}[5m]))
+            > 0.01
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1% of requests get a 429.
+
+      - alert: HotrouteSlow
+        expr: |
+          histogram_quantile(0.99,
+            sum by (job, le) (rate(hotroute_request_seconds_bucket{route="/classify"}[5m]))
+          ) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The 99th percentile of /classify is over 250 ms.
+
+  - name: hotroute-store
+    rules:
+      - alert: HotrouteStoreDown
+        expr: hotroute_store_up == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the store, and refuses writes."
+
+      - alert: HotrouteStoreMismatch
+        expr: hotroute_store_mismatch == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The store lost the history that {{ $labels.instance }} serves. Do not restart it yet.
+
+      - alert: HotrouteQueueStuck
+        expr: |
+          max by (job, lane) (hotroute_queue_age_seconds{lane="ordered"}) > 300
+          or max by (job, lane) (hotroute_queue_age_seconds{lane="background"}) > 3600
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The oldest job of the {{ $labels.lane }} lane does not end.
+
+      # Every replica reports the store's counts, hence max. The `or` catches a kind's first
+      # failure, whose series starts at 1 and so shows no increase.
+      - alert: HotrouteJobsFailing
+        expr: |
+          max by (job, kind) (increase(hotroute_jobs_total{status="failed"}[15m])) > 0
+          or (
+            max by (job, kind) (hotroute_jobs_total{status="failed"}) > 0
+            unless max by (job, kind) (hotroute_jobs_total{status="failed"} offset 15m)
+            and on (job) hotroute_store_up offset 15m == 1
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: A job of kind {{ $labels.kind }} failed.
