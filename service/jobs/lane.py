@@ -1,0 +1,201 @@
+"""One lane of one worker: lease a job, run its handler, commit."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from hotroute.model.errors import ModelError
+from hotroute.service.errors import ServiceError, StoreError, StoreMismatch, StoreUnreachable
+from hotroute.service.history.log import History
+from hotroute.service.history.manifest import EMPTY, Manifest
+from hotroute.service.jobs.commit import Commit
+from hotroute.service.jobs.lease import Renewal
+from hotroute.service.jobs.task import Handler, Interrupted, Outcome, Task
+from hotroute.service.jobs.ticket import JobError, Ticket
+from hotroute.service.logs import job_context
+from hotroute.service.store.base import LANES, Lane, Lease, Store, StoredJob
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+MAX_TRIES = 3
+RETRY_SECONDS = 0.2
+
+
+class Turns:
+    """Lets a job run with the other lane idle, so that a crash can only be its own."""
+
+    def __init__(self) -> None:
+        self._entry = threading.Lock()
+        self._busy = {lane: threading.Lock() for lane in LANES}
+
+    @contextmanager
+    def beside_others(self, lane: Lane) -> Iterator[None]:
+        with self._entry:
+            pass
+        with self._busy[lane]:
+            yield
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        with self._entry, self._busy["ordered"], self._busy["background"]:
+            yield
+
+
+class LaneWorker:
+    def __init__(
+        self,
+        store: Store,
+        lane: Lane,
+        device: str,
+        stop: threading.Event,
+        lease_seconds: float,
+        turns: Turns,
+    ) -> None:
+        self._store = store
+        self._lane: Lane = lane
+        self._device = device
+        self._stop = stop
+        self._lease_seconds = lease_seconds
+        self._turns = turns
+        self._history = History(store)
+        self._manifest = EMPTY
+        self._lease: Lease | None = None
+        self._token = uuid.uuid4().hex
+
+    def run(self, handler: Handler) -> None:
+        mark = -1
+        troubled = False
+        while not self._stop.is_set():
+            try:
+                self.hand_back()
+                while not self._stop.is_set() and self._take_turn(handler):
+                    pass
+                troubled = False
+            except StoreError as error:
+                if not troubled:
+                    log.warning("The %s lane is waiting for the store: %s", self._lane, error)
+                troubled = True
+            # A lease that runs out announces nothing.
+            mark = self._store.wait(self._lease_seconds / 10, mark)
+
+    def hand_back(self) -> None:
+        """Give up a job that did not end, and refund its try."""
+        if lease := self._lease:
+            self._store.release(lease)
+            self._lease = None
+
+    def _take_turn(self, handler: Handler) -> bool:
+        with self._turns.beside_others(self._lane):
+            leased = self._claim()
+            if leased is None:
+                return False
+            if leased[1].tries != MAX_TRIES:
+                self._attempt(handler, *leased)
+                return True
+            self.hand_back()
+        with self._turns.alone():
+            if not self._stop.is_set() and (leased := self._claim()):
+                self._attempt(handler, *leased)
+        return True
+
+    def _claim(self) -> tuple[Lease, StoredJob] | None:
+        # The token outlives a call whose reply was lost, so asking again spends no second try.
+        stored = self._store.lease(self._lane, self._token, self._lease_seconds, self._device)
+        if stored is None:
+            return None
+        self._lease = lease = Lease(stored.id, self._token)
+        self._token = uuid.uuid4().hex
+        return lease, stored
+
+    def _attempt(self, handler: Handler, lease: Lease, stored: StoredJob) -> None:
+        renewal = Renewal(self._store, lease, self._lease_seconds, self._stop)
+        with job_context(stored.id), renewal, suppress(Interrupted):
+            if self._work(handler, lease, stored, renewal):
+                self._lease = None
+        self.hand_back()
+
+    def _work(self, handler: Handler, lease: Lease, stored: StoredJob, renewal: Renewal) -> bool:
+        ticket = Ticket.read(stored)
+        started = time.monotonic()
+
+        def commit() -> Commit:
+            spent = ticket.but(
+                seconds=ticket.seconds + time.monotonic() - started,
+                progress=max(ticket.progress, renewal.share),
+                device=self._device,
+            )
+            return Commit(self._store, lease, spent)
+
+        try:
+            if stored.tries > MAX_TRIES:
+                raise _kills_its_worker()
+            task = self._task(ticket, renewal)
+            outcome = handler(task)
+            done = self._patiently(lambda: commit().finish(task.manifest, outcome), renewal)
+            result = _describe(outcome)
+        except StoreUnreachable:
+            raise
+        except Exception as exception:
+            error = _explain(exception)
+            done = self._patiently(lambda: commit().fail(error), renewal)
+            result = f"failed: {error.code}"
+        seconds = round(time.monotonic() - started, 3)
+        fields = {"kind": ticket.step.kind, "lane": self._lane, "seconds": seconds}
+        log.info("Job %s", result if done else "was no longer this worker's", extra=fields)
+        return done
+
+    def _task(self, ticket: Ticket, renewal: Renewal) -> Task:
+        (payload,) = self._store.get_blobs([ticket.step.payload])
+        manifest = self._latest()
+        return Task(ticket.id, ticket.step.kind, payload, manifest, self._store, renewal.progress)
+
+    def _latest(self) -> Manifest:
+        try:
+            self._manifest = self._history.latest(self._manifest)
+        except StoreMismatch:
+            # A worker serves nothing, and this job was accepted on the history that is there now.
+            log.error("The store was flushed or rolled back. This worker reads it afresh.")
+            self._manifest = self._history.latest()
+        return self._manifest
+
+    def _patiently(self, write: Callable[[], T], renewal: Renewal) -> T:
+        """Wait out an outage, so that finished work is not done again."""
+        while True:
+            try:
+                return write()
+            except StoreUnreachable:
+                self._stop.wait(RETRY_SECONDS)
+                renewal.check()
+
+
+def _kills_its_worker() -> ServiceError:
+    return ServiceError(
+        f"The worker died {MAX_TRIES} times while it ran this job, perhaps for lack of memory. "
+        "Send less at once, or give the worker more memory.",
+        code="worker_died",
+    )
+
+
+def _describe(outcome: Outcome) -> str:
+    if outcome.rejection:
+        return "rejected"
+    return "goes on" if any(job.continues for job in outcome.follow_ups) else "succeeded"
+
+
+def _explain(exception: Exception) -> JobError:
+    if isinstance(exception, ServiceError):
+        return JobError(code=exception.code, message=exception.message, field=exception.field)
+    if isinstance(exception, ModelError):
+        return JobError(code="model_error", message=str(exception))
+    log.error("Job raised an unexpected error", exc_info=exception)
+    return JobError(
+        code="internal_error",
+        message=f"The job failed with an unexpected {type(exception).__name__}, and changed "
+        "nothing. The worker's log has the details under this job's id.",
+    )

@@ -1,0 +1,217 @@
+"""A replica's side of the queue: submitting, reading and cancelling jobs."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hotroute.service.errors import Conflict, NotFound, Overloaded
+from hotroute.service.history.log import History
+from hotroute.service.history.manifest import Manifest
+from hotroute.service.jobs.task import NewJob
+from hotroute.service.jobs.ticket import Job, JobError, Status, Ticket, definitions
+from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store
+
+__all__ = ["Job", "JobStats", "Jobs", "Status", "Unfinished"]
+
+PAGE = 200
+
+
+@dataclass(frozen=True)
+class JobStats:
+    depth: dict[Lane, int]
+    oldest_seconds: dict[Lane, float]
+    counts: dict[tuple[str, str], int]
+    """Ended jobs by kind and status, since the store began."""
+    seconds: dict[tuple[str, str], float]
+    """The time that workers spent on them."""
+
+
+class Unfinished:
+    """Reads the queue's tickets, each only once while it stays in its lane."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._known: dict[Lane, dict[str, Ticket]] = {lane: {} for lane in LANES}
+
+    def read(self) -> tuple[Queue, list[Ticket]]:
+        queue = self._store.queue()
+        for lane, ids in queue.lanes.items():
+            known = self._known[lane]
+            new = {job.id: job for job in self._store.jobs([i for i in ids if i not in known])}
+            self._known[lane] = {
+                i: known.get(i) or Ticket.read(new[i]) for i in ids if i in known or i in new
+            }
+        return queue, [ticket for lane in LANES for ticket in self._known[lane].values()]
+
+
+class Jobs:
+    def __init__(self, store: Store, max_jobs: int = 10_000, max_bytes: int = 512 << 20) -> None:
+        self._store = store
+        self._history = History(store)
+        self._max_jobs = max_jobs
+        self._max_bytes = max_bytes
+        self._unfinished = Unfinished(store)
+        # Submits from one process take turns; those of different processes retry.
+        self._turn = threading.Lock()
+
+    def submit(self, job: NewJob, seen: Manifest) -> Job:
+        """Store the job, or give the one that it repeats.
+
+        The rules are checked here against one revision of the store, and the write takes effect
+        only on that revision.
+        """
+        # Outside the lock, so that in an outage submits fail side by side, not one by one.
+        seen = self._history.latest(seen)
+        has_payload = False
+        with self._turn:
+            while True:
+                queue, waiting = self._unfinished.read()
+                seen = self._history.latest(seen)
+                ticket = Ticket.issue(job, queue.now, seen.version, requested=True)
+                if same := self._same_job(ticket, waiting, seen):
+                    return same
+                _check_names(ticket, waiting, seen)
+                self._check_room(ticket, waiting)
+                if not has_payload:
+                    self._store.put_blobs([job.payload], use_reserve=job.frees_space)
+                    has_payload = True
+                change = Change(
+                    if_revision=queue.revision,
+                    if_digest=seen.digest,
+                    needs=ticket.step.blobs(),
+                    jobs=[JobWrite(ticket.id, job.lane, ticket.write())],
+                )
+                if self._store.apply(change):
+                    return ticket.view()
+
+    def get(self, job_id: str) -> Job:
+        for job in self._views([job_id]):
+            return job
+        raise _no_such_job()
+
+    def recent(
+        self, domain: str | None = None, status: str | None = None, limit: int = 100
+    ) -> list[Job]:
+        """Unfinished jobs, then ended ones; each group has its newest first."""
+        lanes = self._store.queue().lanes
+        ids = [i for lane in reversed(LANES) for i in reversed(lanes[lane])]
+        if status not in ("queued", "running"):
+            ids += reversed(self._store.ended())
+        found: list[Job] = []
+        for job in self._views(list(dict.fromkeys(ids))):
+            if len(found) >= limit:
+                break
+            if (domain is None or domain in job.domains) and status in (None, job.status):
+                found.append(job)
+        return found
+
+    def cancel(self, job_id: str) -> Job:
+        """End the job at once. A worker that is running it can no longer commit."""
+        while True:
+            queue = self._store.queue()
+            stored = next(iter(self._store.jobs([job_id])), None)
+            if stored is None:
+                raise _no_such_job()
+            ticket = Ticket.read(stored)
+            job = ticket.view(stored)
+            if job.status == "cancelled":
+                return job
+            if job.ended:
+                raise Conflict(
+                    f"The job has already ended as {job.status}, so it cannot be cancelled.",
+                    code="job_ended",
+                )
+            ticket = ticket.but(
+                status="cancelled",
+                error=JobError(code="cancelled", message="The job was cancelled on request."),
+                progress=job.progress,
+                device=job.device,
+                ended_at=queue.now,
+                ended_on=self._store.head().version,
+            )
+            write = JobWrite(job_id, None, ticket.write())
+            if self._store.apply(Change(queue.revision, jobs=[write], counts=ticket.counts())):
+                return ticket.view()
+
+    def stats(self) -> JobStats:
+        queue = self._store.queue()
+        oldest: dict[Lane, float] = dict.fromkeys(LANES, 0.0)
+        for lane, ids in queue.lanes.items():
+            for stored in self._store.jobs(ids[:1]):
+                oldest[lane] = max(0.0, queue.now - Ticket.read(stored).created_at)
+        stats = JobStats({lane: len(ids) for lane, ids in queue.lanes.items()}, oldest, {}, {})
+        for name, value in self._store.counts().items():
+            unit, status, kind = name.split(" ", 2)
+            if unit == "jobs":
+                stats.counts[kind, status] = int(value)
+            elif unit == "seconds":
+                stats.seconds[kind, status] = value
+        return stats
+
+    def _views(self, ids: Sequence[str]) -> Iterator[Job]:
+        for start in range(0, len(ids), PAGE):
+            for stored in self._store.jobs(ids[start : start + PAGE]):
+                yield Ticket.read(stored).view(stored)
+
+    def _same_job(self, ticket: Ticket, waiting: list[Ticket], live: Manifest) -> Job | None:
+        # Its own id is there if an earlier write took effect and only the reply was lost.
+        for job in self._views([ticket.id]):
+            return job
+        if ticket.once is not None:
+            for other in waiting:
+                if other.once == ticket.once:
+                    return self.get(other.id)
+        names = set(ticket.domains)
+        for other in reversed(waiting):
+            if other.request == ticket.request:
+                return self.get(other.id)
+            if ticket.lane == "ordered" and _may_undo(other, names):
+                return None
+        earlier = self._store.find_job(ticket.request)
+        for stored in self._store.jobs([earlier] if earlier else []):
+            ended = Ticket.read(stored)
+            if ended.result == definitions(live.content, ticket.domains):
+                return ended.view()
+        return None
+
+    def _check_room(self, ticket: Ticket, waiting: list[Ticket]) -> None:
+        if len(waiting) >= self._max_jobs:
+            raise Overloaded(
+                f"{len(waiting):,} jobs are waiting, which is the limit. Try again shortly.",
+                code="queue_full",
+            )
+        size = sum(other.step.size for other in waiting)
+        if waiting and size + ticket.step.size > self._max_bytes:
+            raise Overloaded(
+                f"The jobs that are waiting hold {size:,} bytes, and this one would pass the "
+                f"limit of {self._max_bytes:,}. Try again shortly.",
+                code="queue_full",
+            )
+
+
+def _may_undo(other: Ticket, names: set[str]) -> bool:
+    """Whether a waiting job can change these domains. A job that names none means them all."""
+    if not other.request or other.lane != "ordered":
+        return False
+    return not names or not other.domains or not names.isdisjoint(other.domains)
+
+
+def _check_names(ticket: Ticket, waiting: list[Ticket], live: Manifest) -> None:
+    queued = {name: other.id for other in waiting for name in other.creates}
+    for name in ticket.creates:
+        if name in live.content.domains:
+            problem = "already exists"
+        elif name in queued:
+            problem = f"is already queued, in job {queued[name]}"
+        else:
+            continue
+        raise Conflict(
+            f"A domain named {name!r} {problem}. Choose another name, or replace it with "
+            'PUT /domains/{name} or "replace": true in a batch.',
+            code="domain_exists",
+            field="name",
+        )
+
+
+def _no_such_job() -> NotFound:
+    return NotFound("There is no job with this id. Ended jobs are cleaned up after a time.")
