@@ -22,6 +22,8 @@ class Runtime:
     precision: Literal["int8", "fp16", "fp32"] = "int8"
     threads: int = 0
     """Threads for the CPU encoder; 0 takes every core that the process may use."""
+    capture: bool = True
+    """Whether a GPU encoder captures CUDA graphs. A process that also trains must not."""
 
 
 def choose_runtime(

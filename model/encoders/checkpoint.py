@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ import safetensors.numpy
 import tokenizers
 
 from hotroute.model.arrays import Floats
-from hotroute.model.encoders.base import EncoderSpec
+from hotroute.model.encoders.base import DEFAULT_ENCODER, EncoderSpec
 from hotroute.model.encoders.tokens import MAX_TOKENS, Tokenizer
 from hotroute.model.errors import EncoderError
 
@@ -55,6 +56,7 @@ class Checkpoint:
     layers: int
     heads: int
     width: int
+    vocabulary: int
     epsilon: float
     first_position: int
     max_tokens: int
@@ -70,10 +72,16 @@ class Checkpoint:
     def tokenizer(self) -> Tokenizer:
         try:
             source = tokenizers.Tokenizer.from_file(self.folder / "tokenizer.json")
-            return Tokenizer(source, self.max_tokens, self.prefix, lowercase=self.lowercase)
+            tokenizer = Tokenizer(source, self.max_tokens, self.prefix, lowercase=self.lowercase)
         except ValueError as error:
             message = f"The tokenizer of {self.spec.name} cannot be read: {error}"
             raise EncoderError(message) from error
+        if tokenizer.size > self.vocabulary:
+            raise EncoderError(
+                f"The tokenizer of {self.spec.name} has {tokenizer.size} tokens, but its model has "
+                f"{self.vocabulary}. Use the tokenizer.json that came with the weights."
+            )
+        return tokenizer
 
     def weights(self) -> dict[str, Floats]:
         """The weights, under the parameter names of `Transformer`."""
@@ -88,20 +96,25 @@ class Checkpoint:
             stored = safetensors.numpy.load_file(self.folder / "model.safetensors")
             return self._renamed(
                 {
-                    re.sub(r"^(bert|mpnet|roberta)\.", "", name): value.astype(np.float32)
+                    re.sub(r"^(bert|mpnet|roberta)\.", "", name): value.astype(
+                        np.float32, copy=False
+                    )
                     for name, value in stored.items()
                 }
             )
-        except (KeyError, TypeError, safetensors.SafetensorError) as error:
+        except (KeyError, TypeError, ValueError, safetensors.SafetensorError) as error:
             raise EncoderError(
                 f"The weights of {self.spec.name} are not those of a {self.family} model in "
                 f"float32 or float16: {error!r}."
             ) from error
 
     def _renamed(self, stored: dict[str, Floats]) -> dict[str, Floats]:
+        words = stored["embeddings.word_embeddings.weight"]
+        if words.shape != (self.vocabulary, self.width):
+            raise ValueError(f"config.json does not describe embeddings of shape {words.shape}")
         places = stored["embeddings.position_embeddings.weight"][self.first_position :]
         weights = {
-            "words.weight": stored["embeddings.word_embeddings.weight"],
+            "words.weight": words,
             "places.weight": places[: self.max_tokens],
         }
         if self.family == "mpnet":
@@ -134,7 +147,7 @@ def _distance_buckets(tokens: int, buckets: int) -> list[int]:
 
 def open_checkpoint(spec: EncoderSpec) -> Checkpoint:
     """Find the model's files, and check them against the spec's fingerprint if it has one."""
-    if Path(spec.name).is_dir():
+    if os.path.isdir(spec.name):  # noqa: PTH112 (Path raises for a name that is too long)
         folder = Path(spec.name).resolve()
         found = replace(spec, name=str(folder))
     else:
@@ -145,16 +158,17 @@ def open_checkpoint(spec: EncoderSpec) -> Checkpoint:
             f"The encoder {spec.name} has no {missing[0]}. "
             f"A sentence-transformers model with {', '.join(_REQUIRED)} is needed."
         )
-    found = replace(found, fingerprint=_fingerprint(folder, spec.trained))
-    if spec.fingerprint not in (None, found.fingerprint):
+    try:
+        checkpoint = _describe(found, folder)
+        fingerprint = _fingerprint(checkpoint)
+    except (OSError, AttributeError, KeyError, TypeError, ValueError) as error:
+        raise EncoderError(f"The files of {spec.name} cannot be read: {error!r}.") from error
+    if spec.fingerprint not in (None, fingerprint):
         raise EncoderError(
             f"The files of {spec.name} are not the ones that this model was trained with. "
             "Put the original files back."
         )
-    try:
-        return _describe(found, folder)
-    except (KeyError, ValueError) as error:
-        raise EncoderError(f"The settings of {spec.name} cannot be read: {error!r}.") from error
+    return replace(checkpoint, spec=replace(found, fingerprint=fingerprint))
 
 
 def _missing(folder: Path) -> list[str]:
@@ -183,16 +197,17 @@ def _download(spec: EncoderSpec) -> Path:
         reason = str(error).strip().partition("\n")[0][:200]
         raise EncoderError(
             f"The encoder {spec.name!r} is no folder, and cannot be downloaded from the "
-            f"Hugging Face hub: {reason}"
+            f"Hugging Face hub ({reason}). Give a folder, or a hub name such as {DEFAULT_ENCODER}."
         ) from error
 
 
-def _fingerprint(folder: Path, trained: bytes | None) -> str:
-    digest = hashlib.sha256(trained or b"")
-    for name in (*_REQUIRED, "1_Pooling/config.json"):
-        if (folder / name).is_file():
-            with (folder / name).open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+def _fingerprint(checkpoint: Checkpoint) -> str:
+    digest = hashlib.sha256(checkpoint.spec.trained or b"")
+    settings = checkpoint.pooling, checkpoint.prefix, checkpoint.max_tokens, checkpoint.lowercase
+    digest.update(json.dumps(settings).encode())
+    for name in _REQUIRED:
+        with (checkpoint.folder / name).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
 
 
@@ -212,6 +227,8 @@ def _describe(spec: EncoderSpec, folder: Path) -> Checkpoint:
         config.get("position_embedding_type", "absolute") == "absolute",
         "its position embeddings are not absolute",
     )
+    heads = config["num_attention_heads"]
+    require(heads > 0 and config["hidden_size"] % heads == 0, "its heads do not divide its width")
     for module in read("modules.json"):
         kind = module["type"].rpartition(".")[2]
         require(kind in ("Transformer", "Pooling", "Normalize"), f"it has a {kind} module")
@@ -223,8 +240,9 @@ def _describe(spec: EncoderSpec, folder: Path) -> Checkpoint:
         folder=folder,
         family=family,
         layers=config["num_hidden_layers"],
-        heads=config["num_attention_heads"],
+        heads=heads,
         width=config["hidden_size"],
+        vocabulary=config["vocab_size"],
         epsilon=config.get("layer_norm_eps", 1e-12),
         first_position=first_position,
         max_tokens=min(

@@ -17,7 +17,7 @@ from hotroute.model.encoders.checkpoint import Checkpoint
 from hotroute.model.encoders.cores import Cores
 from hotroute.model.encoders.tokens import micro_batches, pad
 
-_GRAPH_VERSION = 2  # Part of the cache's key: raise it when graph.py changes.
+_GRAPH_VERSION = 3  # Part of the cache's key: raise it when graph.py changes.
 _BATCH_TOKENS = 256  # More than this no longer fits a core's cache, and runs slower.
 
 
@@ -28,6 +28,7 @@ class CpuEncoder:
         self.tokenizer = checkpoint.tokenizer()
         self._checkpoint = checkpoint
         self._cores = Cores(threads or usable_cores())
+        self._words = self._half_words() if int8 else checkpoint.weights()["words.weight"]
         self._session = _session(self._int8_graph() if int8 else self._exact_graph())
         self._shown = [output.name for output in self._session.get_outputs()[-3:]]
 
@@ -45,7 +46,7 @@ class CpuEncoder:
                 for i, rows in zip(batch, np.split(np.hstack(layers), starts[1:]), strict=True):
                     tokens[i] = Tokens(sequences[i], rows)
 
-        self._cores.each(run, list(micro_batches(sequences, _BATCH_TOKENS)))
+        self._cores.each(run, list(micro_batches([len(s) for s in sequences], _BATCH_TOKENS)))
         in_order = [tokens[i] for i in range(len(texts))] if states else None
         return Encoded(unit(vectors), truncated, in_order)
 
@@ -56,7 +57,7 @@ class CpuEncoder:
         mask = np.zeros((count, 1, length, length), np.float32)
         np.copyto(mask, np.float32(-1e9), where=~real[:, None, None, :])
         feed: dict[str, Array] = {
-            "ids": ids[real],
+            "words": self._words[ids[real]].astype(np.float32, copy=False),
             "places": collect % length,
             "spread": real.cumsum().reshape(real.shape) - 1,
             "collect": collect,
@@ -73,6 +74,17 @@ class CpuEncoder:
         pooled: Floats = reduce.reduceat(states, starts)
         return pooled
 
+    def _half_words(self) -> Array:
+        """Mapped from disk, so processes share the table and hold only the rows they meet."""
+        table = _cached(
+            f"{self.spec.fingerprint}.words",
+            lambda: self._checkpoint.weights()["words.weight"].astype("<f2").tobytes(),
+        )
+        flat = (
+            np.memmap(table, "<f2", "r") if isinstance(table, Path) else np.frombuffer(table, "<f2")
+        )
+        return np.asarray(flat).reshape(-1, self.width)
+
     def _exact_graph(self) -> bytes:
         from hotroute.model.encoders.graph import encoder_graph
 
@@ -86,7 +98,7 @@ class CpuEncoder:
 
             return encoder_graph(self._checkpoint, self._peaks(), levels)
 
-        return _cached(f"{self.spec.fingerprint}-{levels}", build)
+        return _cached(f"{self.spec.fingerprint}-{levels}.onnx", build)
 
     def _peaks(self) -> list[Floats]:
         """How large each channel gets. The outliers are the same for any text, so any will do."""
@@ -97,19 +109,19 @@ class CpuEncoder:
 
 def _cached(name: str, build: Callable[[], bytes]) -> Path | bytes:
     """Building a graph takes seconds, much memory and the onnx package, so it is kept on disk."""
-    path = platformdirs.user_cache_path("hotroute") / f"{name}-{_GRAPH_VERSION}.onnx"
+    path = platformdirs.user_cache_path("hotroute") / f"{_GRAPH_VERSION}-{name}"
     if path.is_file():
         return path
-    graph = build()
+    content = build()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(graph)
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         Path(file.name).replace(path)
     except OSError:
-        return graph  # A read-only home only makes the next start slower.
+        return content  # A read-only home only makes the next start slower.
     return path
 
 
@@ -121,7 +133,7 @@ def _sums_are_exact() -> bool:
 
         return overflow_graph()
 
-    probe = _session(_cached("overflow", build))
+    probe = _session(_cached("overflow.onnx", build))
     (total,) = probe.run(None, {"bytes": np.full((4, 64), 255, np.uint8)})
     return bool(total[0, 0] == 64 * 255 * 127)
 

@@ -2,6 +2,7 @@
 
 The tokens of a batch lie end to end, so the dense layers never see padding; only attention does.
 In int8, each token has its own activation scale, so a text's vector does not depend on its batch.
+The table of word embeddings stays outside: it is most of the weights, and few of its rows are read.
 """
 
 import functools
@@ -13,7 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 from hotroute.model.arrays import Array, Floats
 from hotroute.model.encoders.checkpoint import Checkpoint
 
-_CONTRIB = ("BiasGelu", "MatMulIntegerToFloat", "MultiHeadAttention")
+_CONTRIB = ("BiasGelu", "MatMulIntegerToFloat")
 _GELU_FLOOR = 0.17  # GELU is never below minus this, so nearly all of a byte can go above zero.
 _GELU_ZERO = 16
 
@@ -46,8 +47,8 @@ class _Graph:
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             self._constants,
         )
-        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
+        opsets = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=11)
         return bytes(model.SerializeToString())
 
 
@@ -61,11 +62,8 @@ class _EncoderGraph(_Graph):
         self.normed: list[str] = []
 
     def embed(self) -> str:
-        table = self._weights["words.weight"]
-        stored = table if self._peaks is None else table.astype(np.float16)
-        words = self.op("Cast", self.op("Gather", stored, "ids"), to=TensorProto.FLOAT)
         places = self.op("Gather", self._weights["places.weight"], "places")
-        return self._norm("norm", words, places)
+        return self._norm("norm", "words", places)
 
     def attention_bias(self) -> str:
         if (distances := self._weights.get("distances")) is None:
@@ -74,13 +72,10 @@ class _EncoderGraph(_Graph):
         return self.op("Add", "mask", self.op("Gather", distances.T.copy(), offsets, axis=1))
 
     def layer(self, name: str, states: str, bias: str) -> str:
-        padded = self.op("Gather", self._dense(f"{name}.qkv", states, smooth=True), "spread")
-        attended = self.op(
-            "MultiHeadAttention",
-            *self.ops(3, "Split", padded, axis=2, num_outputs=3),
-            *(self._weights[f"{name}.qkv.bias"], "", bias),
-            num_heads=self._checkpoint.heads,
-        )
+        qkv = self._dense(f"{name}.qkv", states, smooth=True)
+        padded = self.op("Gather", self.op("Add", qkv, self._weights[f"{name}.qkv.bias"]), "spread")
+        parts, heads = self.ops(3, "Split", padded, axis=2, num_outputs=3), self._checkpoint.heads
+        attended = self.op("Attention", *parts, bias, q_num_heads=heads, kv_num_heads=heads)
         flat = self.op("Reshape", attended, np.array([-1, self._checkpoint.width]))
         mixed = self._dense(f"{name}.mix", self.op("Gather", flat, "collect"))
         states = self._norm(f"{name}.mix_norm", mixed, states, self._weights[f"{name}.mix.bias"])
@@ -105,18 +100,17 @@ class _EncoderGraph(_Graph):
         if smooth:  # A few channels dwarf the rest; move half of their range into the weights.
             factor = np.sqrt((next(self._peaks) + 1e-4) / (np.abs(weight).max(1) + 1e-4))
             value, weight = self.op("Mul", value, 1 / factor), weight * factor[:, None]
-        zero = _GELU_ZERO if after_gelu else 128
+        zero = np.array(_GELU_ZERO if after_gelu else 128, np.uint8)
+        step = np.array(1 / (255 - zero), np.float32)
         peak = self.op("ReduceMax", value if after_gelu else self.op("Abs", value), np.array([1]))
-        least = np.array(_GELU_FLOOR / _GELU_ZERO if after_gelu else 1e-9, np.float32)
-        step = self.op("Max", self.op("Div", peak, np.array(255 - zero, np.float32)), least)
-        steps = self.op("Reshape", step, np.array([-1]))
-        zeros = self.op("Expand", np.array(zero, np.uint8), self.op("Shape", steps))
+        if after_gelu:
+            peak = self.op("Max", peak, np.array(_GELU_FLOOR / (_GELU_ZERO * step), np.float32))
         weight_step = np.maximum(np.abs(weight).max(0), 1e-9) / self._levels
         return self.op(
             "MatMulIntegerToFloat",
-            self.op("QuantizeLinear", value, steps, zeros, axis=0),
+            self.op("QuantizeLinear", self.op("Div", value, peak), step, zero),
             np.ascontiguousarray(np.round(weight / weight_step), np.int8),
-            *(step, weight_step, np.array(zero, np.uint8)),
+            *(peak, weight_step * step, zero),
         )
 
 
@@ -130,8 +124,8 @@ def encoder_graph(checkpoint: Checkpoint, peaks: list[Floats] | None, levels: in
     states, bias = graph.embed(), graph.attention_bias()
     for layer in range(checkpoint.layers):
         states = graph.layer(f"layers.{layer}", states, bias)
-    inputs = dict.fromkeys(("ids", "places", "spread", "collect"), TensorProto.INT64)
-    inputs["mask"] = TensorProto.FLOAT
+    inputs = dict.fromkeys(("places", "spread", "collect"), TensorProto.INT64)
+    inputs |= dict.fromkeys(("words", "mask"), TensorProto.FLOAT)
     if checkpoint.family == "mpnet":
         inputs["offsets"] = TensorProto.INT64
     shown = [graph.op("Identity", graph.normed[2 * i + 2]) for i in checkpoint.shown_layers]

@@ -1,7 +1,7 @@
 """Opening an encoder on the device that a runtime names."""
 
 from hotroute.model.devices import Runtime
-from hotroute.model.encoders.base import DEFAULT_ENCODER, Encoder, EncoderSpec
+from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
 
 _DEFAULT_SPEC = EncoderSpec(DEFAULT_ENCODER)
 _DEFAULT_RUNTIME = Runtime()
@@ -12,9 +12,18 @@ def open_encoder(spec: EncoderSpec = _DEFAULT_SPEC, runtime: Runtime = _DEFAULT_
 
     Each kind is imported only when it is asked for: a CPU replica never loads torch.
     """
+    if spec.name == BILSTM:
+        from hotroute.model.encoders.bilstm import BiLstmEncoder
+
+        return BiLstmEncoder(spec, runtime.device)
     from hotroute.model.encoders.checkpoint import open_checkpoint
 
     checkpoint = open_checkpoint(spec)
+    if runtime.device == "cuda":
+        from hotroute.model.encoders.gpu import GpuEncoder
+
+        half = runtime.precision == "fp16"
+        return GpuEncoder(checkpoint, "cuda", half=half, capture=runtime.capture)
     from hotroute.model.encoders.cpu import CpuEncoder
 
     return CpuEncoder(checkpoint, int8=runtime.precision == "int8", threads=runtime.threads)

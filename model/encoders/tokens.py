@@ -50,11 +50,11 @@ class Tokenizer:
         return self._compiled.encode(text, add_special_tokens=marks, encode_special_tokens=True).ids
 
 
-def micro_batches(sequences: Sequence[Sequence[int]], budget: int) -> Iterator[list[int]]:
-    """Positions of the sequences, shortest first, in groups that pad to `budget` tokens."""
+def micro_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Positions in `lengths`, shortest first, in groups that pad to `budget` tokens at most."""
     batch: list[int] = []
-    for index in sorted(range(len(sequences)), key=lambda i: len(sequences[i])):
-        if batch and (len(batch) + 1) * len(sequences[index]) > budget:
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > budget:
             yield batch
             batch = []
         batch.append(index)

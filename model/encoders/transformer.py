@@ -1,17 +1,10 @@
 """The encoder in torch: what runs on a GPU, and the reference for the CPU graph."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hotroute.model.encoders.base import Encoded
 from hotroute.model.encoders.checkpoint import Checkpoint
-from hotroute.model.encoders.tokens import micro_batches, pad
-
-_BATCH_TOKENS = 32_768
 
 
 class _Layer(nn.Module):
@@ -45,6 +38,7 @@ class Transformer(nn.Module):
         super().__init__()
         weights = {name: torch.from_numpy(value) for name, value in checkpoint.weights().items()}
         self.pooling = checkpoint.pooling
+        self._shown = checkpoint.shown_layers
         self.distances: Tensor | None
         self.register_buffer("distances", weights.get("distances"))
         self.words = nn.Embedding(0, 0)
@@ -59,44 +53,27 @@ class Transformer(nn.Module):
             )
         self.load_state_dict(weights, assign=True)
 
-    def forward(self, ids: Tensor, real: Tensor) -> Tensor:
-        """One unit vector, in float32, for each row of `ids`."""
+    def forward(self, ids: Tensor, real: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """A float32 unit vector for each row of `ids`, and the states of the shown layers.
+
+        Nothing here reads a value back or branches on one, so a CUDA graph can capture it.
+        """
         places = torch.arange(ids.shape[1], device=ids.device)
-        states = self.norm(self.words(ids) + self.places(places))
+        states = self.norm(self.words(ids) + self.places.weight[: ids.shape[1]])
         bias = torch.zeros_like(real, dtype=states.dtype).masked_fill(~real, -torch.inf)
         bias = bias[:, None, None, :]
         if self.distances is not None:
             offsets = places[None, :] - places[:, None] + len(self.distances) // 2
             bias = (bias + self.distances[offsets].permute(2, 0, 1)).contiguous()
-        for layer in self.layers:
+        shown = []
+        for number, layer in enumerate(self.layers):
             states = layer(states, bias)
-        states = states.float()
+            shown += [states] * self._shown.count(number)
+        return functional.normalize(self._pool(states.float(), real), dim=1), shown
+
+    def _pool(self, states: Tensor, real: Tensor) -> Tensor:
         if self.pooling == "cls":
-            pooled = states[:, 0]
-        elif self.pooling == "max":
-            pooled = states.masked_fill(~real[..., None], -torch.inf).amax(1)
-        else:
-            pooled = (states * real[..., None]).sum(1)
-        return functional.normalize(pooled, dim=1)
-
-
-class TorchEncoder:
-    def __init__(self, checkpoint: Checkpoint, device: str, *, half: bool) -> None:
-        self.spec = checkpoint.spec
-        self.width = checkpoint.width
-        self._device = device
-        self.tokenizer = checkpoint.tokenizer()
-        dtype = torch.float16 if half else torch.float32
-        self._transformer = Transformer(checkpoint).to(device, dtype).eval()
-
-    @torch.inference_mode()
-    def encode(self, texts: Sequence[str]) -> Encoded:
-        sequences, truncated = self.tokenizer(texts)
-        vectors = np.empty((len(texts), self.width), np.float32)
-        for batch in micro_batches(sequences, _BATCH_TOKENS):
-            ids, real = (
-                torch.from_numpy(array).to(self._device)
-                for array in pad([sequences[i] for i in batch])
-            )
-            vectors[batch] = self._transformer(ids, real).cpu().numpy()
-        return Encoded(vectors, truncated)
+            return states[:, 0]
+        if self.pooling == "max":
+            return states.masked_fill(~real[..., None], -torch.inf).amax(1)
+        return (states * real[..., None]).sum(1)
