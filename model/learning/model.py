@@ -1,0 +1,115 @@
+"""All that has been learnt. Training is a pure function from one model and a change to the next."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
+from hotroute.model.learning.calibrating import calibrate
+from hotroute.model.learning.lessons import Exemplars, Lessons
+from hotroute.model.learning.probes import Standing, assess, reassess
+from hotroute.model.learning.rows import neighbours, train_beside, train_together
+from hotroute.model.routing.confidence import REFUSAL_RATE, Calibration
+from hotroute.model.routing.recipe import Recipe
+from hotroute.model.routing.snapshot import Snapshot
+from hotroute.model.routing.table import Table
+
+_GROUP = 16  # New domains that train side by side. It bounds the exemplars in memory.
+_RECALIBRATE = 20  # Once one domain in this many has changed.
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    encoder: Encoder
+    served: Table
+    shadow: Table
+    """The same rows, trained without their probes."""
+    loaders: Mapping[str, Callable[[], Exemplars]]
+    """Exemplars are fetched when needed, since an add reads those of its neighbours only."""
+    standings: Mapping[str, Standing]
+    calibration: Calibration
+
+    @classmethod
+    def fit(
+        cls,
+        encoder: Encoder,
+        recipe: Recipe,
+        domains: Sequence[Lessons],
+        device: str = "cpu",
+        progress: Progress = quiet,
+    ) -> Self:
+        """Train the base and every row together."""
+        hidden = [domain.without_probes() for domain in domains]
+        shadow = train_together(recipe, encoder, hidden, device, part_of(progress, 0, 0.45))
+        served = train_together(recipe, encoder, domains, device, part_of(progress, 0.45, 0.95))
+        exemplars = {domain.name: domain.exemplars(recipe) for domain in domains}
+        standings = dict(assess(shadow, shadow.names, exemplars.__getitem__))
+        calibration = calibrate(shadow, exemplars.__getitem__)
+        loaders = {name: _at_hand(each) for name, each in exemplars.items()}
+        return cls(encoder, served, shadow, loaders, standings, calibration)
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.served.base.recipe
+
+    def exemplars(self, name: str) -> Exemplars:
+        return self.loaders[name]()
+
+    def snapshot(self, refusal_rate: float = REFUSAL_RATE) -> Snapshot:
+        return Snapshot(self.encoder, self.served, self.calibration, refusal_rate)
+
+    def revised(
+        self,
+        put: Sequence[Lessons],
+        delete: Collection[str] = (),
+        device: str = "cpu",
+        progress: Progress = quiet,
+    ) -> Self:
+        """Add, replace and delete domains. The base and every other row stay bit for bit."""
+        changed = {*delete, *(domain.name for domain in put)}
+        if put and changed.issuperset(self.served.names):  # Nothing is left to stay frozen.
+            return self.fit(self.encoder, self.recipe, put, device, progress)
+        model = self._without(changed.intersection(self.served.places))
+        for start in range(0, len(put), _GROUP):
+            span = part_of(progress, start / len(put), min(1, (start + _GROUP) / len(put)))
+            model = model._with(put[start : start + _GROUP], device, span)
+        age = self.calibration.age + len(changed)
+        if age * _RECALIBRATE < len(model.served.names):
+            return replace(model, calibration=replace(self.calibration, age=age))
+        return replace(model, calibration=calibrate(model.shadow, model.exemplars))
+
+    def _without(self, names: Collection[str]) -> Self:
+        if not names:
+            return self
+        served, shadow = self.served.changed({}, names), self.shadow.changed({}, names)
+        loaders = {name: self.loaders[name] for name in served.names}
+        standings = reassess(shadow, self.standings, names, (), self.exemplars)
+        return replace(self, served=served, shadow=shadow, loaders=loaders, standings=standings)
+
+    def _with(self, domains: Sequence[Lessons], device: str, progress: Progress) -> Self:
+        near = neighbours(self.served, domains)
+        served = train_beside(
+            self.served,
+            domains,
+            near,
+            lambda name: self.exemplars(name).inputs,
+            device,
+            part_of(progress, 0, 0.5),
+        )
+        shadow = train_beside(
+            self.shadow,
+            [domain.without_probes() for domain in domains],
+            near,
+            lambda name: self.exemplars(name).seen(),
+            device,
+            part_of(progress, 0.5, 1),
+        )
+        new = {domain.name: _at_hand(domain.exemplars(self.recipe)) for domain in domains}
+        model = replace(self, served=served, shadow=shadow, loaders={**self.loaders, **new})
+        return replace(
+            model, standings=reassess(shadow, self.standings, new, near, model.exemplars)
+        )
+
+
+def _at_hand(exemplars: Exemplars) -> Callable[[], Exemplars]:
+    return lambda: exemplars

@@ -1,0 +1,116 @@
+"""The two ways to get rows: all together with the base, or new ones beside frozen ones."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from hotroute.model.arrays import Floats, Ints
+from hotroute.model.encoders.base import Encoder, Progress
+from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.starting import start_base, start_row
+from hotroute.model.learning.training import Problem, train
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.recipe import Recipe
+from hotroute.model.routing.table import Table
+
+NEIGHBOURS = 64
+_NEGATIVES = 1000
+_OWN_WEIGHT = 2.0
+
+ExemplarsOf = Callable[[str], Inputs]
+
+
+def train_together(
+    recipe: Recipe, encoder: Encoder, domains: Sequence[Lessons], device: str, progress: Progress
+) -> Table:
+    base = start_base(recipe, encoder, domains)
+    new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
+    inputs, labels, weights = _stack([domain.inputs for domain in domains])
+    problem = Problem(new, Table.of(base, {}), inputs, labels, weights, None, joint=True)
+    network = train(problem, device, progress)
+    return Table.of(network.trained_base(), network.trained_rows())
+
+
+def neighbours(table: Table, domains: Sequence[Lessons]) -> list[str]:
+    """The old domains that the new ones come nearest to. An add looks at no others."""
+    near: set[int] = set()
+    for domain in domains:
+        cosines = table.base.hidden(domain.inputs.vectors[:128]) @ table.dense.T
+        near.update(np.argsort(-cosines.mean(0) - cosines.max(0))[:NEIGHBOURS].tolist())
+    return [table.names[place] for place in sorted(near)]
+
+
+def train_beside(
+    table: Table,
+    domains: Sequence[Lessons],
+    near: Sequence[str],
+    exemplars: ExemplarsOf,
+    device: str,
+    progress: Progress,
+) -> Table:
+    """Give each new domain a row and an embedding. All else stays as it is."""
+    base, recipe = table.base, table.base.recipe
+    new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
+    own = _stack([domain.inputs for domain in domains])
+    if not recipe.freeze:
+        whole = new.changed(table.rows)
+        network = train(Problem(whole, table.only(()), *own, None, joint=True), device, progress)
+        return Table.of(network.trained_base(), network.trained_rows())
+    if recipe.negatives == "threatened":
+        problem = _against_threatened(table, new, own, near, exemplars)
+    else:
+        problem = _against_sample(table, new, own, exemplars)
+    return table.changed(train(problem, device, progress).trained_rows())
+
+
+def _stack(parts: Sequence[Inputs]) -> tuple[Inputs, Ints, Floats]:
+    """Inputs, their labels, and weights under which every part counts the same."""
+    sizes = np.array([len(part) for part in parts])
+    weights = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
+    return Inputs.join(parts), np.repeat(np.arange(len(parts)), sizes), weights
+
+
+def _against_threatened(
+    table: Table,
+    new: Table,
+    own: tuple[Inputs, Ints, Floats],
+    near: Sequence[str],
+    exemplars: ExemplarsOf,
+) -> Problem:
+    """The negatives are the neighbours' exemplars that the new rows come closest to taking."""
+    inputs, labels, weights = _stack([exemplars(name) for name in near])
+    count, scale = len(new.names), table.base.recipe.scale
+    hidden = table.base.hidden(inputs.vectors)
+    held = np.einsum("nd,nd->n", hidden, table.dense[table.find(near)][labels])
+    threat = (hidden @ new.dense.T).max(1) - held
+    chosen = np.argsort(-threat, kind="stable")[: _NEGATIVES * count]
+    inputs = Inputs.join([own[0], inputs.take(chosen)])
+    listed = {name for names in inputs.lists for name in names if name in table.rows}
+    attends = table.base.summary_weight is not None
+    frozen = table.only([*near, *sorted(listed.difference(near))] if attends else near)
+    logits = frozen.changed(new.rows).scores(inputs)[:, : len(near)] * scale
+    peak = logits.max(1)
+    return Problem(
+        new,
+        frozen,
+        inputs,
+        np.concatenate([own[1], count + labels[chosen]]),
+        np.concatenate([own[2] * _OWN_WEIGHT, weights[chosen]]),
+        peak + np.log(np.exp(logits - peak[:, None]).sum(1)),
+        joint=False,
+    )
+
+
+def _against_sample(
+    table: Table, new: Table, own: tuple[Inputs, Ints, Floats], exemplars: ExemplarsOf
+) -> Problem:
+    """The paper's negatives: every domain's exemplars, down-sampled to the new examples' count."""
+    recipe = table.base.recipe
+    inputs, labels, _ = own
+    if recipe.negatives != "none":
+        pool, owners, _ = _stack([exemplars(name) for name in table.names])
+        drawn = np.random.default_rng([recipe.seed, len(table.names)]).permutation(len(pool))
+        drawn = drawn[: len(inputs)] if recipe.negatives == "sampled" else drawn
+        inputs = Inputs.join([inputs, pool.take(drawn)])
+        labels = np.concatenate([labels, len(new.names) + owners[drawn]])
+    return Problem(new, table, inputs, labels, np.ones(len(labels), np.float32), None, joint=False)

@@ -1,0 +1,165 @@
+"""The one training loop: new rows learn to win their examples, beside any frozen ones."""
+
+import copy
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from hotroute.model.arrays import Array, Floats, Ints
+from hotroute.model.encoders.base import Progress
+from hotroute.model.learning import losses
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.network import Batch, Network
+from hotroute.model.routing.table import Table
+
+_MOST_STEPS = 300
+_LEAST_STEPS = 30
+_DEV_SHARE = 0.1
+_WORD_RATE = 2.0
+_SUMMARY_RATE = 0.05
+_EPSILON = 1e-3
+
+
+@dataclass(frozen=True)
+class Problem:
+    new: Table
+    frozen: Table
+    inputs: Inputs
+    labels: Ints
+    """Places among the new rows, then the frozen ones."""
+    weights: Floats
+    rest: Floats | None
+    """For the softmax: the log-sum-exp of the frozen rows' logits, which stands in for them."""
+    joint: bool
+    """Whether the base learns too."""
+
+
+class _Step(NamedTuple):
+    batch: Batch
+    labels: Tensor
+    weights: Tensor
+    rest: Tensor | None
+
+
+def train(problem: Problem, device: str, progress: Progress) -> Network:
+    trainer = _Trainer(problem, device)
+    with torch.enable_grad():
+        if problem.new.base.recipe.loss == "softmax":
+            trainer.by_steps(progress)
+        else:
+            trainer.by_epochs(progress)
+    return trainer.network
+
+
+class _Trainer:
+    def __init__(self, problem: Problem, device: str) -> None:
+        self.network = Network(problem.new, problem.frozen, device)
+        self._problem = problem
+        self._recipe = recipe = problem.new.base.recipe
+        self._random = np.random.default_rng(recipe.seed)
+        first = not problem.frozen.names and problem.joint
+        self._rate = recipe.joint_rate if first else recipe.add_rate
+        self._epochs = recipe.joint_epochs if first else recipe.add_epochs
+        self._batch = recipe.joint_batch if first else recipe.add_batch
+        self._optimiser = torch.optim.Adam(
+            self._groups(), self._rate, eps=_EPSILON if recipe.loss == "softmax" else 1e-8
+        )
+        self._likeness = None
+        if problem.frozen.names and problem.new.base.summary_weight is not None:
+            new, old = (
+                self.network.tensor(np.array([row.mean for row in table.rows.values()]))
+                for table in (problem.new, problem.frozen)
+            )
+            self._likeness = losses.similarity_weights(new, old, recipe)
+
+    def _groups(self) -> list[dict[str, object]]:
+        network, whitened = self.network, self._recipe.hidden == "whitening"
+        rates = [(network.rows, 1.0), (network.embeddings, 1.0), (network.word_weights, _WORD_RATE)]
+        if self._problem.joint and not whitened:
+            rates += [(network.weight, 1.0), (network.bias, 1.0)]
+        if self._problem.joint and network.summary_weight is not None:
+            rates += [(network.summary_weight, _SUMMARY_RATE if whitened else 1.0)]
+        return [{"params": [p.requires_grad_()], "lr": self._rate * share} for p, share in rates]
+
+    def by_steps(self, progress: Progress) -> None:
+        """A bounded number of steps, in which every domain weighs the same."""
+        wanted = math.ceil(self._epochs * len(self._problem.inputs) / self._batch)
+        steps = min(max(wanted, _LEAST_STEPS), _MOST_STEPS)
+        decay = torch.optim.lr_scheduler.LambdaLR(
+            self._optimiser, lambda done: min(1.0, 2 * (1 - done / steps))
+        )
+        for done, step in zip(range(steps), self._weighted_steps(), strict=False):
+            self._descend(step)
+            decay.step()
+            progress(done / steps)
+
+    def _weighted_steps(self) -> Iterator[_Step]:
+        weights = self._problem.weights
+        if len(weights) <= self._batch:
+            whole = self._step(np.arange(len(weights)), weights)
+            while True:
+                yield whole
+        bounds = np.cumsum(weights, dtype=np.float64)
+        even = np.full(self._batch, bounds[-1] / self._batch, np.float32)
+        while True:
+            yield self._step(
+                bounds.searchsorted(self._random.random(self._batch) * bounds[-1]), even
+            )
+
+    def by_epochs(self, progress: Progress) -> None:
+        """As the paper trains: shuffled epochs, of which the best on held-out rows is kept."""
+        order = self._random.permutation(len(self._problem.inputs))
+        dev, taught = np.split(order, [min(int(_DEV_SHARE * len(order)), 4096)])
+        check, best, kept = self._mean_step(dev) if len(dev) else None, 0.0, None
+        for epoch in range(self._epochs):
+            self._random.shuffle(taught)
+            for start in range(0, len(taught), self._batch):
+                self._descend(self._mean_step(taught[start : start + self._batch]))
+                progress((epoch + start / len(taught)) / self._epochs)
+            if check and (accuracy := self._accuracy(check)) >= best:
+                best, kept = accuracy, copy.deepcopy(self.network.state_dict())
+        if kept:
+            self.network.load_state_dict(kept)
+
+    def _mean_step(self, places: Array) -> _Step:
+        return self._step(places, np.full(len(places), 1 / len(places), np.float32))
+
+    def _step(self, places: Array, weights: Floats) -> _Step:
+        problem, tensor = self._problem, self.network.tensor
+        batch = self.network.batch(problem.inputs.take(places))
+        rest = None if problem.rest is None else tensor(problem.rest[places])
+        return _Step(batch, tensor(problem.labels[places]), tensor(weights), rest)
+
+    def _descend(self, step: _Step) -> None:
+        loss = self._losses(step) @ step.weights
+        if self._likeness is not None:
+            new, old = self.network.embeddings, self.network.frozen_embeddings
+            loss = loss + losses.embedding_regulariser(new, old, self._likeness, self._recipe)
+        self._optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        self._optimiser.step()
+
+    def _losses(self, step: _Step) -> Tensor:
+        if self._recipe.loss == "hinge":
+            return losses.hinge(self._all_scores(step.batch), step.labels, self._recipe)
+        if self._recipe.loss == "sigmoid":
+            return losses.sigmoid(self._all_scores(step.batch), step.labels)
+        logits = self.network(step.batch, self.network.hidden(step.batch)) * self._recipe.scale
+        count = logits.shape[1]
+        if step.rest is not None:
+            logits = torch.cat([logits, step.rest[:, None]], 1)
+        return functional.cross_entropy(logits, step.labels.clamp_max(count), reduction="none")
+
+    def _all_scores(self, batch: Batch) -> Tensor:
+        hidden = self.network.hidden(batch)
+        return torch.cat([self.network(batch, hidden), hidden @ self.network.frozen_rows.T], 1)
+
+    @torch.no_grad()
+    def _accuracy(self, step: _Step) -> float:
+        return float((self._all_scores(step.batch).argmax(1) == step.labels).float().mean())

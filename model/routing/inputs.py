@@ -1,0 +1,57 @@
+"""Utterances as the network reads them."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hotroute.model.arrays import Array, Floats
+from hotroute.model.domains import normalise
+from hotroute.model.routing.words import Words
+
+
+def text_key(text: str) -> int:
+    """A 64-bit hash that duplicates share."""
+    digest = hashlib.blake2b(normalise(text).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    texts: Sequence[str]
+    vectors: Floats
+    words: Words
+    lists: Sequence[Sequence[str]]
+    """Each utterance's enabled domains."""
+
+    @classmethod
+    def of(
+        cls, texts: Sequence[str], vectors: Floats, lists: Sequence[Sequence[str]] | None = None
+    ) -> Self:
+        return cls(texts, vectors, Words.of(texts), lists or [()] * len(texts))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            [text for part in parts for text in part.texts],
+            np.concatenate([part.vectors for part in parts]),
+            Words.join([part.words for part in parts]),
+            [names for part in parts for names in part.lists],
+        )
+
+    def take(self, places: Array) -> Self:
+        listed = places.tolist()
+        return type(self)(
+            [self.texts[place] for place in listed],
+            self.vectors[places],
+            self.words.take(places),
+            [self.lists[place] for place in listed],
+        )
+
+    def without_lists(self) -> Self:
+        return type(self)(self.texts, self.vectors, self.words, [()] * len(self))
+
+    def __len__(self) -> int:
+        return len(self.texts)

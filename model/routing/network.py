@@ -1,0 +1,119 @@
+"""CoNDA's network in torch, as training sees it: some rows and embeddings learn, the rest do not.
+
+summary = attention(utterance, embeddings of the enabled domains)
+hidden  = activation([utterance; summary] W + b)
+score   = cos([hidden; words], row)
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hotroute.model.arrays import Array, Floats
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.table import Base, Row, Table
+
+
+class Batch(NamedTuple):
+    vectors: Tensor
+    enabled: Tensor | None
+    """Which of the new, then the frozen, domains each utterance has enabled."""
+    cells: Tensor
+    """For each word that an utterance shares with a new row: that cell of the scores,"""
+    places: Tensor
+    """the word weight's place,"""
+    sizes: Tensor
+    """and the feature's value."""
+
+
+class Network(nn.Module):
+    """It copies what it is given, so no optimiser ever holds an array that serves requests."""
+
+    def __init__(self, new: Table, frozen: Table, device: str) -> None:
+        super().__init__()
+        self._new, self._device, base = new, device, new.base
+        self._places = {name: place for place, name in enumerate((*new.names, *frozen.names))}
+        self.weight, self.bias = self._fixed(base.weight), self._fixed(base.bias)
+        summary = base.summary_weight
+        self.summary_weight = None if summary is None else self._fixed(summary)
+        self.frozen_rows = self.tensor(frozen.dense)
+        self.frozen_embeddings = self.tensor(frozen.embeddings)
+        self.rows = nn.Parameter(self.tensor(new.dense))
+        self.embeddings = nn.Parameter(self.tensor(new.embeddings))
+        self.word_weights = nn.Parameter(self.tensor(new.words.weights))
+        self._word_rows = self.tensor(new.words.rows.astype(np.int64))
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.tensor(array, device=self._device)
+
+    def _fixed(self, array: Floats) -> nn.Parameter:
+        return nn.Parameter(self.tensor(array), requires_grad=False)
+
+    def batch(self, inputs: Inputs) -> Batch:
+        enabled = None
+        if self.summary_weight is not None and any(inputs.lists):
+            marks = np.zeros((len(inputs), len(self._places)), np.bool_)
+            for mark, names in zip(marks, inputs.lists, strict=True):
+                mark[[self._places[name] for name in names if name in self._places]] = True
+            enabled = self.tensor(marks)
+        texts, places = self._new.words.matches(inputs.words)
+        cells = texts * len(self.rows) + self._new.words.rows[places]
+        sizes = inputs.words.sizes()[texts] * np.float32(self._new.base.word_share)
+        return Batch(
+            self.tensor(inputs.vectors), enabled, *map(self.tensor, (cells, places, sizes))
+        )
+
+    def summary(self, vectors: Tensor, enabled: Tensor) -> Tensor:
+        """The enabled domains' embeddings, weighed by attention. Zero where none is enabled."""
+        embeddings = torch.cat([self.embeddings, self.frozen_embeddings])
+        products = (vectors @ embeddings.T).masked_fill(~enabled, -1e9)
+        return (products.softmax(1) * enabled) @ embeddings
+
+    def hidden(self, batch: Batch) -> Tensor:
+        base = self._new.base
+        hidden = torch.addmm(self.bias, batch.vectors, self.weight)
+        if batch.enabled is not None and self.summary_weight is not None:
+            hidden = hidden + self.summary(batch.vectors, batch.enabled) @ self.summary_weight
+        if base.recipe.hidden == "selu":
+            hidden = functional.selu(hidden)
+        return functional.normalize(hidden) * base.dense_share if base.recipe.cosine else hidden
+
+    def forward(self, batch: Batch, hidden: Tensor) -> Tensor:
+        """The scores of the new rows."""
+        words = self.word_weights.index_select(0, batch.places) * batch.sizes
+        scores = (hidden @ self.rows.T).flatten().index_add(0, batch.cells, words)
+        return scores.view(len(hidden), -1) / self._lengths()
+
+    def _lengths(self) -> Tensor:
+        if not self._new.base.recipe.cosine:
+            return torch.ones(len(self.rows), device=self._device)
+        squares = self.rows.square().sum(1).index_add(0, self._word_rows, self.word_weights**2)
+        return squares.clamp_min(1e-12).sqrt()
+
+    def trained_base(self) -> Base:
+        summary = None if self.summary_weight is None else _array(self.summary_weight)
+        weight, bias = _array(self.weight), _array(self.bias)
+        return replace(self._new.base, weight=weight, bias=bias, summary_weight=summary)
+
+    def trained_rows(self) -> Mapping[str, Row]:
+        lengths = self._lengths()
+        dense, embeddings = _array(self.rows / lengths[:, None]), _array(self.embeddings)
+        weights = _array(self.word_weights / lengths[self._word_rows])
+        by_row = weights[self._new.words.rows.argsort(kind="stable")]
+        ends = np.cumsum([len(row.word_ids) for row in self._new.rows.values()])
+        parts = zip(
+            self._new.rows.items(), dense, np.split(by_row, ends[:-1]), embeddings, strict=True
+        )
+        return {
+            name: replace(row, dense=own, word_weights=words, embedding=embedding)
+            for (name, row), own, words, embedding in parts
+        }
+
+
+def _array(tensor: Tensor) -> Floats:
+    return tensor.detach().cpu().numpy().copy()

@@ -1,0 +1,67 @@
+"""From hidden vectors to each request's best rows. This is the step that may run on a GPU."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hotroute.model.arrays import Floats, Ints
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.table import Table
+
+
+class Audience(NamedTuple):
+    enabled: Ints
+    """The rows that get the bonus: the user's, and those that are always enabled."""
+    restrict: bool
+
+
+class Ranking(NamedTuple):
+    """For each request. A place that holds no allowed row has a logit of minus infinity."""
+
+    rows: Ints
+    """Best first."""
+    scores: Floats
+    logits: Floats
+    total: Floats
+    """The log-sum-exp of every allowed row's logit."""
+    refusal: Floats
+    """The best logit of a `never` row, without any bonus."""
+
+
+Ranker = Callable[[Inputs, Floats, Sequence[Audience], float, int], Ranking]
+"""Takes inputs, their hidden vectors, their audiences, the sharpness, and how many rows to give."""
+
+
+def cpu_ranker(table: Table) -> Ranker:
+    def rank(
+        inputs: Inputs, hidden: Floats, audiences: Sequence[Audience], sharpness: float, count: int
+    ) -> Ranking:
+        words, scales = table.word_scores(inputs), table.scales * sharpness
+        logits = (hidden @ table.dense.T + words) * scales
+        refusal = logits[:, table.never].max(1, initial=-np.inf)
+        offsets = _offsets(table, audiences)
+        logits += offsets
+        each = np.arange(len(logits))[:, None]
+        rows = np.sort(logits.argpartition(-count)[:, -count:])
+        # A matrix product's last bit depends on the matrix's size. Scoring the best rows again,
+        # each alone, keeps a domain's score exactly the same when another is added.
+        scores = np.einsum("bkd,bd->bk", table.dense[rows], hidden) + words[each, rows]
+        best = logits[each, rows] = scores * scales[rows] + offsets[each, rows]
+        order = np.argsort(-best, kind="stable")
+        peak = np.maximum(best.max(1, keepdims=True), -1e30)
+        total = peak[:, 0] + np.log(np.maximum(np.exp(logits - peak).sum(1), 1))
+        return Ranking(rows[each, order], scores[each, order], best[each, order], total, refusal)
+
+    return rank
+
+
+def _offsets(table: Table, audiences: Sequence[Audience]) -> Floats:
+    offsets = np.zeros((len(audiences), len(table.names)), np.float32)
+    offsets[:, table.enabled_only] = -np.inf
+    for row, audience in zip(offsets, audiences, strict=True):
+        if audience.restrict:
+            row[:] = -np.inf
+        row[audience.enabled] = table.base.bonus
+    offsets[:, table.never] = -np.inf
+    return offsets

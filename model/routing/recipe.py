@@ -1,0 +1,84 @@
+"""A recipe picks the network's form, the loss, the regulariser and the exemplars."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A model keeps its recipe by value, so a later change of defaults cannot alter it.
+
+    The equation numbers are those of the CoNDA paper (Li et al., 2019).
+    """
+
+    name: str = "default"
+
+    hidden: Literal["whitening", "selu"] = "whitening"
+    hidden_width: int = 512
+    """Of a SELU layer. A whitening is as wide as the encoder."""
+    shrinkage: float = 0.5
+    word_weight: float = 0.75
+    """The length of the word features, beside a hidden vector of length one."""
+    cosine: bool = True
+    """Eq. 1. Without it, a score is a plain dot product."""
+    scale: float = 24.0
+    size_correction: float = 4.0
+    bonus: float = 3.5
+    """The log-odds that an enabled domain gains, until lists in the examples say otherwise."""
+
+    loss: Literal["softmax", "hinge", "sigmoid"] = "softmax"
+    delta_pos: float = 0.5
+    delta_neg: float = 0.3
+
+    delta_der: float = 0.1
+    lambda_dsl: float = 0.05
+    lambda_norm: float = 0.004
+    weighted_der: bool = True
+    """Whether Eq. 3 weighs each old domain by its likeness to the new one."""
+
+    negatives: Literal["threatened", "sampled", "all", "none"] = "threatened"
+    exemplars: int = 128
+    central_exemplars: bool = False
+    """Eq. 5: those nearest to the domain's mean. Otherwise a random draw."""
+    freeze: bool = True
+
+    joint_rate: float = 0.004
+    joint_epochs: int = 20
+    joint_batch: int = 512
+    add_rate: float = 0.004
+    add_epochs: int = 30
+    add_batch: int = 2048
+    seed: int = 0
+
+
+DEFAULT = Recipe()
+PAPER = Recipe(
+    name="paper",
+    hidden="selu",
+    word_weight=0.0,
+    size_correction=0.0,
+    bonus=0.0,
+    loss="hinge",
+    lambda_dsl=5.0,
+    lambda_norm=0.4,
+    negatives="sampled",
+    exemplars=20,
+    central_exemplars=True,
+    joint_rate=0.001,
+    add_rate=0.01,
+    add_epochs=10,
+    add_batch=128,
+)
+SERVED = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}
+
+_COS = replace(PAPER, name="cos", lambda_dsl=0.0, lambda_norm=0.0, negatives="none")
+_LINEAR = replace(_COS, name="linear", cosine=False, loss="sigmoid", scale=1.0)
+PAPER_SYSTEMS = (
+    replace(_LINEAR, name="linear-full-update", freeze=False),
+    _LINEAR,
+    _COS,
+    replace(PAPER, name="cos+der", negatives="none"),
+    replace(_COS, name="cos+ns", negatives="sampled"),
+    replace(PAPER, name="cos+der+ns"),
+)
+"""What the paper compares. Its upper bound is `PAPER` fitted on all domains at once."""

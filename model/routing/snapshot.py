@@ -1,0 +1,138 @@
+"""One version of the model, ready to answer. Nothing in it ever changes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hotroute.model.arrays import Floats, Ints
+from hotroute.model.encoders.base import Encoder
+from hotroute.model.routing.confidence import REFUSAL_RATE, Calibration, familiarity, likeness
+from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.ranking import Audience, Ranker, Ranking, cpu_ranker
+from hotroute.model.routing.table import Row, Table
+
+Status = Literal["matched", "ambiguous", "out_of_scope"]
+
+_JUDGES = 2  # The best rows, which say whether an utterance is in scope.
+_CLOSE = 0.5  # A runner-up this likely, relative to the best, makes an answer ambiguous.
+
+
+class Query(NamedTuple):
+    utterance: str
+    enabled_domains: Sequence[str] = ()
+    restrict: bool = False
+    top_k: int = 3
+
+
+class Candidate(NamedTuple):
+    domain: str
+    confidence: float
+    score: float
+    enabled: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    domain: str | None
+    confidence: float
+    status: Status
+    candidates: Sequence[Candidate]
+    unknown_domains: Sequence[str] = ()
+    truncated: bool = False
+    familiarity: float = -1.0
+    """How well the utterance fits its best domains; a low one is out of scope."""
+
+
+class Snapshot:
+    def __init__(
+        self,
+        encoder: Encoder,
+        table: Table,
+        calibration: Calibration,
+        refusal_rate: float = REFUSAL_RATE,
+        ranker: Ranker | None = None,
+    ) -> None:
+        self.encoder = encoder
+        self.table = table
+        self._calibration = calibration
+        self._cut = calibration.cut(refusal_rate)
+        self._rank = ranker or cpu_ranker(table)
+
+    def classify(self, queries: Sequence[Query]) -> list[Answer]:
+        encoded = self.encoder.encode([query.utterance for query in queries])
+        return self.answer(queries, encoded.vectors, encoded.truncated)
+
+    def answer(
+        self, queries: Sequence[Query], vectors: Floats, truncated: Sequence[bool]
+    ) -> list[Answer]:
+        table = self.table
+        unknown = [sorted(set(q.enabled_domains).difference(table.places)) for q in queries]
+        if not table.names:
+            return [
+                Answer(None, 0.0, "out_of_scope", (), *p)
+                for p in zip(unknown, truncated, strict=True)
+            ]
+        listed = [table.find(query.enabled_domains) for query in queries]
+        audiences = [self._audience(*pair) for pair in zip(queries, listed, strict=True)]
+        count = min(len(table.names), max(_JUDGES, *(query.top_k for query in queries)))
+        inputs = Inputs.of([query.utterance for query in queries], vectors)
+        sharpness, centred = self._calibration.sharpness, table.base.centred(vectors)
+        ranking = self._rank(inputs, table.hidden(vectors, listed), audiences, sharpness, count)
+        ranked = map(Ranking._make, zip(*(part.tolist() for part in ranking), strict=True))
+        each = zip(queries, audiences, ranked, centred, unknown, truncated, strict=True)
+        return [self._decide(*parts) for parts in each]
+
+    def attention(self, query: Query, vector: Floats) -> list[tuple[str, float]] | None:
+        """Each enabled domain's weight, heaviest first. None where attention is untrained."""
+        if self.table.base.summary_weight is None:
+            return None
+        places = self.table.find(query.enabled_domains)
+        weights = self.table.attention(vector, places)
+        return [(self.table.names[places[i]], float(weights[i])) for i in np.argsort(-weights)]
+
+    def _audience(self, query: Query, listed: Ints) -> Audience:
+        always = self.table.always
+        return Audience(np.union1d(listed, always) if len(always) else listed, query.restrict)
+
+    def _decide(
+        self,
+        query: Query,
+        audience: Audience,
+        ranked: Ranking,
+        centred: Floats,
+        unknown: Sequence[str],
+        truncated: bool,
+    ) -> Answer:
+        best = [
+            (self.table.names[row], score, logit, row in audience.enabled)
+            for row, score, logit in zip(ranked.rows, ranked.scores, ranked.logits, strict=True)
+            if logit > -math.inf
+        ]
+        if not best:
+            return Answer(None, 0.0, "out_of_scope", (), unknown, truncated)
+        judges = [(self.table.rows[name], score) for name, score, *_ in best[:_JUDGES]]
+        fit = self._familiarity(query.utterance, judges, centred)
+        # Enabling a domain must not switch off what it was taught to refuse.
+        _, _, top, preferred = best[0]
+        refusal = ranked.refusal + self.table.base.bonus * preferred
+        total, in_scope = np.logaddexp(ranked.total, refusal), self._calibration.in_scope(fit)
+        candidates = [
+            Candidate(name, in_scope * math.exp(logit - total), score, enabled)
+            for name, score, logit, enabled in best[: query.top_k]
+        ]
+        if fit < self._cut or refusal > top:
+            return Answer(None, 0.0, "out_of_scope", candidates, unknown, truncated, fit)
+        close = len(best) > 1 and best[1][2] - top > math.log(_CLOSE)
+        status: Status = "ambiguous" if close else "matched"
+        return Answer(*candidates[0][:2], status, candidates, unknown, truncated, fit)
+
+    def _familiarity(self, text: str, judges: list[tuple[Row, float]], centred: Floats) -> float:
+        base, key = self.table.base, text_key(text)
+        if any(key in row.keys for row, _ in judges):
+            return 1.0
+        if (base.noise @ centred).max() > max(likeness(row, centred) for row, _ in judges):
+            return 0.0
+        return max(familiarity(base, row, score, centred) for row, score in judges)

@@ -1,0 +1,179 @@
+"""The network's weights as plain arrays: one frozen base, and a row for each domain.
+
+`network.py` is the same network in torch, for training. A CPU replica needs only this one.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hotroute.model.arrays import Array, Floats, Ints, unit
+from hotroute.model.domains import Availability
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.recipe import Recipe
+from hotroute.model.routing.words import WordIndex
+
+_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+_CELLS_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Base:
+    """What joint training fixes, and no add changes."""
+
+    recipe: Recipe
+    weight: Floats
+    bias: Floats
+    summary_weight: Floats | None
+    """The hidden layer's weights on the attention summary. None until lists have trained them."""
+    bonus: float
+    origin: Floats
+    """Where the encoder puts ordinary text. Likeness to a prototype is measured from here."""
+    noise: Floats
+    """Prototypes of gibberish."""
+    domains: int
+    """How many it was trained with."""
+
+    @property
+    def dense_share(self) -> float:
+        """What makes a unit hidden vector and the word features one unit vector together."""
+        return 1 / math.hypot(1, self.recipe.word_weight)
+
+    @property
+    def word_share(self) -> float:
+        return self.recipe.word_weight * self.dense_share
+
+    def hidden(self, vectors: Floats, summaries: Floats | None = None) -> Floats:
+        hidden = vectors @ self.weight + self.bias
+        if summaries is not None and self.summary_weight is not None:
+            hidden += summaries @ self.summary_weight
+        if self.recipe.hidden == "selu":
+            below = _SELU_ALPHA * np.expm1(np.minimum(hidden, 0))
+            hidden = _SELU_SCALE * (np.maximum(hidden, 0) + below)
+        return unit(hidden) * self.dense_share if self.recipe.cosine else hidden
+
+    def centred(self, vectors: Floats) -> Floats:
+        return unit(vectors - self.origin)
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """All that serving needs of one domain."""
+
+    dense: Floats
+    word_ids: Array
+    word_weights: Floats
+    """With `dense`, one unit vector."""
+    embedding: Floats
+    """What attention compares with an utterance, and sums, where the domain is enabled."""
+    mean: Floats
+    """Of its examples' vectors (Eq. 4)."""
+    prototypes: Array
+    """A few centred vectors that cover its examples, in int8."""
+    keys: Ints
+    """The sorted `text_key` of each example."""
+    gain: float
+    availability: Availability
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows stacked for scoring. A change gives a new table, and leaves this one as it is."""
+
+    base: Base
+    rows: Mapping[str, Row]
+    names: Sequence[str]
+    places: Mapping[str, int]
+    dense: Floats
+    embeddings: Floats
+    words: WordIndex
+    scales: Floats
+    """From a row's score to its logit."""
+    always: Ints
+    enabled_only: Ints
+    never: Ints
+
+    @classmethod
+    def of(cls, base: Base, rows: Mapping[str, Row]) -> Self:
+        width, hidden = base.weight.shape
+        dense, embeddings = np.empty((0, hidden), np.float32), np.empty((0, width), np.float32)
+        none, words = np.empty(0, np.int64), WordIndex.of([], [])
+        scales = np.empty(0, np.float32)
+        return cls(base, {}, (), {}, dense, embeddings, words, scales, *[none] * 3).changed(rows)
+
+    def changed(self, put: Mapping[str, Row], delete: Collection[str] = ()) -> Self:
+        """Rows that are put go last, also where they replace another."""
+        rows, words = dict(self.rows), self.words
+        kept: Array | slice = slice(None)
+        if gone := [name for name in {*put, *delete} if name in rows]:
+            kept = np.ones(len(rows), np.bool_)
+            kept[self.find(gone)] = False
+            words = words.keeping(kept)
+            for name in gone:
+                del rows[name]
+        new = list(put.values())
+        ids, weights = [row.word_ids for row in new], [row.word_weights for row in new]
+        words = words.merged(WordIndex.of(ids, weights, first_row=len(rows)))
+        rows |= put
+        availability = np.array([row.availability for row in rows.values()], np.str_)
+        scales = np.array([self.base.recipe.scale * row.gain for row in new], np.float32)
+        return type(self)(
+            self.base,
+            rows,
+            tuple(rows),
+            {name: place for place, name in enumerate(rows)},
+            np.vstack([self.dense[kept], *(row.dense for row in new)]),
+            np.vstack([self.embeddings[kept], *(row.embedding for row in new)]),
+            words,
+            np.concatenate([self.scales[kept], scales]),
+            *(np.flatnonzero(availability == a) for a in ("always", "enabled_only", "never")),
+        )
+
+    def find(self, names: Iterable[str]) -> Ints:
+        """The places of those names that are here, sorted and without repeats."""
+        found = set(map(self.places.get, names)) - {None}
+        return np.sort(np.fromiter(found, np.int64, len(found)))
+
+    def attention(self, vector: Floats, enabled: Ints) -> Floats:
+        """The weight of each enabled domain in the summary."""
+        products = self.embeddings[enabled] @ vector
+        weights: Floats = np.exp(products - products.max(initial=-np.inf))
+        weights /= weights.sum()
+        return weights
+
+    def hidden(self, vectors: Floats, enabled: Sequence[Ints]) -> Floats:
+        if self.base.summary_weight is None:
+            return self.base.hidden(vectors)
+        summaries = np.zeros_like(vectors)
+        for summary, vector, places in zip(summaries, vectors, enabled, strict=True):
+            summary += self.attention(vector, places) @ self.embeddings[places]
+        return self.base.hidden(vectors, summaries)
+
+    def word_scores(self, inputs: Inputs) -> Floats:
+        return self.words.products(inputs.words, len(self.names)) * self.base.word_share
+
+    def scores(self, inputs: Inputs) -> Floats:
+        """Each utterance's cosine with each row."""
+        scores = np.empty((len(inputs), len(self.names)), np.float32)
+        step = max(1, _CELLS_AT_ONCE // max(256, len(self.names)))
+        attends = self.base.summary_weight is not None
+        for start in range(0, len(inputs), step):
+            part = inputs.take(np.arange(start, min(len(inputs), start + step)))
+            hidden = self.hidden(part.vectors, [self.find(n) for n in part.lists if attends])
+            scores[start : start + step] = hidden @ self.dense.T + self.word_scores(part)
+        return scores
+
+    def public_logits(self, inputs: Inputs, own: Ints) -> Floats:
+        """Logits for a user without a list, who may still reach each input's `own` row."""
+        logits = self.scores(inputs.without_lists()) * self.scales
+        logits[:, self.always] += self.base.bonus
+        mine = logits[np.arange(len(own)), own]
+        logits[:, self.enabled_only] = -np.inf
+        logits[np.arange(len(own)), own] = mine
+        return logits
+
+    def only(self, names: Iterable[str]) -> Self:
+        return self.of(self.base, {name: self.rows[name] for name in names})

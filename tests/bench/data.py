@@ -1,0 +1,92 @@
+"""The public data sets, and an encoder that remembers its vectors between runs."""
+
+import hashlib
+import json
+import random
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hotroute.model.domains import Domain, Example
+from hotroute.model.encoders.base import Encoded, encode_many
+
+SETS = ("clinc150", "banking77", "hwu64")
+
+
+def read_rows(path):
+    return [json.loads(line) for line in Path(path).read_text("utf-8").splitlines() if line]
+
+
+@dataclass
+class DataSet:
+    name: str
+    domains: list  # In the order of the incremental protocol.
+    rows: list  # To measure on.
+    out_of_scope: list
+
+    @property
+    def initial(self):
+        return len(self.domains) * 2 // 3
+
+    def texts(self):
+        taught = [example.utterance for domain in self.domains for example in domain.examples]
+        return taught + [row["utterance"] for row in self.rows + self.out_of_scope]
+
+
+def load(data, name, split="test", seed=0):
+    """With `split="dev"`, a set without dev rows gives up a fifth of its training rows.
+
+    Seed 0 keeps the set's own order of domains; any other shuffles the initial and the added.
+    """
+    folder = Path(data) / name
+    train = read_rows(folder / "train.jsonl")
+    if (folder / f"{split}.jsonl").exists():
+        rows = read_rows(folder / f"{split}.jsonl")
+    else:
+        random.Random(0).shuffle(train)
+        rows, train = train[: len(train) // 5], train[len(train) // 5 :]
+    examples = {}
+    for row in train:
+        examples.setdefault(row["domain"], []).append(Example(row["utterance"]))
+    if (folder / "order.txt").exists():
+        order = [n for n in (folder / "order.txt").read_text().splitlines() if n in examples]
+    else:
+        order = random.Random(0).sample(sorted(examples), len(examples))
+    if seed:
+        shuffled, cut = random.Random(seed).sample, len(order) * 2 // 3
+        order = shuffled(order[:cut], cut) + shuffled(order[cut:], len(order) - cut)
+    strays = folder / f"oos_{split}.jsonl"
+    return DataSet(
+        name,
+        [Domain(domain, tuple(examples[domain])) for domain in order],
+        [row for row in rows if row["domain"] in examples],
+        read_rows(strays) if strays.exists() else [],
+    )
+
+
+class Remembering:
+    """Accuracy does not depend on when a text was encoded, so each is encoded once."""
+
+    def __init__(self, encoder):
+        self.spec, self.width = encoder.spec, encoder.width
+        self._encoder = encoder
+        self._vectors = {}
+
+    def learn(self, texts):
+        texts = sorted(set(texts))
+        probe = self._encoder.encode(["tells one precision from another"]).vectors
+        key = hashlib.sha256(json.dumps(texts).encode() + probe.tobytes()).hexdigest()
+        path = Path(tempfile.gettempdir()) / "hotroute-bench" / f"{key}.npy"
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            np.save(path, encode_many(self._encoder, texts))
+        self._vectors |= zip(texts, np.load(path), strict=True)
+        return self
+
+    def encode(self, texts, states=False):
+        if new := [text for text in texts if text not in self._vectors]:
+            self._vectors |= zip(new, self._encoder.encode(new).vectors, strict=True)
+        vectors = np.array([self._vectors[text] for text in texts], np.float32)
+        return Encoded(vectors.reshape(-1, self.width), [False] * len(texts))
