@@ -81,6 +81,7 @@ class LaneWorker:
                 if not troubled:
                     log.warning("The %s lane is waiting for the store: %s", self._lane, error)
                 troubled = True
+                self._stop.wait(RETRY_SECONDS)
             # A lease that runs out announces nothing.
             mark = self._store.wait(self._lease_seconds / 10, mark)
 

@@ -42,4 +42,6 @@ class Renewal:
             with suppress(StoreError):
                 if not self._store.renew(self._lease, self._seconds, self.share):
                     self._lost.set()
+                    # This worker is alive, so the try is refunded without waiting for the handler.
+                    self._store.release(self._lease)
                     return

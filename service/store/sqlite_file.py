@@ -1,5 +1,6 @@
 """The SQLite file: its schema, connections, transactions and spare room."""
 
+import errno
 import shutil
 import sqlite3
 import threading
@@ -131,7 +132,12 @@ class SqliteFile:
 
     def _explain(self, error: sqlite3.Error | OSError) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code == sqlite3.SQLITE_FULL:
+        no_space = getattr(error, "errno", None) == errno.ENOSPC
+        if code == sqlite3.SQLITE_IOERR and shutil.disk_usage(self._path.parent).free == 0:
+            # Not even the log's index fits, which readers need too.
+            self._reserve.unlink(missing_ok=True)
+            no_space = True
+        if no_space or code == sqlite3.SQLITE_FULL:
             return self._full()
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return StoreCorrupt(

@@ -1,0 +1,192 @@
+"""Every retained version in one zip file, which either store reads."""
+
+import json
+import os
+import tempfile
+import time
+import uuid
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from pydantic import BaseModel
+
+from hotroute.service.errors import Conflict, Invalid, StoreCorrupt, StoreError
+from hotroute.service.history import records
+from hotroute.service.history.log import History
+from hotroute.service.store.base import FORMAT, Change, Entry, Store, blob_hash, newer_format
+
+INDEX = "hotroute.json"
+HOLD_SECONDS = 120.0
+BATCH = 32
+
+
+class Line(BaseModel):
+    version: int
+    digest: str
+    checkpoint: str
+
+
+class Index(BaseModel):
+    format: int
+    log: list[Line]
+
+
+@dataclass(frozen=True)
+class Summary:
+    version: int
+    versions: int
+    domains: int
+    jobs_left_out: int = 0
+    """Jobs that were unfinished when the backup began. No job is copied."""
+
+
+def backup(store: Store, path: Path) -> Summary:
+    """Copy the store as it is now, while it is in use. The file appears whole or not at all."""
+    with _clean_up_held(store) as renew:
+        unfinished = sum(map(len, store.queue().lanes.values()))
+        head = store.head()
+        if head.version == 0:
+            raise Conflict("The store has no version to back up. Check --data-dir or --redis-url.")
+        entries = History(store).all_entries(head.first, head.version)
+        names, domains = _check_log(entries, lambda name: store.get_blobs([name])[0])
+        log = [Line.model_validate(vars(entry)) for entry in entries]
+        with _new_archive(path) as archive:
+            archive.writestr(INDEX, Index(format=FORMAT, log=log).model_dump_json())
+            for entry in entries:
+                archive.writestr(f"log/{entry.version}.json", entry.record)
+            for batch in _batches(names):
+                renew()
+                for name, blob in zip(batch, store.get_blobs(batch), strict=True):
+                    archive.writestr(f"blobs/{name}", blob)
+    return Summary(head.version, len(entries), domains, unfinished)
+
+
+def restore(path: Path, store: Store) -> Summary:
+    """Fill an empty store. The file is checked first, and all versions appear in one step."""
+    with _reading(path), ZipFile(path) as archive:
+        entries = _read_log(archive, path)
+        names, domains = _check_log(entries, lambda name: _read_blob(archive, name))
+        for name in names:
+            _read_blob(archive, name)
+    revision = _require_empty(store)
+    with _clean_up_held(store) as renew, ZipFile(path) as archive:
+        for batch in _batches(names):
+            renew()
+            store.put_blobs(_read_blob(archive, name) for name in batch)
+        change = Change(if_revision=revision, if_digest="", needs=sorted(names), entries=entries)
+        if not store.apply(change):
+            raise _not_empty()
+    return Summary(entries[-1].version, len(entries), domains)
+
+
+def _check_log(entries: list[Entry], read: Callable[[str], bytes]) -> tuple[set[str], int]:
+    """Prove that the entries lead to the last version; give their blobs, and its domain count."""
+    first = entries[0]
+    start = records.read_checkpoint(read(first.checkpoint), first.version)
+    if start.digest != first.digest:
+        raise records.damaged(first.version)
+    records.read_record(first)
+    names = start.content.blobs() | {entry.checkpoint for entry in entries if entry.checkpoint}
+    for entry in entries[1:]:
+        names |= records.read_record(entry).delta.blobs()
+    return names, len(records.replay(start, entries[1:]).content.domains)
+
+
+def _read_log(archive: ZipFile, path: Path) -> list[Entry]:
+    fields = json.loads(archive.read(INDEX))
+    if fields["format"] > FORMAT:
+        raise newer_format(f"The backup {path}", fields["format"])
+    return [
+        Entry(record=archive.read(f"log/{line.version}.json").decode(), **vars(line))
+        for line in Index.model_validate(fields).log
+    ]
+
+
+def _read_blob(archive: ZipFile, name: str) -> bytes:
+    blob = archive.read(f"blobs/{name}")
+    if blob_hash(blob) != name:
+        raise BadZipFile
+    return blob
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
+    except (
+        BadZipFile,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        StoreCorrupt,
+        TypeError,
+        ValueError,
+        zlib.error,
+    ):
+        raise Invalid(
+            f"{path} is not a hotroute backup, or is damaged. Nothing was restored: "
+            "try another copy.",
+            code="bad_backup",
+        ) from None
+
+
+@contextmanager
+def _new_archive(path: Path) -> Iterator[ZipFile]:
+    try:
+        with tempfile.TemporaryDirectory(prefix=".hotroute-", dir=path.parent) as folder:
+            draft = Path(folder) / "backup"
+            # It holds every example, so only its owner may read it.
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                    yield archive
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
+
+
+@contextmanager
+def _clean_up_held(store: Store) -> Iterator[Callable[[], None]]:
+    """The hold runs out by itself if this process dies."""
+    name = uuid.uuid4().hex
+    renewed = float("-inf")
+
+    def renew() -> None:
+        nonlocal renewed
+        if time.monotonic() - renewed > HOLD_SECONDS / 4:
+            renewed = time.monotonic()
+            store.hold(name, HOLD_SECONDS)
+
+    renew()
+    try:
+        yield renew
+    finally:
+        with suppress(StoreError):
+            store.hold(name, 0)
+
+
+def _require_empty(store: Store) -> int:
+    queue = store.queue()
+    if store.head().version or any(queue.lanes.values()):
+        raise _not_empty()
+    return queue.revision
+
+
+def _not_empty() -> Conflict:
+    return Conflict(
+        "The store already has versions or waiting jobs, and was left as it is. "
+        "Restore into a new --data-dir or an empty Redis database."
+    )
+
+
+def _batches(names: Iterable[str]) -> list[list[str]]:
+    ordered = sorted(names)
+    return [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
