@@ -1,0 +1,3 @@
+from hotroute.service.cli import main
+
+main()

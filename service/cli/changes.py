@@ -1,0 +1,70 @@
+"""What an import has to change, given what the service holds."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from hotroute.model.domains import normalise
+
+Body = dict[str, Any]
+
+
+@dataclass
+class Changes:
+    added: list[Body] = field(default_factory=list)
+    updated: list[Body] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
+    unchanged: int = 0
+
+    def rows(self) -> list[tuple[str, str]]:
+        return [
+            *((body["name"], "added") for body in self.added),
+            *((body["name"], "updated") for body in self.updated),
+            *((name, "deleted") for name in self.deleted),
+        ]
+
+    def summary(self) -> str:
+        counts = (len(self.added), len(self.updated), len(self.deleted), self.unchanged)
+        return "{:,} added, {:,} updated, {:,} deleted, {:,} unchanged".format(*counts)
+
+
+def compare(wanted: list[Body], stored: Iterable[Body], deleted: list[str]) -> Changes:
+    current = {body["name"]: body for body in stored}
+    changes = Changes(deleted=deleted)
+    for body in wanted:
+        old = current.get(body["name"])
+        if old is None:
+            changes.added.append(body)
+        elif _content(new := _merge(body, old)) != _content(old):
+            changes.updated.append(new)
+        else:
+            changes.unchanged += 1
+    return changes
+
+
+def _merge(new: Body, old: Body) -> Body:
+    """What the file does not speak of stays: other fields, and examples learnt from feedback."""
+    examples = new.get("examples", [])
+    given = {normalise(_spelled_out(example)["utterance"]) for example in examples}
+    learnt = [
+        example
+        for example in map(_spelled_out, old["examples"])
+        if example.get("source") == "feedback" and normalise(example["utterance"]) not in given
+    ]
+    return old | new | {"examples": [*examples, *learnt]}
+
+
+def _content(body: Body) -> Body:
+    """Without what changes nothing: the examples' order, and whether defaults are written."""
+    examples = (_spelled_out(example) for example in body["examples"])
+    return body | {"examples": sorted(json.dumps(example, sort_keys=True) for example in examples)}
+
+
+def _spelled_out(example: str | Body) -> Body:
+    if isinstance(example, str):
+        return {"utterance": example}
+    fields = {key: value for key, value in example.items() if value}
+    if example.get("slots") is not None:
+        fields["slots"] = [{k: v for k, v in s.items() if v is not None} for s in example["slots"]]
+    return fields

@@ -1,0 +1,73 @@
+"""What the commands that talk to a running service share."""
+
+import sys
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from hotroute.service.cli.output import note, percent, print_json, say
+from hotroute.service.client import Client, Job, JobFailed
+
+Url = Annotated[
+    str | None,
+    typer.Option(
+        "--url",
+        envvar="HOTROUTE_URL",
+        show_default="http://127.0.0.1:8000",
+        help="The service. The key comes from HOTROUTE_ADMIN_KEY or HOTROUTE_API_KEY.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def progress_bar() -> Progress:
+    """Shown on a terminal only, and gone when it ends."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        disable=not sys.stderr.isatty(),
+    )
+
+
+def follow(client: Client, job: Job, as_json: bool) -> Job:
+    """Waits for the job and prints its outcome. Raises `JobFailed` unless it succeeded."""
+    try:
+        with progress_bar() as bar:
+            task = bar.add_task(job.status, total=1)
+            job = client.wait(
+                job,
+                on_progress=lambda j: bar.update(task, description=j.status, completed=j.progress),
+            )
+    except JobFailed as failure:
+        _print_outcome(failure.job, as_json)
+        raise
+    except KeyboardInterrupt:
+        note(f"Job {job.id} goes on; `hotroute jobs {job.id} --cancel` stops it.")
+        raise
+    _print_outcome(job, as_json)
+    return job
+
+
+def _print_outcome(job: Job, as_json: bool) -> None:
+    if as_json:
+        print_json(job.model_dump(exclude_unset=True))
+    else:
+        print_report(job)
+
+
+def print_report(job: Job) -> None:
+    if job.report is None:
+        return
+    for warning in job.report.warnings:
+        note(f"warning: {warning.get('message') if isinstance(warning, dict) else warning}")
+    for loss in job.report.regressions:
+        say(f"{loss.domain} falls from {percent(loss.before)} to {percent(loss.after)}, losing:")
+        for example in loss.examples[:3]:
+            say(f"  {example}")

@@ -1,0 +1,128 @@
+"""`hotroute domains`, `jobs` and `versions`"""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from hotroute.service.cli.output import percent, print_json, print_table, say
+from hotroute.service.cli.remote import AsJson, Url, follow, print_report
+from hotroute.service.client import Client, DomainDetail, Job
+
+
+def domains(
+    name: Annotated[str | None, typer.Argument(help="Show this one, with its examples.")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete the named domain.")] = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the domains, or show or delete one."""
+    if delete and not name:
+        raise typer.BadParameter("--delete needs a domain's name")
+    with Client(url) as client:
+        if not name:
+            _list_domains(client, as_json)
+        elif delete:
+            job = follow(client, client.delete_domain(name, wait=False), as_json)
+            if not as_json:
+                say(f"Deleted {name} in version {job.model_version}.")
+        elif as_json:
+            print_json(client.domain(name).model_dump(exclude_unset=True))
+        else:
+            _print_domain(client.domain(name))
+
+
+def _list_domains(client: Client, as_json: bool) -> None:
+    found = client.domains()
+    if as_json:
+        listed = [domain.model_dump(exclude_unset=True) for domain in found]
+        print_json({"domains": listed, "total": len(listed)})
+        return
+    rows = [
+        (d.name, d.example_count, percent(d.accuracy), d.accuracy_samples, d.availability)
+        for d in found
+    ]
+    print_table(("domain", "examples", "accuracy", "measured on", "availability"), rows)
+
+
+def _print_domain(domain: DomainDetail) -> None:
+    say(f"{domain.name} ({domain.availability})")
+    if domain.description:
+        say(domain.description)
+    if domain.accuracy is not None:
+        say(f"Accuracy: {percent(domain.accuracy)} on {domain.accuracy_samples} held-out examples")
+    for example in domain.examples:
+        say(f"  {example if isinstance(example, str) else example['utterance']}")
+
+
+def jobs(
+    job_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Show this one.")] = None,
+    domain: Annotated[str | None, typer.Option(help="List only this domain's jobs.")] = None,
+    status: Annotated[str | None, typer.Option(help="List only jobs with this status.")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait until the job ends.")] = False,
+    cancel: Annotated[bool, typer.Option("--cancel", help="Cancel the job.")] = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List recent jobs, or show, wait for or cancel one."""
+    if (wait or cancel) and not job_id:
+        raise typer.BadParameter("--wait and --cancel need a job's id")
+    with Client(url) as client:
+        if not job_id:
+            found = client.jobs(domain=domain, status=status)
+            if as_json:
+                print_json({"jobs": [job.model_dump(exclude_unset=True) for job in found]})
+            else:
+                _print_jobs(found)
+            return
+        job = client.cancel_job(job_id) if cancel else client.job(job_id)
+        if wait:
+            job = follow(client, job, as_json)
+        elif as_json:
+            print_json(job.model_dump(exclude_unset=True))
+        else:
+            print_report(job)
+        if not as_json:
+            _print_jobs([job])
+            if job.problem:
+                say(job.problem)
+
+
+def _print_jobs(found: Sequence[Job]) -> None:
+    rows = [
+        (
+            j.id,
+            j.kind,
+            _few(j.domains),
+            j.status,
+            f"{j.progress:.0%}",
+            j.model_version,
+            j.created_at,
+        )
+        for j in found
+    ]
+    print_table(("job", "kind", "domains", "status", "progress", "version", "created"), rows)
+
+
+def _few(names: Sequence[str]) -> str:
+    return ", ".join(names[:2]) + (f" and {len(names) - 2:,} more" if len(names) > 2 else "")
+
+
+def versions(
+    restore: Annotated[
+        int | None, typer.Option(metavar="N", help="Serve version N again, as a new version.")
+    ] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the model's versions, or go back to one."""
+    with Client(url) as client:
+        if restore is not None:
+            job = follow(client, client.restore_version(restore, wait=False), as_json)
+            if not as_json:
+                say(f"Version {job.model_version} serves what version {restore} did.")
+        elif as_json:
+            print_json({"versions": [version.model_dump() for version in client.versions()]})
+        else:
+            rows = [(v.version, v.created_at, v.change) for v in client.versions()]
+            print_table(("version", "created", "change"), rows)

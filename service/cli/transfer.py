@@ -1,0 +1,117 @@
+"""`hotroute import` and `export`"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hotroute.service.cli import reading
+from hotroute.service.cli.changes import Changes, compare
+from hotroute.service.cli.output import json_line, note, print_json, print_table, say
+from hotroute.service.cli.remote import AsJson, Url, follow, progress_bar
+from hotroute.service.client import Client
+
+
+def import_files(
+    files: Annotated[list[Path], typer.Argument(help="Files and folders of examples.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what the files hold. Needs no service.")
+    ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Train and report on the service, but change nothing.")
+    ] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Delete the domains under --prefix that the files lack.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Import even if other domains lose examples.")
+    ] = False,
+    as_domain: reading.AsDomain = None,
+    prefix: reading.Prefix = "",
+    no_slots: reading.NoSlots = False,
+    out_of_scope: reading.OutOfScope = None,
+    text_column: reading.TextColumn = None,
+    label_column: reading.LabelColumn = None,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Send the domains in files to a running service, all or nothing."""
+    if prune and not prefix:
+        raise typer.BadParameter("--prune needs --prefix, which says which domains it may delete")
+    options = reading.read_options(
+        as_domain, prefix, no_slots, out_of_scope, text_column, label_column
+    )
+    wanted = reading.read_and_report(files, options).bodies()
+    if dry_run:
+        _print_domains(wanted, as_json)
+        if prune:
+            note("--dry-run does not ask the service; --check shows what --prune would delete.")
+        return
+    with Client(url) as client:
+        names = [domain.name for domain in client.domains()]
+        mine = {body["name"] for body in wanted}
+        stored = _definitions(client, [name for name in names if name in mine])
+        gone = [name for name in names if prune and name.startswith(prefix) and name not in mine]
+        _send(client, compare(wanted, stored, gone), check=check, force=force, as_json=as_json)
+
+
+def _send(client: Client, changes: Changes, *, check: bool, force: bool, as_json: bool) -> None:
+    bodies = [*changes.added, *changes.updated]
+    if not bodies and not changes.deleted:
+        if as_json:
+            print_json({"status": "unchanged"})
+        else:
+            say(f"Nothing to change: {changes.summary()}.")
+        return
+    job = client.add_domains(
+        bodies, replace=True, delete=changes.deleted, force=force, dry_run=check, wait=False
+    )
+    job = follow(client, job, as_json)
+    if not as_json:
+        print_table(("domain", "change"), changes.rows())
+        outcome = "Checked only" if check else f"Version {job.model_version}"
+        say(f"{outcome}: {changes.summary()}.")
+
+
+def _print_domains(bodies: Sequence[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        print_json({"domains": bodies})
+        return
+    rows = []
+    for body in bodies:
+        examples = body.get("examples", [])
+        marked = [example for example in examples if isinstance(example, dict)]
+        intents = {example.get("intent") for example in marked} - {None}
+        slots = sorted({slot["name"] for example in marked for slot in example.get("slots") or ()})
+        availability = body.get("availability", "open")
+        rows.append(
+            (body["name"], len(examples), len(intents) or "", availability, " ".join(slots))
+        )
+    print_table(("domain", "examples", "intents", "availability", "slots"), rows)
+
+
+def _definitions(client: Client, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+    with progress_bar() as bar:
+        for name in bar.track(names, description="reading domains"):
+            yield client.domain(name).definition()
+
+
+def export(
+    file: Annotated[
+        Path | None, typer.Argument(help="Where to write. Without it, to standard output.")
+    ] = None,
+    prefix: Annotated[str, typer.Option(help="Only domains whose names start so.")] = "",
+    url: Url = None,
+) -> None:
+    """Write the domains as JSON Lines, which `import` reads back the same."""
+    with Client(url) as client:
+        names = [domain.name for domain in client.domains() if domain.name.startswith(prefix)]
+        # All is fetched first, so that a failure leaves an earlier export as it was.
+        definitions = list(_definitions(client, names))
+    if file is None or str(file) == "-":
+        for definition in definitions:
+            print_json(definition)
+    else:
+        file.write_text("".join(f"{json_line(body)}\n" for body in definitions), encoding="utf-8")
+        note(f"Wrote {len(definitions):,} domains to {file}.")

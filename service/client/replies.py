@@ -1,0 +1,134 @@
+"""What the service answers. Fields that a newer service adds are kept."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from hotroute.model.domains import Availability
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+
+class Candidate(Reply):
+    domain: str
+    confidence: float
+    score: float
+    enabled: bool
+
+
+class Intent(Reply):
+    name: str
+    confidence: float
+
+
+class Slot(Reply):
+    name: str
+    value: str
+    start: int
+    end: int
+    canonical: str | None = None
+
+
+class Answer(Reply):
+    domain: str | None
+    confidence: float
+    status: Literal["matched", "ambiguous", "out_of_scope"]
+    candidates: list[Candidate]
+    unknown_domains: list[str]
+    model_version: int
+    intent: Intent | None = None
+    slots: list[Slot] = []
+    truncated: bool = False
+    explanation: dict[str, Any] | None = None
+
+
+class DomainSummary(Reply):
+    name: str
+    description: str | None = None
+    availability: Availability = "open"
+    example_count: int
+    accuracy: float | None = None
+    accuracy_samples: int | None = None
+
+
+class DomainDetail(DomainSummary):
+    examples: list[str | dict[str, Any]]
+    metadata: dict[str, Any] | None = None
+
+    def definition(self) -> dict[str, Any]:
+        """The body that makes this domain again."""
+        return {
+            "name": self.name,
+            "description": self.description or "",
+            "availability": self.availability,
+            "metadata": self.metadata or {},
+            "examples": self.examples,
+        }
+
+
+class Regression(Reply):
+    domain: str
+    before: float
+    after: float
+    examples: list[str] = []
+
+
+class Report(Reply):
+    domains: list[dict[str, Any]] = []
+    warnings: list[Any] = []
+    regressions: list[Regression] = []
+
+
+class Job(Reply):
+    id: str
+    kind: str
+    domains: list[str]
+    created_at: str
+    status: Literal["queued", "running", "succeeded", "rejected", "failed", "cancelled"]
+    progress: float
+    model_version: int | None = None
+    expert_job: str | None = None
+    error: Any = None
+    report: Report | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    @property
+    def problem(self) -> str | None:
+        """Why it did not succeed."""
+        message = self.error.get("message") if isinstance(self.error, dict) else self.error
+        return None if message is None else str(message)
+
+
+class Version(Reply):
+    version: int
+    created_at: str
+    change: Any
+
+
+class Feedback(Reply):
+    predicted: str | None
+    correct: bool
+    job: Job | None = None
+
+
+class Answers(Reply):
+    results: list[Answer]
+
+
+class Domains(Reply):
+    domains: list[DomainSummary]
+    total: int
+    model_version: int
+
+
+class Jobs(Reply):
+    jobs: list[Job]
+
+
+class Versions(Reply):
+    versions: list[Version]

@@ -1,0 +1,52 @@
+"""Reads users' files into domains, through one reader a format."""
+
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from hotroute.service.formats.assembly import Reading, assemble
+from hotroute.service.formats.dispatch import read_file, read_folder
+from hotroute.service.formats.findings import Findings, Skipped
+from hotroute.service.formats.options import ReadOptions
+from hotroute.service.formats.sources import FileError, Source, from_file, from_folder
+
+__all__ = ["FileError", "ReadOptions", "Reading", "Skipped", "read_files", "read_upload"]
+
+
+def read_files(paths: Iterable[str | Path], options: ReadOptions | None = None) -> Reading:
+    """Reads files and folders as one set: examples with the same label make one domain."""
+    found = Findings(options or ReadOptions())
+    for path in dict.fromkeys(map(Path, paths)):
+        before = _progress(found)
+        if path.is_dir():
+            read_folder(from_folder(path), found)
+        elif path.exists():
+            read_file(from_file(path), found)
+        else:
+            raise FileError(path, "there is no such file or folder")
+        # An empty file is what a failed export leaves, and --prune would act on it.
+        if _progress(found) == before:
+            raise _nothing(str(path), found)
+    return _finish("the files", found)
+
+
+def read_upload(filename: str, data: bytes, options: ReadOptions | None = None) -> Reading:
+    """`filename` only tells the format and names the file in messages."""
+    found = Findings(options or ReadOptions())
+    read_file(Source(filename, PurePosixPath(PurePosixPath(filename).name), lambda: data), found)
+    return _finish(filename, found)
+
+
+def _progress(found: Findings) -> tuple[int, int, int]:
+    return len(found.samples), len(found.definitions), len(found.vocabulary)
+
+
+def _finish(name: str, found: Findings) -> Reading:
+    reading = assemble(found)
+    if not reading.domains:
+        raise _nothing(name, found)
+    return reading
+
+
+def _nothing(name: str, found: Findings) -> FileError:
+    skipped = "".join(f"; skipped {s.reason}: {s.count}" for s in found.skipped.values())
+    return FileError(name, f"found no examples or descriptions{skipped}")

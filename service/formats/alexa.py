@@ -1,0 +1,47 @@
+"""An Alexa skill's interaction model."""
+
+import re
+
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.nodes import Node
+from hotroute.service.formats.phrases import Part
+from hotroute.service.formats.sources import FileError, excerpt
+
+# {slot}, or {some words|slot} as AMAZON.LITERAL had it
+_SLOT = re.compile(r"\{(?:([^{}|]*)\|)?([^{}|]+)\}")
+
+
+def read_alexa(document: Node, found: Findings) -> None:
+    wrapper = document["interactionModel"]
+    model = (wrapper if wrapper.value else document)["languageModel"]
+    found.fallbacks.add("AMAZON.FallbackIntent")
+    for kind in model["types"]:
+        for value in kind["values"]:
+            if isinstance(value.value, str):
+                found.vocabulary.add(kind["name"].text(), value.text())
+            else:
+                name = value["name"]
+                synonyms = name["synonyms"].texts()
+                found.vocabulary.add(kind["name"].text(), name["value"].text(), synonyms)
+    for intent in model["intents"]:
+        label = intent["name"].text()
+        found.declared.append(label)
+        types = {slot["name"].text(): slot["type"].optional_text() for slot in intent["slots"]}
+        for sample in intent["samples"]:
+            found.add(sample, label, _parts(sample, types))
+        for slot in intent["slots"]:
+            for sample in slot["samples"].texts():
+                found.skip("replies to a slot's prompt", sample)
+
+
+def _parts(sample: Node, types: dict[str, str]) -> list[Part]:
+    text = sample.text()
+    parts, position = [], 0
+    for match in _SLOT.finditer(text):
+        slot = match[2].strip()
+        parts += [Part(text[position : match.start()]), Part(match[1], slot, types.get(slot, ""))]
+        position = match.end()
+    parts.append(Part(text[position:]))
+    if any(brace in (part.text or "") for part in parts for brace in "{}"):
+        raise FileError(sample, f"the braces in {excerpt(text)} do not pair up")
+    return parts

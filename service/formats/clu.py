@@ -1,0 +1,36 @@
+"""A project exported from Azure's Conversational Language Understanding."""
+
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.nodes import Node
+from hotroute.service.formats.phrases import Span, from_utf16
+from hotroute.service.formats.sources import FileError
+
+
+def read_clu(document: Node, found: Findings) -> None:
+    units = document["stringIndexType"]
+    if units.optional_text().lower() not in ("", "utf16codeunit"):
+        raise FileError(units, "export the project with stringIndexType=Utf16CodeUnit")
+    assets = document["assets"]
+    found.declared += [intent["category"].text() for intent in assets["intents"]]
+    for entity in assets["entities"]:
+        _read_entity(entity, found)
+    for utterance in assets["utterances"]:
+        text = utterance["text"].text()
+        spans = [from_utf16(text, _span(label)) for label in utterance["entities"]]
+        found.add(utterance, utterance["intent"].text(), found.cut(utterance, text, spans))
+
+
+def _read_entity(entity: Node, found: Findings) -> None:
+    name = entity["category"].text()
+    for entry in entity["list"]["sublists"]:
+        synonyms = [text for language in entry["synonyms"] for text in language["values"].texts()]
+        found.vocabulary.add_listed(name, entry["listKey"].text(), synonyms)
+    if entity["regex"].value:
+        found.skip("regular expressions", name)
+    if entity["prebuilts"].value:
+        found.skip("prebuilt entities", name)
+
+
+def _span(label: Node) -> Span:
+    start = label["offset"].integer()
+    return Span(start, start + label["length"].integer(), label["category"].text())

@@ -1,0 +1,77 @@
+"""Which column of a table, or key of a record, holds what."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hotroute.model.domains import normalise
+from hotroute.service.formats.options import ReadOptions
+from hotroute.service.formats.sources import FileError, excerpt
+
+TEXT = ("text", "utterance", "sentence")
+LABEL = ("label", "intent", "domain", "category")
+OTHER_TEXT = ("utterances", "sentences", "query", "question", "phrase", "example", "message")
+OTHER_LABEL = ("labels", "intents", "intent_name", "class", "route")
+"""These count only where none of the usual names is there."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    text: int
+    label: int
+    intent: int | None = None
+    slots: int | None = None
+    enabled_domains: int | None = None
+
+
+def find_columns(where: object, names: Sequence[str], options: ReadOptions) -> Columns | None:
+    """None unless these names hold both a text and a label."""
+    try:
+        return _match(tuple(names), options)
+    except ValueError as error:
+        raise FileError(where, str(error)) from None
+
+
+@lru_cache(maxsize=8)  # Each line of JSON Lines brings the same keys again.
+def _match(names: tuple[str, ...], options: ReadOptions) -> Columns | None:
+    keys = [_key(name) for name in names]
+
+    def named(*wanted: str) -> list[int]:
+        return [index for index, key in enumerate(keys) if key in wanted]
+
+    if options.text_column:
+        texts = named(_key(options.text_column))
+    else:
+        texts = named(*TEXT) or named(*OTHER_TEXT)
+    if options.label_column:
+        labels = named(_key(options.label_column))
+    else:
+        # Beside `label_text`, as data sets on Hugging Face have it, `label` is a number.
+        labels = named("label_text") or named(*LABEL) or named(*OTHER_LABEL)
+    if not texts or not labels:
+        return None
+    if sorted(keys[index] for index in labels) == ["domain", "intent"]:
+        labels = named("domain")
+    for found, what in ((texts, "text"), (labels, "label")):
+        if len(found) > 1:
+            both = " and ".join(excerpt(names[index]) for index in found[:2])
+            raise ValueError(f"{both} could each be the {what}; choose with --{what}-column")
+    intents = [index for index in named("intent") if index not in (*texts, *labels)]
+    optional = (intents, named("slots"), named("enabled_domains"))
+    return Columns(texts[0], labels[0], *(found[0] if found else None for found in optional))
+
+
+def no_columns(where: object, names: Sequence[str], options: ReadOptions) -> FileError:
+    text = options.text_column or ", ".join(TEXT)
+    label = options.label_column or ", ".join(LABEL)
+    seen = ", ".join(excerpt(name) for name in names[:8]) or "nothing"
+    return FileError(
+        where,
+        f"expected a name for the text ({text}) and one for the label ({label}), but found {seen}; "
+        "name yours with --text-column and --label-column",
+    )
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", normalise(name))

@@ -1,0 +1,83 @@
+"""The `.lu` files of Bot Framework and LUIS."""
+
+import re
+from collections.abc import Iterator
+
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.luis_markup import add_utterance
+from hotroute.service.formats.sources import FileError, Source, excerpt
+
+Line = tuple[str, str]
+"""Its place and its text."""
+
+_LINK = re.compile(r"\[[^\[\]]*\]\([^()|]*[./*#][^()|]*\)")
+_ENTITY = re.compile(r"""@\s*([^\s=]+)\s*("[^"]*"|'[^']*'|[^\s=(]*)""")
+_OLD_LIST = re.compile(r"\$([^:]+):(.+)=")
+_NOT_READ = {
+    "regex": "regular expressions",
+    "prebuilt": "prebuilt entities",
+    "phraselist": "phrase lists",
+}
+
+
+def read_lu(source: Source, found: Findings) -> None:
+    lists: set[str] = set()
+    for (where, head), items in _sections(source, found):
+        if re.match(r"#+\s*\?", head):
+            found.skip("questions and answers of QnA Maker", head.lstrip("#? "))
+        elif head.startswith("#"):
+            label = head.lstrip("#").strip()
+            found.declared.append(label)
+            for place, text in items:
+                add_utterance(place, label, text, found)
+        elif old := _OLD_LIST.fullmatch(head):
+            synonyms = [word for _, text in items for word in _words(text)]
+            found.vocabulary.add_listed(old[1].strip(), old[2].strip(), synonyms)
+        elif entity := _ENTITY.match(head):
+            kind, name = entity[1], entity[2].strip("'\"")
+            if kind.lower() == "list":
+                lists.add(name)
+                _read_list(name, items, found)
+            elif kind in lists:
+                _read_list(kind, items, found)
+            elif kind.lower() in _NOT_READ:
+                found.skip(_NOT_READ[kind.lower()], name)
+        elif items:
+            found.skip("entity definitions that give no values", where)
+
+
+def _sections(source: Source, found: Findings) -> Iterator[tuple[Line, list[Line]]]:
+    """Each heading or definition, with the list items under it."""
+    sections: list[tuple[Line, list[Line]]] = []
+    fenced = False
+    for number, line in source.lines():
+        where = source.line(number)
+        if line.startswith("```") and sections:
+            fenced = not fenced
+        elif fenced or line.startswith((">", "**Filters")):
+            continue
+        elif _LINK.fullmatch(line.lstrip("-+* ")):
+            found.skip("links to other files, which are read only if you name them", line)
+        elif line[0] in "#@$":
+            sections.append(((where, line), []))
+        elif line[0] in "-+*" and sections:
+            sections[-1][1].append((where, line[1:].strip()))
+        else:
+            remedy = "an intent starts with '#', and each example under it with '-'"
+            raise FileError(where, f"cannot read {excerpt(line)}; {remedy}")
+    return iter(sections)
+
+
+def _read_list(entity: str, items: list[Line], found: Findings) -> None:
+    value = None
+    for _, text in items:
+        if text.endswith(":"):
+            value = text[:-1].strip()
+            found.vocabulary.add_listed(entity, value, [])
+        else:
+            for word in _words(text):
+                found.vocabulary.add_listed(entity, value or word, [word])
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in re.split("[,;]", text) if word.strip()]

@@ -1,0 +1,113 @@
+"""The markup of LUIS: `{@city=Oslo}` labels, and patterns such as `[please] (go|fly) to {city}`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.nodes import Node
+from hotroute.service.formats.phrases import Part, Span, slot_name
+from hotroute.service.formats.sources import FileError, excerpt
+
+MAX_WORDINGS = 4
+"""The most ways through a pattern's optional words and alternatives that become examples."""
+_MAX_DEPTH = 10
+
+_LABEL_START = re.compile(r"(?<!\\)\{[^{}=]*=")
+_LABEL_TOKEN = re.compile(r"\\[\\{}\[\]()|^]|\{[^{}=]*=\s*|\}|[^\\{}]+|.", re.DOTALL)
+_PATTERN_TOKEN = re.compile(r"\\[\\{}\[\]()|^]|\{[^{}]*\}|[^\\{}\[\]()|^]+|.", re.DOTALL)
+_PATTERN_SIGN = re.compile(r"(?<!\\)(?:[{}\[]|\([^()|]*\|)")
+
+
+def add_utterance(where: str, label: str, text: str, found: Findings) -> None:
+    """A line of a `.lu` file, which is a pattern if it has pattern syntax and no labels."""
+    if not _LABEL_START.search(text) and _PATTERN_SIGN.search(text):
+        add_pattern(where, label, text, found)
+        return
+    plain, spans = "", []
+    opened: list[tuple[int, str]] = []
+    for token in _LABEL_TOKEN.findall(text):
+        if _LABEL_START.match(token):
+            opened.append((len(plain), token.rstrip()[1:-1]))
+        elif token == "}" and opened:
+            start, name = opened.pop()
+            plain = plain[:start] + plain[start:].rstrip()
+            spans.append(Span(start, len(plain), *_entity_and_role(name)))
+        elif token in "{}":
+            raise _unpaired(where, text)
+        else:
+            plain += _unescaped(token)
+    if opened:
+        raise _unpaired(where, text)
+    found.add(where, label, found.cut(where, plain, spans))
+
+
+@dataclass
+class _Group:
+    closer: str
+    branches: list[list["Part | _Group"]] = field(default_factory=lambda: [[]])
+
+
+def add_pattern(where: Node | str, label: str, text: str, found: Findings) -> None:
+    pattern = _parse(where, text)
+    wordings = (_tidy(list(_wording(pattern, turn))) for turn in range(MAX_WORDINGS))
+    for parts in dict.fromkeys(wordings):
+        found.add(where, label, parts)
+
+
+def _parse(where: Node | str, text: str) -> _Group:
+    stack = [_Group("")]
+    for token in _PATTERN_TOKEN.findall(text):
+        branch = stack[-1].branches[-1]
+        if token in "[(" and len(stack) <= _MAX_DEPTH:
+            stack.append(_Group("]" if token == "[" else ")"))
+            branch.append(stack[-1])
+        elif token == stack[-1].closer:
+            closed = stack.pop()
+            if token == "]":
+                closed.branches.append([])
+        elif token == "|":
+            stack[-1].branches.append([])
+        elif token in tuple("[](){}"):
+            raise _unpaired(where, text)
+        elif token.startswith("{"):
+            entity, role = _entity_and_role(token[1:-1])
+            branch.append(Part(None, slot_name(entity, role), entity))
+        elif token != "^":
+            branch.append(Part(_unescaped(token)))
+    if len(stack) > 1:
+        raise _unpaired(where, text)
+    return stack[0]
+
+
+def _wording(group: _Group, turn: int) -> Iterator[Part]:
+    for item in group.branches[turn % len(group.branches)]:
+        if isinstance(item, Part):
+            yield item
+        else:
+            yield from _wording(item, turn)
+
+
+def _tidy(parts: list[Part]) -> tuple[Part, ...]:
+    """Leaving words out leaves their spaces behind."""
+    tidy: list[Part] = []
+    for part in parts:
+        if part.text is not None and tidy and tidy[-1].text is not None:
+            part = Part(re.sub(" +", " ", f"{tidy.pop().text}{part.text}"))
+        tidy.append(part)
+    return tuple(tidy)
+
+
+def _entity_and_role(name: str) -> tuple[str, str]:
+    # Two colons join the levels of a hierarchical entity; one comes before a role.
+    entity, *role = re.split(r"(?<!:):(?!:)", name.strip().lstrip("@"), maxsplit=1)
+    return entity.strip(" '\""), "".join(role).strip()
+
+
+def _unescaped(token: str) -> str:
+    return token[1] if len(token) == 2 and token[0] == "\\" else token
+
+
+def _unpaired(where: Node | str, text: str) -> FileError:
+    remedy = "close them, or put a backslash before one that is plain text"
+    return FileError(where, f"the brackets in {excerpt(text)} do not pair up; {remedy}")

@@ -1,0 +1,15 @@
+"""How a user wants files to be read."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    as_domain: str | None = None
+    """Make one domain of this name, with the files' labels as its intents."""
+    prefix: str = ""
+    slots: bool = True
+    out_of_scope: tuple[str, ...] = ()
+    """More labels that mark what to refuse. The empty one stands for rows without a label."""
+    text_column: str | None = None
+    label_column: str | None = None

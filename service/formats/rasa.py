@@ -1,0 +1,103 @@
+"""Rasa's training data: the YAML of versions 2 and 3, and the older JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.nodes import Node
+from hotroute.service.formats.phrases import Part, Span, slot_name
+from hotroute.service.formats.sources import FileError, excerpt
+from hotroute.service.formats.vocabulary import ANY_ENTITY
+
+# [text](entity), [text](entity:value), [text]{"entity": ...} or [text][{"entity": ...}, ...]
+_MARKUP = re.compile(r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(?=\{|\[\s*\{))")
+_UNCLOSED = re.compile(r"\]\([^()]*$")
+_NOT_READ = {"regex": "regular expressions", "lookup": "lookup tables"}
+
+
+def read_rasa(document: Node, found: Findings) -> None:
+    for block in document["nlu"]:
+        if "intent" in block:
+            label = block["intent"].text()
+            found.declared.append(label)
+            for where, text in _examples(block["examples"], found):
+                found.add(where, label, _parts(where, text, found))
+        elif "synonym" in block:
+            synonyms = [text for _, text in _examples(block["examples"], found)]
+            found.vocabulary.add(ANY_ENTITY, block["synonym"].text(), synonyms)
+        elif kind := next((kind for kind in _NOT_READ if kind in block), None):
+            found.skip(_NOT_READ[kind], block[kind].text())
+        else:
+            raise FileError(block, "a block under 'nlu' needs intent, synonym, regex or lookup")
+    for key, section in document.entries():
+        if key not in ("nlu", "version") and section.value:
+            found.skip("sections that hold no examples", key)
+
+
+def _examples(examples: Node, found: Findings) -> Iterator[tuple[Node, str]]:
+    if not isinstance(examples.value, str):
+        for item in examples:
+            yield item, (item["text"] if isinstance(item.value, dict) else item).text().strip()
+        return
+    for index, line in enumerate(map(str.strip, examples.value.split("\n"))):
+        where = Node(line, examples.locate, (*examples.steps, index))
+        if line.startswith("-"):
+            yield where, line[1:].strip()
+        elif line:
+            found.skip("lines among examples that do not start with '-'", where)
+
+
+def _parts(where: Node, text: str, found: Findings) -> list[Part]:
+    if _UNCLOSED.search(text):
+        raise FileError(where, f"the entity in {excerpt(text)} lacks its closing bracket")
+    parts, position = [], 0
+    while match := _MARKUP.search(text, position):
+        parts.append(Part(text[position : match.start()]))
+        words, entity, value = match.groups()
+        role, position = "", match.end()
+        if entity is None:
+            first, position = _attributes(where, text, position, found)
+            entity, role = first["entity"].text(), first["role"].optional_text()
+            value = first["value"].optional_text()
+        if value and value != words:
+            found.vocabulary.add(ANY_ENTITY, value, [words])
+        canonical = value if value and value != words else None
+        parts.append(Part(words, slot_name(entity, role), entity, canonical))
+    return [*parts, Part(text[position:])]
+
+
+def _attributes(where: Node, text: str, position: int, found: Findings) -> tuple[Node, int]:
+    """The JSON after an entity's text, and where it ends."""
+    try:
+        value, end = json.JSONDecoder().raw_decode(text, position)
+    except (ValueError, RecursionError):
+        cause = f"the entity {excerpt(text[position:])} is not valid JSON; check its quotes"
+        raise FileError(where, cause) from None
+    first, *others = Node(value if isinstance(value, list) else [value], lambda _: str(where))
+    for other in others:
+        found.skip("second entity labels on the same words", other["entity"].text())
+    return first, end
+
+
+def read_rasa_json(document: Node, found: Findings) -> None:
+    data = document["rasa_nlu_data"]
+    for example in data["common_examples"]:
+        text, label = example["text"].text(), example["intent"].optional_text()
+        if label:
+            spans = [_span(text, entity) for entity in example["entities"]]
+            found.add(example, label, found.cut(example, text, spans))
+        else:
+            found.skip("rows without a label", example)
+    for entry in data["entity_synonyms"]:
+        found.vocabulary.add(ANY_ENTITY, entry["value"].text(), entry["synonyms"].texts())
+    for key, kind in (("regex_features", "regex"), ("lookup_tables", "lookup")):
+        for entry in data[key]:
+            found.skip(_NOT_READ[kind], entry["name"].optional_text())
+
+
+def _span(text: str, entity: Node) -> Span:
+    start, end = entity["start"].integer(), entity["end"].integer()
+    value = entity["value"].optional_text()
+    canonical = value if value and value != text[start:end] else None
+    return Span(start, end, entity["entity"].text(), entity["role"].optional_text(), canonical)

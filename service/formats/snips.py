@@ -1,0 +1,69 @@
+"""Snips NLU data sets, in JSON and in YAML."""
+
+import re
+
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.nodes import Node
+from hotroute.service.formats.phrases import Part
+from hotroute.service.formats.sources import FileError, excerpt
+
+# [slot:entity](text), where the entity and the text may each be left out
+_MARKUP = re.compile(r"\[([^\[\]:]+)(?::([^\[\]]+))?\](?:\(([^()]*)\))?")
+
+
+def read_snips_json(document: Node, found: Findings) -> None:
+    for name, entity in document["entities"].entries():
+        for entry in entity["data"]:
+            _add_value(name, entity, [entry["value"].text(), *entry["synonyms"].texts()], found)
+    for label, intent in document["intents"].entries():
+        found.declared.append(label)
+        for utterance in intent["utterances"]:
+            found.add(utterance, label, [_chunk(chunk) for chunk in utterance["data"]])
+
+
+def _chunk(chunk: Node) -> Part:
+    entity = chunk["entity"].optional_text()
+    return Part(chunk["text"].text(), chunk["slot_name"].optional_text() or entity, entity)
+
+
+def _add_value(name: str, entity: Node, texts: list[str], found: Findings) -> None:
+    if str(entity["use_synonyms"].value).lower() in ("false", "no"):
+        for text in texts:
+            found.vocabulary.notice(name, text)
+    elif texts:
+        found.vocabulary.add(name, texts[0], texts[1:])
+
+
+def is_snips_yaml(document: Node) -> bool:
+    if "name" not in document:
+        return False
+    return document["type"].value in ("intent", "entity") or "utterances" in document
+
+
+def read_snips_yaml(document: Node, found: Findings) -> None:
+    name = document["name"].text()
+    if document["type"].value == "entity":
+        for value in document["values"]:
+            texts = value.texts() if isinstance(value.value, list) else [value.text()]
+            _add_value(name, document, texts, found)
+        return
+    found.declared.append(name)
+    entities = {slot["name"].text(): slot["entity"].text() for slot in document["slots"]}
+    for text in document["utterances"].texts():
+        entities |= {match[1]: match[2] for match in _MARKUP.finditer(text) if match[2]}
+    for utterance in document["utterances"]:
+        found.add(utterance, name, _parts(utterance, entities))
+
+
+def _parts(utterance: Node, entities: dict[str, str]) -> list[Part]:
+    text = utterance.text()
+    parts, position = [], 0
+    for match in _MARKUP.finditer(text):
+        slot = match[1]
+        parts.append(Part(text[position : match.start()]))
+        parts.append(Part(match[3] or None, slot, entities.get(slot, slot)))
+        position = match.end()
+    parts.append(Part(text[position:]))
+    if any("[" in (part.text or "") for part in parts) or re.search(r"\]\([^()]*$", text):
+        raise FileError(utterance, f"the brackets in {excerpt(text)} do not pair up")
+    return parts

@@ -1,0 +1,113 @@
+"""Tables with a header: CSV and TSV here, and the sheets of a workbook."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from hotroute.service.formats.columns import Columns, find_columns, no_columns
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.nodes import Node
+from hotroute.service.formats.options import ReadOptions
+from hotroute.service.formats.records import read_row
+from hotroute.service.formats.sources import FileError, Source, excerpt
+
+Row = tuple[str, list[str]]
+"""Its place and its cells."""
+
+HEADER_WITHIN = 30
+_SEPARATORS = ",;\t|"
+
+
+def read_csv(source: Source, found: Findings) -> None:
+    """The separator is the one that makes a header of some line near the top."""
+    text = source.text()
+    top = [line[:10_000] for line in islice(io.StringIO(text), HEADER_WITHIN) if line.strip()]
+    for separator in "\t" + _SEPARATORS if source.suffix == ".tsv" else _SEPARATORS:
+        rows = [(source.name, _split(line, separator)) for line in top]
+        if _has_header(rows, found.options):
+            read_table(_rows(source, text, separator), found)
+            return
+    first = max((_split("".join(top[:1]), separator) for separator in _SEPARATORS), key=len)
+    raise no_columns(source.line(1), first, found.options)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _has_header(rows: Sequence[Row], options: ReadOptions) -> bool:
+    if columns := _numbered(options):
+        return bool(rows) and all(len(c) > max(columns.text, columns.label) for _, c in rows[:3])
+    try:
+        return any(find_columns(where, cells, options) for where, cells in rows)
+    except FileError:
+        return True  # An ambiguous one, which reading will report with its line.
+
+
+def _rows(source: Source, text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield source.line(line), cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        remedy = 'put the cell in quotes, and write each quote inside it twice ("")'
+        raise FileError(source.line(line), f"a cell is malformed ({error}); {remedy}") from None
+
+
+def _numbered(options: ReadOptions) -> Columns | None:
+    """Columns given by number belong to a table without a header."""
+    numbers = [options.text_column or "", options.label_column or ""]
+    if all(re.fullmatch(r"[1-9][0-9]?", number) for number in numbers):
+        return Columns(int(numbers[0]) - 1, int(numbers[1]) - 1)
+    return None
+
+
+def read_table(rows: Iterable[Row], found: Findings) -> bool:
+    """False, with nothing read, where there is no header."""
+    filled = (row for row in rows if any(cell.strip() for cell in row[1]))
+    top = list(islice(filled, HEADER_WITHIN))
+    if columns := _numbered(found.options):
+        width = max(columns.text + 1, columns.label + 1, len(top[0][1]) if top else 0)
+        _read_body(chain(top, filled), [""] * width, columns, found)
+        return True
+    for index, (where, header) in enumerate(top):
+        if columns := find_columns(where, header, found.options):
+            for above, _ in top[:index]:
+                found.skip("rows above the header", above)
+            _read_body(chain(top[index + 1 :], filled), header, columns, found)
+            return True
+    return False
+
+
+def _read_body(rows: Iterable[Row], header: list[str], columns: Columns, found: Findings) -> None:
+    for where, cells in rows:
+        if cells == header:
+            found.skip("repeats of the header", where)
+            continue
+        if extra := next((cell for cell in cells[len(header) :] if cell.strip()), None):
+            cause = f"{excerpt(extra)} is past the last column; quote text that holds the separator"
+            raise FileError(where, cause)
+        values: list[Any] = cells + [""] * (len(header) - len(cells))
+        for index in (columns.slots, columns.enabled_domains):
+            if index is not None:
+                values[index] = _list(where, header[index], values[index].strip())
+        read_row(where, _nodes(where, values), columns, found)
+
+
+def _nodes(where: str, values: list[Any]) -> list[Node]:
+    return [Node(value, lambda _: where) for value in values]
+
+
+def _list(where: str, column: str, cell: str) -> Any:
+    if not cell.startswith("["):
+        return [name.strip() for name in re.split("[,;|]", cell) if name.strip()] or None
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        raise FileError(where, f"the cell under {excerpt(column)} is not a JSON list") from None

@@ -1,0 +1,42 @@
+"""Lists of an agent's tools, as MCP, OpenAI and Anthropic write them."""
+
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.nodes import Node
+
+_SCHEMAS = ("inputSchema", "input_schema", "parameters", "function")
+
+
+def is_tool(node: Node) -> bool:
+    return any(key in node for key in _SCHEMAS) or (
+        "type" in node and node["type"].value == "function"
+    )
+
+
+def tool_list(document: Node) -> Node | None:
+    """The list in a `tools/list` result, in the JSON-RPC reply around it, or in a request."""
+    if "result" in document:
+        document = document["result"]
+    lists = (document[key] for key in ("tools", "functions") if key in document)
+    return next((n for n in lists if isinstance(n.value, list) and _holds_objects(n)), None)
+
+
+def _holds_objects(node: Node) -> bool:
+    return all(isinstance(item, dict) for item in node.value)
+
+
+def read_tool(tool: Node, found: Findings) -> None:
+    kind = tool["type"].optional_text()
+    if kind in tool and isinstance(tool[kind].value, dict):
+        tool = tool[kind]
+    elif "function" in tool:
+        tool = tool["function"]
+    if kind and kind != "function" and "name" not in tool:
+        found.skip("built-in tools, which have no name or description", kind)
+        return
+    name = tool["name"].text()
+    description = tool["description"].optional_text().strip() or tool["title"].optional_text()
+    if not description.strip():
+        found.skip("tools without a description", name)
+        return
+    fields = {"name": name, "description": description}
+    found.definitions.append(Node(fields, tool.locate, tool.steps))

@@ -1,0 +1,104 @@
+"""YAML, parsed into nodes. Every scalar stays text, so that `yes` and `007` are what they say."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import yaml
+
+from hotroute.service.formats.nodes import Node, Steps
+from hotroute.service.formats.sources import MIB, FileError, Source, excerpt
+
+MAX_CHARACTERS = 16 * MIB
+MAX_VALUES = 1_000_000
+MAX_DEPTH = 50
+
+_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+
+
+def parse_yaml(source: Source) -> list[Node]:
+    """Each document of the file that is not empty."""
+    text = source.text()
+    if len(text) > MAX_CHARACTERS:
+        raise FileError(source.name, f"YAML is read up to {MAX_CHARACTERS // MIB} MiB; split it")
+    try:
+        _check_size(source, text)
+        roots = list(yaml.compose_all(text, _LOADER))
+    except yaml.MarkedYAMLError as error:
+        where = source.line(error.problem_mark.line + 1) if error.problem_mark else source.name
+        raise FileError(where, f"this is not valid YAML: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        where = source.line(text.encode().count(b"\n", 0, error.position) + 1)
+        raise FileError(where, "YAML allows no control characters; remove this one") from None
+    return [Node(_plain(source, r), partial(_locate, source, r)) for r in roots if r.value]
+
+
+@dataclass
+class _Size:
+    """What a document comes to once its aliases are written out."""
+
+    values: int = 0
+    characters: int = 0
+    anchors: dict[str | None, tuple[int, int]] = field(default_factory=dict)
+
+
+def _check_size(source: Source, text: str) -> None:
+    """Runs on the stream of events, before anything recurses or an alias is expanded."""
+    size = _Size()
+    opened: list[tuple[str | None, int, int]] = []
+    for event in yaml.parse(text, _LOADER):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size.values, size.characters))
+            size.values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values, characters = opened.pop()
+            size.anchors[anchor] = (size.values - values, size.characters - characters)
+        elif isinstance(event, yaml.ScalarEvent | yaml.AliasEvent):
+            if isinstance(event, yaml.ScalarEvent):
+                size.anchors[event.anchor] = (1, len(event.value))
+            values, characters = size.anchors.get(event.anchor, (0, 0))
+            size.values += values
+            size.characters += characters
+        if len(opened) > MAX_DEPTH:
+            raise _too_deep(source, event.start_mark.line)
+        if size.values > MAX_VALUES or size.characters > MAX_CHARACTERS:
+            limits = f"{MAX_VALUES:,} values or {MAX_CHARACTERS // MIB} MiB"
+            where = source.line(event.start_mark.line + 1)
+            raise FileError(where, f"with its aliases, the YAML passes {limits}; split it")
+
+
+def _too_deep(source: Source, line: int) -> FileError:
+    return FileError(source.line(line + 1), f"the YAML is nested more than {MAX_DEPTH} deep")
+
+
+def _plain(source: Source, node: yaml.Node, depth: int = 0) -> Any:
+    if depth > MAX_DEPTH:
+        raise _too_deep(source, node.start_mark.line)
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(source, item, depth + 1) for item in node.value]
+    mapping: dict[str, Any] = {}
+    for key, value in node.value:
+        name = key.value if isinstance(key, yaml.ScalarNode) else "?"
+        if name in mapping:
+            where = source.line(key.start_mark.line + 1)
+            raise FileError(where, f"the key {excerpt(name)} appears twice; merge the two")
+        mapping[name] = _plain(source, value, depth + 1)
+    merged = mapping.pop("<<", [])
+    for base in merged if isinstance(merged, list) else [merged]:
+        if isinstance(base, dict):
+            mapping = base | mapping
+    return mapping
+
+
+def _locate(source: Source, node: yaml.Node, steps: Steps) -> str:
+    """A number as a step into a `|` block counts its lines."""
+    for step in steps:
+        if isinstance(node, yaml.MappingNode):
+            node = next((value for key, value in node.value if key.value == step), node)
+        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            node = node.value[step]
+        elif isinstance(node, yaml.ScalarNode) and isinstance(step, int) and node.style == "|":
+            return source.line(node.start_mark.line + step + 2)
+    return source.line(node.start_mark.line + 1)
