@@ -58,7 +58,7 @@ class Overloaded(ServiceError):
 class Unavailable(ServiceError):
     status = 503
     code = "unavailable"
-    retry_after = 1
+    retry_after: int | None = 1
 
 
 class StoreError(Unavailable):

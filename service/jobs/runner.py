@@ -64,6 +64,7 @@ def run_worker(
         stop.wait()
     finally:
         stop.set()
+        store.wake()
         deadline = time.monotonic() + STOP_SECONDS
         for thread in threads:
             thread.join(max(0.0, deadline - time.monotonic()))

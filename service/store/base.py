@@ -134,6 +134,10 @@ class Store(ABC):
         """
         return self._wakeup.wait(timeout, since)
 
+    def wake(self) -> None:
+        """End every `wait` in this process, so that its caller can see that it should stop."""
+        self._wakeup.notify()
+
     @abstractmethod
     def _watch(self) -> Iterator[bool]:
         """Yield often, and say whether the store changed since the last time."""

@@ -91,7 +91,7 @@ class SqliteStore(Store):
 
         applied = self._file.write(work)
         if applied:
-            self._wakeup.notify()
+            self.wake()
         return applied
 
     def queue(self) -> Queue:

@@ -115,6 +115,7 @@ class SqliteFile:
         )
         try:
             db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+            db.execute(f"PRAGMA journal_size_limit = {RESERVE_BYTES}")
             if _is_blank(db):
                 _create(db)
             self._check_format(db)

@@ -1,0 +1,128 @@
+"""Both real stores as fixtures, and a toy handler that stands where the model would."""
+
+import json
+import threading
+import time
+import uuid
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+import pytest
+
+from hotroute.service.history.log import History, draft_version
+from hotroute.service.jobs.runner import run_worker
+from hotroute.service.jobs.task import NewJob, Outcome
+from hotroute.service.store import blob_hash, open_store
+from hotroute.service.store.base import Change
+from tests.redis_server import RedisServer
+
+
+class Backend:
+    """Where a store lives. Each `open` is like another process."""
+
+    def __init__(self, url, folder, stack):
+        self.url, self.folder, self._stack = url, folder, stack
+
+    def open(self):
+        return self._stack.enter_context(open_store(self.url, self.folder))
+
+
+@pytest.fixture(scope="session")
+def shared_redis(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis"), "--appendonly", "no") as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def backend(request, tmp_path):
+    url = None
+    if request.param == "redis":
+        server = request.getfixturevalue("shared_redis")
+        server.flush()
+        url = server.url
+    with ExitStack() as stack:
+        yield Backend(url, tmp_path / "store", stack)
+    (tmp_path / "store" / "hotroute.reserve").unlink(missing_ok=True)
+
+
+@pytest.fixture
+def store(backend):
+    return backend.open()
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "The condition never held."
+        time.sleep(0.005)
+    return value
+
+
+def ended(jobs, job):
+    return eventually(lambda: (now := jobs.get(job.id)).ended and now)
+
+
+def edited(content, texts):
+    """Set each domain's definition to a text, or delete the domain for None."""
+    domains = dict(content.domains)
+    for name, text in texts.items():
+        if text is None:
+            del domains[name]
+        else:
+            domains[name] = {"definition": blob_hash(text.encode())}
+    blobs = [text.encode() for text in texts.values() if text is not None]
+    return replace(content, domains=domains), blobs
+
+
+def commit(store, content, blobs=(), checkpoint=False):
+    """Write a version with no job."""
+    history = History(store)
+    parent = history.latest()
+    draft = draft_version(parent, content, {"kind": "test"}, checkpoint)
+    store.put_blobs([*blobs, *draft.blobs])
+    change = Change(if_digest=parent.digest, needs=sorted(draft.needs), entries=[draft.entry])
+    assert store.apply(change)
+    return history.latest(parent)
+
+
+def write(store, **texts):
+    return commit(store, *edited(History(store).latest().content, texts))
+
+
+def texts_of(store, manifest=None):
+    domains = (manifest or History(store).latest()).content.domains
+    blobs = store.get_blobs(parts["definition"] for parts in domains.values())
+    return {name: blob.decode() for name, blob in zip(domains, blobs, strict=True)}
+
+
+def put(**texts):
+    frees_space = not any(texts.values())
+    payload = json.dumps(texts).encode()
+    return NewJob("put", "ordered", tuple(texts), payload, frees_space=frees_space)
+
+
+def add(**texts):
+    return replace(put(**texts), kind="add", creates=tuple(texts))
+
+
+def background(kind="rebuild", **fields):
+    return NewJob(kind, "background", (), uuid.uuid4().bytes, **fields)
+
+
+def apply_texts(task):
+    texts = json.loads(task.payload)
+    content, blobs = edited(task.manifest.content, texts)
+    return Outcome(content, blobs, change={"job": task.id}, report={"texts": texts})
+
+
+@contextmanager
+def working(store, handler=apply_texts, **options):
+    stop = threading.Event()
+    arguments = (store, lambda lane: handler, "cpu", stop)
+    thread = threading.Thread(target=run_worker, args=arguments, kwargs=options)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
