@@ -1,0 +1,127 @@
+"""A trained expert, in NumPy alone. `head.py` is the same network in torch, for training."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from hotroute.model.arrays import Array, Floats
+from hotroute.model.domains import Slot, normalise
+from hotroute.model.errors import ModelError
+from hotroute.model.experts.labels import best_tags
+from hotroute.model.experts.reading import Reading
+from hotroute.model.experts.stored import Weights, unpack
+
+
+class Intent(NamedTuple):
+    name: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Parse:
+    intent: Intent | None
+    slots: list[Slot]
+    attended: list[tuple[str, float]]
+    """The domain of each expert that was attended to, and its mean weight over the words."""
+
+
+class Expert:
+    """Immutable, and safe to use from several threads."""
+
+    def __init__(self, blob: bytes, source: Callable[[str], "Expert"] | None = None) -> None:
+        """`source` gives a plain expert by its hash, and is needed if this one attends."""
+        self.header, self._weights = unpack(blob)
+        if self.header.sources and source is None:
+            raise ModelError(f"The expert of {self.header.domain!r} needs those it attends to.")
+        self._sources = [source(name) for name in self.header.sources] if source else []
+
+    def parse(self, reading: Reading) -> Parse:
+        states, attention = self._states(reading)
+        names = (source.header.domain for source in self._sources)
+        attended = sorted(zip(names, attention, strict=True), key=lambda pair: -pair[1])
+        return Parse(self._intent(states, reading), self._slots(states, reading), attended)
+
+    def advise(self, reading: Reading) -> tuple[Floats, Floats]:
+        """As a source: each word's state, and the chance of each tag there."""
+        (states,) = _own_states([self._weights], reading.features)
+        return states, self._tag_chances(states)
+
+    def embed(self, chances: Floats) -> Floats:
+        """The expected embedding of each word's tag."""
+        return chances @ self._weights["tags"]
+
+    def _tag_chances(self, states: Floats) -> Floats:
+        return _softmax(_dense(self._weights, "slots", states))
+
+    def _states(self, reading: Reading) -> tuple[Floats, list[float]]:
+        weights = self._weights
+        heard = _own_states([weights, *(s._weights for s in self._sources)], reading.features)
+        own, others = heard[0], heard[1:]
+        if not self._sources:
+            return own, []
+        pairs = zip(self._sources, others, strict=True)
+        labels = np.array([source.embed(source._tag_chances(states)) for source, states in pairs])
+        hidden = np.tanh(_dense(weights, "own", own) + others @ weights["other"])
+        on_states = _softmax((hidden @ weights["out"])[..., 0].T)
+        on_labels = _softmax(np.einsum("kwd,wd->wk", labels, own))
+        feedback = (
+            np.einsum("wk,kwd->wd", on_states, others),
+            np.einsum("wk,kwd->wd", on_labels, labels),
+        )
+        return np.hstack([own, *feedback]), on_states.mean(0).tolist()
+
+    def _intent(self, states: Floats, reading: Reading) -> Intent | None:
+        if not (names := self.header.labels.intents):
+            return None
+        pooled = np.concatenate([states.mean(0), reading.gist])
+        chances = _softmax(_dense(self._weights, "intents", pooled))
+        best = int(chances.argmax())
+        return Intent(names[best], float(chances[best]))
+
+    def _slots(self, states: Floats, reading: Reading) -> list[Slot]:
+        if not self.header.labels.slots:
+            return []
+        tags = best_tags(_dense(self._weights, "slots", states), self._weights["steps"])
+        found = self.header.labels.slots_of(tags, reading.words, reading.gap)
+        return [self._with_canonical(s, reading.text) for s in found if s.end > s.start]
+
+    def _with_canonical(self, slot: Slot, text: str) -> Slot:
+        if known := self.header.canonical.get(slot.name):
+            return replace(slot, canonical=known.get(normalise(text[slot.start : slot.end])))
+        return slot
+
+
+def _dense(weights: Weights, name: str, values: Floats) -> Floats:
+    return values @ weights[name] + weights[f"{name}.bias"]
+
+
+def _softmax(scores: Array) -> Floats:
+    grown: Floats = np.exp(scores - scores.max(-1, keepdims=True))
+    return grown / grown.sum(-1, keepdims=True)
+
+
+def _own_states(experts: Sequence[Weights], features: Floats) -> Floats:
+    """Each expert's projection plus its BiLSTM's output. All the LSTMs step together.
+
+    The gates are input, forget, output and cell. The first three are stored halved, so that one
+    tanh serves all four: sigmoid(x) = (1 + tanh(x / 2)) / 2.
+    """
+    projected = np.array([_dense(weights, "project", features) for weights in experts])
+    recurrent = np.concatenate([weights["recurrent"] for weights in experts])
+    lanes, width, _ = recurrent.shape
+    inputs = np.empty((len(features), lanes, 1, 4 * width), np.float32)
+    for i, weights in enumerate(experts):
+        both = _dense(weights, "gates", projected[i])
+        inputs[:, 2 * i, 0], inputs[:, 2 * i + 1, 0] = both[:, : 4 * width], both[::-1, 4 * width :]
+    outputs = np.empty((len(features), lanes, 1, width), np.float32)
+    state = cell = np.zeros_like(outputs[0])
+    for word, gates in enumerate(inputs):
+        gates = np.tanh(gates + state @ recurrent)
+        opened = gates * 0.5 + 0.5
+        cell = opened[..., width : 2 * width] * cell + opened[..., :width] * gates[..., 3 * width :]
+        state = outputs[word] = opened[..., 2 * width : 3 * width] * np.tanh(cell)
+    joined = np.concatenate([outputs[:, 0::2, 0], outputs[::-1, 1::2, 0]], 2)
+    states: Floats = projected + joined.transpose(1, 0, 2)
+    return states

@@ -1,0 +1,109 @@
+"""Which of a domain's examples its expert learns from, and which are held out."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from hotroute.model.domains import Domain, Example, normalise
+from hotroute.model.encoders.base import Encoder, Progress
+from hotroute.model.errors import ModelError
+from hotroute.model.experts.labels import Labels
+from hotroute.model.experts.reading import Reading, read_all
+
+MAX_INTENTS = 1_000
+MAX_SLOT_NAMES = 200
+MAX_ROWS = 5_000
+MAX_TRAINING_WORDS = 60_000
+_HELD_OUT_SHARE = 0.2
+_MAX_HELD_OUT = 400
+
+Row = tuple[Example, Reading]
+
+
+def needs_expert(domain: Domain) -> bool:
+    return any(example.intent is not None or example.slots for example in domain.examples)
+
+
+def annotated(domain: Domain) -> list[Example]:
+    """All that the domain's expert depends on."""
+    rows = (row for row in domain.examples if row.intent is not None or row.slots is not None)
+    return [Example(row.utterance, (), row.intent, row.slots) for row in rows]
+
+
+def check_labels(domain: Domain) -> None:
+    labels = Labels.of(domain.examples)
+    for kind, count, limit in (
+        ("intents", len(labels.intents), MAX_INTENTS),
+        ("slot names", len(labels.slots), MAX_SLOT_NAMES),
+    ):
+        if count > limit:
+            raise ModelError(
+                f"The domain {domain.name!r} has {count:,} {kind}, and the limit is {limit:,}. "
+                "Split it into several domains."
+            )
+
+
+def read_rows(examples: Sequence[Example], encoder: Encoder, progress: Progress) -> list[Row]:
+    """A bounded share of the examples, in which rare labels come first and so are kept."""
+    chosen = _rare_first(examples)[:MAX_ROWS]
+    rows: list[Row] = []
+    words = 0
+    for row in zip(chosen, read_all([row.utterance for row in chosen], encoder), strict=True):
+        rows.append(row)
+        words += len(row[1].words)
+        progress(len(rows) / len(chosen))
+        if words >= MAX_TRAINING_WORDS:
+            break
+    return sorted(rows, key=lambda row: _lot(row[0]))
+
+
+def name_rows(labels: Labels, encoder: Encoder) -> list[Row]:
+    """An intent's name, as words, counts as one of its examples."""
+    texts = [re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip() for name in labels.intents]
+    named = [Example(t, intent=name) for t, name in zip(texts, labels.intents, strict=True) if t]
+    return list(zip(named, read_all([row.utterance for row in named], encoder), strict=True))
+
+
+def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """Rows to train on, and rows to measure with. Copies of a text stay on one side."""
+    wanted = min(_MAX_HELD_OUT, int(len(rows) * _HELD_OUT_SHARE))
+    copies: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        copies[normalise(row[0].utterance)].append(row)
+    training: list[Row] = []
+    held_out: list[Row] = []
+    for group in copies.values():
+        (held_out if len(held_out) + len(group) <= wanted else training).extend(group)
+    return training, held_out
+
+
+def canonical_values(examples: Sequence[Example]) -> dict[str, dict[str, str]]:
+    """Where examples disagree about a value, the commonest form wins."""
+    votes = Counter(
+        (slot.name, normalise(example.utterance[slot.start : slot.end]), slot.canonical)
+        for example in examples
+        for slot in example.slots or ()
+        if slot.canonical is not None
+    )
+    known: dict[str, dict[str, str]] = {}
+    for (name, value, canonical), _ in votes.most_common():
+        known.setdefault(name, {}).setdefault(value, canonical)
+    return known
+
+
+def _lot(example: Example) -> tuple[bytes, str]:
+    """A random order that does not depend on the order in which examples were sent."""
+    text = normalise(example.utterance).encode(errors="replace")
+    return hashlib.sha256(text).digest(), repr(example)
+
+
+def _rare_first(examples: Sequence[Example]) -> list[Example]:
+    seen: Counter[tuple[str, str | None]] = Counter()
+
+    def turn(example: Example) -> int:
+        labels = {("intent", example.intent), *(("slot", s.name) for s in example.slots or ())}
+        seen.update(labels)
+        return min(seen[label] for label in labels)
+
+    return sorted(sorted(examples, key=_lot), key=turn)

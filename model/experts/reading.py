@@ -1,0 +1,68 @@
+"""An utterance as the experts see it: a vector for each word, from the router's own encoding."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from hotroute.model.arrays import Floats, unit
+from hotroute.model.encoders.base import Encoder, Tokens
+from hotroute.model.experts.alignment import align
+from hotroute.model.experts.words import Span, split_words
+
+MAX_WORDS = 512
+SPELLING_WIDTH = 128
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    words: list[Span]
+    features: Floats
+    """A row a word: three layers of the encoder's states, then the word's spelling."""
+    gist: Floats
+    """The mean of the tokens' states."""
+    gap: int = -1
+    """In a truncated utterance, the first word after the part that was not read."""
+
+
+def read(text: str, encoder: Encoder, tokens: Tokens, truncated: bool) -> Reading:
+    """`tokens` and `truncated` are what `encoder.encode(..., states=True)` gave for the text."""
+    tokenizer = encoder.tokenizer
+    words = split_words(text) or [(0, 0)]
+    pieces = tokenizer.spell(tokens.ids[tokenizer.lead : -1]) or [""]
+    cut = tokenizer.limit - tokenizer.limit // 2 - tokenizer.lead if truncated else None
+    covered = align([text[a:b] for a, b in words], pieces, cut) or {0: (0, 0)}
+    kept = list(covered)
+    if len(kept) > MAX_WORDS:
+        del kept[MAX_WORDS // 2 : -MAX_WORDS // 2]
+    gap = next((i for i, word in enumerate(kept) if word - i != kept[0]), -1)
+    words = [words[i] for i in kept]
+
+    layers = unit(tokens.states.reshape(len(tokens.ids), 3, -1))
+    states = layers.reshape(len(layers), -1) * np.float32(layers.shape[2] ** 0.5)
+    first, last = np.array([covered[i] for i in kept]).T + tokenizer.lead
+    spellings = [_spelling(text[a : min(b, a + 32)], text[a - 1 : a].isspace()) for a, b in words]
+    features = np.hstack([(states[first] + states[last]) / 2, np.array(spellings)])
+    return Reading(text, words, features, states.mean(0), gap)
+
+
+def read_all(texts: Sequence[str], encoder: Encoder) -> Iterator[Reading]:
+    for start in range(0, len(texts), 128):
+        some = texts[start : start + 128]
+        encoded = encoder.encode(some, states=True)
+        for text, tokens, cut in zip(some, encoded.tokens or (), encoded.truncated, strict=True):
+            yield read(text, encoder, tokens, cut)
+
+
+@lru_cache(maxsize=8192)
+def _spelling(word: str, spaced: bool) -> Floats:
+    """What an encoder may have lost: the letter case, and which unknown word or sign this is."""
+    digest = hashlib.blake2b(word.casefold().encode(errors="replace"), digest_size=15).digest()
+    shape = (word.islower(), word.istitle(), word.isupper(), word.isdigit(), word.isalpha())
+    flags = np.array([*shape, len(word) == 1, len(word) > 6, spaced], np.float32)
+    bits = np.unpackbits(np.frombuffer(digest, np.uint8)).astype(np.float32)
+    spelling: Floats = np.concatenate([bits * 2 - 1, flags * 3])
+    return spelling

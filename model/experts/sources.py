@@ -1,0 +1,53 @@
+"""Choosing the few experts that a domain attends to: the paper's top K', once for the domain."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from hotroute.model.arrays import Floats, Ints
+from hotroute.model.experts.expert import Expert
+from hotroute.model.experts.labels import Labels
+from hotroute.model.experts.lessons import Row
+
+SHORTLIST = 25
+ATTENDED = 3
+_TRIAL_ROWS = 64
+
+
+def shortlist(centre: Floats, centres: Mapping[str, Floats]) -> list[str]:
+    """The experts whose examples are nearest to a domain's. Only these need to be loaded."""
+    return sorted(centres, key=lambda name: (-float(centres[name] @ centre), name))[:SHORTLIST]
+
+
+def choose_sources(
+    rows: Sequence[Row], labels: Labels, candidates: Mapping[str, Expert], count: int = ATTENDED
+) -> list[str]:
+    """The candidates whose tags best foretell the rows' own tags, or else their intents."""
+    tagged = [row for row in rows if labels.slots and row[0].slots is not None]
+    trial = (tagged or [row for row in rows if row[0].intent is not None])[:_TRIAL_ROWS]
+    if not trial:
+        return []
+    truth = np.concatenate(
+        [
+            labels.tags_of(example, reading.words)
+            if tagged
+            else np.full(len(reading.words), labels.intent_of(example))
+            for example, reading in trial
+        ]
+    )
+
+    def usefulness(name: str) -> float:
+        chances = np.concatenate([candidates[name].advise(reading)[1] for _, reading in trial])
+        return _likelihood(truth, chances)
+
+    return sorted(sorted(candidates), key=usefulness, reverse=True)[:count]
+
+
+def _likelihood(truth: Ints, chances: Floats) -> float:
+    """Of each word's label, given the expert's tag and how the two go together on other words."""
+    marks = np.eye(truth.max() + 1, dtype=np.float32)[truth]
+    together = marks.T @ chances
+    given_tag = (together[truth] - chances + marks.mean(0)[truth, None]) / (
+        together.sum(0) - chances + 1
+    )
+    return float(np.log((chances * given_tag).sum(1).clip(1e-9)).mean())

@@ -1,0 +1,43 @@
+"""Cutting an utterance into the words that slots are made of.
+
+Words are cut from the utterance as it was sent, and never from a tokenizer's normal form of it, so
+their offsets cannot drift.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+Span = tuple[int, int]
+
+# Thai and Lao, Tibetan and Myanmar, Khmer, then kana, Han and Hangul: scripts that put no space
+# between words or before a particle. Each of their letters is a word.
+_UNSPACED = re.compile(
+    "[\u0e00-\u109f\u1100-\u115f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
+    "\U00020000-\U0003ffff]"
+)
+# Beside combining marks: Hangul vowels and finals, half-width voicing marks, skin tones, flag tags.
+_JOINING = re.compile("[\u1160-\u11ff\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
+_WORD = re.compile(r"a[am]*(?:z[am]+)*|d[dm]*|(?:ff|[fso])(?:m|zo)*")
+
+
+@lru_cache(maxsize=8192)
+def _kind(character: str) -> str:
+    """One letter for `_WORD`: alphabetic, digit, single, mark, joiner, flag half, other, space."""
+    category = unicodedata.category(character)
+    if category[0] == "M" or _JOINING.match(character):
+        return "m"
+    if character in "\u200c\u200d\u00ad":
+        return "z"
+    if category[0] == "Z" or category in ("Cc", "Cf"):
+        return " "
+    if category[0] == "L":
+        return "s" if _UNSPACED.match(character) else "a"
+    if "\U0001f1e6" <= character <= "\U0001f1ff":
+        return "f"
+    return "d" if category == "Nd" else "o"
+
+
+def split_words(text: str) -> list[Span]:
+    """Runs of letters, runs of digits, and single signs, each with its combining marks."""
+    return [match.span() for match in _WORD.finditer("".join(map(_kind, text)))]
