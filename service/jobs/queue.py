@@ -37,6 +37,8 @@ class Unfinished:
         queue = self._store.queue()
         for lane, ids in queue.lanes.items():
             known = self._known[lane]
+            if list(known) == ids:
+                continue
             new = {job.id: job for job in self._store.jobs([i for i in ids if i not in known])}
             self._known[lane] = {
                 i: known.get(i) or Ticket.read(new[i]) for i in ids if i in known or i in new
@@ -161,16 +163,15 @@ class Jobs:
             for other in waiting:
                 if other.once == ticket.once:
                     return self.get(other.id)
-        names = set(ticket.domains)
-        for other in reversed(waiting):
-            if other.request == ticket.request:
-                return self.get(other.id)
-            if ticket.lane == "ordered" and _may_undo(other, names):
-                return None
+        repeats = [n for n, other in enumerate(waiting) if other.request == ticket.request]
+        if repeats:
+            later = waiting[repeats[-1] + 1 :]
+            return None if _may_undo(later, ticket) else self.get(waiting[repeats[-1]].id)
         earlier = self._store.find_job(ticket.request)
         for stored in self._store.jobs([earlier] if earlier else []):
             ended = Ticket.read(stored)
-            if ended.result == definitions(live.content, ticket.domains):
+            is_live = ended.result == definitions(live.content, ticket.domains)
+            if is_live and not _may_undo(waiting, ticket):
                 return ended.view()
         return None
 
@@ -189,11 +190,14 @@ class Jobs:
             )
 
 
-def _may_undo(other: Ticket, names: set[str]) -> bool:
-    """Whether a waiting job can change these domains. A job that names none means them all."""
-    if not other.request or other.lane != "ordered":
-        return False
-    return not names or not other.domains or not names.isdisjoint(other.domains)
+def _may_undo(others: list[Ticket], ticket: Ticket) -> bool:
+    """Whether a later request can change this job's domains. To name none is to mean them all."""
+    names = set(ticket.domains)
+    return ticket.lane == "ordered" and any(
+        not names or not other.domains or not names.isdisjoint(other.domains)
+        for other in others
+        if other.request and other.lane == "ordered"
+    )
 
 
 def _check_names(ticket: Ticket, waiting: list[Ticket], live: Manifest) -> None:

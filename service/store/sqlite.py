@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from hotroute.service.store.base import (
+    CHUNK_BYTES,
     LANES,
     Change,
     Entry,
@@ -178,12 +179,17 @@ class SqliteStore(Store):
             return [name for (name,) in rows]
 
     def sweep(self, hashes: Sequence[str], moment: float) -> int:
-        swept = 0
-        remaining = list(hashes)
-        while remaining:
-            done, deleted = self._file.write(partial(_sweep_some, remaining, moment))
-            del remaining[:done]
-            swept += deleted
+        def unlist(db: Connection) -> int:
+            query = "DELETE FROM blobs WHERE hash = ? AND touched < ?"
+            rows = [] if _on_hold(db) else [(name, moment) for name in hashes]
+            return db.executemany(query, rows).rowcount
+
+        swept = self._file.write(unlist)
+        with self._file.read() as db:
+            rows = db.execute("SELECT rowid FROM chunks WHERE hash NOT IN (SELECT hash FROM blobs)")
+            orphans = [row for (row,) in rows]
+        while orphans:
+            del orphans[: self._file.write(partial(_erase_some, orphans))]
             self._file.shrink()
         return swept
 
@@ -270,20 +276,16 @@ def _on_hold(db: Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM holds WHERE expires > ?", (time.time(),)).fetchone())
 
 
-def _sweep_some(hashes: Sequence[str], moment: float, db: Connection) -> tuple[int, int]:
-    """Return how many were looked at and how many deleted.
+def _erase_some(orphans: Sequence[int], db: Connection) -> int:
+    """Return how many of these chunks were dealt with.
 
     Erasing a page writes it to the log first, so each step stays small enough for a full disk.
     """
-    if _on_hold(db):
-        return len(hashes), 0
-    done = deleted = size = 0
-    while done < len(hashes) and size < 2 << 20:
-        name = hashes[done]
+    unlisted = "FROM chunks WHERE rowid = ? AND hash NOT IN (SELECT hash FROM blobs)"
+    done = size = 0
+    while done < len(orphans) and size < CHUNK_BYTES:
+        row = (orphans[done],)
+        size += db.execute(f"SELECT total(length(data)) {unlisted}", row).fetchone()[0] + 4096
+        db.execute(f"DELETE {unlisted}", row)
         done += 1
-        if db.execute("DELETE FROM blobs WHERE hash = ? AND touched < ?", (name, moment)).rowcount:
-            query = "SELECT total(length(data)) FROM chunks WHERE hash = ?"
-            size += db.execute(query, (name,)).fetchone()[0] + 8192
-            db.execute("DELETE FROM chunks WHERE hash = ?", (name,))
-            deleted += 1
-    return done, deleted
+    return done

@@ -5,6 +5,7 @@ import pytest
 
 from hotroute.service.errors import NewerFormat, StoreCorrupt, StoreUnreachable
 from hotroute.service.store import open_store
+from hotroute.service.store.sqlite_file import RESERVE_BYTES, SqliteFile
 from tests.stores import write
 
 
@@ -37,6 +38,22 @@ def test_another_programs_database_is_refused_untouched(tmp_path):
 def test_a_file_that_is_no_database_is_refused_untouched(tmp_path):
     (tmp_path / "hotroute.db").write_text("not a database\n" * 100)
     assert_refused_untouched(tmp_path, StoreCorrupt)
+
+
+def test_erasing_a_large_blob_never_needs_more_room_than_the_reserve(tmp_path, monkeypatch):
+    shrink, log_sizes = SqliteFile.shrink, []
+
+    def measured(self):
+        log_sizes.append((tmp_path / "hotroute.db-wal").stat().st_size)
+        shrink(self)
+
+    with open_store(None, tmp_path) as store:
+        hashes = store.put_blobs([b"x" * RESERVE_BYTES])
+        store._file.shrink()
+        monkeypatch.setattr(SqliteFile, "shrink", measured)
+        assert store.sweep(hashes, store.queue().now) == 1
+    assert max(log_sizes) < RESERVE_BYTES / 4
+    assert (tmp_path / "hotroute.db").stat().st_size < RESERVE_BYTES / 4
 
 
 def test_a_data_dir_that_is_a_file_is_named_in_the_error(tmp_path):
