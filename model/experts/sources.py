@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, Ints
+from hotroute.model.arrays import Floats, Ints, unit
+from hotroute.model.domains import Domain
+from hotroute.model.encoders.base import Encoder
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.labels import Labels
 from hotroute.model.experts.lessons import Row
@@ -12,6 +14,11 @@ from hotroute.model.experts.lessons import Row
 SHORTLIST = 25
 ATTENDED = 3
 _TRIAL_ROWS = 64
+
+
+def centre_of(domain: Domain, encoder: Encoder) -> Floats:
+    texts = sorted({example.utterance for example in domain.examples})
+    return unit(encoder.encode(texts[:: len(texts) // _TRIAL_ROWS + 1]).vectors.mean(0))
 
 
 def shortlist(centre: Floats, centres: Mapping[str, Floats]) -> list[str]:

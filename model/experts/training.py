@@ -1,6 +1,6 @@
 """Training a domain's expert: a pure function of its examples, the encoder and earlier experts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from hotroute.model.devices import Runtime
@@ -46,37 +46,67 @@ class Trained:
         return Expert(self.attending or self.plain, lambda name: Expert(self.sources[name]))
 
 
-@dataclass(frozen=True)
-class _Trainer:
-    header: Header
-    names: list[Row]
-    candidates: Mapping[str, Expert]
-    device: str
-    seed: int
+class Trainer:
+    """One domain's examples, encoded once for the several trainings that they go through."""
 
-    def train(self, rows: Sequence[Row], sources: Sequence[str], progress: Progress) -> bytes:
+    def __init__(
+        self,
+        domain: Domain,
+        encoder: Encoder,
+        candidates: Sequence[bytes] = (),
+        device: str = "cpu",
+        seed: int = 0,
+        progress: Progress = quiet,
+    ) -> None:
+        if not needs_expert(domain):
+            raise ModelError(f"No example of {domain.name!r} has an intent or a slot.")
+        check_labels(domain)
+        self.examples = annotated(domain)
+        self.rows = read_rows(self.examples, encoder, progress)
+        self.labels = Labels.of(example for example, _ in self.rows)
+        self.blobs = {hash_of(blob): blob for blob in candidates}
+        self.candidates = {name: _source(blob, encoder) for name, blob in self.blobs.items()}
+        self._names = name_rows(self.labels, encoder)
+        canonical = canonical_values(self.examples)
+        self._header = Header(domain.name, encoder.spec.fingerprint, self.labels, canonical)
+        self._device, self._seed = device, seed
+
+    def run(self, progress: Progress = quiet) -> Trained:
+        sources, held_out, reason = self._compare(part_of(progress, 0, 0.5))
+        plain = self.train(self.rows, [], part_of(progress, 0.5, 0.7 if sources else 1))
+        attending = self.train(self.rows, sources, part_of(progress, 0.7, 1)) if sources else None
+        used = {name: self.blobs[name] for name in sources}
+        warnings = _warnings(self.rows, len(self.examples))
+        return Trained(plain, attending, used, held_out, reason, warnings)
+
+    def tensors(self, rows: Sequence[Row], sources: Sequence[str]) -> Tensors:
         experts = [self.candidates[name] for name in sources]
-        tensors = Tensors([*rows, *self.names], self.header.labels, experts, self.device)
-        weights = dict(train_head(tensors, self.seed, progress).export())
+        return Tensors([*rows, *self._names], self.labels, experts, self._device)
+
+    def train(
+        self, rows: Sequence[Row], sources: Sequence[str], progress: Progress = quiet
+    ) -> bytes:
+        tensors = self.tensors(rows, sources)
+        weights = dict(train_head(tensors, self._seed, progress).export())
         if not sources:
             weights["tags"] = tensors.tag_embeddings()
-        return pack(replace(self.header, sources=tuple(sources)), weights)
+        return pack(replace(self._header, sources=tuple(sources)), weights)
 
-    def measure(self, blob: bytes, rows: Sequence[Row]) -> Score:
-        return measure(Expert(blob, self.candidates.__getitem__), rows)
-
-    def compare(self, rows: Sequence[Row], progress: Progress) -> tuple[list[str], Score, str]:
+    def _compare(self, progress: Progress) -> tuple[list[str], Score, str]:
         """The sources to attend to, if any, with the held-out score and the reason."""
-        training, held_out = hold_out(rows)
-        alone = Score()
-        if held_out:
-            alone = self.measure(self.train(training, [], part_of(progress, 0, 0.4)), held_out)
+        training, held_out = hold_out(self.rows)
+
+        def trial(sources: Sequence[str], progress: Progress) -> Score:
+            expert = Expert(self.train(training, sources, progress), self.candidates.__getitem__)
+            return measure(expert, *zip(*held_out, strict=True))
+
+        alone = trial([], part_of(progress, 0, 0.4)) if held_out else Score()
         if not self.candidates:
             return [], alone, "There is no other expert to attend to."
-        sources = choose_sources(training, self.header.labels, self.candidates)
+        sources = choose_sources(training, self.labels, self.candidates)
         if len(held_out) < _LEAST_HELD_OUT or not sources:
             return [], alone, "There are too few examples to tell whether attention helps."
-        heard = self.measure(self.train(training, sources, part_of(progress, 0.4, 1)), held_out)
+        heard = trial(sources, part_of(progress, 0.4, 1))
         figures = f"on {len(held_out)} held-out examples: {heard} with it, {alone} without."
         if heard.merit > alone.merit:
             return sources, heard, f"Attention helped {figures}"
@@ -92,29 +122,14 @@ def train_expert(
     seed: int = 0,
 ) -> Trained:
     """`candidates` are other domains' plain experts; `sources.shortlist` picks them among many."""
-    if not needs_expert(domain):
-        raise ModelError(f"No example of {domain.name!r} has an intent or a slot.")
-    check_labels(domain)
-    examples = annotated(domain)
-    rows = read_rows(examples, encoder, part_of(progress, 0, 0.1))
-    labels = Labels.of(example for example, _ in rows)
-    header = Header(domain.name, encoder.spec.fingerprint, labels, canonical_values(examples))
-    blobs = {hash_of(blob): blob for blob in candidates}
-    experts = {name: _source(blob, encoder) for name, blob in blobs.items()}
     device = runtime.device if runtime else "cpu"
-    trainer = _Trainer(header, name_rows(labels, encoder), experts, device, seed)
-
-    sources, held_out, reason = trainer.compare(rows, part_of(progress, 0.1, 0.55))
-    plain = trainer.train(rows, [], part_of(progress, 0.55, 0.75 if sources else 1))
-    attending = trainer.train(rows, sources, part_of(progress, 0.75, 1)) if sources else None
-    used = {name: blobs[name] for name in sources}
-    return Trained(plain, attending, used, held_out, reason, _warnings(rows, len(examples)))
+    trainer = Trainer(domain, encoder, candidates, device, seed, part_of(progress, 0, 0.1))
+    return trainer.run(part_of(progress, 0.1, 1))
 
 
-def measure(expert: Expert, rows: Sequence[Row]) -> Score:
-    parses = (expert.parse(reading) for _, reading in rows)
-    answers = ((parse.intent.name if parse.intent else None, parse.slots) for parse in parses)
-    return score([example for example, _ in rows], answers)
+def measure(expert: Expert, examples: Sequence[Example], readings: Iterable[Reading]) -> Score:
+    parses = map(expert.parse, readings)
+    return score(examples, ((p.intent.name if p.intent else None, p.slots) for p in parses))
 
 
 def _source(blob: bytes, encoder: Encoder) -> Expert:

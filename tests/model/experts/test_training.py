@@ -115,7 +115,7 @@ def test_intents_alone_or_slots_alone_give_only_what_was_taught(weather, encoder
 
 @pytest.mark.parametrize("helps", [True, False])
 def test_attention_is_kept_only_where_it_helps(weather, encoder, monkeypatch, helps):
-    def measure(expert, rows):
+    def measure(expert, *_):
         return Score(10, 5 + (helps and bool(expert.header.sources)))
 
     monkeypatch.setattr(training, "measure", measure)
