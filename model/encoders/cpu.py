@@ -1,5 +1,6 @@
 """The encoder on a CPU, by ONNX Runtime."""
 
+import contextlib
 import os
 import tempfile
 from collections.abc import Callable, Sequence
@@ -109,13 +110,16 @@ class CpuEncoder:
 
 def _cached(name: str, build: Callable[[], bytes]) -> Path | bytes:
     """Building a graph takes seconds, much memory and the onnx package, so it is kept on disk."""
-    path = platformdirs.user_cache_path("hotroute") / f"{_GRAPH_VERSION}-{name}"
-    if path.is_file():
-        return path
+    folder, stem = platformdirs.user_cache_path("hotroute"), f"{_GRAPH_VERSION}-{name}"
+    with contextlib.suppress(OSError):
+        for path in folder.glob(f"{stem}.*"):  # A name ends in the size, to tell a partial copy.
+            if path.suffix == f".{path.stat().st_size}":
+                return path
     content = build()
+    path = folder / f"{stem}.{len(content)}"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -143,5 +147,6 @@ def _session(graph: Path | bytes) -> onnxruntime.InferenceSession:
     # The operators are too small to share: whole micro-batches run side by side instead.
     options.intra_op_num_threads = 1
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.load_model_format", "ONNX")
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,15 @@
+import pytest
+
+from hotroute.model.encoders.loading import open_encoder
+
+
+@pytest.fixture(scope="session")
+def default_encoder():
+    return open_encoder()
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """Keeps the graphs of throwaway checkpoints out of the user's cache."""
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
+    return tmp_path / "cache"

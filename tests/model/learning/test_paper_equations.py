@@ -1,0 +1,159 @@
+"""Each equation of the CoNDA paper, against values worked out by hand or in plain Python."""
+
+import math
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+import torch
+
+from hotroute.model.domains import Domain, Example
+from hotroute.model.encoders.base import quiet
+from hotroute.model.learning import losses, rows, training
+from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.starting import start_row
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.network import Network
+from hotroute.model.routing.recipe import PAPER, PAPER_SYSTEMS
+from hotroute.model.routing.table import Base, Table
+
+WIDTH, HIDDEN = 4, 6
+SYSTEMS = {recipe.name: recipe for recipe in PAPER_SYSTEMS}
+
+
+def dot(left, right):
+    return sum(float(a) * float(b) for a, b in zip(left, right, strict=True))
+
+
+def cosine(left, right):
+    return dot(left, right) / math.sqrt(dot(left, left) * dot(right, right))
+
+
+def selu(value):
+    return 1.05070098 * (value if value > 0 else 1.67326324 * (math.exp(value) - 1))
+
+
+def lessons(name, count=10, enabled=()):
+    generator = np.random.default_rng(list(name.encode()))
+    vectors = generator.normal(size=WIDTH) + generator.normal(0, 0.5, (count, WIDTH))
+    texts = [f"{name} {i}" for i in range(count)]
+    domain = Domain(name, tuple(Example(text, enabled) for text in texts))
+    return Lessons.of(domain, dict(zip(texts, vectors, strict=True)))
+
+
+def table_of(names, recipe=PAPER):
+    weight, summary = np.random.default_rng(0).normal(size=(2, WIDTH, HIDDEN)).astype("f4")
+    bias, origin = np.linspace(-1, 1, HIDDEN, dtype="f4"), np.zeros(WIDTH, "f4")
+    base = Base(recipe, weight, bias, summary, 0.0, origin, origin[None], len(names))
+    start = Table.of(base, {name: start_row(base, lessons(name)) for name in names})
+    return Table.of(base, Network(start, start.only(()), "cpu").trained_rows())
+
+
+def add(table, new):
+    def exemplars(name):
+        return lessons(name).inputs
+
+    return rows.train_beside(table, [new], (), exemplars, "cpu", quiet)
+
+
+def test_settings_are_the_papers():
+    thresholds = PAPER.delta_pos, PAPER.delta_neg, PAPER.delta_der
+    assert (*thresholds, PAPER.lambda_dsl, PAPER.lambda_norm) == (0.5, 0.3, 0.1, 5, 0.4)
+    assert (PAPER.joint_epochs, PAPER.joint_rate, PAPER.joint_batch) == (20, 0.001, 512)
+    assert (PAPER.add_epochs, PAPER.add_rate, PAPER.add_batch) == (10, 0.01, 128)
+
+
+def test_eq1_score_is_the_cosine_after_attention_and_selu():
+    table, utterance = table_of("abc"), [0.5, -1.0, 0.25, 2.0]
+    embeddings = [table.rows[name].embedding for name in "ac"]
+    powers = [math.exp(dot(utterance, embedding)) for embedding in embeddings]
+    summary = [dot(powers, column) / sum(powers) for column in zip(*embeddings, strict=True)]
+    layer = np.vstack([table.base.weight, table.base.summary_weight])
+    hidden = [selu(dot(utterance + summary, layer[:, i]) + table.base.bias[i]) for i in range(6)]
+    expected = [cosine(hidden, row.dense) for row in table.rows.values()]
+
+    inputs = Inputs.of(["u"], np.array([utterance], "f4"), [("c", "a")])
+    assert table.scores(inputs)[0] == pytest.approx(expected, abs=1e-5)
+    network = Network(table, table.only(()), "cpu")
+    network.rows.data *= 7  # A row's length must not count.
+    batch = network.batch(inputs)
+    assert network(batch, network.hidden(batch))[0].tolist() == pytest.approx(expected, abs=1e-5)
+
+
+def test_eq2_hinge_counts_only_what_passes_a_threshold():
+    scores = torch.tensor([[0.2, 0.45, 0.3, 0.9], [0.1, 0.6, -0.8, 0.29]])
+    # (0.5 - 0.2) + (0.45 - 0.3) + (0.9 - 0.3), and nothing.
+    assert losses.hinge(scores, torch.tensor([0, 1]), PAPER).tolist() == pytest.approx([1.05, 0])
+
+
+def test_linear_baseline_has_the_log_sigmoid_loss():
+    scores = torch.tensor([[math.log(3), 0.0, math.log(4)]])  # Sigmoids of 3/4, 1/2 and 4/5.
+    loss = losses.sigmoid(scores, torch.tensor([0]))
+    assert loss.item() == pytest.approx(-math.log(3 / 4 * 1 / 2 * 1 / 5))
+
+
+@pytest.mark.parametrize(("weighted", "expected"), [(True, 7.1), (False, 13.0)])
+def test_eq3_regulariser_weighs_each_old_domain_by_likeness(weighted, expected):
+    recipe = replace(PAPER, weighted_der=weighted)
+    means = torch.tensor([[1.0, 0], [3, 4], [-1, 1]])  # Cosines to the new one: 1, 0.6, below 0.
+    weights = losses.similarity_weights(torch.tensor([[2.0, 0]]), means, recipe)
+    old = torch.tensor([[1.0, 0], [-2, 0], [0, -1]])  # Cosines 0.6, -0.6, -0.8: hinges 0, 0.7, 0.9.
+    # 5 * 0.6 * 0.7, or 5 * (0.7 + 0.9); and 0.4 / 2 * 25 for the length.
+    loss = losses.embedding_regulariser(torch.tensor([[3.0, 4]]), old, weights, recipe)
+    assert loss.item() == pytest.approx(expected)
+
+
+def test_eq3_is_part_of_what_an_add_minimises():
+    new = lessons("new", 40, enabled=("a", "new"))
+    free, held = (add(table_of("abc", SYSTEMS[name]), new) for name in ("cos", "cos+der"))
+    assert np.linalg.norm(held.embeddings[-1]) < np.linalg.norm(free.embeddings[-1])
+
+
+def test_eq4_domain_mean_is_that_of_its_utterances():
+    columns = zip(*lessons("a").inputs.vectors.tolist(), strict=True)
+    assert table_of("a").rows["a"].mean == pytest.approx([sum(c) / 10 for c in columns], abs=1e-6)
+
+
+def test_eq5_exemplars_are_the_subset_nearest_to_the_mean():
+    taught = lessons("a", 12).without_probes()
+    vectors, mean = taught.inputs.vectors, taught.inputs.vectors.mean(0)
+    subsets = combinations(range(len(vectors)), 3)
+    best = max(subsets, key=lambda subset: sum(cosine(vectors[i], mean) for i in subset))
+    kept = taught.exemplars(replace(PAPER, exemplars=3)).inputs.texts
+    assert set(kept) == {taught.inputs.texts[i] for i in best}
+
+
+@pytest.mark.parametrize(
+    ("negatives", "examples", "drawn"),
+    [("sampled", 12, 12), ("sampled", 50, 30), ("all", 12, 30), ("none", 12, 0)],
+)
+def test_negatives_never_outnumber_the_new_examples(monkeypatch, negatives, examples, drawn):
+    problems = []
+    monkeypatch.setattr(rows, "train", lambda *a: problems.append(a[0]) or training.train(*a))
+    add(table_of("abc", replace(PAPER, negatives=negatives)), lessons("new", examples))
+    (problem,) = problems
+    named = [("new", *"abc")[label] for label in problem.labels]
+    assert named == [text.split()[0] for text in problem.inputs.texts]
+    assert len(set(problem.inputs.texts)) == len(named) == examples + drawn
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_only_the_full_update_touches_old_weights(name):
+    old = table_of("abc", SYSTEMS[name])
+    new = add(old, lessons("new", 40, enabled=("a", "new")))
+    same = [np.array_equal(old.base.weight, new.base.weight)]
+    same += [np.array_equal(old.rows["a"].embedding, new.rows["a"].embedding)]
+    assert same == [name != "linear-full-update"] * 2
+
+
+def test_last_epoch_is_not_kept_over_a_better_one(monkeypatch):
+    accuracies, seen = iter([0.5, 0.6, 0.9, *[0.7] * 7]), []
+
+    def accuracy(trainer, _):
+        seen.append(trainer.network.trained_rows()["new"].embedding)
+        return next(accuracies)
+
+    monkeypatch.setattr(training._Trainer, "_accuracy", accuracy)
+    kept = add(table_of("abc"), lessons("new", 40, enabled=("a", "new"))).rows["new"].embedding
+    assert [np.array_equal(kept, each) for each in seen] == [epoch == 2 for epoch in range(10)]

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import torch
+
+from hotroute.model.arrays import unit
+from hotroute.model.routing.cuda_ranking import cuda_ranker
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.ranking import Audience, cpu_ranker
+from hotroute.model.routing.recipe import DEFAULT
+from hotroute.model.routing.table import Base, Row, Table
+from hotroute.model.routing.words import Words
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+pytestmark = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+WIDTH = 16
+BASE = Base(DEFAULT, np.eye(WIDTH, dtype="f4"), np.zeros(WIDTH, "f4"), None, 3.0, None, None, 1)
+
+
+def text(generator):
+    return " ".join(generator.choice(list("abcdefghijkl"), generator.integers(6)))
+
+
+def rows(generator, names, kinds=("open", "open", "always", "enabled_only", "never")):
+    def row():
+        ids, dense = Words.of([text(generator)]).ids, unit(generator.normal(size=WIDTH))
+        weights = generator.normal(0, 0.2, len(ids)).astype("f4")
+        gain, kind = generator.uniform(1, 2), generator.choice(kinds)
+        return Row(dense, ids, weights, dense, dense, None, None, gain, kind)
+
+    return {str(name): row() for name in names}
+
+
+def request(generator, size):
+    vectors = unit(generator.normal(size=(size, WIDTH)))
+    return Inputs.of([text(generator) for _ in vectors], vectors), vectors
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_ranking_does_not_differ_from_the_cpu(device, seed):
+    generator = np.random.default_rng(seed)
+    size, batch = generator.choice([1, 2, 7, 60]), generator.choice([1, 9])
+    table = Table.of(BASE, rows(generator, range(size)))
+    audiences = [
+        Audience(np.flatnonzero(generator.random(size) < share), bool(generator.random() < 0.3))
+        for share in generator.choice([0, 0.2, 1], batch)
+    ]
+    arguments = *request(generator, batch), audiences, 0.8, int(min(size, 5))
+    ours, theirs = cuda_ranker(table, device)(*arguments), cpu_ranker(table)(*arguments)
+    allowed = np.isfinite(theirs.logits)
+    np.testing.assert_array_equal(ours.rows[allowed], theirs.rows[allowed])
+    np.testing.assert_allclose(ours.scores[allowed], theirs.scores[allowed], atol=1e-5)
+    for part in ("logits", "total", "refusal"):
+        np.testing.assert_allclose(getattr(ours, part), getattr(theirs, part), 1e-5, 1e-4)
+
+
+def test_add_does_not_move_an_old_score(device):
+    generator = np.random.default_rng(0)
+    old = Table.of(BASE, rows(generator, range(30), ["open"]))
+    new = old.changed(rows(generator, range(30, 900), ["enabled_only"]))
+    arguments = *request(generator, 1), [Audience(np.empty(0, np.int64), False)], 1.0, 3
+    before, after = (cuda_ranker(table, device)(*arguments) for table in (old, new))
+    np.testing.assert_array_equal(before.scores, after.scores)
