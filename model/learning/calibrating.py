@@ -1,3 +1,72 @@
-from hotroute.model.routing.confidence import Calibration
-def calibrate(shadow, exemplars):
-    return Calibration()
+"""Fitting confidence on the probes. The fewer there are, the nearer it stays to a prior."""
+
+import math
+from collections.abc import Callable
+from statistics import NormalDist
+
+import numpy as np
+
+from hotroute.model.arrays import Array, Floats
+from hotroute.model.learning.lessons import Exemplars
+from hotroute.model.routing.confidence import JUDGES, RATES, Calibration, familiarity
+from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.table import Table
+
+_MOST_DOMAINS = 500
+_MOST_PROBES = 2000
+_PRIOR_PROBES = 80
+_MOST_ABOVE_PRIOR = 0.06  # One author's examples are more alike than their users' requests are.
+_SHARPNESSES = np.geomspace(0.25, 4, 49)
+_PRIOR_FIRMNESS = 8.0
+
+
+def calibrate(shadow: Table, exemplars: Callable[[str], Exemplars]) -> Calibration:
+    names = [name for name, row in shadow.rows.items() if row.availability != "never"]
+    names = sorted(names, key=text_key)[:_MOST_DOMAINS]
+    each = _MOST_PROBES // max(1, len(names))
+    probes = [e.inputs.take(np.arange(min(each, e.probes))) for e in map(exemplars, names)]
+    own = np.repeat([shadow.places[name] for name in names], [len(part) for part in probes])
+    if not len(own):
+        return Calibration(1.0, _cuts(np.empty(0), len(names)))
+    inputs = Inputs.join(probes)
+    logits = shadow.public_logits(inputs, own)
+    cuts = _cuts(_familiarities(shadow, inputs, logits), len(names))
+    return Calibration(_sharpness(logits, own), cuts)
+
+
+def _familiarities(shadow: Table, inputs: Inputs, logits: Floats) -> Array:
+    base, found = shadow.base, []
+    logits = logits.copy()
+    logits[:, shadow.never] = -np.inf
+    count = min(JUDGES, logits.shape[1])
+    best = logits.argpartition(-count)[:, -count:]
+    logits[:, shadow.always] -= base.bonus
+    for centred, rows, own in zip(base.centred(inputs.vectors), best, logits, strict=True):
+        judges = [(shadow.rows[shadow.names[r]], float(own[r] / shadow.scales[r])) for r in rows]
+        found.append(familiarity(base, judges, centred))
+    return np.array(found)
+
+
+def _cuts(familiarities: Array, domains: int) -> tuple[float, ...]:
+    """Quantiles of the probes mixed with a prior. More domains make any utterance look familiar."""
+    prior = NormalDist(0.53 + 0.015 * math.log(max(1, domains)), 0.143)
+    grid = np.linspace(-0.2, 1.2, 281)
+    below = np.sort(familiarities[familiarities > -1]).searchsorted(grid)
+    below = below + _PRIOR_PROBES * np.array([prior.cdf(point) for point in grid])
+    fitted = np.interp(RATES, below / below[-1], grid)
+    bounds = np.array([prior.inv_cdf(rate) for rate in RATES]) + _MOST_ABOVE_PRIOR
+    return tuple(np.minimum(fitted, bounds).round(4).tolist())
+
+
+def _sharpness(logits: Floats, own: Array) -> float:
+    """The one under which the first candidate's confidence best predicts whether it is right."""
+    right = logits.argmax(1) == own
+    best = np.sort(logits)[:, -32:]
+    gaps = best - best[:, -1:]
+
+    def cost(sharpness: float) -> float:
+        confidence = 1 / np.exp(gaps * np.float32(sharpness)).sum(1)
+        chances = np.where(right, confidence, 1 - confidence)
+        return _PRIOR_FIRMNESS * math.log(sharpness) ** 2 - float(np.log(chances + 0.01).sum())
+
+    return round(float(min(_SHARPNESSES, key=cost)), 4)

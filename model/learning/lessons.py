@@ -1,7 +1,7 @@
 """One domain's encoded examples: which are probes, and which it keeps as exemplars."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -40,8 +40,8 @@ class Lessons:
     probes: Ints
     held: Bools
     """The probes and their duplicates."""
-    description: int | None
-    """Which input is the description."""
+    described: bool
+    """Whether one of the inputs is a description, and no example."""
 
     @classmethod
     def of(cls, domain: Domain, vectors: Mapping[str, Floats]) -> Self:
@@ -56,16 +56,13 @@ class Lessons:
         firsts = np.flatnonzero(real)[np.unique(keys[real], return_index=True)[1]]
         count = min(MOST_PROBES, max(1, round(_PROBE_SHARE * len(firsts))), len(set(keys)) - 1)
         probes = firsts[:count]
-        description = None if real.all() else int(real.argmin())
         inputs = Inputs.of(texts, stacked, lists)
         held = np.isin(keys, keys[probes])
-        return cls(domain.name, domain.availability, inputs, probes, held, description)
+        return cls(domain.name, domain.availability, inputs, probes, held, not real.all())
 
     def without_probes(self) -> Self:
         kept = np.flatnonzero(~self.held)
-        place = None if self.description is None else int(kept.searchsorted(self.description))
-        inputs = self.inputs.take(kept)
-        return type(self)(self.name, self.availability, inputs, kept[:0], self.held[kept], place)
+        return replace(self, inputs=self.inputs.take(kept), probes=kept[:0], held=self.held[kept])
 
     def exemplars(self, recipe: Recipe) -> Exemplars:
         others = np.flatnonzero(~self.held)

@@ -11,11 +11,10 @@ from hotroute.model.learning.starting import start_base, start_row
 from hotroute.model.learning.training import Problem, train
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
-from hotroute.model.routing.table import Table
+from hotroute.model.routing.table import Row, Table
 
-NEIGHBOURS = 64
-_NEGATIVES = 1000
-_OWN_WEIGHT = 2.0
+_NEIGHBOURS = 64
+_NEGATIVES = 500
 
 ExemplarsOf = Callable[[str], Inputs]
 
@@ -31,12 +30,12 @@ def train_together(
     return Table.of(network.trained_base(), network.trained_rows())
 
 
-def neighbours(table: Table, domains: Sequence[Lessons]) -> list[str]:
+def neighbours(table: Table, domains: Sequence[Lessons], count: int = _NEIGHBOURS) -> list[str]:
     """The old domains that the new ones come nearest to. An add looks at no others."""
     near: set[int] = set()
     for domain in domains:
         cosines = table.base.hidden(domain.inputs.vectors[:128]) @ table.dense.T
-        near.update(np.argsort(-cosines.mean(0) - cosines.max(0))[:NEIGHBOURS].tolist())
+        near.update(np.argsort(-cosines.mean(0) - cosines.max(0))[:count].tolist())
     return [table.names[place] for place in sorted(near)]
 
 
@@ -65,9 +64,13 @@ def train_beside(
 
 def _stack(parts: Sequence[Inputs]) -> tuple[Inputs, Ints, Floats]:
     """Inputs, their labels, and weights under which every part counts the same."""
+    return Inputs.join(parts), *_labels(parts)
+
+
+def _labels(parts: Sequence[Inputs]) -> tuple[Ints, Floats]:
     sizes = np.array([len(part) for part in parts])
     weights = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
-    return Inputs.join(parts), np.repeat(np.arange(len(parts)), sizes), weights
+    return np.repeat(np.arange(len(parts)), sizes), weights
 
 
 def _against_threatened(
@@ -78,27 +81,34 @@ def _against_threatened(
     exemplars: ExemplarsOf,
 ) -> Problem:
     """The negatives are the neighbours' exemplars that the new rows come closest to taking."""
-    inputs, labels, weights = _stack([exemplars(name) for name in near])
-    count, scale = len(new.names), table.base.recipe.scale
-    hidden = table.base.hidden(inputs.vectors)
-    held = np.einsum("nd,nd->n", hidden, table.dense[table.find(near)][labels])
-    threat = (hidden @ new.dense.T).max(1) - held
-    chosen = np.argsort(-threat, kind="stable")[: _NEGATIVES * count]
-    inputs = Inputs.join([own[0], inputs.take(chosen)])
+    pool = [exemplars(name) for name in near]
+    labels, weights = _labels(pool)
+    base, count = table.base, len(new.names)
+    threats = [_threat(new, table.rows[n], part) for n, part in zip(near, pool, strict=True)]
+    chosen = np.argsort(-np.concatenate(threats), kind="stable")[: _NEGATIVES * count]
+    inputs = Inputs.join([own[0], Inputs.join(pool).take(chosen)])
     listed = {name for names in inputs.lists for name in names if name in table.rows}
-    attends = table.base.summary_weight is not None
+    attends = base.summary_weight is not None
     frozen = table.only([*near, *sorted(listed.difference(near))] if attends else near)
-    logits = frozen.changed(new.rows).scores(inputs)[:, : len(near)] * scale
+    logits = frozen.changed(new.rows).scores(inputs)[:, : len(near)] * base.recipe.scale
     peak = logits.max(1)
+    emphasis = (new.scales / base.recipe.scale) ** 2  # Few examples must push harder.
     return Problem(
         new,
         frozen,
         inputs,
         np.concatenate([own[1], count + labels[chosen]]),
-        np.concatenate([own[2] * _OWN_WEIGHT, weights[chosen]]),
+        np.concatenate([own[2] * emphasis[own[1]], weights[chosen]]),
         peak + np.log(np.exp(logits - peak[:, None]).sum(1)),
         joint=False,
     )
+
+
+def _threat(new: Table, holder: Row, exemplars: Inputs) -> Floats:
+    """By about how much the best new row leads. A whitening is linear, so it can go on the rows."""
+    leads = (new.dense - holder.dense).T
+    threat: Floats = (exemplars.vectors @ (new.base.weight @ leads) + new.base.bias @ leads).max(1)
+    return threat
 
 
 def _against_sample(

@@ -40,7 +40,9 @@ def _whitening(recipe: Recipe, origin: Floats, domains: Sequence[Lessons]) -> tu
     """Shrink the directions in which one domain's examples differ among themselves."""
     width = len(origin)
     means = np.array([domain.inputs.vectors.mean(0) for domain in domains])
-    centre = (means.sum(0) + _BACKGROUND_WEIGHT * origin) / (len(means) + _BACKGROUND_WEIGHT)
+    # What descriptions have in common, requests do not: centring on it would tilt every request.
+    spoken = means[[len(domain.inputs) > domain.described for domain in domains]].sum(0)
+    centre = (spoken + _BACKGROUND_WEIGHT * origin) / (len(means) + _BACKGROUND_WEIGHT)
     spread = np.eye(width) * 1e-9
     for domain, mean in zip(domains, means, strict=True):
         residuals = domain.inputs.vectors - mean
@@ -99,7 +101,7 @@ def start_row(base: Base, lessons: Lessons) -> Row:
 
 def size_gain(recipe: Recipe, examples: int) -> float:
     """The mean of few examples is partly noise, so its cosines run low. This makes up for it."""
-    return math.sqrt(1 + recipe.size_correction / examples)
+    return math.sqrt(1 + recipe.size_correction / (examples + 2))
 
 
 def _prototypes(vectors: Floats) -> Array:

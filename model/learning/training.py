@@ -67,9 +67,8 @@ class _Trainer:
         self._rate = recipe.joint_rate if first else recipe.add_rate
         self._epochs = recipe.joint_epochs if first else recipe.add_epochs
         self._batch = recipe.joint_batch if first else recipe.add_batch
-        self._optimiser = torch.optim.Adam(
-            self._groups(), self._rate, eps=_EPSILON if recipe.loss == "softmax" else 1e-8
-        )
+        epsilon = _EPSILON if recipe.loss == "softmax" else 1e-8
+        self._optimiser = torch.optim.Adam(self._groups(), self._rate, eps=epsilon, fused=True)
         self._likeness = None
         if problem.frozen.names and problem.new.base.summary_weight is not None:
             new, old = (

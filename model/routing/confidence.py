@@ -1,8 +1,8 @@
 """How sure an answer is: whether any domain fits at all, and then which."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -11,15 +11,20 @@ from hotroute.model.routing.table import Base, Row
 
 REFUSAL_RATE = 0.025
 RATES = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5)
-_PRIOR = NormalDist(0.60, 0.13)
-_SOFTNESS = 0.03
+JUDGES = 2
+"""How many of the best rows say whether an utterance is in scope."""
+
+_FEW_EXAMPLES = 0.15  # An utterance lies further from a domain's nearest example when it has few.
+_LEAST_NOISE = 0.4
+_SOFTNESS = 0.04
+_SUREST = 0.9999  # Leaves room for rounding, so that confidences never sum past one.
 
 
 @dataclass(frozen=True)
 class Calibration:
-    sharpness: float = 1.0
+    sharpness: float
     """What every logit is multiplied by."""
-    cuts: tuple[float, ...] = tuple(map(_PRIOR.inv_cdf, RATES))
+    cuts: tuple[float, ...]
     """The familiarity under which each of `RATES` of in-scope utterances falls."""
     age: int = 0
     """How many domains have changed since it was fitted."""
@@ -29,15 +34,20 @@ class Calibration:
 
     def in_scope(self, familiarity: float) -> float:
         """The chance that some domain fits. It does not move with a replica's refusal rate."""
-        return 0.5 + 0.5 * math.tanh((familiarity - self.cut(REFUSAL_RATE)) / _SOFTNESS / 2)
+        above = (familiarity - self.cuts[RATES.index(REFUSAL_RATE)]) / _SOFTNESS
+        return _SUREST * (1 + math.tanh((above + 1) / 2)) / 2
 
 
-def likeness(row: Row, centred: Floats) -> float:
-    """The cosine with the row's nearest prototype."""
-    prototypes = row.prototypes.astype(np.float32)
-    squares = np.einsum("pd,pd->p", prototypes, prototypes)
-    return float((prototypes @ centred / np.sqrt(squares + 1e-9)).max())
+def familiarity(base: Base, judges: Sequence[tuple[Row, float]], centred: Floats) -> float:
+    """The mean of a row's score and the cosine with its nearest prototype, for the best judge.
 
-
-def familiarity(base: Base, row: Row, score: float, centred: Floats) -> float:
-    return (score + likeness(row, centred)) / 2
+    It is -1 where the utterance is more like gibberish than like any of their prototypes.
+    """
+    best = nearest = -1.0
+    for row, score in judges:
+        prototypes = row.prototypes.astype(np.float32)
+        lengths = np.sqrt(np.einsum("pd,pd->p", prototypes, prototypes) + 1e-9)
+        likeness = float((prototypes @ centred / lengths).max())
+        best = max(best, (score + likeness) / 2 + _FEW_EXAMPLES / math.sqrt(len(row.keys)))
+        nearest = max(nearest, likeness)
+    return -1.0 if (base.noise @ centred).max() > max(nearest, _LEAST_NOISE) else best

@@ -29,6 +29,8 @@ class Batch(NamedTuple):
     """the word weight's place,"""
     sizes: Tensor
     """and the feature's value."""
+    hidden: Tensor | None = None
+    """Known in advance where nothing that learns can change it."""
 
 
 class Network(nn.Module):
@@ -64,9 +66,10 @@ class Network(nn.Module):
         texts, places = self._new.words.matches(inputs.words)
         cells = texts * len(self.rows) + self._new.words.rows[places]
         sizes = inputs.words.sizes()[texts] * np.float32(self._new.base.word_share)
-        return Batch(
-            self.tensor(inputs.vectors), enabled, *map(self.tensor, (cells, places, sizes))
-        )
+        words = map(self.tensor, (cells, places, sizes))
+        batch = Batch(self.tensor(inputs.vectors), enabled, *words)
+        fixed = enabled is None and not self.weight.requires_grad
+        return batch._replace(hidden=self.hidden(batch)) if fixed else batch
 
     def summary(self, vectors: Tensor, enabled: Tensor) -> Tensor:
         """The enabled domains' embeddings, weighed by attention. Zero where none is enabled."""
@@ -75,6 +78,8 @@ class Network(nn.Module):
         return (products.softmax(1) * enabled) @ embeddings
 
     def hidden(self, batch: Batch) -> Tensor:
+        if batch.hidden is not None:
+            return batch.hidden
         base = self._new.base
         hidden = torch.addmm(self.bias, batch.vectors, self.weight)
         if batch.enabled is not None and self.summary_weight is not None:

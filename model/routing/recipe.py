@@ -22,7 +22,7 @@ class Recipe:
     cosine: bool = True
     """Eq. 1. Without it, a score is a plain dot product."""
     scale: float = 24.0
-    size_correction: float = 4.0
+    size_correction: float = 10.0
     bonus: float = 3.5
     """The log-odds that an enabled domain gains, until lists in the examples say otherwise."""
 
@@ -45,7 +45,7 @@ class Recipe:
     joint_rate: float = 0.004
     joint_epochs: int = 20
     joint_batch: int = 512
-    add_rate: float = 0.004
+    add_rate: float = 0.008
     add_epochs: int = 30
     add_batch: int = 2048
     seed: int = 0

@@ -9,14 +9,13 @@ import numpy as np
 
 from hotroute.model.arrays import Floats, Ints
 from hotroute.model.encoders.base import Encoder
-from hotroute.model.routing.confidence import REFUSAL_RATE, Calibration, familiarity, likeness
+from hotroute.model.routing.confidence import JUDGES, REFUSAL_RATE, Calibration, familiarity
 from hotroute.model.routing.inputs import Inputs, text_key
 from hotroute.model.routing.ranking import Audience, Ranker, Ranking, cpu_ranker
 from hotroute.model.routing.table import Row, Table
 
 Status = Literal["matched", "ambiguous", "out_of_scope"]
 
-_JUDGES = 2  # The best rows, which say whether an utterance is in scope.
 _CLOSE = 0.5  # A runner-up this likely, relative to the best, makes an answer ambiguous.
 
 
@@ -77,7 +76,7 @@ class Snapshot:
             ]
         listed = [table.find(query.enabled_domains) for query in queries]
         audiences = [self._audience(*pair) for pair in zip(queries, listed, strict=True)]
-        count = min(len(table.names), max(_JUDGES, *(query.top_k for query in queries)))
+        count = min(len(table.names), max(JUDGES, *(query.top_k for query in queries)))
         inputs = Inputs.of([query.utterance for query in queries], vectors)
         sharpness, centred = self._calibration.sharpness, table.base.centred(vectors)
         ranking = self._rank(inputs, table.hidden(vectors, listed), audiences, sharpness, count)
@@ -113,7 +112,7 @@ class Snapshot:
         ]
         if not best:
             return Answer(None, 0.0, "out_of_scope", (), unknown, truncated)
-        judges = [(self.table.rows[name], score) for name, score, *_ in best[:_JUDGES]]
+        judges = [(self.table.rows[name], score) for name, score, *_ in best[:JUDGES]]
         fit = self._familiarity(query.utterance, judges, centred)
         # Enabling a domain must not switch off what it was taught to refuse.
         _, _, top, preferred = best[0]
@@ -130,9 +129,7 @@ class Snapshot:
         return Answer(*candidates[0][:2], status, candidates, unknown, truncated, fit)
 
     def _familiarity(self, text: str, judges: list[tuple[Row, float]], centred: Floats) -> float:
-        base, key = self.table.base, text_key(text)
-        if any(key in row.keys for row, _ in judges):
-            return 1.0
-        if (base.noise @ centred).max() > max(likeness(row, centred) for row, _ in judges):
-            return 0.0
-        return max(familiarity(base, row, score, centred) for row, score in judges)
+        key = text_key(text)
+        if any(row.keys[row.keys.searchsorted(key) % len(row.keys)] == key for row, _ in judges):
+            return 1.0  # However odd it is, it was given as an example.
+        return familiarity(self.table.base, judges, centred)

@@ -1,0 +1,18 @@
+"""Figures that say how far confidences can be trusted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def calibration_error(confidences: Sequence[float], right: Sequence[bool], bins: int = 15) -> float:
+    """The mean gap between confidence and accuracy, over bins of equal width."""
+    places = np.minimum(np.multiply(confidences, bins).astype(int), bins - 1)
+    return float(np.abs(np.bincount(places, np.subtract(confidences, right))).sum() / len(right))
+
+
+def auroc(higher: Sequence[float], lower: Sequence[float]) -> float:
+    """The chance that one of `higher` is above one of `lower`. A tie counts half."""
+    ordered = np.sort(lower)
+    below = ordered.searchsorted(higher, "left") + ordered.searchsorted(higher, "right")
+    return float(below.mean() / 2 / len(lower))

@@ -1,0 +1,49 @@
+"""What a process is told by flags and by `HOTROUTE_` environment variables."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import platformdirs
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+
+from hotroute.model.devices import DeviceChoice, PrecisionChoice
+from hotroute.service.limits import Limits
+
+RecipeName = Literal["default", "paper"]
+
+
+class Settings(Limits):
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65_535)
+    data_dir: Path | None = None
+    redis_url: SecretStr | None = None
+    demo: bool = False
+    no_worker: bool = False
+    device: DeviceChoice = "auto"
+    precision: PrecisionChoice = "auto"
+    threads: NonNegativeInt = 0
+    encoder: str | None = None
+    recipe: RecipeName | None = None
+    no_auto_rebuild: bool = False
+    refusal_rate: float = Field(0.025, ge=0, le=0.5)
+    admin_key: SecretStr | None = None
+    api_key: SecretStr | None = None
+    no_auth: bool = False
+    keep_versions: PositiveInt = 1_000
+    keep_version_days: PositiveFloat = 30
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
+    ] = "info"
+
+    def store_location(self) -> tuple[str | None, Path]:
+        """The arguments of `open_store`."""
+        default = platformdirs.user_data_path("hotroute") / ("demo" if self.demo else "store")
+        url = self.redis_url.get_secret_value() if self.redis_url else None
+        return url, (self.data_dir or default).expanduser()
+
+    def worker_environment(self) -> dict[str, str]:
+        """These settings for a child process. A password must not show in its arguments."""
+        given = self.model_dump(exclude_none=True, exclude={"admin_key", "api_key"})
+        url, folder = self.store_location()
+        given |= {"redis_url": url or "", "data_dir": folder}
+        return {f"HOTROUTE_{name.upper()}": str(value) for name, value in given.items()}
