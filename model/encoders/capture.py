@@ -19,6 +19,8 @@ _WARM_UPS = 3
 
 def capture_graphs(step: Step, shapes: Sequence[Shape]) -> dict[Shape, torch.cuda.CUDAGraph]:
     """A graph for each shape, or none at all if any fails or disagrees with the eager step."""
+    # A stream of their own: freeing a graph frees the cuBLAS workspace of every graph that was
+    # captured on its stream, so two encoders must not share one, nor lose some graphs only.
     side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
     side.wait_stream(torch.cuda.current_stream())
     try:

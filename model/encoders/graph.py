@@ -6,6 +6,7 @@ The table of word embeddings stays outside: it is most of the weights, and few o
 """
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ class _Graph:
         self._constants.append(numpy_helper.from_array(value, name))
         return name
 
-    def serialize(self, inputs: dict[str, int], outputs: list[str]) -> bytes:
+    def serialize(self, inputs: Mapping[str, int], outputs: list[str]) -> bytes:
         graph = helper.make_graph(
             self._nodes,
             "encoder",

@@ -113,6 +113,7 @@ class _Training:
         self._labels = torch.from_numpy(labels).to(device)
         self._schedule = schedule
         self._device = device
+        self._bfloat16 = isinstance(network, Transformer) and _has_bfloat16(device)
         self._random = np.random.default_rng(0)
 
     @torch.enable_grad()
@@ -125,8 +126,8 @@ class _Training:
         means = self._sums(len(sizes), part_of(progress, 0, 0.1)) / sizes[:, None]
         rows = nn.Parameter(means)
         learning = [weight for weight in self._network.parameters() if weight.requires_grad]
-        groups = [{"params": learning}, {"params": [rows], "lr": schedule.row_rate}]
-        optimiser = torch.optim.Adam(groups, schedule.rate, fused=True)
+        optimiser = torch.optim.Adam(learning, schedule.rate, fused=True)
+        optimiser.add_param_group({"params": [rows], "lr": schedule.row_rate})
         rates = torch.optim.lr_scheduler.LambdaLR(
             optimiser, lambda done: min(1.0, 10 * (done + 1) / steps, 2 * (1 - done / steps))
         )
@@ -174,5 +175,13 @@ class _Training:
         if self._network.training:
             ids[self._random.random(ids.shape) < self._schedule.unknown_share] = bilstm.UNKNOWN
         tensors = (torch.from_numpy(array).to(self._device) for array in (ids, real))
-        vectors: Tensor = self._network(*tensors)[0]
+        with torch.autocast(self._device, torch.bfloat16, enabled=self._bfloat16):
+            vectors: Tensor = self._network(*tensors)[0]
         return vectors
+
+
+def _has_bfloat16(device: str) -> bool:
+    """In hardware it about halves the time of a step; emulated, it is far slower than float32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
