@@ -10,7 +10,7 @@ import typer
 from pydantic import ValidationError
 
 from hotroute.model.errors import ModelError
-from hotroute.service.cli import classify, resources, transfer
+from hotroute.service.cli import backups, classify, resources, transfer
 from hotroute.service.cli.output import BAD_INPUT, FAILED, NOT_ALLOWED, UNREACHABLE, note
 from hotroute.service.client import ClientError, Refused, Unreachable
 from hotroute.service.errors import ServiceError, StoreUnreachable
@@ -22,6 +22,8 @@ app.command()(classify.classify)
 app.command()(resources.domains)
 app.command()(resources.jobs)
 app.command()(resources.versions)
+app.command()(backups.backup)
+app.command()(backups.restore)
 
 
 def _print_version(wanted: bool) -> None:

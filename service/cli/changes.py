@@ -52,7 +52,8 @@ def _merge(new: Body, old: Body) -> Body:
         for example in map(_spelled_out, old["examples"])
         if example.get("source") == "feedback" and normalise(example["utterance"]) not in given
     ]
-    return old | new | {"examples": [*examples, *learnt]}
+    stated = {key: value for key, value in new.items() if value is not None}
+    return old | stated | {"examples": [*examples, *learnt]}
 
 
 def _content(body: Body) -> Body:

@@ -8,6 +8,7 @@ from hotroute.service.formats.dispatch import read_file, read_folder
 from hotroute.service.formats.findings import Findings, Skipped
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.sources import FileError, Source, from_file, from_folder
+from hotroute.service.limits import Limits
 
 __all__ = ["FileError", "ReadOptions", "Reading", "Skipped", "read_files", "read_upload"]
 
@@ -29,19 +30,21 @@ def read_files(paths: Iterable[str | Path], options: ReadOptions | None = None) 
     return _finish("the files", found)
 
 
-def read_upload(filename: str, data: bytes, options: ReadOptions | None = None) -> Reading:
+def read_upload(
+    filename: str, data: bytes, options: ReadOptions | None = None, limits: Limits | None = None
+) -> Reading:
     """`filename` only tells the format and names the file in messages."""
     found = Findings(options or ReadOptions())
     read_file(Source(filename, PurePosixPath(PurePosixPath(filename).name), lambda: data), found)
-    return _finish(filename, found)
+    return _finish(filename, found, limits)
 
 
 def _progress(found: Findings) -> tuple[int, int, int]:
     return len(found.samples), len(found.definitions), len(found.vocabulary)
 
 
-def _finish(name: str, found: Findings) -> Reading:
-    reading = assemble(found)
+def _finish(name: str, found: Findings, limits: Limits | None = None) -> Reading:
+    reading = assemble(found, limits)
     if not reading.domains:
         raise _nothing(name, found)
     return reading

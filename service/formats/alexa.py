@@ -2,10 +2,11 @@
 
 import re
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part
-from hotroute.service.formats.sources import FileError, excerpt
+from hotroute.service.formats.sources import FileError
 
 # {slot}, or {some words|slot} as AMAZON.LITERAL had it
 _SLOT = re.compile(r"\{(?:([^{}|]*)\|)?([^{}|]+)\}")

@@ -9,10 +9,12 @@ from pydantic import ValidationError
 
 from hotroute.model.domains import normalise
 from hotroute.service.definitions import DomainDefinition
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings, Sample, Skipped
 from hotroute.service.formats.nodes import Node, Steps
 from hotroute.service.formats.phrases import join, nfc
-from hotroute.service.formats.sources import FileError, excerpt
+from hotroute.service.formats.sources import FileError
+from hotroute.service.limits import Limits
 
 OUT_OF_SCOPE = "out_of_scope"
 FALLBACKS = frozenset({OUT_OF_SCOPE, "nlu_fallback", "None"})
@@ -38,7 +40,7 @@ class _Draft:
     """Where each example came from."""
 
 
-def assemble(found: Findings) -> Reading:
+def assemble(found: Findings, limits: Limits | None) -> Reading:
     drafts: dict[str, _Draft] = {}
     for node in found.definitions:
         _add_definition(drafts, node, found)
@@ -47,7 +49,7 @@ def assemble(found: Findings) -> Reading:
     for label in dict.fromkeys(found.declared):
         if label not in taught:
             found.skip("intents without examples", label)
-    domains = [_validate(name, draft) for name, draft in drafts.items()]
+    domains = [_validate(name, draft, limits) for name, draft in drafts.items()]
     return Reading(domains, list(found.skipped.values()), warnings + _near_twins(drafts))
 
 
@@ -160,12 +162,12 @@ def _defined_example(item: Node, found: Findings) -> dict[str, Any]:
     return example
 
 
-def _validate(name: str, draft: _Draft) -> DomainDefinition:
+def _validate(name: str, draft: _Draft, limits: Limits | None) -> DomainDefinition:
     examples = [e["utterance"] if e.keys() == {"utterance"} else e for e in draft.examples]
     body = {"name": name, **draft.fields, "examples": examples}
     try:
         # YAML's offsets are text, which a strict model would refuse.
-        return DomainDefinition.model_validate(body, strict=False)
+        return DomainDefinition.model_validate(body, strict=False, context=limits)
     except ValidationError as error:
         problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
         raise _explain(name, draft, problem["loc"], problem["msg"]) from None
@@ -175,7 +177,7 @@ def _explain(name: str, draft: _Draft, steps: Steps, message: str) -> FileError:
     index = steps[1] if len(steps) > 1 and steps[0] == "examples" else None
     where = draft.places[index] if isinstance(index, int) else draft.where
     keys = [step for step in steps if isinstance(step, str) and step.isidentifier()]
-    subject = f"{excerpt(keys[-1])} of the domain" if keys else "the domain"
+    subject = f"{excerpt('.'.join(keys))} of the domain" if keys else "the domain"
     return FileError(where, f"{subject} {excerpt(name)}: {message.removeprefix('Value error, ')}")
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from hotroute.model.domains import normalise
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.options import ReadOptions
-from hotroute.service.formats.sources import FileError, excerpt
+from hotroute.service.formats.sources import FileError
 
 TEXT = ("text", "utterance", "sentence")
 LABEL = ("label", "intent", "domain", "category")

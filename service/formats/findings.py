@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.phrases import Part, Span, cut, innermost
-from hotroute.service.formats.sources import FileError, excerpt
+from hotroute.service.formats.sources import FileError
 from hotroute.service.formats.vocabulary import Vocabulary
 
 NAMED = 100
@@ -59,6 +60,8 @@ class Findings:
         """The parts of an utterance whose slots are given by their offsets."""
         spans = list(spans) if self.options.slots else []
         for span in spans:
+            if not span.entity.strip():
+                raise FileError(where, f"a slot in {excerpt(text)} has no name")
             if not 0 <= span.start < span.end <= len(text):
                 slot = f"the slot {excerpt(span.entity)} at {span.start} to {span.end}"
                 raise FileError(where, f"{slot} is not within {excerpt(text)}; correct its offsets")

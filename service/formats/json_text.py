@@ -6,8 +6,9 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.nodes import Node, Steps
-from hotroute.service.formats.sources import FileError, Source, excerpt
+from hotroute.service.formats.sources import FileError, Source
 
 _GAP = re.compile(r"[\s,:]*")
 
@@ -23,7 +24,7 @@ def parse_json(source: Source) -> list[Node]:
         try:
             value, end = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            cause = f"this is not valid JSON at column {error.colno}: {error.msg}"
+            cause = f"this is not valid JSON at column {error.colno}: {_fault(error)}"
             raise FileError(source.line(error.lineno), cause) from None
         except RecursionError:
             raise FileError(locate(()), "the JSON is nested too deeply") from None
@@ -32,6 +33,17 @@ def parse_json(source: Source) -> list[Node]:
         nodes.append(Node(value, locate))
         position = _past(r"\s*", text, end)
     return nodes
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("//", "/*", "#")):
+        return "remove the comment"
+    if after.startswith("```"):
+        return "remove the Markdown code fence"
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return "remove the comma before this bracket"
+    return error.msg
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

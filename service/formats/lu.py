@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.luis_markup import add_utterance
-from hotroute.service.formats.sources import FileError, Source, excerpt
+from hotroute.service.formats.sources import FileError, Source
 
 Line = tuple[str, str]
 """Its place and its text."""

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part, Span, slot_name
-from hotroute.service.formats.sources import FileError, excerpt
+from hotroute.service.formats.sources import FileError
 
 MAX_WORDINGS = 4
 """The most ways through a pattern's optional words and alternatives that become examples."""

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part, Span, slot_name
-from hotroute.service.formats.sources import FileError, excerpt
+from hotroute.service.formats.sources import FileError
 from hotroute.service.formats.vocabulary import ANY_ENTITY
 
 # [text](entity), [text](entity:value), [text]{"entity": ...} or [text][{"entity": ...}, ...]

@@ -2,10 +2,11 @@
 
 import re
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part
-from hotroute.service.formats.sources import FileError, excerpt
+from hotroute.service.formats.sources import FileError
 
 # [slot:entity](text), where the entity and the text may each be left out
 _MARKUP = re.compile(r"\[([^\[\]:]+)(?::([^\[\]]+))?\](?:\(([^()]*)\))?")
@@ -35,9 +36,8 @@ def _add_value(name: str, entity: Node, texts: list[str], found: Findings) -> No
 
 
 def is_snips_yaml(document: Node) -> bool:
-    if "name" not in document:
-        return False
-    return document["type"].value in ("intent", "entity") or "utterances" in document
+    typed = "type" in document and document["type"].value in ("intent", "entity")
+    return typed or ("name" in document and "utterances" in document)
 
 
 def read_snips_yaml(document: Node, found: Findings) -> None:

@@ -23,10 +23,6 @@ class FileError(Invalid):
         super().__init__(f"{where}: {cause}")
 
 
-def excerpt(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:59] + "…")
-
-
 @dataclass(frozen=True)
 class Source:
     name: str

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.records import read_row
-from hotroute.service.formats.sources import FileError, Source, excerpt
+from hotroute.service.formats.sources import FileError, Source
 
 Row = tuple[str, list[str]]
 """Its place and its cells."""

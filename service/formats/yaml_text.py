@@ -6,13 +6,19 @@ from typing import Any
 
 import yaml
 
+from hotroute.service.fields import excerpt
 from hotroute.service.formats.nodes import Node, Steps
-from hotroute.service.formats.sources import MIB, FileError, Source, excerpt
+from hotroute.service.formats.sources import MIB, FileError, Source
 
 MAX_CHARACTERS = 16 * MIB
 MAX_VALUES = 1_000_000
 MAX_DEPTH = 50
 
+_HINTS = {
+    "```": "remove the Markdown code fence",
+    "\u00a0": "replace the no-break space here or just above with a plain one",
+    "\t": "indent with spaces, not tabs",
+}
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
 
@@ -25,12 +31,19 @@ def parse_yaml(source: Source) -> list[Node]:
         _check_size(source, text)
         roots = list(yaml.compose_all(text, _LOADER))
     except yaml.MarkedYAMLError as error:
-        where = source.line(error.problem_mark.line + 1) if error.problem_mark else source.name
-        raise FileError(where, f"this is not valid YAML: {error.problem}") from None
+        line = error.problem_mark.line if error.problem_mark else 0
+        cause = f"this is not valid YAML: {error.problem}{_hint(text, line)}"
+        raise FileError(source.line(line + 1), cause) from None
     except yaml.reader.ReaderError as error:
         where = source.line(text.encode().count(b"\n", 0, error.position) + 1)
         raise FileError(where, "YAML allows no control characters; remove this one") from None
     return [Node(_plain(source, r), partial(_locate, source, r)) for r in roots if r.value]
+
+
+def _hint(text: str, line: int) -> str:
+    """The parser often stops a line after the fault."""
+    nearby = "\n".join(text.split("\n")[max(0, line - 1) : line + 1])
+    return next((f"; {remedy}" for sign, remedy in _HINTS.items() if sign in nearby), "")
 
 
 @dataclass

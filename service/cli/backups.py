@@ -1,0 +1,59 @@
+"""`hotroute backup` and `restore`. They open the store itself, and need no service."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hotroute.service.cli.output import note, print_json, say
+from hotroute.service.cli.remote import AsJson
+from hotroute.service.history import backup as archives
+from hotroute.service.settings import Settings
+from hotroute.service.store import Store, open_store
+
+DataDir = Annotated[Path | None, typer.Option(help="The embedded store's folder.")]
+RedisUrl = Annotated[str | None, typer.Option(help="The Redis store.")]
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="The file to write.")],
+    data_dir: DataDir = None,
+    redis_url: RedisUrl = None,
+    as_json: AsJson = False,
+) -> None:
+    """Copy every retained version to one file, also while the service runs."""
+    with _open(data_dir, redis_url) as store:
+        summary = archives.backup(store, file)
+    if summary.jobs_left_out:
+        note(f"warning: {summary.jobs_left_out:,} unfinished jobs are not in the backup.")
+    _report(summary, f"Wrote {file}", as_json)
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")],
+    data_dir: DataDir = None,
+    redis_url: RedisUrl = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fill an empty store, of either kind, from a backup."""
+    with _open(data_dir, redis_url) as store:
+        summary = archives.restore(file, store)
+    _report(summary, f"Restored {file}", as_json)
+
+
+def _open(data_dir: Path | None, redis_url: str | None) -> Store:
+    """A flag wins over the environment, also over a variable that names the other kind of store."""
+    if data_dir and redis_url:
+        raise typer.BadParameter("give --data-dir or --redis-url, not both")
+    flags: dict[str, Any] = {"data_dir": data_dir, "redis_url": redis_url}
+    settings = Settings(**flags) if data_dir or redis_url else Settings()
+    return open_store(*settings.store_location())
+
+
+def _report(summary: archives.Summary, done: str, as_json: bool) -> None:
+    if as_json:
+        print_json(asdict(summary))
+    else:
+        held = f"{summary.versions:,} versions, and {summary.domains:,} domains"
+        say(f"{done}: {held} in version {summary.version}.")
