@@ -34,7 +34,7 @@ class Advice(NamedTuple):
     def at(self, places: Tensor) -> "Advice":
         """Rows of advice, out of advice on words that lie end to end."""
         taken = (part.index_select(0, places.flatten()) for part in self)
-        return Advice(*(part.unflatten(0, places.shape) for part in taken))
+        return Advice(*(part.view(*places.shape, *part.shape[1:]) for part in taken))
 
 
 class DomainAttention(nn.Module):

@@ -98,8 +98,9 @@ def _dense(weights: Weights, name: str, values: Floats) -> Floats:
 
 
 def _softmax(scores: Array) -> Floats:
-    grown: Floats = np.exp(scores - scores.max(-1, keepdims=True))
-    return grown / grown.sum(-1, keepdims=True)
+    grown = np.exp(scores - scores.max(-1, keepdims=True))
+    chances: Floats = grown / grown.sum(-1, keepdims=True)
+    return chances
 
 
 def _own_states(experts: Sequence[Weights], features: Floats) -> Floats:

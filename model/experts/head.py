@@ -22,8 +22,8 @@ WIDTH = 128
 SERVED_FORM = Form("feedforward", labels=True)
 
 _BATCH = 16
-_EPOCHS = 12
-_STEPS = (100, 2_000)
+_EPOCHS = 16
+_STEPS = (140, 2_000)
 _RATE = 4e-3
 # Inputs are scaled so that one learning rate suits every layer.
 _FEATURE_SCALE, _GIST_SCALE, _ADVICE_SCALE = 0.3, 0.5, 0.5
@@ -42,7 +42,7 @@ class Head(nn.Module):
         width = self.attention.width if self.attention else WIDTH
         self.intents = nn.Linear(width + gist, max(len(labels.intents), 1))
         self.slots = SlotLayer(width, labels.tag_count)
-        self.drop_inputs, self.drop = Dropout(0.4, generator), Dropout(0.3, generator)
+        self.drop_inputs, self.drop = Dropout(0.55, generator), Dropout(0.35, generator)
         self.to(generator.device)
         for layer in self.modules():
             if isinstance(layer, nn.Linear | nn.LSTM):
@@ -131,7 +131,11 @@ class Tensors(Ragged):
         for rows in batches(self.lengths, _BATCH, seed):
             states, intents, tags = self.run(head, rows)
             loss = functional.cross_entropy(
-                intents, self.intents[rows], reduction="sum", ignore_index=UNLABELLED
+                intents,
+                self.intents[rows],
+                reduction="sum",
+                ignore_index=UNLABELLED,
+                label_smoothing=0.1,
             )
             if self.labels.slots:
                 loss = loss + head.slots.loss(states, tags)

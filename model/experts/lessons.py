@@ -59,10 +59,10 @@ def read_rows(examples: Sequence[Example], encoder: Encoder, progress: Progress)
 
 
 def name_rows(labels: Labels, encoder: Encoder) -> list[Row]:
-    """An intent's name, as words, counts as one of its examples."""
+    """An intent's name, as words, counts as two of its examples."""
     texts = [re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip() for name in labels.intents]
     named = [Example(t, intent=name) for t, name in zip(texts, labels.intents, strict=True) if t]
-    return list(zip(named, read_all([row.utterance for row in named], encoder), strict=True))
+    return 2 * list(zip(named, read_all([row.utterance for row in named], encoder), strict=True))
 
 
 def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:

@@ -30,13 +30,11 @@ SEEDS = (0, 1, 2)
 SIZES = {"50 rows": 50, "all rows": None}
 FORMS = {
     "no experts": None,
-    "dot": Form("dot"),
     "feed-forward": Form("feedforward"),
     "unweighted, labels": Form("uniform", labels=True),
     "dot, labels": Form("dot", labels=True),
     "bilinear, labels": Form("bilinear", labels=True),
     "feed-forward, labels": Form("feedforward", labels=True),
-    "feed-forward, labels, top 1 at each word": Form("feedforward", labels=True, top=1),
 }
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 

@@ -32,7 +32,7 @@ class Settings:
     least_steps: int = 150
     batch: int = 16
     rate: float = 8e-3
-    dropout: float = 0.3
+    dropout: float = 0.5
     seed: int = 0
     device: str = "cpu"
 
