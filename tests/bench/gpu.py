@@ -2,7 +2,7 @@
 
 python -m tests.bench.gpu ENCODER_FOLDER [--device cpu] [--domains 1000] [--peer PYTHON]
 
-It needs no data and no service: utterances are made of the background texts' words.
+It needs no data, no service and no network: utterances are made of the background texts' words.
 """
 
 import argparse
@@ -21,8 +21,9 @@ from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.learning.lessons import prepare
 from hotroute.model.learning.model import Model
+from hotroute.model.routing.cuda_ranking import cuda_ranker
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.routing.snapshot import Query
+from hotroute.model.routing.snapshot import Query, Snapshot
 
 WORDS = sorted({word for text in background_texts() for word in text.split()})
 BATCH = 1000
@@ -52,6 +53,11 @@ def utterances(generator, count, topic=()):
 def domain(generator, name, examples):
     texts = utterances(generator, examples, generator.sample(WORDS, 2))
     return Domain(name, tuple(map(Example, texts)))
+
+
+def serving(model, device):
+    ranker = cuda_ranker(model.served) if device == "cuda" else None
+    return Snapshot(model.encoder, model.served, model.calibration, ranker=ranker)
 
 
 def timed(call, arguments):
@@ -85,7 +91,7 @@ def measure(options):
 
     domains = [domain(generator, f"old{i}", 5) for i in range(options.domains)]
     model = Model.fit(encoder, DEFAULT, prepare(domains, encoder), runtime.device)
-    classify = model.snapshot(device=runtime.device).classify
+    classify = serving(model, runtime.device).classify
     alone = timed(lambda text: classify([Query(text)]), texts)
     yield "one utterance, p50 ms (H100 target: under 1)", np.median(alone) * 1e3
     yield "one utterance, p99 ms", np.percentile(alone, 99) * 1e3
@@ -99,7 +105,7 @@ def measure(options):
 
     def add(new):
         revised = model.revised(prepare([new], encoder), device=runtime.device)
-        revised.snapshot(device=runtime.device)
+        serving(revised, runtime.device)
 
     added = timed(add, [domain(generator, f"new{i}", 100) for i in range(5)])
     yield "add of 100 examples, ms (target: under 50)", np.median(added) * 1e3

@@ -46,21 +46,21 @@ class Run:
     order: int = 0
     every: int = 50
     """Measure all known domains after this many adds."""
-    seeds: tuple = SEEDS
+    seeds: tuple = (0,)
 
 
 def retrain(recipe=PAPER, domains=150, taught=100, **more):
     return Run(recipe, initial=domains, added=range(0), taught=taught, **more)
 
 
-def sweep(setting, values):
-    return {str(value): Run(replace(PAPER, **{setting: value})) for value in values}
+def sweep(setting, values, **more):
+    return {str(value): Run(replace(PAPER, **{setting: value}), **more) for value in values}
 
 
-LONG = {"data": "alexa_skills", "taught": None, "seeds": (0,)}
+LONG = {"data": "alexa_skills", "taught": None}
 STUDIES = {
-    "systems": {recipe.name: Run(recipe, every=2) for recipe in PAPER_SYSTEMS}
-    | {"paper, MiniLM": Run(taught=None, every=2)},
+    "systems": {recipe.name: Run(recipe, every=2, seeds=SEEDS) for recipe in PAPER_SYSTEMS}
+    | {"paper, MiniLM": Run(taught=None, every=2, seeds=SEEDS)},
     "default": {
         "default": Run(DEFAULT, every=2),
         "default, MiniLM": Run(DEFAULT, taught=None, every=2),
@@ -73,7 +73,7 @@ STUDIES = {
         "paper, MiniLM": retrain(taught=None),
     },
     "cosine": {
-        f"{name} {count}": retrain(recipe, count, count)
+        f"{name} {count}": retrain(recipe, count, count, seeds=SEEDS)
         for count in (25, 50, 100)
         for name, recipe in (("linear", LINEAR), ("cosine", PAPER))
     },
@@ -81,9 +81,9 @@ STUDIES = {
     "delta_pos": sweep("delta_pos", (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)),
     "delta_neg": sweep("delta_neg", (0.0, 0.1, 0.2, 0.3, 0.4)),
     "delta_der": sweep("delta_der", (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)),
-    "weights": sweep("weighted_der", (True, False)),
+    "weights": sweep("weighted_der", (True, False), seeds=SEEDS),
     "sampling": sweep("negatives", ("sampled", "all")),
-    "order": {str(order): Run(order=order) for order in range(3)},
+    "order": {str(order): Run(order=order, seeds=SEEDS) for order in range(3)},
     "long": {
         recipe.name: Run(recipe, initial=900, added=range(900, 1800), **LONG)
         for recipe in (PAPER, DEFAULT)
@@ -125,14 +125,15 @@ class Lab:
         self._results = results
         self._load = cache(lambda name: load(data, name, split))
         self._encoder = cache(self._open)
+        self._measured = cache(self._measure)
         self._starts = {}
         results.mkdir(parents=True, exist_ok=True)
 
     def result(self, name, run, seed):
         path = self._results / f"{name} {seed}.json"
         if not path.exists():
-            seeded = replace(run, recipe=replace(run.recipe, seed=seed))
-            path.write_text(json.dumps(self._measure(seeded)))
+            seeded = replace(run, recipe=replace(run.recipe, seed=seed), seeds=())
+            path.write_text(json.dumps(self._measured(seeded)))
         return json.loads(path.read_text())
 
     def _open(self, name, taught):
