@@ -36,11 +36,11 @@ class Expert:
         if self.header.sources and source is None:
             raise ModelError(f"The expert of {self.header.domain!r} needs those it attends to.")
         self._sources = [source(name) for name in self.header.sources] if source else []
+        self.attends_to = [expert.header.domain for expert in self._sources]
 
     def parse(self, reading: Reading) -> Parse:
         states, attention = self._states(reading)
-        names = (source.header.domain for source in self._sources)
-        attended = sorted(zip(names, attention, strict=True), key=lambda pair: -pair[1])
+        attended = sorted(zip(self.attends_to, attention, strict=True), key=lambda pair: -pair[1])
         return Parse(self._intent(states, reading), self._slots(states, reading), attended)
 
     def advise(self, reading: Reading) -> tuple[Floats, Floats]:

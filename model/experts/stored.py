@@ -35,8 +35,7 @@ def hash_of(blob: bytes) -> str:
 
 def pack(header: Header, weights: Weights) -> bytes:
     tensors: dict[str, Array] = {name: value.astype(np.float16) for name, value in weights.items()}
-    if not all(np.isfinite(value).all() for value in tensors.values()):
-        raise ModelError(f"The training of intents and slots for {header.domain!r} diverged.")
+    _check_finite(header, tensors)
     text = json.dumps({"format": FORMAT, **asdict(header)}, sort_keys=True)
     return safetensors.numpy.save(tensors | {"header": np.frombuffer(text.encode(), np.uint8)})
 
@@ -50,4 +49,11 @@ def unpack(blob: bytes) -> tuple[Header, Weights]:
     header = Header(
         fields["domain"], fields["encoder"], labels, fields["canonical"], tuple(fields["sources"])
     )
-    return header, {name: value.astype(np.float32) for name, value in tensors.items()}
+    weights = {name: value.astype(np.float32) for name, value in tensors.items()}
+    _check_finite(header, weights)
+    return header, weights
+
+
+def _check_finite(header: Header, weights: Mapping[str, Array]) -> None:
+    if not all(np.isfinite(value).all() for value in weights.values()):
+        raise ModelError(f"The expert of {header.domain!r} holds weights that are not numbers.")
