@@ -31,8 +31,8 @@ def read_alexa(document: Node, found: Findings) -> None:
         for sample in intent["samples"]:
             found.add(sample, label, _parts(sample, types))
         for slot in intent["slots"]:
-            for sample in slot["samples"].texts():
-                found.skip("replies to a slot's prompt", sample)
+            for reply in slot["samples"].texts():
+                found.skip("replies to a slot's prompt", reply)
 
 
 def _parts(sample: Node, types: dict[str, str]) -> list[Part]:

@@ -40,7 +40,7 @@ def _sheets(source: Source, found: Findings) -> dict[str, list[Row]]:
                     found.skip("hidden sheets", place)
                     continue
                 # Programs other than Excel often record a wrong extent.
-                sheet.reset_dimensions()  # type: ignore[union-attr]
+                sheet.reset_dimensions()
                 rows = sheet.iter_rows(max_col=MAX_COLUMNS, values_only=True)
                 for number, values in enumerate(islice(rows, left + 1), 1):
                     left -= 1

@@ -72,11 +72,12 @@ def _check_size(source: Source, text: str) -> None:
             values, characters = size.anchors.get(event.anchor, (0, 0))
             size.values += values
             size.characters += characters
+        line = event.start_mark.line if event.start_mark else 0
         if len(opened) > MAX_DEPTH:
-            raise _too_deep(source, event.start_mark.line)
+            raise _too_deep(source, line)
         if size.values > MAX_VALUES or size.characters > MAX_CHARACTERS:
             limits = f"{MAX_VALUES:,} values or {MAX_CHARACTERS // MIB} MiB"
-            where = source.line(event.start_mark.line + 1)
+            where = source.line(line + 1)
             raise FileError(where, f"with its aliases, the YAML passes {limits}; split it")
 
 
