@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, FailFast, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from hotroute.model.domains import Availability, Domain, Example, Slot
 from hotroute.service.fields import (
@@ -31,7 +31,7 @@ class ExampleDefinition(Strict):
     utterance: Utterance
     enabled_domains: EnabledDomains = Field(default_factory=list)
     intent: Label | None = None
-    slots: Annotated[list[SlotDefinition], FailFast()] | None = Field(
+    slots: Annotated[list[SlotDefinition], Field(fail_fast=True)] | None = Field(
         default=None, description="Leave it out if not annotated; [] says that there are none."
     )
     source: Literal["feedback"] | None = None
@@ -73,7 +73,7 @@ AnyExample = Annotated[
         custom_error_message='An example must be text, or an object with an "utterance"',
     ),
 ]
-Examples = Annotated[list[AnyExample], FailFast(), at_most("max_examples", "examples")]
+Examples = Annotated[list[AnyExample], Field(fail_fast=True), at_most("max_examples", "examples")]
 
 
 def utterance_of(example: str | ExampleDefinition) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import unicodedata
-from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any
 
@@ -11,7 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    FailFast,
+    Field,
     ValidationInfo,
 )
 
@@ -105,16 +104,16 @@ def _depth(value: object) -> int:
     return 1 + max(map(_depth, inner), default=0) if inner else 0
 
 
-def _each(clean: Callable[[str], str]) -> AfterValidator:
-    return AfterValidator(lambda names: list(map(clean, names)))
+def _clean_names(names: list[str]) -> list[str]:
+    return list(map(clean_name, names))
 
 
 Text = Annotated[str, AfterValidator(_text)]
 Utterance = Annotated[Text, AfterValidator(_filled)]
 Label = Annotated[str, AfterValidator(_label)]
 Name = Annotated[Label, AfterValidator(_segments)]
-Names = Annotated[list[Name], FailFast(), at_most("max_domains", "names")]
+Names = Annotated[list[Name], Field(fail_fast=True), at_most("max_domains", "names")]
 EnabledDomains = Annotated[
-    list[str], FailFast(), at_most("max_enabled_domains", "names"), _each(clean_name)
+    list[str], Field(fail_fast=True), at_most("max_enabled_domains", "names"), AfterValidator(_clean_names)
 ]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata)]

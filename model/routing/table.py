@@ -100,35 +100,37 @@ class Table:
     def of(cls, base: Base, rows: Mapping[str, Row]) -> Self:
         width, hidden = base.weight.shape
         dense, embeddings = np.empty((0, hidden), np.float32), np.empty((0, width), np.float32)
-        none, words = np.empty(0, np.int64), WordIndex.of([], [])
+        none, words = np.empty(0, np.int64), WordIndex.of([], [], np.empty(0, np.int32))
         scales = np.empty(0, np.float32)
         return cls(base, {}, (), {}, dense, embeddings, words, scales, *[none] * 3).changed(rows)
 
     def changed(self, put: Mapping[str, Row], delete: Collection[str] = ()) -> Self:
-        """Rows that are put go last, also where they replace another."""
-        rows, words = dict(self.rows), self.words
-        kept: Array | slice = slice(None)
-        if gone := [name for name in {*put, *delete} if name in rows]:
-            kept = np.ones(len(rows), np.bool_)
-            kept[self.find(gone)] = False
-            words = words.keeping(kept)
-            for name in gone:
-                del rows[name]
-        new = list(put.values())
-        ids, weights = [row.word_ids for row in new], [row.word_weights for row in new]
-        words = words.merged(WordIndex.of(ids, weights, first_row=len(rows)))
+        """A row that replaces another takes its place. New ones go last."""
+        rows = dict(self.rows)
+        for name in delete:
+            del rows[name]
         rows |= put
+        places = {name: place for place, name in enumerate(rows)}
+        moves = np.array([-1 if n in put else places.get(n, -1) for n in self.names], np.int32)
+        arrivals, new = np.array([places[name] for name in put], np.int32), put.values()
+
+        def stack(old: Floats, added: list[Floats] | list[float]) -> Floats:
+            stacked = np.empty((len(rows) + 1, *old.shape[1:]), np.float32)
+            stacked[moves] = old  # Those that leave land in the spare last place.
+            stacked[arrivals] = np.reshape(added, (len(added), *old.shape[1:]))
+            return stacked[:-1]
+
+        words = WordIndex.of([r.word_ids for r in new], [r.word_weights for r in new], arrivals)
         availability = np.array([row.availability for row in rows.values()], np.str_)
-        scales = np.array([self.base.recipe.scale * row.gain for row in new], np.float32)
         return type(self)(
             self.base,
             rows,
             tuple(rows),
-            {name: place for place, name in enumerate(rows)},
-            np.vstack([self.dense[kept], *(row.dense for row in new)]),
-            np.vstack([self.embeddings[kept], *(row.embedding for row in new)]),
-            words,
-            np.concatenate([self.scales[kept], scales]),
+            places,
+            stack(self.dense, [row.dense for row in new]),
+            stack(self.embeddings, [row.embedding for row in new]),
+            self.words.moved(moves).merged(words),
+            stack(self.scales, [self.base.recipe.scale * row.gain for row in new]),
             *(np.flatnonzero(availability == a) for a in ("always", "enabled_only", "never")),
         )
 

@@ -65,22 +65,25 @@ class WordIndex:
     weights: Floats
 
     @classmethod
-    def of(cls, ids: Sequence[Array], weights: Sequence[Floats], first_row: int = 0) -> Self:
+    def of(cls, ids: Sequence[Array], weights: Sequence[Floats], numbers: Array) -> Self:
         joined = np.concatenate([np.empty(0, np.uint32), *ids])
-        numbers = np.arange(first_row, first_row + len(ids), dtype=np.int32)
         rows = np.repeat(numbers, [len(each) for each in ids])
         order = joined.argsort(kind="stable")
         return cls(
             joined[order], rows[order], np.concatenate([np.empty(0, np.float32), *weights])[order]
         )
 
-    def keeping(self, kept: Array) -> Self:
-        """Only the rows where `kept` is true, numbered afresh."""
-        stays = kept[self.rows]
-        numbers = np.cumsum(kept, dtype=np.int32) - 1
-        return type(self)(self.ids[stays], numbers[self.rows[stays]], self.weights[stays])
+    def moved(self, moves: Array) -> Self:
+        """With each row at its new place, or gone where that is -1."""
+        if np.array_equal(moves, np.arange(len(moves))):
+            return self
+        rows = moves[self.rows]
+        stays = rows >= 0
+        return type(self)(self.ids[stays], rows[stays], self.weights[stays])
 
     def merged(self, other: Self) -> Self:
+        if not len(self.ids) or not len(other.ids):
+            return self if len(self.ids) else other
         places = self.ids.searchsorted(other.ids, "right")
         return type(self)(
             np.insert(self.ids, places, other.ids),

@@ -78,15 +78,18 @@ function report({ domains, regressions, warnings }) {
   return [
     h("h3", {}, "Effect on other domains"),
     regressions.length ? paged(regressions, (some) => some.map(regression)) : h("p", {}, "None is reported to get worse."),
-    warnings.length > 0 && [
-      h("h3", {}, "Warnings"),
-      paged(warnings, (some) => h("ul", {}, some.map((warning) => h("li", {}, warning)))),
-    ],
+    warningList(warnings),
     domains.length > 0 && paged(domains, (some) => table(
       ["Domain", "Held-out accuracy", "Measured on"],
       some.map((domain) => [domain.name, accuracyBar(domain.accuracy), count(domain.accuracy_samples, "example")]))),
   ];
 }
+
+export const warningList = (warnings) =>
+  warnings.length > 0 && [
+    h("h3", {}, "Warnings"),
+    paged(warnings, (some) => h("ul", {}, some.map((warning) => h("li", {}, warning)))),
+  ];
 
 const regression = ({ domain, before, after, examples }) =>
   h("div", { class: "regression" },

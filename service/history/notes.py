@@ -1,0 +1,32 @@
+"""What a version says of a domain, so that listing domains and their accuracy reads no blob."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hotroute.model.learning.probes import Standing
+from hotroute.model.learning.stored import standing_from_json, standing_to_json
+from hotroute.service.definitions import DomainDefinition
+
+Note = Mapping[str, Any]
+
+
+def describe(definition: DomainDefinition) -> Note:
+    return {
+        "description": definition.description or "",
+        "availability": definition.availability,
+        "example_count": len(definition.examples),
+    }
+
+
+def with_standing(note: Note, standing: Standing) -> Note:
+    return {**note, **standing_to_json(standing)}
+
+
+def standing(note: Note) -> Standing:
+    return standing_from_json(dict(note))
+
+
+def summary(name: str, note: Note) -> dict[str, Any]:
+    shown = {key: note[key] for key in ("description", "availability", "example_count")}
+    accuracy = standing(note).accuracy
+    return {"name": name, **shown, "accuracy": accuracy, "accuracy_samples": note["samples"]}

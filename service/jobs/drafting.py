@@ -1,0 +1,84 @@
+"""From a trained model to the next version's content and the blobs that it needs."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.model import Model
+from hotroute.model.learning.stored import pack_exemplars, pack_other_vectors
+from hotroute.model.routing.stored import calibration_to_json, pack_base, pack_encoder, pack_row
+from hotroute.service.definitions import DomainDefinition
+from hotroute.service.history import notes, parts
+from hotroute.service.history.manifest import Content
+from hotroute.service.store import Store, blob_hash
+
+
+class Draft:
+    """It starts as a copy of some content. Nothing reaches the store before the job commits."""
+
+    def __init__(self, content: Content, store: Store) -> None:
+        self.blobs: dict[str, bytes] = {}
+        self.domains = dict(content.domains)
+        self.notes = dict(content.notes)
+        self._content = content
+        self._store = store
+
+    def content(self) -> Content:
+        return replace(self._content, domains=dict(self.domains), notes=dict(self.notes))
+
+    def fetch(self, hashes: Iterable[str]) -> list[bytes]:
+        names = list(hashes)
+        stored = iter(self._store.get_blobs(name for name in names if name not in self.blobs))
+        return [self.blobs.get(name) or next(stored) for name in names]
+
+    def keep(self, blobs: Mapping[str, bytes | None]) -> dict[str, str]:
+        """From parts' blobs to their hashes. A part that is None is left out."""
+        hashes = {}
+        for part, blob in blobs.items():
+            if blob is not None:
+                hashes[part] = blob_hash(blob)
+                self.blobs[hashes[part]] = blob
+        return hashes
+
+    def delete(self, names: Collection[str]) -> None:
+        for name in names:
+            del self.domains[name], self.notes[name]
+
+    def define(self, definition: DomainDefinition) -> None:
+        name, kept = definition.name, self.keep({parts.DEFINITION: definition.to_bytes()})
+        self.domains[name] = {**self.domains.get(name, {}), **kept}
+        self.notes[name] = {**self.notes.get(name, {}), **notes.describe(definition)}
+
+    def learn(self, model: Model, before: Model | None, taught: Sequence[Lessons]) -> None:
+        """Take all that differs in `model`. Its `taught` domains must have been defined."""
+        base = self._content.base
+        if before is None or model.served.base is not before.served.base:
+            base = self._keep_base(model)
+        shared = {parts.CALIBRATION: calibration_to_json(model.calibration)}
+        self._content = replace(self._content, base=base, shared={**self._content.shared, **shared})
+        for lessons in taught:
+            self._keep_domain(model, lessons)
+        for name, standing in model.standings.items():
+            if before is None or standing is not before.standings.get(name):
+                self.notes[name] = notes.with_standing(self.notes[name], standing)
+
+    def _keep_base(self, model: Model) -> dict[str, str]:
+        return self.keep(
+            {
+                parts.ENCODER: pack_encoder(model.encoder.spec),
+                parts.ENCODER_WEIGHTS: model.encoder.spec.trained,
+                parts.SERVED: pack_base(model.served.base),
+                parts.SHADOW: pack_base(model.shadow.base),
+            }
+        )
+
+    def _keep_domain(self, model: Model, lessons: Lessons) -> None:
+        name, exemplars = lessons.name, model.exemplars(lessons.name)
+        blobs = {
+            parts.SERVED: pack_row(model.served.rows[name]),
+            parts.SHADOW: pack_row(model.shadow.rows[name]),
+            parts.EXEMPLARS: pack_exemplars(exemplars),
+            parts.OTHER_VECTORS: pack_other_vectors(lessons, exemplars),
+        }
+        others = {part: kept for part, kept in self.domains[name].items() if part not in blobs}
+        self.domains[name] = others | self.keep(blobs)

@@ -1,0 +1,90 @@
+"""Keeps a replica on the store's newest version. Whatever goes wrong, the loaded one stays."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from hotroute.model.errors import ModelError
+from hotroute.service.errors import ServiceError, StoreError, StoreMismatch, StoreUnreachable
+from hotroute.service.history.loading import Encoders
+from hotroute.service.history.log import History
+from hotroute.service.history.manifest import EMPTY, Manifest
+from hotroute.service.serving.served import Served
+from hotroute.service.store import Store
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.5
+_RETRY_LOAD_SECONDS = 5.0
+
+
+class Follower:
+    def __init__(self, store: Store, encoders: Encoders, refusal_rate: float) -> None:
+        self.served = Served(EMPTY)
+        """The one reference that is swapped."""
+        self.wanted: Manifest = EMPTY
+        """The newest version that has been seen, loaded or not."""
+        self.current = False
+        """Whether the store's newest version has been served at some time."""
+        self.store_error: StoreError | None = None
+        self.load_error: Exception | None = None
+        self.load_failures = 0
+        self._store = store
+        self._history = History(store)
+        self._encoders = encoders
+        self._refusal_rate = refusal_rate
+        self._retry_at = 0.0
+
+    @property
+    def store_up(self) -> bool:
+        return not isinstance(self.store_error, StoreUnreachable)
+
+    @property
+    def mismatch(self) -> bool:
+        return isinstance(self.store_error, StoreMismatch)
+
+    def run(self, stop: threading.Event, on_wake: Callable[[], None]) -> None:
+        mark = -1
+        while not stop.is_set():
+            mark = self._store.wait(_POLL_SECONDS, mark)
+            self.catch_up()
+            on_wake()
+
+    def catch_up(self) -> None:
+        try:
+            manifest = self._history.latest(self.wanted)
+            if manifest is not self.wanted:
+                self.wanted, self._retry_at = manifest, 0.0
+            if manifest is not self.served.manifest and time.monotonic() >= self._retry_at:
+                self._load(manifest)
+            self.current |= manifest is self.served.manifest
+        except StoreError as error:
+            if type(error) is not type(self.store_error):
+                log.error("Version %d stays in service. %s", self.served.manifest.version, error)
+            self.store_error = error
+        else:
+            if self.store_error:
+                log.info("The store is back.")
+            self.store_error = None
+
+    def _load(self, manifest: Manifest) -> None:
+        started, fetch = time.monotonic(), self._store.get_blobs
+        try:
+            served = self.served.followed_by(manifest, fetch, self._encoders, self._refusal_rate)
+        except StoreUnreachable:
+            raise
+        except Exception as error:
+            self.load_failures += 1
+            self.load_error = error
+            self._retry_at = time.monotonic() + _RETRY_LOAD_SECONDS
+            reason = error if _explains_itself(error) else "See the stack."
+            log.exception("Version %d cannot be loaded. %s", manifest.version, reason)
+            return
+        self.served, self.load_error = served, None
+        seconds = round(time.monotonic() - started, 4)
+        log.info("Serving version %d", manifest.version, extra={"seconds": seconds})
+
+
+def _explains_itself(error: Exception) -> bool:
+    return isinstance(error, ServiceError | ModelError)

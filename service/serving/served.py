@@ -1,0 +1,72 @@
+"""The version that a replica serves. A request pins one, and gets everything from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from hotroute.model.arrays import Floats
+from hotroute.model.routing.ranking import Ranker, cpu_ranker
+from hotroute.model.routing.snapshot import Answer, Query, Snapshot
+from hotroute.model.routing.table import Table
+from hotroute.service.history.loading import Encoders, Fetch, Loaded
+from hotroute.service.history.manifest import Manifest
+
+
+class Result(NamedTuple):
+    reply: dict[str, Any]
+    vector: Floats | None
+    """The utterance's, for an explanation."""
+
+
+@dataclass(frozen=True)
+class Served:
+    manifest: Manifest
+    loaded: Loaded | None = None
+    snapshot: Snapshot | None = None
+    """None until the store has its first version."""
+
+    def followed_by(
+        self, manifest: Manifest, fetch: Fetch, encoders: Encoders, refusal_rate: float
+    ) -> Self:
+        """Built whole and tried once, so that swapping it in cannot fail or stall a request."""
+        if not manifest.content.base:
+            return type(self)(manifest)
+        loaded = Loaded.of(manifest.content, fetch, encoders, self.loaded)
+        ranker = _ranker(loaded.table, encoders.runtime.device)
+        snapshot = Snapshot(loaded.encoder, loaded.table, loaded.calibration, refusal_rate, ranker)
+        served = type(self)(manifest, loaded, snapshot)
+        served.answer([Query("hello")])
+        return served
+
+    def answer(self, queries: Sequence[Query]) -> list[Result]:
+        if self.snapshot is None:
+            unknown = (sorted(set(query.enabled_domains)) for query in queries)
+            answers = [Answer(None, 0.0, "out_of_scope", (), names) for names in unknown]
+            return [Result(self._reply(answer), None) for answer in answers]
+        encoded = self.snapshot.encoder.encode([query.utterance for query in queries])
+        answers = self.snapshot.answer(queries, encoded.vectors, encoded.truncated)
+        return list(map(Result, map(self._reply, answers), encoded.vectors))
+
+    def _reply(self, answer: Answer) -> dict[str, Any]:
+        return {
+            "domain": answer.domain,
+            "confidence": round(answer.confidence, 6),
+            "status": answer.status,
+            "candidates": [
+                {"domain": name, "confidence": round(sure, 6), "score": round(score, 6), "enabled": on}
+                for name, sure, score, on in answer.candidates
+            ],
+            "unknown_domains": answer.unknown_domains,
+            "model_version": self.manifest.version,
+            "intent": None,
+            "slots": [],
+            "truncated": answer.truncated,
+        }
+
+
+def _ranker(table: Table, device: str) -> Ranker:
+    if device == "cpu":
+        return cpu_ranker(table)
+    from hotroute.model.routing.cuda_ranking import cuda_ranker
+
+    return cuda_ranker(table)
