@@ -4,6 +4,7 @@ import hashlib
 import json
 import random
 import tempfile
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import numpy as np
 
 from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.base import Encoded, encode_many
+from hotroute.model.packing import pack, unpack
 
+CACHE = Path(tempfile.gettempdir(), "hotroute-bench")
 SETS = ("clinc150", "banking77", "hwu64")
 
 
@@ -73,16 +76,22 @@ class Remembering:
         self.spec, self.width = encoder.spec, encoder.width
         self._encoder = encoder
         self._vectors = {}
+        self._read = set()
 
     def learn(self, texts):
-        texts = sorted(set(texts))
         probe = self._encoder.encode(["tells one precision from another"]).vectors
-        key = hashlib.sha256(json.dumps(texts).encode() + probe.tobytes()).hexdigest()
-        path = Path(tempfile.gettempdir()) / "hotroute-bench" / f"{key}.npy"
-        if not path.exists():
-            path.parent.mkdir(exist_ok=True)
-            np.save(path, encode_many(self._encoder, texts))
-        self._vectors |= zip(texts, np.load(path), strict=True)
+        folder = CACHE / hashlib.sha256(probe.tobytes()).hexdigest()[:16]
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in sorted(set(folder.glob("*.vectors")) - self._read):
+            fields = unpack(path.read_bytes())
+            self._vectors |= zip(fields["texts"], fields["vectors"], strict=True)
+            self._read.add(path)
+        if new := sorted(set(texts).difference(self._vectors)):
+            vectors = encode_many(self._encoder, new)
+            self._vectors |= zip(new, vectors, strict=True)
+            draft = folder / uuid.uuid4().hex  # Another benchmark may be reading the folder.
+            draft.write_bytes(pack({"texts": new, "vectors": vectors}))
+            self._read.add(draft.rename(draft.with_suffix(".vectors")))
         return self
 
     def encode(self, texts, states=False):
