@@ -49,6 +49,8 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
     if supervised:
         exit_with_parent(stop)
     runtime = choose_runtime(settings.device, settings.precision, settings.threads)
+    if runtime.device == "cuda":  # torch keeps what it once took, and replicas share the card.
+        torch.cuda.set_per_process_memory_fraction(0.5)
     encoders = Encoders(replace(runtime, capture=False))
     torch.set_num_threads(max(1, (settings.threads or usable_cores()) // 2))
     retention = Retention(settings.keep_versions, settings.keep_version_days)
