@@ -54,8 +54,8 @@ class ExampleDefinition(Strict):
         return self
 
     def to_example(self) -> Example:
-        slots = self.slots and [Slot(s.name, s.start, s.end, s.canonical) for s in self.slots]
-        spans = None if slots is None else tuple(slots)
+        slots = tuple(Slot(s.name, s.start, s.end, s.canonical) for s in self.slots or ())
+        spans = None if self.slots is None else slots
         return Example(self.utterance, tuple(self.enabled_domains), self.intent, spans)
 
 

@@ -114,6 +114,9 @@ Label = Annotated[str, AfterValidator(_label)]
 Name = Annotated[Label, AfterValidator(_segments)]
 Names = Annotated[list[Name], Field(fail_fast=True), at_most("max_domains", "names")]
 EnabledDomains = Annotated[
-    list[str], Field(fail_fast=True), at_most("max_enabled_domains", "names"), AfterValidator(_clean_names)
+    list[str],
+    Field(fail_fast=True),
+    at_most("max_enabled_domains", "names"),
+    AfterValidator(_clean_names),
 ]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata)]

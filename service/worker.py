@@ -20,7 +20,8 @@ from hotroute.model.routing.recipe import DEFAULT
 from hotroute.service.errors import NewerFormat, StoreError
 from hotroute.service.history.loading import Encoders
 from hotroute.service.history.log import History
-from hotroute.service.jobs.rebuilding import install, rebuild
+from hotroute.service.jobs.experts import install_experts, train_experts
+from hotroute.service.jobs.rebuilding import install, rebuild, rebuild_experts
 from hotroute.service.jobs.runner import Retention, run_worker
 from hotroute.service.jobs.supervisor import exit_with_parent
 from hotroute.service.jobs.task import Handler, Lane, Outcome, Task
@@ -36,7 +37,10 @@ _HANDLERS: dict[str, Callable[[Task, Workshop], Outcome]] = {
     **dict.fromkeys(("add", "batch", "replace", "patch", "delete", "feedback"), write_domains),
     "restore": restore_version,
     "rebuild": rebuild,
+    "rebuild_experts": rebuild_experts,
     "install": install,
+    "expert": train_experts,
+    "install_experts": install_experts,
 }
 
 

@@ -10,12 +10,14 @@ import typer
 from pydantic import ValidationError
 
 from hotroute.model.errors import ModelError
-from hotroute.service.cli import backups, classify, resources, transfer
+from hotroute.service.cli import backups, classify, resources, serving, transfer
 from hotroute.service.cli.output import BAD_INPUT, FAILED, NOT_ALLOWED, UNREACHABLE, note
 from hotroute.service.client import ClientError, Refused, Unreachable
 from hotroute.service.errors import ServiceError, StoreUnreachable
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
+app.command()(serving.serve)
+app.command()(serving.worker)
 app.command("import")(transfer.import_files)
 app.command()(transfer.export)
 app.command()(classify.classify)

@@ -2,18 +2,15 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hotroute.service.cli.output import note, print_json, say
 from hotroute.service.cli.remote import AsJson
+from hotroute.service.cli.settings import DataDir, RedisUrl, settings_from
 from hotroute.service.history import backup as archives
-from hotroute.service.settings import Settings
 from hotroute.service.store import Store, open_store
-
-DataDir = Annotated[Path | None, typer.Option(help="The embedded store's folder.")]
-RedisUrl = Annotated[str | None, typer.Option(help="The Redis store.")]
 
 
 def backup(
@@ -43,12 +40,7 @@ def restore(
 
 
 def _open(data_dir: Path | None, redis_url: str | None) -> Store:
-    """A flag wins over the environment, also over a variable that names the other kind of store."""
-    if data_dir and redis_url:
-        raise typer.BadParameter("give --data-dir or --redis-url, not both")
-    flags: dict[str, Any] = {"data_dir": data_dir, "redis_url": redis_url}
-    settings = Settings(**flags) if data_dir or redis_url else Settings()
-    return open_store(*settings.store_location())
+    return open_store(*settings_from(data_dir=data_dir, redis_url=redis_url).store_location())
 
 
 def _report(summary: archives.Summary, done: str, as_json: bool) -> None:

@@ -76,7 +76,9 @@ class Loaded:
             if name not in had or had[name][part] != entry[part]
         }
         rows = map(stored.unpack_row, fetch_each(fetch, list(new.values())))
-        table = table.changed(dict(zip(new, rows, strict=True)), had.keys() - content.domains.keys())
+        table = table.changed(
+            dict(zip(new, rows, strict=True)), had.keys() - content.domains.keys()
+        )
         if table.names != tuple(content.domains):  # Sums depend on order, in their last bit.
             table = table.only(content.domains)
         return cls(content, encoder, table, calibration)

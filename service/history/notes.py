@@ -6,6 +6,7 @@ from typing import Any
 from hotroute.model.learning.probes import Standing
 from hotroute.model.learning.stored import standing_from_json, standing_to_json
 from hotroute.service.definitions import DomainDefinition
+from hotroute.service.history import experts
 
 Note = Mapping[str, Any]
 
@@ -15,6 +16,7 @@ def describe(definition: DomainDefinition) -> Note:
         "description": definition.description or "",
         "availability": definition.availability,
         "example_count": len(definition.examples),
+        experts.ANNOTATIONS: experts.annotations_of(definition.to_domain()),
     }
 
 
@@ -29,4 +31,7 @@ def standing(note: Note) -> Standing:
 def summary(name: str, note: Note) -> dict[str, Any]:
     shown = {key: note[key] for key in ("description", "availability", "example_count")}
     accuracy = standing(note).accuracy
-    return {"name": name, **shown, "accuracy": accuracy, "accuracy_samples": note["samples"]}
+    shown |= {"accuracy": accuracy, "accuracy_samples": note["samples"]}
+    if experts.EXPERT in note:
+        shown |= experts.figures(experts.held_out(note))
+    return {"name": name, **shown}

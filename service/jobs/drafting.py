@@ -8,7 +8,7 @@ from hotroute.model.learning.model import Model
 from hotroute.model.learning.stored import pack_exemplars, pack_other_vectors
 from hotroute.model.routing.stored import calibration_to_json, pack_base, pack_encoder, pack_row
 from hotroute.service.definitions import DomainDefinition
-from hotroute.service.history import notes, parts
+from hotroute.service.history import experts, notes, parts
 from hotroute.service.history.manifest import Content
 from hotroute.service.store import Store, blob_hash
 
@@ -48,6 +48,16 @@ class Draft:
         name, kept = definition.name, self.keep({parts.DEFINITION: definition.to_bytes()})
         self.domains[name] = {**self.domains.get(name, {}), **kept}
         self.notes[name] = {**self.notes.get(name, {}), **notes.describe(definition)}
+        if self.notes[name][experts.ANNOTATIONS] is None:
+            self.take_expert(name, {}, {})
+
+    def take_expert(self, name: str, entry: Mapping[str, str], note: notes.Note) -> None:
+        """Give the domain the expert of another entry and note, or none if they have none."""
+        own = {p: h for p, h in self.domains[name].items() if not experts.is_expert_part(p)}
+        self.domains[name] = own | {p: h for p, h in entry.items() if experts.is_expert_part(p)}
+        self.notes[name] = {k: v for k, v in self.notes[name].items() if k != experts.EXPERT}
+        if experts.EXPERT in note:
+            self.notes[name][experts.EXPERT] = note[experts.EXPERT]
 
     def learn(self, model: Model, before: Model | None, taught: Sequence[Lessons]) -> None:
         """Take all that differs in `model`. Its `taught` domains must have been defined."""

@@ -149,5 +149,7 @@ def _report(state: Teach, content: Content) -> dict[str, Any]:
             warnings += [f"{excerpt(name)}: {warning}" for warning in extra.pop("warnings", ())]
             standing = notes.standing(note)
             routing = {"accuracy": standing.accuracy, "accuracy_samples": standing.samples}
-            found.append({"name": name, **routing, **experts.figures(experts.held_out(note)), **extra})
+            found.append(
+                {"name": name, **routing, **experts.figures(experts.held_out(note)), **extra}
+            )
     return report(None, [], warnings) | {"domains": found}

@@ -33,6 +33,8 @@ class Patch(BaseModel):
     metadata: dict[str, Any] | None = None
     create: bool = False
     """Whether to make the domain if it is missing."""
+    only_new: bool = False
+    """Whether an example that is there already stays as it is."""
 
 
 class Policy(BaseModel):
@@ -52,6 +54,8 @@ class Write(Payload):
     patch: Patch | None = None
     delete: list[str] = Field(default_factory=list)
     overlaps: list[str] = Field(default_factory=list)
+    overlaps_of: dict[str, list[str]] = Field(default_factory=dict)
+    """What single domains of a batch may take from."""
     force: bool = False
     dry_run: bool = False
 
@@ -64,8 +68,15 @@ class Write(Payload):
             (*put, *patched, *self.delete),
             self.to_bytes(),
             creates=() if self.replace or self.dry_run else put,
+            changes=self._changes(kind),
             frees_space=not (put or patched),
         )
+
+    def _changes(self, kind: str) -> tuple[str, ...]:
+        """A batch may delete what is gone already, so that it is safe to repeat."""
+        if self.patch and not self.patch.create:
+            return (self.patch.name,)
+        return tuple(self.delete) if kind == "delete" else ()
 
 
 class Restore(Payload):

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 
 from hotroute.model.domains import Domain
+from hotroute.model.experts.lessons import check_labels
 from hotroute.service.definitions import DomainDefinition, utterance_of
-from hotroute.service.errors import Conflict, Invalid, NotFound
+from hotroute.service.errors import Invalid
 from hotroute.service.fields import excerpt
 from hotroute.service.history.manifest import Content
 from hotroute.service.jobs.payloads import Patch, Write
+from hotroute.service.jobs.refusals import already_exists, check_count, no_such_domain
 from hotroute.service.jobs.workshop import Workshop
 
 
@@ -36,22 +38,10 @@ def plan_write(write: Write, content: Content, workshop: Workshop) -> Plan:
         if before is None or before.to_bytes() != definition.to_bytes():
             plan.define.append(definition)
             if (domain := definition.to_domain()) != (before and before.to_domain()):
+                check_labels(domain)
                 plan.teach.append(domain)
     _check_limits(write, plan, len(content.domains) - len(plan.delete), len(wanted) - len(old))
     return plan
-
-
-def already_exists(name: str) -> Conflict:
-    return Conflict(
-        f"A domain named {excerpt(name)} already exists. Choose another name, or replace it with "
-        'PUT /domains/{name} or "replace": true in a batch.',
-        code="domain_exists",
-        field="name",
-    )
-
-
-def no_such_domain(name: str) -> NotFound:
-    return NotFound(f"There is no domain named {excerpt(name)}. GET /domains lists them.")
 
 
 def _patched(old: DomainDefinition | None, patch: Patch, plan: Plan) -> DomainDefinition:
@@ -64,10 +54,13 @@ def _patched(old: DomainDefinition | None, patch: Patch, plan: Plan) -> DomainDe
     # An example that is there already is replaced in its place, so a repeat changes nothing.
     added, removed = {utterance_of(e): e for e in patch.add_examples}, set(patch.remove_examples)
     removed -= added.keys()
+    added = {text: e for text, e in added.items() if not (patch.only_new and text in had)}
     kept = [example for example in old.examples if utterance_of(example) not in removed]
     examples = [added.get(utterance_of(example), example) for example in kept]
     examples += [example for text, example in added.items() if text not in had]
-    fields = patch.model_dump(include={"description", "availability", "metadata"}, exclude_none=True)
+    fields = patch.model_dump(
+        include={"description", "availability", "metadata"}, exclude_none=True
+    )
     patched = old.model_copy(update=fields | {"examples": examples})
     if not patched.to_domain().lessons():
         raise Invalid(
@@ -78,20 +71,10 @@ def _patched(old: DomainDefinition | None, patch: Patch, plan: Plan) -> DomainDe
 
 
 def _check_limits(write: Write, plan: Plan, staying: int, arriving: int) -> None:
-    limit = write.policy.max_domains
-    if arriving and staying + arriving > limit:
-        raise Invalid(
-            f"This would make {staying + arriving:,} domains, and the limit is {limit:,}. "
-            "Delete some, or raise HOTROUTE_MAX_DOMAINS."
-        )
-    limit = write.policy.max_examples
+    if arriving:
+        check_count(staying + arriving, write.policy.max_domains, "domains")
     if write.patch and write.patch.add_examples and plan.define:
-        count = len(plan.define[0].examples)
-        if count > limit:
-            raise Invalid(
-                f"This would make {count:,} examples, and the limit is {limit:,}. "
-                "Remove some, or raise HOTROUTE_MAX_EXAMPLES."
-            )
+        check_count(len(plan.define[0].examples), write.policy.max_examples, "examples")
 
 
 def _listed(texts: list[str]) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from hotroute.service.errors import Conflict, NotFound, Overloaded
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
+from hotroute.service.jobs.refusals import already_exists, no_such_domain
 from hotroute.service.jobs.task import NewJob
 from hotroute.service.jobs.ticket import Job, JobError, Status, Ticket, definitions
 from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store
@@ -70,6 +71,10 @@ class Jobs:
                 queue, waiting = self._unfinished.read()
                 seen = self._history.latest(seen)
                 ticket = Ticket.issue(job, queue.now, seen.version, requested=True)
+                # Its own id is there if an earlier write took effect and only the reply was lost.
+                for own in self._views([ticket.id]):
+                    return own
+                _check_present(job.changes, waiting, seen)
                 if same := self._same_job(ticket, waiting, seen):
                     return same
                 _check_names(ticket, waiting, seen)
@@ -156,9 +161,6 @@ class Jobs:
                 yield Ticket.read(stored).view(stored)
 
     def _same_job(self, ticket: Ticket, waiting: list[Ticket], live: Manifest) -> Job | None:
-        # Its own id is there if an earlier write took effect and only the reply was lost.
-        for job in self._views([ticket.id]):
-            return job
         if ticket.once is not None:
             for other in waiting:
                 if other.once == ticket.once:
@@ -200,21 +202,19 @@ def _may_undo(others: list[Ticket], ticket: Ticket) -> bool:
     )
 
 
+def _check_present(names: Sequence[str], waiting: list[Ticket], live: Manifest) -> None:
+    for name in names:
+        if name not in live.content.domains and not any(name in job.domains for job in waiting):
+            raise no_such_domain(name)
+
+
 def _check_names(ticket: Ticket, waiting: list[Ticket], live: Manifest) -> None:
     queued = {name: other.id for other in waiting for name in other.creates}
     for name in ticket.creates:
         if name in live.content.domains:
-            problem = "already exists"
-        elif name in queued:
-            problem = f"is already queued, in job {queued[name]}"
-        else:
-            continue
-        raise Conflict(
-            f"A domain named {name!r} {problem}. Choose another name, or replace it with "
-            'PUT /domains/{name} or "replace": true in a batch.',
-            code="domain_exists",
-            field="name",
-        )
+            raise already_exists(name)
+        if name in queued:
+            raise already_exists(name, f"is already queued, in job {queued[name]}")
 
 
 def _no_such_job() -> NotFound:

@@ -10,15 +10,16 @@ from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import SERVED
 from hotroute.model.routing.stored import unpack_base
 from hotroute.service.errors import Conflict
-from hotroute.service.history import parts
+from hotroute.service.history import experts, parts
 from hotroute.service.history.loading import encoder_spec, stored_vectors
 from hotroute.service.history.manifest import Content
 from hotroute.service.jobs.drafting import Draft
+from hotroute.service.jobs.experts import teach, with_expert_job
 from hotroute.service.jobs.payloads import Install, Rebuild
-from hotroute.service.jobs.reports import report
-from hotroute.service.jobs.task import NewJob, Outcome, Task
+from hotroute.service.jobs.reports import describe_change, report
+from hotroute.service.jobs.task import Lane, NewJob, Outcome, Task
 from hotroute.service.jobs.workshop import Workshop
-from hotroute.service.jobs.writing import describe_change, rebuild_if_doubled
+from hotroute.service.jobs.writing import rebuild_if_doubled
 
 _TOLERANCE = 0.01  # Of the probes. Two trainings differ by about this much for no reason.
 
@@ -39,9 +40,26 @@ def rebuild(task: Task, workshop: Workshop) -> Outcome:
 
     draft = Draft(live, task.store)
     draft.learn(model, None, taught)
-    result = Install(rebuild=asked, started_from=dict(live.base), content=vars(draft.content()))
-    keeps = tuple(draft.blobs)
-    step = NewJob("install", "ordered", (), result.to_bytes(), keeps=keeps, continues=True)
+    for name in live.domains:
+        draft.take_expert(name, {}, {})
+    result = Install(rebuild=asked, started_from=dict(live.base), content={})
+    return _go_on("install", "ordered", result, draft)
+
+
+def rebuild_experts(task: Task, workshop: Workshop) -> Outcome:
+    """An expert reads its encoder's states, so another encoder needs them all trained again."""
+    result = Install.from_bytes(task.payload)
+    rebuilt = Content(**result.content)
+    draft, names = Draft(rebuilt, task.store), experts.outdated(rebuilt, rebuilt.domains)
+    encoder = workshop.encoders.open(encoder_spec(rebuilt, draft.fetch))
+    teach(draft, names, encoder, workshop.encoders.runtime, part_of(task.progress, 0.98, 1))
+    return _go_on("install", "ordered", result, draft)
+
+
+def _go_on(kind: str, lane: Lane, result: Install, draft: Draft) -> Outcome:
+    content = draft.content()
+    payload = result.model_copy(update={"content": vars(content)}).to_bytes()
+    step = NewJob(kind, lane, (), payload, keeps=tuple(sorted(content.blobs())), continues=True)
     return Outcome(blobs=list(draft.blobs.values()), follow_ups=[step])
 
 
@@ -55,6 +73,12 @@ def install(task: Task, workshop: Workshop) -> Outcome:
         return Outcome(follow_ups=[replace(result.rebuild.job(), continues=True)])
     before = workshop.load(live)
     draft = _caught_up(Content(**result.content), task, workshop)
+    with_experts = [name for name, entry in live.domains.items() if experts.PLAIN in entry]
+    if draft.content().base[parts.ENCODER] == live.base[parts.ENCODER]:
+        for name in with_experts:
+            draft.take_expert(name, live.domains[name], live.notes[name])
+    elif any(experts.PLAIN not in draft.domains[name] for name in with_experts):
+        return _go_on("rebuild_experts", "background", result, draft)
     after = workshop.load(draft.content(), draft.fetch)
     assert before is not None and after is not None
     (old, total), (new, _) = _probes_right(before), _probes_right(after)
@@ -65,7 +89,7 @@ def install(task: Task, workshop: Workshop) -> Outcome:
     if warnings and automatic:
         message = f"{warnings[0]} So this rebuild was not installed; POST /rebuild installs one."
         return Outcome(report=findings, rejection=Conflict(message, code="regression"))
-    return Outcome(
+    outcome = Outcome(
         draft.content(),
         list(draft.blobs.values()),
         change=describe_change(task, []) | {"kind": "rebuild"},
@@ -73,6 +97,12 @@ def install(task: Task, workshop: Workshop) -> Outcome:
         follow_ups=rebuild_if_doubled(0, after) if automatic else (),
         checkpoint=True,
     )
+    return with_expert_job(outcome, draft.content(), draft.domains)
+
+
+def _probes_right(model: Model) -> tuple[int, int]:
+    total = sum(standing.samples for standing in model.standings.values())
+    return total - sum(len(standing.misses) for standing in model.standings.values()), total
 
 
 def _encoder(

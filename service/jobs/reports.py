@@ -10,9 +10,11 @@ from hotroute.model.learning.model import Model
 from hotroute.service.errors import Conflict
 from hotroute.service.fields import excerpt
 from hotroute.service.jobs.payloads import Write
+from hotroute.service.jobs.task import Task
 
 _MOST_LISTED = 50
 _LONGEST_EXAMPLE = 300
+_NAMES_IN_A_CHANGE = 20
 
 
 def report(
@@ -35,6 +37,11 @@ def report(
     }
 
 
+def describe_change(task: Task, names: Sequence[str]) -> dict[str, object]:
+    listed = list(names[:_NAMES_IN_A_CHANGE])
+    return {"kind": task.kind, "job": task.id, "domains": listed, "domain_count": len(names)}
+
+
 def overlap_warnings(model: Model, names: Sequence[str]) -> list[str]:
     return [
         f"{excerpt(name)} overlaps with {excerpt(rival)}, which takes much of its examples. "
@@ -50,16 +57,19 @@ def judge(
     held, warnings = [], []
     for each in regressions:
         private = model.served.rows[each.taken_by].availability == "enabled_only"
-        if write.force or private or each.domain in write.overlaps:
+        allowed = (*write.overlaps, *write.overlaps_of.get(each.taken_by, ()))
+        if write.force or private or each.domain in allowed:
             warnings.append(f"{_loss(each)}{', where it is enabled' if private else ''}.")
         else:
             held.append(each)
     if not held:
         return None, warnings
-    allowed = json.dumps([*write.overlaps[:10], *(each.domain for each in held[:10])], ensure_ascii=False)
+    remedy = json.dumps(
+        [*write.overlaps[:10], *(each.domain for each in held[:10])], ensure_ascii=False
+    )
     message = (
         f"{_loss(held[0])}; the report shows which. Nothing was changed. Make the examples more "
-        f'distinct, or if enabled lists tell these domains apart, send "overlaps": {allowed}. '
+        f'distinct, or if enabled lists tell these domains apart, send "overlaps": {remedy}. '
         '"force": true allows any overlap.'
     )
     return Conflict(message, code="regression"), warnings

@@ -29,6 +29,8 @@ class NewJob:
     """At most one unfinished job has this key; another is dropped."""
     continues: bool = False
     """For a follow-up: the same job goes on, with this kind of work, lane and payload."""
+    changes: tuple[str, ...] = ()
+    """Names that must exist, or be those of a job that waits."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 

@@ -38,9 +38,13 @@ class Workshop:
         fetch = fetch or self.store.get_blobs
         served = Loaded.of(content, fetch, self.encoders, self._served)
         shadow = Loaded.of(content, fetch, self.encoders, self._shadow, parts.SHADOW)
-        loaders = {n: partial(self._exemplars, e[parts.EXEMPLARS]) for n, e in content.domains.items()}
+        loaders = {
+            n: partial(self._exemplars, e[parts.EXEMPLARS]) for n, e in content.domains.items()
+        }
         standings = self._standings(content)
-        model = Model(served.encoder, served.table, shadow.table, loaders, standings, served.calibration)
+        model = Model(
+            served.encoder, served.table, shadow.table, loaders, standings, served.calibration
+        )
         model.snapshot().classify([Query("hello")])
         self._served, self._shadow, self._model = served, shadow, model
         return model

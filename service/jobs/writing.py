@@ -12,13 +12,12 @@ from hotroute.model.routing.recipe import SERVED
 from hotroute.service.history.loading import stored_vectors
 from hotroute.service.history.log import History
 from hotroute.service.jobs.drafting import Draft
+from hotroute.service.jobs.experts import with_expert_job
 from hotroute.service.jobs.payloads import Policy, Rebuild, Restore, Write
 from hotroute.service.jobs.planning import Plan, plan_write
-from hotroute.service.jobs.reports import judge, overlap_warnings, report
+from hotroute.service.jobs.reports import describe_change, judge, overlap_warnings, report
 from hotroute.service.jobs.task import NewJob, Outcome, Task
 from hotroute.service.jobs.workshop import Workshop
-
-_NAMES_IN_A_CHANGE = 20
 
 
 def write_domains(task: Task, workshop: Workshop) -> Outcome:
@@ -27,7 +26,10 @@ def write_domains(task: Task, workshop: Workshop) -> Outcome:
     plan = plan_write(write, content, workshop)
     before = workshop.load(content)
     if not plan.define and not plan.delete:
-        return Outcome(report=report(before, [d.name for d in write.put], plan.warnings))
+        # Sending a domain again is the way to retry an expert whose job failed or was cancelled.
+        names = [definition.name for definition in write.put]
+        outcome = Outcome(report=report(before, names, plan.warnings))
+        return with_expert_job(outcome, content, () if write.dry_run else names)
     after, taught = _train(task, workshop, write.policy, plan, before)
 
     losses = regressions(before, after, taught) if before else []
@@ -45,13 +47,15 @@ def write_domains(task: Task, workshop: Workshop) -> Outcome:
     draft.learn(after, before, taught)
     workshop.load(draft.content(), draft.fetch)
     automatic = write.policy.auto_rebuild and not workshop.settings.no_auto_rebuild
-    return Outcome(
+    defined = [definition.name for definition in plan.define]
+    outcome = Outcome(
         draft.content(),
         list(draft.blobs.values()),
-        change=describe_change(task, [definition.name for definition in plan.define] + plan.delete),
+        change=describe_change(task, defined + plan.delete),
         report=findings,
         follow_ups=rebuild_if_doubled(len(content.domains), after) if automatic else (),
     )
+    return with_expert_job(outcome, draft.content(), defined)
 
 
 def restore_version(task: Task, workshop: Workshop) -> Outcome:
@@ -59,7 +63,8 @@ def restore_version(task: Task, workshop: Workshop) -> Outcome:
     content = History(task.store).at(version).content
     workshop.load(content)
     change = describe_change(task, []) | {"restored": version}
-    return Outcome(content, change=change, report=report(None, []), checkpoint=True)
+    outcome = Outcome(content, change=change, report=report(None, []), checkpoint=True)
+    return with_expert_job(outcome, content, content.domains)
 
 
 def rebuild_if_doubled(count_before: int, after: Model) -> list[NewJob]:
@@ -79,7 +84,9 @@ def _train(
         taught = prepare(plan.teach, encoder, progress=encoding)
         return Model.fit(encoder, recipe, taught, workshop.device, training), taught
     entries = task.manifest.content.domains
-    known = stored_vectors((entries[d.name] for d in plan.teach if d.name in entries), task.store.get_blobs)
+    known = stored_vectors(
+        (entries[d.name] for d in plan.teach if d.name in entries), task.store.get_blobs
+    )
     taught = prepare(plan.teach, before.encoder, known, encoding)
     return before.revised(taught, plan.delete, workshop.device, training), taught
 
@@ -92,8 +99,3 @@ def _first_encoder(
         progress = part_of(task.progress, 0, 0.5)
         spec = train_encoder(spec, domains, workshop.encoders.runtime, progress)
     return workshop.encoders.open(spec)
-
-
-def describe_change(task: Task, names: Sequence[str]) -> dict[str, object]:
-    listed = list(names[:_NAMES_IN_A_CHANGE])
-    return {"kind": task.kind, "job": task.id, "domains": listed, "domain_count": len(names)}

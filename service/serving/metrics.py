@@ -7,6 +7,7 @@ from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, ge
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from hotroute.service.history import experts
 from hotroute.service.history.manifest import Content
 from hotroute.service.jobs.queue import JobStats
 from hotroute.service.serving.follower import Follower
@@ -33,7 +34,11 @@ class Metrics(Collector):
         self._requests = Counter[tuple[str, str]]()
         self._registry = registry = CollectorRegistry(auto_describe=False)
         self._seconds = Histogram(
-            "hotroute_request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, registry=registry
+            "hotroute_request_seconds",
+            "Time to answer.",
+            ["route"],
+            buckets=_SECONDS,
+            registry=registry,
         )
         self.batch_size = Histogram(
             "hotroute_batch_size", "Utterances encoded together.", buckets=_SIZES, registry=registry
@@ -92,6 +97,13 @@ class Metrics(Collector):
         yield _gauge("domain_accuracy", "Held-out accuracy of the first candidate.", shares, label)
         samples = (([name], note["samples"]) for name, note in notes)
         yield _gauge("domain_accuracy_samples", "How many examples that rests on.", samples, label)
+        scores = [
+            ([name], experts.held_out(note)) for name, note in notes if experts.EXPERT in note
+        ]
+        intents = ((n, s.intent_accuracy) for n, s in scores if s.intent_accuracy is not None)
+        yield _gauge("intent_accuracy", "Held-out accuracy of the intent.", intents, label)
+        slots = ((name, score.slot_f1) for name, score in scores if score.slot_f1 is not None)
+        yield _gauge("slot_f1", "Held-out F1 of the slots.", slots, label)
         predictions = (([name], self._predictions[name]) for name in content.domains)
         yield _counter("predictions", "Answers, by domain.", predictions, label)
         # Both outcomes appear together, so that a ratio of them is never left without a side.

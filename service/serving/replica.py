@@ -76,7 +76,9 @@ class Replica:
             "device": runtime.device,
             "precision": runtime.precision,
             "store": self.store.kind,
-            "encoder": loaded.encoder.spec.name if loaded else self.policy.encoder or DEFAULT_ENCODER,
+            "encoder": loaded.encoder.spec.name
+            if loaded
+            else self.policy.encoder or DEFAULT_ENCODER,
             "recipe": loaded.table.base.recipe.name if loaded else self.policy.recipe or "default",
         }
 
@@ -101,11 +103,9 @@ class Replica:
             )
         return self.served()
 
-    async def reaches(self, least: int) -> bool:
-        """Wait briefly until this version, or a later one, is served."""
-        return await self.until(
-            lambda: self.follower.served.manifest.version >= least, CATCH_UP_SECONDS
-        )
+    async def reaches(self, least: int, seconds: float = CATCH_UP_SECONDS) -> bool:
+        """Wait until this version, or a later one, is served."""
+        return await self.until(lambda: self.follower.served.manifest.version >= least, seconds)
 
     async def answer(self, served: Served, queries: Sequence[Query]) -> list[Result]:
         return await self._batcher.answer(served, queries)
@@ -118,7 +118,7 @@ class Replica:
         return holds()
 
     def next_change(self) -> asyncio.Event:
-        """Set when the follower has next looked at the store: after any change, and now and then."""
+        """Set when the follower has next looked at the store: on any change, and now and then."""
         return self._woken
 
     def drain(self) -> None:

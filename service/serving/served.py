@@ -1,21 +1,25 @@
 """The version that a replica serves. A request pins one, and gets everything from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from hotroute.model.arrays import Floats
+from hotroute.model.experts.reading import read
 from hotroute.model.routing.ranking import Ranker, cpu_ranker
 from hotroute.model.routing.snapshot import Answer, Query, Snapshot
 from hotroute.model.routing.table import Table
 from hotroute.service.history.loading import Encoders, Fetch, Loaded
 from hotroute.service.history.manifest import Manifest
+from hotroute.service.serving.experts import Experts, reply_fields
 
 
 class Result(NamedTuple):
     reply: dict[str, Any]
     vector: Floats | None
     """The utterance's, for an explanation."""
+    attended: Sequence[tuple[str, float]] | None = None
+    """The experts that the winner's own attended to."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Served:
     loaded: Loaded | None = None
     snapshot: Snapshot | None = None
     """None until the store has its first version."""
+    experts: Experts = field(default_factory=Experts)
 
     def followed_by(
         self, manifest: Manifest, fetch: Fetch, encoders: Encoders, refusal_rate: float
@@ -34,7 +39,9 @@ class Served:
         loaded = Loaded.of(manifest.content, fetch, encoders, self.loaded)
         ranker = _ranker(loaded.table, encoders.runtime.device)
         snapshot = Snapshot(loaded.encoder, loaded.table, loaded.calibration, refusal_rate, ranker)
-        served = type(self)(manifest, loaded, snapshot)
+        served = type(self)(
+            manifest, loaded, snapshot, self.experts.followed_by(manifest.content, fetch)
+        )
         served.answer([Query("hello")])
         return served
 
@@ -43,9 +50,17 @@ class Served:
             unknown = (sorted(set(query.enabled_domains)) for query in queries)
             answers = [Answer(None, 0.0, "out_of_scope", (), names) for names in unknown]
             return [Result(self._reply(answer), None) for answer in answers]
-        encoded = self.snapshot.encoder.encode([query.utterance for query in queries])
+        encoder, experts = self.snapshot.encoder, self.experts.by_domain
+        encoded = encoder.encode([query.utterance for query in queries], states=bool(experts))
         answers = self.snapshot.answer(queries, encoded.vectors, encoded.truncated)
-        return list(map(Result, map(self._reply, answers), encoded.vectors))
+        results = list(map(Result, map(self._reply, answers), encoded.vectors))
+        for i, tokens in enumerate(encoded.tokens or ()):
+            if expert := experts.get(answers[i].domain or ""):
+                text = queries[i].utterance
+                parse = expert.parse(read(text, encoder, tokens, encoded.truncated[i]))
+                reply = results[i].reply | reply_fields(parse, text)
+                results[i] = Result(reply, results[i].vector, parse.attended)
+        return results
 
     def _reply(self, answer: Answer) -> dict[str, Any]:
         return {
@@ -53,7 +68,12 @@ class Served:
             "confidence": round(answer.confidence, 6),
             "status": answer.status,
             "candidates": [
-                {"domain": name, "confidence": round(sure, 6), "score": round(score, 6), "enabled": on}
+                {
+                    "domain": name,
+                    "confidence": round(sure, 6),
+                    "score": round(score, 6),
+                    "enabled": on,
+                }
                 for name, sure, score, on in answer.candidates
             ],
             "unknown_domains": answer.unknown_domains,

@@ -1,0 +1,48 @@
+"""The HTTP application of one replica."""
+
+from functools import partial
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from hotroute.service.errors import ServiceError
+from hotroute.service.http import errors
+from hotroute.service.http.access import Access
+from hotroute.service.http.gateway import Gateway
+from hotroute.service.http.openapi import document
+from hotroute.service.http.replies import ERRORS
+from hotroute.service.http.routes import (
+    changes,
+    classify,
+    console,
+    domains,
+    feedback,
+    health,
+    jobs,
+    versions,
+)
+from hotroute.service.serving.replica import Replica
+
+_ROUTES = (classify, changes, domains, jobs, versions, feedback, health, console)
+_FAILURES = (ServiceError, HTTPException, RequestValidationError, Exception)
+
+
+def create_app(replica: Replica, access: Access) -> ASGIApp:
+    app: FastAPI = FastAPIOffline(
+        title="hotroute",
+        version=version("hotroute"),
+        description="Routes an utterance to a domain, and learns a new domain while it serves.",
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        redirect_slashes=False,
+        responses=ERRORS,
+        exception_handlers=dict.fromkeys(_FAILURES, errors.handle),
+    )
+    for routes in _ROUTES:
+        app.include_router(routes.router)
+    vars(app)["openapi"] = partial(document, app)
+    return Gateway(app, replica, access)

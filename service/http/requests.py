@@ -1,0 +1,145 @@
+"""The bodies and query strings that the routes take."""
+
+from collections import Counter
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from hotroute.model.domains import Availability
+from hotroute.model.routing.snapshot import Query
+from hotroute.service.definitions import DomainDefinition, Examples
+from hotroute.service.fields import (
+    EnabledDomains,
+    Label,
+    Metadata,
+    Name,
+    Names,
+    Strict,
+    Text,
+    Utterance,
+    at_most,
+    excerpt,
+)
+from hotroute.service.jobs.ticket import Status
+from hotroute.service.settings import RecipeName
+
+LARGEST_NUMBER = 2**53
+_EACH = Field(fail_fast=True)
+
+
+class Classification(Strict):
+    utterance: Utterance
+    enabled_domains: EnabledDomains = Field(
+        default_factory=list, description="This user's domains. They are preferred."
+    )
+    restrict: bool = Field(default=False, description="Answer with enabled domains only.")
+    top_k: int = Field(default=3, ge=1, le=100, description="How many candidates to list.")
+    explain: bool = False
+    min_version: int | None = Field(
+        default=None, ge=0, le=LARGEST_NUMBER, description="Wait briefly for this version."
+    )
+
+    def query(self) -> Query:
+        return Query(self.utterance, self.enabled_domains, self.restrict, self.top_k)
+
+
+class Classifications(Strict):
+    items: Annotated[list[Classification], _EACH, at_most("max_batch_items", "items")]
+
+
+class Gated(Strict):
+    """What every write of examples may add."""
+
+    overlaps: Names = Field(
+        default_factory=list, description="The domains from which it may take examples."
+    )
+    force: bool = Field(default=False, description="Let it take from any domain.")
+    dry_run: bool = Field(default=False, description="Give the report, and change nothing.")
+
+
+class NewDomain(Gated, DomainDefinition):
+    pass
+
+
+class Replacement(NewDomain):
+    name: Name = Field(default="", description="If it is given, it must be the URL's.")
+
+
+class BatchDomain(DomainDefinition):
+    overlaps: Names = Field(default_factory=list)
+
+
+class Batch(Gated):
+    domains: Annotated[list[BatchDomain], _EACH, at_most("max_domains", "domains")] = Field(
+        default_factory=list
+    )
+    replace: bool = Field(default=False, description="Let it overwrite the domains that it names.")
+    delete: Names = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        names = Counter([*(domain.name for domain in self.domains), *set(self.delete)])
+        if not names:
+            raise ValueError('names no domain. Give it "domains" or "delete"')
+        ((name, count),) = names.most_common(1)
+        if count > 1:
+            raise ValueError(f'names {excerpt(name)} twice in "domains" and "delete". Keep one')
+        return self
+
+
+class Change(Gated):
+    add_examples: Examples = Field(default_factory=list)
+    remove_examples: Annotated[Examples, Field(description="Each is found by its utterance.")] = (
+        Field(default_factory=list)
+    )
+    description: Text | None = None
+    availability: Availability | None = None
+    metadata: Metadata | None = None
+
+
+class Rebuilding(Strict):
+    encoder: Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=1024)] | None = None
+    recipe: RecipeName | None = None
+    tune: bool | None = Field(
+        default=None,
+        description="True tunes the encoder on the stored examples; false drops an earlier tuning.",
+    )
+
+
+class Feedback(Strict):
+    utterance: Utterance
+    domain: Label | None = Field(description="The right answer. null is out of scope.")
+    predicted: Label | None = Field(
+        default=None, description="What the user was answered. Left out, the live model is asked."
+    )
+    enabled_domains: EnabledDomains = Field(default_factory=list)
+    restrict: bool = False
+    learn: bool = Field(default=False, description="Keep the utterance as an example.")
+
+
+class Parameters(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Waiting(Parameters):
+    wait: float | None = Field(
+        default=None, ge=0, le=600, description="Hold the reply for up to this many seconds."
+    )
+
+
+class Page(Parameters):
+    limit: int = Field(default=1000, ge=0, le=LARGEST_NUMBER)
+    offset: int = Field(default=0, ge=0, le=LARGEST_NUMBER)
+
+
+class AsOf(Parameters):
+    version: int | None = Field(default=None, ge=0, le=LARGEST_NUMBER)
+
+
+class Recent(Parameters):
+    limit: int = Field(default=100, ge=1, le=10_000)
+
+
+class JobFilter(Recent):
+    domain: str | None = None
+    status: Status | None = None

@@ -1,0 +1,137 @@
+"""A serving process, from its socket to its shutdown."""
+
+import asyncio
+import gc
+import json
+import os
+import shlex
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+import uvicorn
+
+from hotroute.model.devices import choose_runtime
+from hotroute.service.definitions import DomainDefinition
+from hotroute.service.errors import ServiceError
+from hotroute.service.http.access import Access
+from hotroute.service.http.app import create_app
+from hotroute.service.jobs.supervisor import Supervisor
+from hotroute.service.logs import configure_logging
+from hotroute.service.serving.replica import Replica
+from hotroute.service.serving.startup import Startup
+from hotroute.service.settings import Settings
+from hotroute.service.store import open_store
+
+_DRAIN_SECONDS = 20
+_KEEP_ALIVE_SECONDS = 75  # Longer than load balancers keep theirs, so that they close first.
+_BACKLOG = 4096
+_TRY = {"utterance": "do I need a coat in Oslo", "enabled_domains": ["music", "weather"]}
+
+Say = Callable[[str], None]
+
+
+def serve(settings: Settings, seed: Sequence[DomainDefinition], say: Say) -> None:
+    """Serve until SIGTERM or SIGINT. `seed` fills a store that has no version yet."""
+    configure_logging(settings.log_level)
+    access = Access(settings)
+    runtime = choose_runtime(settings.device, settings.precision, settings.threads)
+    location = settings.store_location()
+    with _listen(settings) as listener, open_store(*location) as store, _worker(settings):
+        replica = Replica(settings, runtime, store)
+        config = uvicorn.Config(
+            create_app(replica, access),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            backlog=_BACKLOG,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_DRAIN_SECONDS,
+        )
+        server = _Server(config, replica, seed, say)
+        # Uvicorn raises its signal again once it has drained. The worker is yet to be stopped.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, server.handle_exit)
+        server.run([listener])
+    if server.failure:
+        raise server.failure
+
+
+class _Server(uvicorn.Server):
+    def __init__(
+        self, config: uvicorn.Config, replica: Replica, seed: Sequence[DomainDefinition], say: Say
+    ) -> None:
+        super().__init__(config)
+        self.failure: Exception | None = None
+        self._replica, self._seed, self._say = replica, seed, say
+        self._stop = threading.Event()
+        self._startup = Startup(replica, say, self._stop)
+
+    async def serve(self, sockets: list[socket.socket] | None = None) -> None:
+        assert sockets
+        async with self._replica.running():
+            threading.Thread(target=self._get_ready, args=(_url(sockets[0]),), daemon=True).start()
+            await super().serve(sockets)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._stop.set()
+        self._replica.drain()
+        await asyncio.sleep(0)
+        await super().shutdown(sockets)
+
+    def _get_ready(self, url: str) -> None:
+        try:
+            if self._startup.run(self._seed):
+                self._announce(url)
+        except Exception as error:
+            self.failure, self.should_exit = error, True
+        self._seed = ()
+        gc.collect()
+        gc.freeze()  # Or a full collection would walk every imported module, mid-request.
+
+    def _announce(self, url: str) -> None:
+        replica = self._replica
+        manifest = replica.served().manifest
+        self._say(
+            "Serving {count:,} domains at {url} (device {device}, {precision}; store {store}; "
+            "encoder {encoder}; recipe {recipe})".format(
+                count=len(manifest.content.domains), url=url, **replica.info()
+            )
+        )
+        if replica.settings.demo:
+            name = "HOTROUTE_API_KEY" if replica.settings.api_key else "HOTROUTE_ADMIN_KEY"
+            key = f' -H "Authorization: Bearer ${name}"' if os.environ.get(name) else ""
+            body = f"-H 'Content-Type: application/json' -d {shlex.quote(json.dumps(_TRY))}"
+            self._say(f"Open {url} in a browser, or try:")
+            self._say(f"  curl -s {url}/classify{key} {body}")
+
+
+def _listen(settings: Settings) -> socket.socket:
+    """Before anything slow, so that a port in use is said at once."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        raise ServiceError(
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. "
+            "Choose another --host or --port."
+        ) from None
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _worker(settings: Settings) -> AbstractContextManager[object]:
+    if settings.no_worker:
+        return nullcontext()
+    command = [sys.executable, "-P", "-m", "hotroute.service.cli", "worker", "--supervised"]
+    return Supervisor(command, settings.worker_environment())

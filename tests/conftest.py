@@ -1,0 +1,29 @@
+"""Starting a worker takes seconds, so most tests share one service, on a real Redis."""
+
+import pytest
+
+from tests.processes import Service, demo_domains
+from tests.redis_server import RedisServer
+
+
+@pytest.fixture(scope="session")
+def shared_service(tmp_path_factory):
+    with (
+        RedisServer(tmp_path_factory.mktemp("redis"), "--appendonly", "no") as redis,
+        Service(redis_url=redis.url, no_auto_rebuild=True) as service,
+    ):
+        service.add_all(demo_domains())
+        yield service
+
+
+@pytest.fixture
+def demo(shared_service):
+    """It serves the demo's domains, without experts. Version numbers go on from test to test."""
+    before = shared_service.get("/readyz")["model_version"]
+    yield shared_service
+    jobs = shared_service.get("/jobs", limit=1)["jobs"]
+    while jobs and jobs[0]["status"] in ("queued", "running"):
+        shared_service.http.delete(f"/jobs/{jobs[0]['id']}")
+        jobs = shared_service.get("/jobs", limit=1)["jobs"]
+    if shared_service.get("/versions", limit=1)["versions"][0]["version"] != before:
+        shared_service.write("POST", "/versions/1/restore")
