@@ -46,7 +46,7 @@ class Lessons:
     @classmethod
     def of(cls, domain: Domain, vectors: Mapping[str, Floats]) -> Self:
         examples = domain.lessons()
-        keys = np.array([text_key(_template(example)) for example in examples])
+        keys = np.array([text_key(template(example)) for example in examples])
         order = sorted(range(len(keys)), key=lambda i: (keys[i], examples[i].utterance))
         texts = [examples[i].utterance for i in order]
         # The store keeps half precision, and a model must not depend on where its inputs came from.
@@ -77,7 +77,7 @@ def by_centrality(vectors: Floats) -> Array:
     return np.argsort(-unit(vectors) @ vectors.mean(0), kind="stable")
 
 
-def _template(example: Example) -> str:
+def template(example: Example) -> str:
     """Utterances that differ only in their slots' values are too alike to test each other."""
     text = example.utterance
     for slot in sorted(example.slots or (), key=lambda slot: -slot.start):
