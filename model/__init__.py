@@ -1,1 +1,22 @@
-"""The routing model. It knows nothing of HTTP or of any store."""
+"""The routing model. It knows nothing of HTTP or of any store.
+
+The names here are its public interface, which docs/python.md describes.
+"""
+
+from typing import TYPE_CHECKING
+
+from hotroute.model.errors import InputError, ModelError
+
+if TYPE_CHECKING:
+    from hotroute.model.router import Answer, RegressionError, Router
+
+__all__ = ["Answer", "InputError", "ModelError", "RegressionError", "Router"]
+
+
+def __getattr__(name: str) -> object:
+    """Every command imports this package, so NumPy is loaded only for those who ask."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from hotroute.model import router
+
+    return getattr(router, name)

@@ -11,3 +11,7 @@ class EncoderError(ModelError):
 
 class DeviceError(ModelError):
     """The device that was asked for is not there."""
+
+
+class InputError(ModelError, ValueError):
+    """An argument or some data cannot be used as it is."""
