@@ -9,8 +9,8 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import ValidationError
 
-from hotroute.model.errors import ModelError
-from hotroute.service.cli import backups, classify, resources, serving, transfer
+from hotroute.model.errors import InputError, ModelError
+from hotroute.service.cli import backups, classify, evaluate, resources, serving, transfer
 from hotroute.service.cli.output import BAD_INPUT, FAILED, NOT_ALLOWED, UNREACHABLE, note
 from hotroute.service.client import ClientError, Refused, Unreachable
 from hotroute.service.errors import ServiceError, StoreUnreachable
@@ -18,6 +18,7 @@ from hotroute.service.errors import ServiceError, StoreUnreachable
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
 app.command()(serving.serve)
 app.command()(serving.worker)
+app.command()(evaluate.evaluate)
 app.command("import")(transfer.import_files)
 app.command()(transfer.export)
 app.command()(classify.classify)
@@ -66,7 +67,7 @@ def _exit_code(error: Exception) -> int:
     status = error.status if isinstance(error, ServiceError | Refused) else None
     if status in (401, 403):
         return NOT_ALLOWED
-    if status in (413, 422):
+    if status in (413, 422) or isinstance(error, InputError):
         return BAD_INPUT
     return UNREACHABLE if isinstance(error, Refused) and status in (429, 503) else FAILED
 

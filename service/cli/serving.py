@@ -35,12 +35,7 @@ def serve(
     encoder: settings.EncoderName = None,
     recipe: settings.Recipe = None,
     no_auto_rebuild: settings.NoAutoRebuild = False,
-    refusal_rate: Annotated[
-        float | None,
-        typer.Option(
-            help="The share of in-scope utterances that may be refused.", show_default="0.025"
-        ),
-    ] = None,
+    refusal_rate: settings.RefusalRate = None,
     no_auth: Annotated[
         bool, typer.Option("--no-auth", help="Without a key, still take requests from anywhere.")
     ] = False,

@@ -26,6 +26,12 @@ EncoderName = Annotated[
     str | None, typer.Option(help="For a new store: a hub name, a folder, or bilstm.")
 ]
 Recipe = Annotated[RecipeName | None, typer.Option(help="For a new store: how it learns.")]
+RefusalRate = Annotated[
+    float | None,
+    typer.Option(
+        help="The share of in-scope utterances that may be refused.", show_default="0.025"
+    ),
+]
 NoAutoRebuild = Annotated[
     bool, typer.Option("--no-auto-rebuild", help="Do not rebuild when the domains have doubled.")
 ]

@@ -1,0 +1,197 @@
+"""From outcomes to figures. The field names are those of `hotroute evaluate --json`.
+
+A figure is None where there are no rows to measure it on.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from hotroute.model.domains import Domain
+from hotroute.model.evaluation.metrics import auroc, calibration_error
+from hotroute.model.evaluation.mistakes import Confusion, Suspect
+from hotroute.model.evaluation.outcomes import Outcome, Step, Trial, first_of
+from hotroute.model.experts.scoring import Score
+
+_BINS = 10
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class DomainFigures:
+    name: str
+    example_count: int
+    samples: int
+    accuracy: float | None
+    precision: float | None
+    confused_with: str | None
+
+
+@dataclass(frozen=True)
+class Bin:
+    confidence: float
+    accuracy: float
+    samples: int
+
+
+@dataclass(frozen=True)
+class OutOfScope:
+    samples: int
+    recall: float
+    auroc: float | None
+
+
+@dataclass(frozen=True)
+class ExpertFigures:
+    name: str
+    intent_accuracy: float | None
+    intent_samples: int
+    slot_f1: float | None
+    slot_samples: int
+
+
+@dataclass(frozen=True)
+class Point:
+    domain_count: int
+    accuracy: float | None
+    initial_accuracy: float | None
+    added_accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Incremental:
+    initial_count: int
+    added_count: int
+    initial_accuracy: float | None
+    added_accuracy: float | None
+    retrained_accuracy: float | None
+    curve: list[Point]
+
+
+@dataclass(frozen=True)
+class Figures:
+    method: str
+    folds: int | None
+    encoder: str
+    recipe: str
+    device: str
+    precision: str
+    refusal_rate: float
+    domain_count: int
+    example_count: int
+
+    samples: int
+    accuracy: float | None
+    accuracy_interval: tuple[float, float] | None
+    mean_domain_accuracy: float | None
+    top3_accuracy: float | None
+    accuracy_without_lists: float | None
+    accuracy_without_duplicates: float | None
+    answered: float | None
+    accuracy_when_answered: float | None
+    calibration_error: float | None
+
+    intent_accuracy: float | None
+    slot_f1: float | None
+    out_of_scope: OutOfScope | None
+    incremental: Incremental | None
+
+    domains: list[DomainFigures]
+    confusions: list[Confusion]
+    mislabelled: list[Suspect]
+    experts: list[ExpertFigures]
+    reliability: list[Bin]
+    left_out: dict[str, int]
+    warnings: list[str]
+
+
+def share(flags: Iterable[float]) -> float | None:
+    listed = list(flags)
+    return sum(listed) / len(listed) if listed else None
+
+
+def wilson(right: float, total: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
+    middle = right + _Z**2 / 2
+    reach = _Z * math.sqrt(right * (total - right) / total + _Z**2 / 4)
+    return max(0, (middle - reach) / (total + _Z**2)), min(1, (middle + reach) / (total + _Z**2))
+
+
+def accuracy_without_lists(inside: Sequence[Outcome]) -> float | None:
+    if not any(o.row.example.enabled_domains for o in inside):
+        return None
+    return share(first_of(o.unlisted) == o.row.domain for o in inside)
+
+
+def accuracy_without_duplicates(inside: Sequence[Outcome]) -> float | None:
+    fresh = [o.right for o in inside if not o.row.repeated]
+    return share(fresh) if len(fresh) < len(inside) else None
+
+
+def calibration(inside: Sequence[Outcome]) -> float | None:
+    confidences, right = [o.confidence for o in inside], [o.right for o in inside]
+    return calibration_error(confidences, right) if inside else None
+
+
+def reliability(inside: Sequence[Outcome]) -> list[Bin]:
+    bins = defaultdict(list)
+    for outcome in inside:
+        bins[min(int(outcome.confidence * _BINS), _BINS - 1)].append(outcome)
+    return [
+        Bin(sum(o.confidence for o in own) / n, sum(o.right for o in own) / n, n)
+        for _, own in sorted(bins.items())
+        if (n := len(own))
+    ]
+
+
+def by_domain(domains: Sequence[Domain], inside: Sequence[Outcome]) -> list[DomainFigures]:
+    """The weakest first; those without test rows last."""
+    went = defaultdict[str, Counter[str | None]](Counter)
+    for outcome in inside:
+        went[outcome.row.domain][outcome.first] += 1
+    won, found = Counter(outcome.first for outcome in inside), []
+    for domain in (domain for domain in domains if domain.availability != "never"):
+        name, own = domain.name, went[domain.name]
+        rivals = [(-count, rival) for rival, count in own.items() if rival not in (name, None)]
+        accuracy = own[name] / own.total() if own else None
+        precision = own[name] / won[name] if won[name] else None
+        rival = min(rivals)[1] if rivals else None
+        found.append(
+            DomainFigures(name, len(domain.examples), own.total(), accuracy, precision, rival)
+        )
+    return sorted(found, key=lambda d: (d.accuracy is None, d.accuracy, -d.samples, d.name))
+
+
+def out_of_scope(inside: Sequence[Outcome], outside: Sequence[Outcome]) -> OutOfScope | None:
+    if not outside:
+        return None
+    higher, lower = ([o.answer.familiarity for o in side] for side in (inside, outside))
+    recall = sum(o.refused for o in outside) / len(outside)
+    return OutOfScope(len(outside), recall, auroc(higher, lower) if inside else None)
+
+
+def by_expert(scores: Mapping[str, Score]) -> list[ExpertFigures]:
+    return [
+        ExpertFigures(name, s.intent_accuracy, s.intent_samples, s.slot_f1, s.slot_samples)
+        for name, s in scores.items()
+    ]
+
+
+def incremental(grown: Sequence[Trial], retrained: Sequence[Trial]) -> Incremental:
+    curve = [_point(steps) for steps in zip(*(trial.curve for trial in grown), strict=True)]
+    first, last = curve[0], curve[-1]
+    return Incremental(
+        first.domain_count,
+        last.domain_count - first.domain_count,
+        last.initial_accuracy,
+        last.added_accuracy,
+        share(o.right for trial in retrained for o in trial.outcomes if o.row.in_scope),
+        curve,
+    )
+
+
+def _point(steps: Sequence[Step]) -> Point:
+    rows = [row for step in steps for row in step.counts.elements()]
+    initial, added = (share(right for new, right in rows if new == a) for a in (False, True))
+    return Point(steps[0].domains, share(right for _, right in rows), initial, added)

@@ -1,0 +1,69 @@
+"""What the wrong answers say about the data: which domains blur, and which labels look wrong."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from hotroute.model.domains import Domain, normalise
+from hotroute.model.evaluation.outcomes import Outcome
+
+_EXAMPLES = 5
+_SURE = 0.8
+
+
+@dataclass(frozen=True)
+class Confusion:
+    domain: str
+    taken_by: str
+    count: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class Suspect:
+    utterance: str
+    domain: str
+    suggested: str
+    confidence: float | None
+    reason: Literal["predicted", "duplicate"]
+    """A model that never saw the row is sure of another domain, or the text has two labels."""
+
+
+def confusions(inside: Sequence[Outcome]) -> list[Confusion]:
+    """The commonest first, each with the examples that were most surely taken."""
+    taken = defaultdict(list)
+    for outcome in sorted(inside, key=lambda outcome: -outcome.confidence):
+        if outcome.first is not None and not outcome.right:
+            taken[outcome.row.domain, outcome.first].append(outcome.row.example.utterance)
+    found = [
+        Confusion(*pair, len(texts), list(dict.fromkeys(texts))[:_EXAMPLES])
+        for pair, texts in taken.items()
+    ]
+    return sorted(found, key=lambda each: (-each.count, each.domain, each.taken_by))
+
+
+def suspects(domains: Sequence[Domain], outcomes: Sequence[Outcome]) -> list[Suspect]:
+    """The surest first. Each text stands once."""
+    predicted = sorted(_predicted(outcomes), key=lambda suspect: -(suspect.confidence or 0))
+    found: dict[str, Suspect] = {}
+    for suspect in (*predicted, *_duplicates(domains)):
+        found.setdefault(normalise(suspect.utterance), suspect)
+    return list(found.values())
+
+
+def _predicted(outcomes: Sequence[Outcome]) -> Iterator[Suspect]:
+    """A list may be what misled the model, or what tells twins apart: both answers must agree."""
+    for row, answer, unlisted in outcomes:
+        other, confidence = answer.domain, min(answer.confidence, unlisted.confidence)
+        if other and other != row.domain and other == unlisted.domain and confidence >= _SURE:
+            yield Suspect(row.example.utterance, row.domain, other, confidence, "predicted")
+
+
+def _duplicates(domains: Sequence[Domain]) -> Iterator[Suspect]:
+    owners: dict[tuple[str, frozenset[str]], str] = {}
+    for domain in (domain for domain in domains if domain.availability != "enabled_only"):
+        for example in domain.examples:
+            key = normalise(example.utterance), frozenset(example.enabled_domains)
+            if (owner := owners.setdefault(key, domain.name)) != domain.name:
+                yield Suspect(example.utterance, domain.name, owner, None, "duplicate")

@@ -1,0 +1,56 @@
+"""What the test rows were answered."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from hotroute.model.evaluation.splits import Row
+from hotroute.model.routing.snapshot import Answer
+
+
+class Outcome(NamedTuple):
+    row: Row
+    answer: Answer
+    unlisted: Answer
+    """The answer without the row's enabled domains."""
+
+    @property
+    def first(self) -> str | None:
+        """The first candidate, whether or not it was answered."""
+        return first_of(self.answer)
+
+    @property
+    def right(self) -> bool:
+        return self.first == self.row.domain
+
+    @property
+    def confidence(self) -> float:
+        return self.answer.candidates[0].confidence if self.answer.candidates else 0.0
+
+    @property
+    def refused(self) -> bool:
+        return self.answer.status == "out_of_scope"
+
+
+def first_of(answer: Answer) -> str | None:
+    return answer.candidates[0].domain if answer.candidates else None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One point of the incremental protocol."""
+
+    domains: int
+    counts: Counter[tuple[bool, bool]]
+    """Rows, by whether their domain was added and whether they were right."""
+
+    @classmethod
+    def of(cls, domains: int, outcomes: Sequence[Outcome], initial: Collection[str]) -> Self:
+        return cls(domains, Counter((o.row.domain not in initial, o.right) for o in outcomes))
+
+
+@dataclass(frozen=True)
+class Trial:
+    outcomes: list[Outcome]
+    curve: Sequence[Step] = ()

@@ -1,0 +1,144 @@
+"""The report's plots, as inline SVG. Their colours come from the page's style."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hotroute.model.evaluation.figures import Bin, DomainFigures, Incremental, wilson
+from hotroute.model.evaluation.markup import Markup, tag
+from hotroute.model.evaluation.mistakes import Confusion
+from hotroute.model.evaluation.tables import counted, percent
+
+_WIDTH, _HEIGHT = 480, 340
+_RIGHT = _WIDTH - 20
+_NAMES = 170  # The room for a domain's name.
+_LONGEST_NAME = 26
+_BARS, _BAR = 15, 20
+_CELLS, _CELL = 12, 24
+
+Tick = tuple[float, str]
+
+
+class _Axes(NamedTuple):
+    """Each axis runs from its first tick to its last."""
+
+    across: Sequence[Tick]
+    up: Sequence[Tick]
+
+    def x(self, value: float) -> float:
+        return _scaled(value, self.across, 56, _RIGHT)
+
+    def y(self, value: float) -> float:
+        return _scaled(value, self.up, _HEIGHT - 44, 30)
+
+    def draw(self, across: str, up: str) -> Iterator[Markup]:
+        left, middle = self.x(self.across[0][0]), (56 + _RIGHT) / 2
+        for value, label in self.up:
+            y = self.y(value)
+            yield tag("line", x1=left, x2=_RIGHT, y1=y, y2=y, class_="grid")
+            yield _text(label, left - 8, y + 4, "end")
+        for value, label in self.across:
+            yield _text(label, self.x(value), _HEIGHT - 26, "middle")
+        yield _text(across, middle, _HEIGHT - 6, "middle")
+        yield _text(up, 8, 12)
+
+
+def weakest(domains: Sequence[DomainFigures]) -> Markup:
+    shown = [(d, d.accuracy) for d in domains if d.accuracy is not None][:_BARS]
+    span, marks = _RIGHT - 30 - _NAMES, []
+    for i, (domain, accuracy) in enumerate(shown):
+        y = float(i * _BAR + 4)
+        low, high = (_NAMES + span * e for e in wilson(accuracy * domain.samples, domain.samples))
+        mark = tag(
+            "g",
+            tag("title", f"{domain.name}: {percent(accuracy)} of {counted(domain.samples, 'row')}"),
+            _text(_name(domain.name), _NAMES - 8, y + 11, "end"),
+            tag("rect", x=_NAMES, y=y, width=span, height=14, class_="track"),
+            tag("rect", x=_NAMES, y=y, width=span * accuracy, height=14, class_="first soft"),
+            tag("line", x1=low, x2=high, y1=y + 7, y2=y + 7, class_="reach"),
+            _text(percent(accuracy), _WIDTH - 2, y + 11, "end"),
+        )
+        marks.append(mark)
+    return _svg("The weakest domains' accuracy", len(shown) * _BAR + 4, marks)
+
+
+def confusion_matrix(confusions: Sequence[Confusion]) -> Markup:
+    """Of the domains in the commonest confusions. The diagonal would drown them, so it is empty."""
+    names = list(dict.fromkeys(n for c in confusions for n in (c.domain, c.taken_by)))[:_CELLS]
+    counts = Counter({(c.domain, c.taken_by): c.count for c in confusions})
+    left, top, marks = _NAMES + 16, 20, []
+    for i, name in enumerate(names):
+        y = top + i * _CELL
+        marks.append(_text(f"{_name(name)}\u200e  {i + 1}", left - 6, y + 16, "end"))
+        marks.append(_text(str(i + 1), left + i * _CELL + 11, top - 6, "middle"))
+        for j, rival in enumerate(names):
+            box = {"x": left + j * _CELL, "y": y, "width": _CELL - 2, "height": _CELL - 2}
+            if count := counts[name, rival]:
+                depth = f"{0.15 + 0.55 * count / confusions[0].count:.2f}"
+                mark = tag(
+                    "g",
+                    tag("title", f"{counted(count, 'row')} of {name} went to {rival}"),
+                    tag("rect", **box, class_="second", fill_opacity=depth),
+                    _text(str(count), box["x"] + 11, y + 15, "middle"),
+                )
+                marks.append(mark)
+            elif i != j:
+                marks.append(tag("rect", **box, class_="track"))
+    return _svg("Which domains take which domains' rows", top + len(names) * _CELL, marks)
+
+
+def reliability(bins: Sequence[Bin]) -> Markup:
+    ticks = [(i / 5, f"{i / 5:.0%}") for i in range(6)]
+    axes, most = _Axes(ticks, ticks), max(each.samples for each in bins)
+    marks = list(axes.draw("confidence", "accuracy"))
+    ends = {"x1": axes.x(0), "y1": axes.y(0), "x2": axes.x(1), "y2": axes.y(1)}
+    marks.append(tag("line", **ends, class_="ideal"))
+    for each in bins:
+        title = tag("title", f"{counted(each.samples, 'row')}, {percent(each.accuracy)} right")
+        place = {"cx": axes.x(each.confidence), "cy": axes.y(each.accuracy)}
+        radius = 3 + 9 * math.sqrt(each.samples / most)
+        marks.append(tag("circle", title, **place, r=radius, class_="first"))
+    return _svg("Accuracy against confidence", _HEIGHT, marks)
+
+
+def growth(grown: Incremental) -> Markup:
+    counts = [point.domain_count for point in grown.curve]
+    series = {
+        ("all", "first"): [point.accuracy for point in grown.curve],
+        ("initial", "third"): [point.initial_accuracy for point in grown.curve],
+        ("added", "second"): [point.added_accuracy for point in grown.curve],
+    }
+    values = [grown.retrained_accuracy, *(v for each in series.values() for v in each)]
+    floor = min(0.9, math.floor(min(v for v in values if v is not None) * 10) / 10)
+    levels = [floor + (1 - floor) * i / 5 for i in range(6)]
+    axes = _Axes([(count, f"{count:,}") for count in counts], [(v, f"{v:.0%}") for v in levels])
+    marks = list(axes.draw("domains", "accuracy"))
+    y = axes.y(grown.retrained_accuracy or 0)
+    marks.append(tag("line", x1=axes.x(counts[0]), x2=_RIGHT, y1=y, y2=y, class_="ideal"))
+    for i, ((label, colour), own) in enumerate(series.items()):
+        points = [(axes.x(n), axes.y(v)) for n, v in zip(counts, own, strict=True) if v is not None]
+        path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+        marks.append(tag("polyline", points=path, class_=colour))
+        for x, y in [*points, (250 + 76 * i, 8)]:
+            marks.append(tag("circle", cx=x, cy=y, r=3, class_=colour))
+        marks.append(_text(label, 258 + 76 * i, 12))
+    return _svg("Accuracy as domains are added", _HEIGHT, marks)
+
+
+def _scaled(value: float, ticks: Sequence[Tick], start: float, end: float) -> float:
+    return start + (end - start) * (value - ticks[0][0]) / (ticks[-1][0] - ticks[0][0])
+
+
+def _name(name: str) -> str:
+    """Names often share their start or their end, so it is the middle that goes."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
+
+
+def _text(text: str, x: float, y: float, anchor: str = "start") -> Markup:
+    return tag("text", text, x=x, y=y, text_anchor=anchor)
+
+
+def _svg(label: str, height: int, marks: Sequence[Markup]) -> Markup:
+    return tag("svg", *marks, viewBox=f"0 0 {_WIDTH} {height}", role="img", aria_label=label)

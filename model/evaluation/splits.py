@@ -1,0 +1,137 @@
+"""Which rows are learnt from, and which are asked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hotroute.model.domains import Domain, Example, normalise
+from hotroute.model.errors import InputError
+from hotroute.model.learning.lessons import template
+from hotroute.model.routing.inputs import text_key
+
+_NAMED = 5
+
+
+class Row(NamedTuple):
+    domain: str
+    example: Example
+    in_scope: bool = True
+    repeated: bool = False
+    """Whether the training rows hold the same text."""
+
+
+@dataclass(frozen=True)
+class Split:
+    train: list[Domain]
+    test: list[Row]
+
+
+@dataclass(frozen=True)
+class Plan:
+    splits: list[Split]
+    left_out: dict[str, int]
+    """By domain, the rows that no split asks."""
+    warnings: list[str]
+
+
+def cross_validation(domains: Sequence[Domain], folds: int) -> Plan:
+    """Each row is asked once, of a model that saw neither it nor any copy of it."""
+    groups = _groups(domains)
+    fold_of = _deal(groups, folds)
+    for domain in domains:
+        own = groups[domain.name]
+        if not domain.description.strip() and len({fold_of[group] for group in own}) == 1:
+            fold_of |= dict.fromkeys(own, -1)  # Without these it would be no domain at all.
+    placed = {name: [fold_of[group] for group in own] for name, own in groups.items()}
+    splits = [split for fold in range(folds) if (split := _fold(domains, placed, fold)).test]
+    if not any(row.in_scope for split in splits for row in split.test):
+        raise InputError(
+            "No row can be held out: cross-validation needs a domain with two different examples, "
+            "or with an example and a description. Add examples, or give a test file with --test."
+        )
+    left_out = {name: own.count(-1) for name, own in placed.items() if -1 in own}
+    warnings = []
+    if left_out:
+        warnings.append(
+            "These rows are not tested, since holding one out would leave a domain with nothing "
+            f"to learn from: {_listed(left_out)}."
+        )
+    return Plan(splits, left_out, warnings)
+
+
+def against(domains: Sequence[Domain], test: Sequence[Domain]) -> Plan:
+    """One split: learn from all of `domains`, and ask the examples of `test`."""
+    availability = {domain.name: domain.availability for domain in domains}
+    seen = {normalise(example.utterance) for domain in domains for example in domain.examples}
+    rows, left_out = [], {}
+    for domain in test:
+        in_scope = "never" not in (domain.availability, availability.get(domain.name))
+        if domain.name in availability or not in_scope:
+            rows += [
+                Row(domain.name, example, in_scope, normalise(example.utterance) in seen)
+                for example in domain.examples
+            ]
+        elif domain.examples:
+            left_out[domain.name] = len(domain.examples)
+    unknown = (
+        f"Test rows whose labels are not in the training data are left out: {_listed(left_out)}. "
+        "Correct their spelling, or count them as out of scope with --out-of-scope LABEL."
+    )
+    if not rows:
+        raise InputError(unknown if left_out else "The test data has descriptions but no examples.")
+    warnings = [unknown] if left_out else []
+    if repeated := sum(row.repeated for row in rows):
+        warnings.append(
+            f"The training data also holds {repeated:,} of the {len(rows):,} test rows, "
+            "which flatters the figures."
+        )
+    return Plan([Split(list(domains), rows)], left_out, warnings)
+
+
+def _groups(domains: Sequence[Domain]) -> dict[str, list[int]]:
+    """For each example, a number that it shares with its copies, and with others of its template."""
+    parents: dict[int, int] = {}
+
+    def root(key: int) -> int:
+        while (parent := parents.get(key, key)) != key:
+            parents[key] = parents.get(parent, parent)
+            key = parent
+        return key
+
+    for example in (example for domain in domains for example in domain.examples):
+        if example.slots:
+            low, high = sorted(root(text_key(t)) for t in (example.utterance, template(example)))
+            parents[high] = low
+    return {d.name: [root(text_key(e.utterance)) for e in d.examples] for d in domains}
+
+
+def _deal(groups: dict[str, list[int]], folds: int) -> dict[int, int]:
+    """Spread each domain evenly, the smallest first. The order of the rows changes nothing."""
+    fold_of: dict[int, int] = {}
+    totals = Counter[int]()
+    for name in sorted(groups, key=lambda name: (len(set(groups[name])), name)):
+        sizes, own = Counter(groups[name]), Counter[int]()
+        for group in sorted(sizes, key=lambda group: (group not in fold_of, -sizes[group], group)):
+            emptiest = min((own[fold], totals[fold], fold) for fold in range(folds))[2]
+            fold = fold_of.setdefault(group, emptiest)
+            own[fold] += sizes[group]
+            totals[fold] += sizes[group]
+    return fold_of
+
+
+def _fold(domains: Sequence[Domain], placed: dict[str, list[int]], fold: int) -> Split:
+    train, test = [], []
+    for domain in domains:
+        pairs = list(zip(domain.examples, placed[domain.name], strict=True))
+        train.append(replace(domain, examples=tuple(e for e, own in pairs if own != fold)))
+        in_scope = domain.availability != "never"
+        test += [Row(domain.name, example, in_scope) for example, own in pairs if own == fold]
+    return Split(train, test)
+
+
+def _listed(counts: dict[str, int]) -> str:
+    named = [f"{count:,} of {name!r}" for name, count in list(counts.items())[:_NAMED]]
+    rest = list(counts.values())[_NAMED:]
+    more = f", and {sum(rest):,} of {len(rest):,} more" if rest else ""
+    return ", ".join(named) + more

@@ -1,0 +1,158 @@
+"""One evaluation of a user's data, from domains to figures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from hotroute.model.devices import Runtime
+from hotroute.model.domains import Domain, Example
+from hotroute.model.encoders.base import Progress, part_of, quiet
+from hotroute.model.errors import InputError
+from hotroute.model.evaluation import figures, mistakes
+from hotroute.model.evaluation.figures import Figures, share
+from hotroute.model.evaluation.outcomes import Trial
+from hotroute.model.evaluation.splits import Plan, against, cross_validation
+from hotroute.model.evaluation.trials import Trials
+from hotroute.model.experts.evaluation import evaluate_experts
+from hotroute.model.experts.lessons import check_labels, needs_expert
+from hotroute.model.experts.scoring import Score
+from hotroute.model.routing.inputs import text_key
+from hotroute.model.routing.recipe import Recipe
+
+Stage = Callable[[str], Progress]
+"""Told what begins, and gives the means to say how far that has come."""
+
+
+@dataclass(frozen=True)
+class Study:
+    train: Sequence[Domain]
+    test: Sequence[Domain] | None
+    encoder: str
+    recipe: Recipe
+    runtime: Runtime
+    refusal_rate: float
+    folds: int = 5
+    incremental: bool = False
+    order: Sequence[str] | None = None
+    """Of the incremental protocol. Without one, the names are shuffled, always in the same way."""
+    experts: bool = True
+
+    def run(self, stage: Stage = lambda _: quiet) -> Figures:
+        plan, schedule = self._plan(), self._schedule() if self.incremental else None
+        trials = Trials(self.encoder, self.recipe, self.runtime, self.refusal_rate)
+        trials.encode(plan.splits, stage("encoding"))
+        parts = _shares(stage("training"), len(plan.splits))
+        together, grown = list(map(trials.together, plan.splits, parts)), []
+        if schedule:
+            parts = _shares(stage("adding domains"), len(plan.splits))
+            grown = [
+                trials.one_by_one(split, *schedule, progress)
+                for split, progress in zip(plan.splits, parts, strict=True)
+            ]
+        scores = {}
+        if self.experts and any(map(needs_expert, self.train)):
+            progress, encoder = stage("intents and slots"), trials.encoding(self.train).encoder
+            scores = evaluate_experts(
+                self.train, encoder, self._annotated(), self.runtime, progress
+            )
+        return self._figures(plan, together, grown, scores)
+
+    def _plan(self) -> Plan:
+        if not self._routable():
+            raise InputError("Every training row is out of scope. Give a domain to route to.")
+        for domain in self.train if self.experts else ():
+            check_labels(domain)
+        if self.test is None:
+            return cross_validation(self.train, self.folds)
+        return against(self.train, self.test)
+
+    def _routable(self) -> list[str]:
+        return [domain.name for domain in self.train if domain.availability != "never"]
+
+    def _schedule(self) -> tuple[list[str], int]:
+        """The domains in order, and how many are initial. Those to refuse are among them."""
+        routable = set(self._routable())
+        if len(routable) < 2:
+            raise InputError("--incremental needs two domains or more: one to start, one to add.")
+        given = (
+            sorted(routable, key=lambda n: (text_key(n), n)) if self.order is None else self.order
+        )
+        order = [name for name in dict.fromkeys(given) if name in routable]
+        if missing := sorted(routable.difference(order)):
+            raise InputError(
+                f"The order lacks {len(missing):,} of the domains, such as {missing[0]!r}. "
+                "Give every name, one a line."
+            )
+        refused = [domain.name for domain in self.train if domain.name not in routable]
+        return refused + order, len(refused) + len(order) * 2 // 3
+
+    def _annotated(self) -> dict[str, Sequence[Example]] | None:
+        """Where no test row is annotated, experts are measured on their own held-out rows."""
+        return {d.name: d.examples for d in self.test or () if needs_expert(d)} or None
+
+    def _figures(
+        self, plan: Plan, together: list[Trial], grown: list[Trial], scores: dict[str, Score]
+    ) -> Figures:
+        outcomes = [outcome for trial in grown or together for outcome in trial.outcomes]
+        inside = [outcome for outcome in outcomes if outcome.row.in_scope]
+        outside = [outcome for outcome in outcomes if not outcome.row.in_scope]
+        domains, experts = figures.by_domain(self.train, inside), sum(scores.values(), Score())
+        right = [outcome.right for outcome in inside]
+        return Figures(
+            method="cross-validation" if self.test is None else "test",
+            folds=len(plan.splits) if self.test is None else None,
+            encoder=self.encoder,
+            recipe=self.recipe.name,
+            device=self.runtime.device,
+            precision=self.runtime.precision,
+            refusal_rate=self.refusal_rate,
+            domain_count=len(domains),
+            example_count=sum(len(domain.examples) for domain in self.train),
+            samples=len(inside),
+            accuracy=share(right),
+            accuracy_interval=figures.wilson(sum(right), len(right)) if right else None,
+            mean_domain_accuracy=share(d.accuracy for d in domains if d.accuracy is not None),
+            top3_accuracy=share(
+                any(c.domain == o.row.domain for c in o.answer.candidates) for o in inside
+            ),
+            accuracy_without_lists=figures.accuracy_without_lists(inside),
+            accuracy_without_duplicates=figures.accuracy_without_duplicates(inside),
+            answered=share(not outcome.refused for outcome in inside),
+            accuracy_when_answered=share(o.right for o in inside if not o.refused),
+            calibration_error=figures.calibration(inside),
+            intent_accuracy=experts.intent_accuracy,
+            slot_f1=experts.slot_f1,
+            out_of_scope=figures.out_of_scope(inside, outside),
+            incremental=figures.incremental(grown, together) if grown else None,
+            domains=domains,
+            confusions=mistakes.confusions(inside),
+            mislabelled=mistakes.suspects(self.train, outcomes),
+            experts=figures.by_expert(scores),
+            reliability=figures.reliability(inside),
+            left_out=plan.left_out,
+            warnings=plan.warnings + self._warnings(domains, scores),
+        )
+
+    def _warnings(
+        self, domains: Sequence[figures.DomainFigures], scores: dict[str, Score]
+    ) -> list[str]:
+        warnings = []
+        if len(domains) == 1:
+            warnings.append(
+                "There is one domain, so its accuracy cannot be under 100%. The share that is "
+                "answered, and the figures of intents and slots, say more."
+            )
+        if untested := [domain.name for domain in domains if not domain.samples]:
+            warnings.append(
+                f"No row tests {len(untested):,} of the {len(domains):,} domains, "
+                f"such as {untested[0]!r}."
+            )
+        if scores and self.test is not None and self._annotated() is None:
+            warnings.append(
+                "No test row has an intent or a slot, so their figures come from held-out "
+                "training rows."
+            )
+        return warnings
+
+
+def _shares(progress: Progress, count: int) -> list[Progress]:
+    return [part_of(progress, i / count, (i + 1) / count) for i in range(count)]

@@ -1,0 +1,140 @@
+"""The figures in words and tables, for a terminal and a page alike. Every cell is plain text."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hotroute.model.evaluation.figures import Figures
+
+_LONGEST_CELL = 200
+
+
+class Table(NamedTuple):
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def method(figures: Figures) -> str:
+    how = f"{figures.folds}-fold cross-validation" if figures.folds else "the test rows"
+    return (
+        f"{counted(figures.domain_count, 'domain')} and {counted(figures.example_count, 'example')}"
+        f", measured by {how}. Encoder {figures.encoder} ({figures.device}, {figures.precision}), "
+        f"recipe {figures.recipe}, refusal rate {figures.refusal_rate:g}."
+    )
+
+
+def summary(figures: Figures) -> Table:
+    rows = [row for row in (*_routing(figures), *_extras(figures)) if row[1]]
+    return Table("Summary", ("figure", "value", "meaning"), rows)
+
+
+def _routing(f: Figures) -> Iterator[tuple[str, str, str]]:
+    low, high = f.accuracy_interval or (None, None)
+    spread = f"on {counted(f.samples, 'row')}; 95% interval {percent(low)} to {percent(high)}"
+    yield "accuracy", percent(f.accuracy), spread
+    yield "without lists", percent(f.accuracy_without_lists), "ignoring rows' enabled_domains"
+    yield "without duplicates", percent(f.accuracy_without_duplicates), "on rows not trained on"
+    if f.domain_count > 1:
+        yield "mean over domains", percent(f.mean_domain_accuracy), "each domain counts the same"
+    if f.domain_count > 3:
+        yield "within three", percent(f.top3_accuracy), "the right domain is among the first three"
+    yield "answered", percent(f.answered), "in-scope rows that are not refused"
+    yield "right when answered", percent(f.accuracy_when_answered), "accuracy on those"
+    yield "calibration error", _decimal(f.calibration_error), "how far confidence is from accuracy"
+
+
+def _extras(f: Figures) -> Iterator[tuple[str, str, str]]:
+    if outside := f.out_of_scope:
+        yield (
+            "out of scope refused",
+            percent(outside.recall),
+            f"of {counted(outside.samples, 'row')}",
+        )
+        yield "out of scope AUROC", _decimal(outside.auroc), "1 parts them fully, 0.5 is chance"
+    if grown := f.incremental:
+        yield (
+            "initial domains",
+            percent(grown.initial_accuracy),
+            f"{grown.initial_count:,} together",
+        )
+        yield "added domains", percent(grown.added_accuracy), f"{grown.added_count:,} one at a time"
+        yield "retrained", percent(grown.retrained_accuracy), "all domains trained together"
+    for name, value, rows in (
+        ("intent accuracy", f.intent_accuracy, sum(e.intent_samples for e in f.experts)),
+        ("slot F1", f.slot_f1, sum(e.slot_samples for e in f.experts)),
+    ):
+        yield name, percent(value), f"on {counted(rows, 'row')}, given the right domain"
+
+
+def details(figures: Figures, examples: int) -> list[Table]:
+    """Those that have rows. Each confused pair shows this many `examples`."""
+    every = (
+        _domains(figures),
+        _confusions(figures, examples),
+        _mislabelled(figures),
+        _experts(figures),
+    )
+    return [table for table in every if table.rows]
+
+
+def _domains(figures: Figures) -> Table:
+    columns = ("domain", "accuracy", "precision", "tested", "examples", "confused with")
+    rows = [
+        (
+            d.name,
+            percent(d.accuracy),
+            percent(d.precision),
+            f"{d.samples:,}",
+            f"{d.example_count:,}",
+            d.confused_with or "",
+        )
+        for d in figures.domains
+    ]
+    return Table("Domains, weakest first", columns, rows)
+
+
+def _confusions(figures: Figures, examples: int) -> Table:
+    rows = [
+        (c.domain, c.taken_by, f"{c.count:,}", " | ".join(map(_short, c.examples[:examples])))
+        for c in figures.confusions
+    ]
+    return Table("Most confused pairs", ("label", "routed to", "rows", "examples"), rows)
+
+
+def _mislabelled(figures: Figures) -> Table:
+    rows = [
+        (_short(s.utterance), s.domain, s.suggested, percent(s.confidence) or "has both labels")
+        for s in figures.mislabelled
+    ]
+    return Table("Likely mislabelled rows", ("utterance", "label", "perhaps", "confidence"), rows)
+
+
+def _experts(figures: Figures) -> Table:
+    columns = ("domain", "intent accuracy", "intent rows", "slot F1", "slot rows")
+    rows = [
+        (
+            e.name,
+            percent(e.intent_accuracy),
+            f"{e.intent_samples:,}",
+            percent(e.slot_f1),
+            f"{e.slot_samples:,}",
+        )
+        for e in figures.experts
+    ]
+    return Table("Intents and slots", columns, rows)
+
+
+def _decimal(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}"
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"

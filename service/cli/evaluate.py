@@ -1,0 +1,145 @@
+"""`hotroute evaluate`"""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hotroute.model.devices import choose_runtime
+from hotroute.model.domains import Domain
+from hotroute.service.cli import reading, settings
+from hotroute.service.cli.output import note, print_json, print_table, say
+from hotroute.service.cli.remote import AsJson, progress_bar
+from hotroute.service.fields import clean_name
+from hotroute.service.formats import ReadOptions
+from hotroute.service.formats.sources import from_file
+from hotroute.service.settings import RecipeName
+
+if TYPE_CHECKING:
+    from hotroute.model.encoders.base import Progress
+    from hotroute.model.evaluation.figures import Figures
+    from hotroute.model.evaluation.study import Study
+
+_SHOWN = 10
+
+
+def evaluate(
+    train: Annotated[list[Path], typer.Argument(help="Files and folders to learn from.")],
+    test: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Rows to measure on. Repeat it for more files."),
+    ] = None,
+    folds: Annotated[
+        int, typer.Option(min=2, max=100, help="Of the cross-validation, without --test.")
+    ] = 5,
+    incremental: Annotated[
+        bool,
+        typer.Option(
+            "--incremental", help="Train two thirds of the domains, then add the rest one by one."
+        ),
+    ] = False,
+    order: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For --incremental: the domains' names, one a line."),
+    ] = None,
+    routing_only: Annotated[
+        bool, typer.Option("--routing-only", help="Do not train intents and slots.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write report.html, with plots, there.")
+    ] = None,
+    as_json: AsJson = False,
+    encoder: Annotated[str | None, typer.Option(help="A hub name, a folder, or bilstm.")] = None,
+    recipe: Annotated[RecipeName | None, typer.Option(help="How it learns.")] = None,
+    device: settings.Device = None,
+    precision: settings.Precision = None,
+    threads: settings.Threads = None,
+    refusal_rate: settings.RefusalRate = None,
+    as_domain: reading.AsDomain = None,
+    prefix: reading.Prefix = "",
+    no_slots: reading.NoSlots = False,
+    out_of_scope: reading.OutOfScope = None,
+    text_column: reading.TextColumn = None,
+    label_column: reading.LabelColumn = None,
+) -> None:
+    """Measure accuracy on your own files, and find their weak spots. Needs no service."""
+    if order and not incremental:
+        raise typer.BadParameter("--order needs --incremental")
+    chosen = settings.settings_from(
+        encoder=encoder,
+        recipe=recipe,
+        device=device,
+        precision=precision,
+        threads=threads,
+        refusal_rate=refusal_rate,
+    )
+    options = reading.read_options(
+        as_domain, prefix, no_slots, out_of_scope, text_column, label_column
+    )
+    domains, tested = _domains(train, options), _domains(test, options) if test else None
+    names = _names(order, prefix) if order else None
+    if report:  # Before the long part, so that a wrong folder costs no wait.
+        report.mkdir(parents=True, exist_ok=True)
+
+    from hotroute.model.encoders.base import DEFAULT_ENCODER
+    from hotroute.model.evaluation.page import page
+    from hotroute.model.evaluation.study import Study
+    from hotroute.model.routing.recipe import SERVED
+
+    runtime = choose_runtime(chosen.device, chosen.precision, chosen.threads)
+    study = Study(
+        domains,
+        tested,
+        chosen.encoder or DEFAULT_ENCODER,
+        SERVED[chosen.recipe or "default"],
+        replace(runtime, capture=False),
+        chosen.refusal_rate,
+        folds=folds,
+        incremental=incremental,
+        order=names,
+        experts=not routing_only,
+    )
+    figures = _run(study)
+    for warning in figures.warnings:
+        note(f"warning: {warning}")
+    if as_json:
+        print_json(asdict(figures))
+    else:
+        _print(figures)
+    if report:
+        title = f"Evaluation of {', '.join(path.absolute().name for path in train)}"
+        (report / "report.html").write_text(page(figures, title), "utf-8")
+        note(f"Wrote {report / 'report.html'}.")
+
+
+def _domains(paths: list[Path], options: ReadOptions) -> list[Domain]:
+    return [each.to_domain() for each in reading.read_and_report(paths, options).domains]
+
+
+def _names(path: Path, prefix: str) -> list[str]:
+    return [prefix + clean_name(line) for line in from_file(path).text().splitlines()]
+
+
+def _run(study: "Study") -> "Figures":
+    with progress_bar() as bar:
+
+        def stage(name: str) -> "Progress":
+            if bar.task_ids:
+                bar.update(bar.task_ids[-1], completed=1)
+            task = bar.add_task(name, total=1)
+            return lambda done: bar.update(task, completed=done)
+
+        return study.run(stage)
+
+
+def _print(figures: "Figures") -> None:
+    from hotroute.model.evaluation import tables
+
+    say(tables.method(figures))
+    say("")
+    print_table(*tables.summary(figures)[1:])
+    for title, columns, rows in tables.details(figures, examples=2):
+        say("")
+        say(title if len(rows) <= _SHOWN else f"{title} ({_SHOWN} of {len(rows):,})")
+        print_table(columns, rows[:_SHOWN])
