@@ -21,13 +21,14 @@ from hotroute.service.http.routes import (
     console,
     domains,
     feedback,
+    files,
     health,
     jobs,
     versions,
 )
 from hotroute.service.serving.replica import Replica
 
-_ROUTES = (classify, changes, domains, jobs, versions, feedback, health, console)
+_ROUTES = (classify, changes, domains, jobs, versions, feedback, files, health, console)
 _FAILURES = (ServiceError, HTTPException, RequestValidationError, Exception)
 
 

@@ -1,0 +1,57 @@
+"""Reading an uploaded file, as `hotroute import --dry-run` does."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
+
+from hotroute.service.definitions import DomainDefinition
+from hotroute.service.formats import ReadOptions, Skipped, read_upload
+from hotroute.service.http.call import CallDep
+from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.requests import Parameters
+
+router = APIRouter(tags=["domains"])
+
+_FILE = {
+    "schema": {"type": "string", "format": "binary"},
+    "example": "text,label\nwhere can I park,parking\nis the dryer done,laundry\n",
+}
+_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _FILE}}}
+
+Short = Annotated[str, Field(max_length=255)]
+
+
+class Upload(Parameters):
+    filename: Short = Field(description="Its suffix tells the format.", examples=["examples.csv"])
+    as_domain: Short = Field(default="", description="One domain, with the labels as its intents.")
+    prefix: Short = Field(default="", description="It goes before every name, such as github/.")
+    no_slots: bool = Field(default=False, description="Drop entity markup.")
+    out_of_scope: list[Short] = Field(default=[], description="Labels that mark what to refuse.")
+    text_column: Short = ""
+    label_column: Short = ""
+
+    def options(self) -> ReadOptions:
+        return ReadOptions(
+            as_domain=self.as_domain or None,
+            prefix=self.prefix,
+            slots=not self.no_slots,
+            out_of_scope=tuple(self.out_of_scope),
+            text_column=self.text_column or None,
+            label_column=self.label_column or None,
+        )
+
+
+class FileContents(BaseModel):
+    domains: list[DomainDefinition]
+    skipped: list[Skipped]
+    warnings: list[str]
+
+
+@router.post("/files", response_model=FileContents, openapi_extra=_BODY)
+def read_file(call: CallDep, upload: Annotated[Upload, Query()]) -> Response:
+    """The domains in the file that is the body, ready for `/domains/batch`. It changes nothing."""
+    found = read_upload(upload.filename, call.body, upload.options(), call.replica.settings)
+    return json_reply(
+        {"domains": found.bodies(), "skipped": found.skipped, "warnings": found.warnings}
+    )
