@@ -24,11 +24,12 @@ from hotroute.service.http.routes import (
     files,
     health,
     jobs,
+    rasa,
     versions,
 )
 from hotroute.service.serving.replica import Replica
 
-_ROUTES = (classify, changes, domains, jobs, versions, feedback, files, health, console)
+_ROUTES = (classify, rasa, changes, domains, jobs, versions, feedback, files, health, console)
 _FAILURES = (ServiceError, HTTPException, RequestValidationError, Exception)
 
 

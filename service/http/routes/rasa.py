@@ -1,0 +1,51 @@
+"""Standing in for a Rasa server's NLU."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from hotroute.service.fields import Strict, Text
+from hotroute.service.http import rasa_shapes
+from hotroute.service.http.access import Role
+from hotroute.service.http.call import CallDep
+from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.openapi import takes
+from hotroute.service.http.rasa_shapes import RANKING_LENGTH, ParseResult
+from hotroute.service.http.requests import Classification, Parameters
+from hotroute.service.http.routes.classify import answer
+
+router = APIRouter(tags=["classify"])
+
+Token = Annotated[str | None, Field(description="A key, where Rasa's clients put it.")]
+
+
+class RasaMessage(Strict):
+    text: Text
+    message_id: str | None = Field(default=None, description="It is ignored.")
+    token: Token = None
+
+
+class TokenInUrl(Parameters):
+    token: Token = None
+
+
+@router.post(
+    "/model/parse",
+    response_model=ParseResult,
+    openapi_extra=takes(RasaMessage, {"text": "do I need a coat in Oslo"}),
+)
+async def parse_as_rasa(call: CallDep, url: Annotated[TokenInUrl, Query()]) -> Response:
+    """Route one utterance, and answer as a Rasa server does."""
+    message = await call.json(RasaMessage)
+    roles = [call.access.role_of(token.encode()) for token in (message.token, url.token) if token]
+    call.access.require(max([call.role, *roles]), Role.USER)
+    text = message.text
+    if not text.strip():
+        result = rasa_shapes.fallback(text, {})
+    elif payload := rasa_shapes.from_payload(text):
+        result = payload
+    else:
+        asked = Classification.model_construct(utterance=text, top_k=RANKING_LENGTH)
+        result = rasa_shapes.from_answer(text, (await answer(call, [asked]))[0])
+    return json_reply(result.model_dump(exclude_unset=True))
