@@ -76,6 +76,9 @@ class Process:
         tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         return [int(pid) for task in tasks for pid in task.read_text().split()]
 
+    def memory_map(self):
+        return Path(f"/proc/{self.process.pid}/maps").read_text()
+
     def stop(self):
         """By SIGTERM. Gives the exit status."""
         self.process.terminate()

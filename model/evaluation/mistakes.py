@@ -9,7 +9,8 @@ from hotroute.model.domains import Domain, normalise
 from hotroute.model.evaluation.outcomes import Outcome
 
 _EXAMPLES = 5
-_SURE = 0.8
+_SURE = 0.9
+_LIKELY = 0.5  # Enough where the row's own label is not even a candidate.
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ def _predicted(outcomes: Sequence[Outcome]) -> Iterator[Suspect]:
     """A list may be what misled the model, or what tells twins apart: both answers must agree."""
     for row, answer, unlisted in outcomes:
         other, confidence = answer.domain, min(answer.confidence, unlisted.confidence)
-        if other and other != row.domain and other == unlisted.domain and confidence >= _SURE:
+        near = not row.in_scope or any(each.domain == row.domain for each in unlisted.candidates)
+        agreed = other == unlisted.domain and confidence >= (_SURE if near else _LIKELY)
+        if agreed and other and other != row.domain:
             yield Suspect(row.example.utterance, row.domain, other, confidence, "predicted")
 
 

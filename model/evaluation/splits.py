@@ -90,7 +90,7 @@ def against(domains: Sequence[Domain], test: Sequence[Domain]) -> Plan:
 
 
 def _groups(domains: Sequence[Domain]) -> dict[str, list[int]]:
-    """For each example, a number that it shares with its copies, and with others of its template."""
+    """For each example, a number that it shares with its copies and its template's others."""
     parents: dict[int, int] = {}
 
     def root(key: int) -> int:

@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -52,10 +53,7 @@ def tuned(name, data):
 def accuracy(folder, name, set_name, split, tune):
     data = load(folder, set_name, split)
     spec = tuned(name, data) if tune else EncoderSpec(name)
-    sets = [load(folder, set_name, each) for each in ("dev", "test")]
-    texts = [example.utterance for domain in sets[1].domains for example in domain.examples]
-    texts += [row["utterance"] for each in sets for row in each.rows]
-    encoder = Remembering(open_encoder(spec)).learn(texts)
+    encoder = Remembering(open_encoder(spec)).learn(replace(data, out_of_scope=[]).texts())
     (model,) = deque(grow(encoder, DEFAULT, prepare(data.domains, encoder), data.initial), 1)
     answers = answer_all(model.snapshot(), [Query(row["utterance"]) for row in data.rows])
     truth = np.array([row["domain"] for row in data.rows])

@@ -1,0 +1,174 @@
+import functools
+import json
+import shutil
+import sys
+from collections import Counter
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.evaluation import trials
+from tests.model.router.examples import ASKED, MUSIC, PIZZA, THREE, WEATHER, flights
+
+_open_once = functools.cache(open_encoder)
+
+
+@pytest.fixture(autouse=True)
+def _encoder_opens_once(monkeypatch):
+    monkeypatch.setattr(trials, "open_encoder", _open_once)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Takes examples by label, and gives a JSON Lines file."""
+
+    def write(name, examples):
+        rows = [
+            {"domain": label, **({"utterance": each} if isinstance(each, str) else each)}
+            for label, own in examples.items()
+            for each in own
+        ]
+        (tmp_path / name).write_text("\n".join(map(json.dumps, rows)))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def train(write):
+    return write("train.jsonl", THREE)
+
+
+@pytest.fixture
+def asked(write):
+    return write("asked.jsonl", {label: [text] for text, label in ASKED.items()})
+
+
+def test_cross_validation_finds_a_wrong_label_and_encodes_once(hotroute, write, monkeypatch):
+    encoded, encode_many = Counter(), trials.encode_many
+
+    def counting(encoder, texts, progress):
+        encoded.update(texts)
+        return encode_many(encoder, texts, progress)
+
+    monkeypatch.setattr(trials, "encode_many", counting)
+    stray = "play some loud rock music"
+    path = write("a.jsonl", THREE | {"weather": [*WEATHER, stray], "lonely": ["translate this"]})
+    figures = hotroute("evaluate", path, "--json").json()
+    assert (figures["samples"], figures["accuracy"]) == (25, 24 / 25)
+    assert figures["left_out"] == {"lonely": 1}
+    assert [each["name"] for each in figures["domains"]][::3] == ["weather", "lonely"]
+    confusion = {"domain": "weather", "taken_by": "music", "count": 1, "examples": [stray]}
+    assert figures["confusions"] == [confusion]
+    assert [(s["utterance"], s["suggested"]) for s in figures["mislabelled"]] == [(stray, "music")]
+    assert set(encoded.values()) == {1}
+
+
+def test_test_files_with_copies_unknown_labels_and_strays(hotroute, train, write, asked):
+    rows = {"bank": [MUSIC[0].upper()], "typo": ["hello"], None: ["qwxz jjkl"], "other": ["...."]}
+    tests = ("--test", asked, "--test", write("b.jsonl", rows))
+    run = hotroute("evaluate", train, *tests, "--out-of-scope", "other", "--json")
+    figures = run.json()
+    assert (figures["accuracy"], figures["accuracy_without_duplicates"]) == (3 / 4, 1)
+    assert figures["out_of_scope"] == {"samples": 2, "recall": 1, "auroc": 1}
+    assert "1 of 'typo'" in run.err
+    assert "holds 1 of the 6 test rows" in run.err
+
+
+def test_rows_are_asked_with_their_lists(hotroute, write):
+    twins = write("twins.jsonl", {"music": MUSIC, "radio": MUSIC})
+    rows = {n: [{"utterance": "play a song", "enabled_domains": [n]}] for n in ("music", "radio")}
+    figures = hotroute("evaluate", twins, "--test", write("b.jsonl", rows), "--json").json()
+    assert (figures["accuracy"], figures["accuracy_without_lists"]) == (1, 0.5)
+
+
+def test_descriptions_and_private_domains_can_be_tested(hotroute, tmp_path, asked):
+    about = {"weather": "Forecasts of sun", "music": "Plays songs", "bank": "Savings accounts"}
+    bodies = [{"name": name, "description": text} for name, text in about.items()]
+    bodies[0]["availability"] = "enabled_only"
+    (path := tmp_path / "tools.json").write_text(json.dumps({"domains": bodies}))
+    assert hotroute("evaluate", path, "--test", asked, "--json").json()["accuracy"] == 1
+    for args, message in (([path], "--test"), ([asked, "--test", path], "no examples")):
+        run = hotroute("evaluate", *args)
+        assert (run.code, message in run.err) == (2, True)
+
+
+def test_one_domain_gives_its_intents_and_slots(hotroute, write):
+    path = write("a.jsonl", {"flights": flights()[1:]})
+    right, wrong = flights()[0], flights()[-1] | {"intent": "book"}
+    test = write("b.jsonl", {"flights": [right, wrong]})
+    run = hotroute("evaluate", path, "--test", test, "--json")
+    assert (run.json()["intent_accuracy"], run.json()["slot_f1"]) == (0.5, 1)
+    assert "There is one domain" in run.err
+    assert hotroute("evaluate", path, "--routing-only", "--json").json()["experts"] == []
+
+
+def test_the_protocol_follows_an_order(hotroute, write, tmp_path):
+    path = write("a.jsonl", THREE | {"pizza": PIZZA})
+    test = write("b.jsonl", {"bank": ["play rock music"], "music": ["play a song"]})
+    (order := tmp_path / "order.txt").write_bytes(b"\xef\xbb\xbfmusic\r\nweather\r\npizza\r\n")
+    args = ("evaluate", path, "--test", test, "--incremental", "--order", order, "--json")
+    assert "such as 'bank'" in hotroute(*args).err
+    order.write_bytes(order.read_bytes() + b"bank\r\n")
+    grown = hotroute(*args).json()["incremental"]
+    assert [(p["domain_count"], p["accuracy"]) for p in grown["curve"]] == [
+        (2, 1),
+        (3, 1),
+        (4, 0.5),
+    ]
+    assert (grown["initial_accuracy"], grown["added_accuracy"]) == (1, 0)
+
+
+def test_flags_win_over_variables(hotroute, train, asked, monkeypatch):
+    monkeypatch.setenv("HOTROUTE_RECIPE", "paper")
+    monkeypatch.setenv("HOTROUTE_ENCODER", "bilstm")
+    monkeypatch.setenv("HOTROUTE_REFUSAL_RATE", "0.5")
+    figures = hotroute("evaluate", train, "--test", asked, "--refusal-rate", 0, "--json").json()
+    assert (figures["encoder"], figures["recipe"], figures["answered"]) == ("bilstm", "paper", 1)
+
+
+@pytest.mark.parametrize(
+    ("examples", "flags", "message"),
+    [
+        ({"a": ["one"], "b": ["two", "Two!"]}, [], "two different examples"),
+        ({None: ["one", "two"]}, [], "Every training row is out of scope"),
+        ({"a": ["one", "two"]}, ["--incremental"], "two domains"),
+        (THREE, ["--refusal-rate", "3"], "--refusal-rate"),
+    ],
+)
+def test_what_cannot_be_measured_is_one_clear_line(hotroute, write, examples, flags, message):
+    run = hotroute("evaluate", write("a.jsonl", examples), *flags)
+    assert (run.code, run.out, run.err.count("\n")) == (2, "", 1)
+    assert message in run.err
+
+
+def test_a_terminal_gets_a_progress_bar_that_stays_out_of_the_json(
+    hotroute, train, asked, monkeypatch
+):
+    monkeypatch.setattr(type(sys.stderr), "isatty", lambda self: self is sys.stderr)
+    monkeypatch.setenv("TERM", "xterm")
+    run = hotroute("evaluate", train, "--test", asked, "--json")
+    assert "training" in run.err
+    assert run.json()["accuracy"] == 1
+
+
+def test_users_text_stays_text_in_the_terminal_and_the_page(hotroute, write, tmp_path):
+    name, text = '<b id="x">[red]&amp;', "</td></svg><img src=x> play music \x1b[2J"
+    path = write("<i>.jsonl", THREE | {name: [*PIZZA, text]})
+    run = hotroute("evaluate", path, "--folds", 2, "--incremental", "--report", tmp_path / "a/b")
+    shown = text.replace("\x1b", r"\x1b")
+    assert name in run.out
+    assert shown in run.out
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        fetched = []
+        page.on("request", lambda request: fetched.append(request.url))
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.goto(url := (tmp_path / "a/b/report.html").as_uri())
+        assert (page.title(), fetched) == ("Evaluation of <i>.jsonl", [url])
+        assert page.locator("b, i, img, script").count() == 0
+        assert {name, shown} <= set(page.locator("td").all_text_contents())
+        assert name in page.locator("svg text").all_text_contents()
+        assert page.locator("svg").count() == 4
+        assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -1,0 +1,84 @@
+import asyncio
+import threading
+
+import pytest
+
+from hotroute.model.routing.snapshot import Query
+from hotroute.service.errors import Overloaded
+from hotroute.service.serving.batcher import Batcher
+
+
+class Version:
+    """Stands for a served version. It holds any batch with "hold" in it until told to go."""
+
+    def __init__(self):
+        self.batches, self.holding, self.go = [], threading.Event(), threading.Event()
+
+    def answer(self, queries):
+        texts = [query.utterance for query in queries]
+        self.batches.append(texts)
+        if any(text.startswith("hold") for text in texts):
+            self.holding.set()
+            self.go.wait(60)
+        return [1 / len(text) for text in texts]
+
+
+def behind_a_held_batch(first, then, limit=100):
+    """Gives the version, and what came of the requests that `then` makes while it is held."""
+
+    async def run():
+        batcher, version = Batcher(1, 32, limit, lambda _: None), Version()
+
+        def ask(*texts, of=version):
+            return asyncio.ensure_future(batcher.answer(of, [Query(text) for text in texts]))
+
+        held = ask(first)
+        await asyncio.to_thread(version.holding.wait)
+        waiting = await then(ask)
+        await asyncio.sleep(0)
+        version.go.set()
+        results = await asyncio.gather(held, *waiting, return_exceptions=True)
+        batcher.close()
+        return version, results[1:]
+
+    return asyncio.run(run())
+
+
+def test_what_queued_runs_together_and_only_the_faulty_request_fails():
+    async def then(ask):
+        return [ask("a"), ask(""), ask("bb", "cccc")]
+
+    version, (first, faulty, last) = behind_a_held_batch("hold", then)
+    assert version.batches[1] == ["a", "", "bb", "cccc"]
+    assert (first, last) == ([1], [0.5, 0.25]) and isinstance(faulty, ZeroDivisionError)
+
+
+def test_a_batch_never_mixes_versions_or_runs_a_cancelled_request():
+    newer = Version()
+
+    async def then(ask):
+        waiting = [ask("a"), ask("gone"), ask("b", of=newer)]
+        await asyncio.sleep(0)
+        waiting[1].cancel()
+        return waiting
+
+    version, _ = behind_a_held_batch("hold", then)
+    assert (version.batches[1:], newer.batches) == ([["a"]], [["b"]])
+
+
+def test_a_short_request_does_not_wait_for_a_long_one():
+    async def then(ask):
+        assert await asyncio.wait_for(ask("a"), 30) == [1]
+        return []
+
+    behind_a_held_batch("hold" * 1000, then)
+
+
+def test_a_full_queue_refuses_at_once():
+    async def then(ask):
+        waiting = [ask("a"), ask("b")]
+        with pytest.raises(Overloaded):
+            await ask("c")
+        return waiting
+
+    assert behind_a_held_batch("hold", then, limit=2)[1] == [[1], [1]]
