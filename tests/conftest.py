@@ -1,8 +1,9 @@
 """Starting a worker takes seconds, so most tests share one service, on a real Redis."""
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
-from tests.processes import Service, demo_domains
+from tests.processes import Service, demo_domains, program
 from tests.redis_server import RedisServer
 
 
@@ -27,3 +28,22 @@ def demo(shared_service):
         jobs = shared_service.get("/jobs", limit=1)["jobs"]
     if shared_service.get("/versions", limit=1)["versions"][0]["version"] != before:
         shared_service.write("POST", "/versions/1/restore")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = program("chromium")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """An error in a script, or a breach of the content security policy, fails the test."""
+    page, problems = browser.new_page(), []
+    page.on("pageerror", problems.append)
+    page.on("console", lambda m: "Security Policy" in m.text and problems.append(m.text))
+    yield page
+    page.close()
+    assert not problems

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,12 +11,22 @@ from importlib.resources import files
 from pathlib import Path
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.redis_server import free_port
 
 HOTROUTE = (sys.executable, "-m", "hotroute.service.cli")
 PATIENCE = 300
+_WORKER_READY = "The worker is ready"
+
+
+def program(name):
+    """Its path. A test that needs a missing one is skipped, except in CI."""
+    if not (path := shutil.which(name)):
+        assert not os.environ.get("CI"), f"{name} is missing."
+        pytest.skip(f"{name} is not installed; `scripts/require {name}` installs it.")
+    return path
 
 
 def environment(**settings):
@@ -41,6 +52,7 @@ class Process:
         self.arguments, self.settings = list(map(str, arguments)), settings
         self._folder = tempfile.TemporaryDirectory()
         self._output = Path(self._folder.name) / "output"
+        self._output.touch()
         self.process = None
 
     def __enter__(self):
@@ -66,7 +78,12 @@ class Process:
             )
         return self
 
-    start = spawn
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert self.process.poll() is None and time.monotonic() < deadline, self.output()
+            time.sleep(0.02)
+        return self
 
     def output(self):
         """Of every run so far, and of its worker."""
@@ -89,6 +106,15 @@ class Process:
         self.process.wait()
 
 
+class Worker(Process):
+    def __init__(self, **settings):
+        super().__init__("worker", **{"device": "cpu", **settings})
+
+    def start(self):
+        starts = self.output().count(_WORKER_READY)
+        return self.spawn().wait_until(lambda: self.output().count(_WORKER_READY) > starts)
+
+
 class Service(Process):
     """`hotroute serve`, on a store of its own unless `redis_url` or `data_dir` names one."""
 
@@ -105,16 +131,14 @@ class Service(Process):
         super().__exit__()
 
     def start(self):
-        self.spawn()
-        deadline = time.monotonic() + PATIENCE
-        while not self.ready():
-            assert self.process.poll() is None and time.monotonic() < deadline, self.output()
-            time.sleep(0.02)
-        return self
+        return self.spawn().wait_until(self.ready)
 
-    def ready(self):
+    def alive(self):
+        return self.ready("/healthz")
+
+    def ready(self, probe="/readyz"):
         try:
-            return self.http.get("/readyz").status_code == 200
+            return self.http.get(probe).status_code == 200
         except httpx.TransportError:
             return False
 

@@ -27,7 +27,7 @@ class RedisServer:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self._options = [*DURABLE, "--port", "0" if tls else str(self.port), *options]
-        self._process = None
+        self.process = None
         login = f":{quote(password, safe='')}@" if password else ""
         self.url = f"redis{'s' if tls else ''}://{login}127.0.0.1:{self.port}/0"
         if password:
@@ -49,30 +49,30 @@ class RedisServer:
         program = shutil.which("redis-server") or shutil.which("valkey-server")
         assert program, "The tests need redis-server. scripts/test installs it."
         log = self.folder / "redis.log"
-        self._process = subprocess.Popen(
+        self.process = subprocess.Popen(
             [program, "--bind", "127.0.0.1", "--dir", self.folder, "--logfile", log, *self._options]
         )
         deadline = time.monotonic() + 30
         while not self._answers():
-            if self._process.poll() is not None or time.monotonic() > deadline:
+            if self.process.poll() is not None or time.monotonic() > deadline:
                 self.kill()
                 raise RuntimeError(f"redis-server did not start: see {log}")
             time.sleep(0.01)
 
     def kill(self):
         """As by kill -9."""
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
 
     def restart(self):
         self.kill()
         self.start()
 
     def pause(self):
-        self._process.send_signal(signal.SIGSTOP)
+        self.process.send_signal(signal.SIGSTOP)
 
     def resume(self):
-        self._process.send_signal(signal.SIGCONT)
+        self.process.send_signal(signal.SIGCONT)
 
     def flush(self):
         with self.client() as client:

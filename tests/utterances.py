@@ -1,5 +1,7 @@
 """Model-labelled utterances of domains that the demo does not have."""
 
+import itertools
+
 RIDES = [
     "get me a ride home",
     "book a taxi to the airport",
@@ -26,3 +28,15 @@ PLANTS = [
     "how do I repot an orchid",
     "what fertiliser suits roses",
 ]
+
+
+def variations(*parts):
+    """Every way to take one phrase from each list."""
+    return [" ".join(phrases) for phrases in itertools.product(*parts)]
+
+
+PARCELS = variations(
+    ["where is", "please track", "when will I get", "any news of", "what happened to", "find"],
+    ["my parcel", "the package", "my delivery", "the shipment", "my order"],
+    ["from last week", "from the bookshop", "that is late", "for my mother"],
+)

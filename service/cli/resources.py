@@ -1,7 +1,7 @@
 """`hotroute domains`, `jobs` and `versions`"""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -104,8 +104,15 @@ def _print_jobs(found: Sequence[Job]) -> None:
     print_table(("job", "kind", "domains", "status", "progress", "version", "created"), rows)
 
 
-def _few(names: Sequence[str]) -> str:
-    return ", ".join(names[:2]) + (f" and {len(names) - 2:,} more" if len(names) > 2 else "")
+def _few(names: Sequence[str], count: int = 0) -> str:
+    more = max(count, len(names)) - 2
+    return ", ".join(names[:2]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _in_words(change: dict[str, Any]) -> str:
+    if "restored" in change:
+        return f"restore version {change['restored']}"
+    return f"{change['kind']} {_few(change['domains'], change['domain_count'])}".rstrip()
 
 
 def versions(
@@ -124,5 +131,5 @@ def versions(
         elif as_json:
             print_json({"versions": [version.model_dump() for version in client.versions()]})
         else:
-            rows = [(v.version, v.created_at, v.change) for v in client.versions()]
+            rows = [(v.version, v.created_at, _in_words(v.change)) for v in client.versions()]
             print_table(("version", "created", "change"), rows)

@@ -10,7 +10,7 @@ from hotroute.service.cli import reading
 from hotroute.service.cli.changes import Changes, compare
 from hotroute.service.cli.output import json_line, note, print_json, print_table, say
 from hotroute.service.cli.remote import AsJson, Url, follow, progress_bar
-from hotroute.service.client import Client
+from hotroute.service.client import Client, JobFailed
 
 
 def import_files(
@@ -67,7 +67,12 @@ def _send(client: Client, changes: Changes, *, check: bool, force: bool, as_json
     job = client.add_domains(
         bodies, replace=True, delete=changes.deleted, force=force, dry_run=check, wait=False
     )
-    job = follow(client, job, as_json)
+    try:
+        job = follow(client, job, as_json)
+    except JobFailed as failure:
+        if failure.job.status == "rejected":
+            note("--force imports these files in spite of the overlap.")
+        raise
     if not as_json:
         print_table(("domain", "change"), changes.rows())
         outcome = "Checked only" if check else f"Version {job.model_version}"

@@ -179,10 +179,15 @@ def add_domains(
 
 
 def rebuild(
-    *, encoder: str | None = None, recipe: str | None = None, wait: bool = True
+    *,
+    encoder: str | None = None,
+    recipe: str | None = None,
+    tune: bool | None = None,
+    wait: bool = True,
 ) -> Steps[Job]:
-    """Trains everything again from the stored examples."""
-    return (yield from _write("POST", "/rebuild", _given(encoder=encoder, recipe=recipe), wait))
+    """Trains everything again from the stored examples. `tune` trains the encoder too."""
+    body = _given(encoder=encoder, recipe=recipe, tune=tune)
+    return (yield from _write("POST", "/rebuild", body, wait))
 
 
 def list_versions() -> Steps[list[Version]]:

@@ -107,7 +107,7 @@ class Job(Reply):
 class Version(Reply):
     version: int
     created_at: str
-    change: Any
+    change: dict[str, Any]
 
 
 class Feedback(Reply):

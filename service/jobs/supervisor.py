@@ -51,10 +51,9 @@ class Supervisor:
         return self._child.pid
 
     def _spawn(self) -> subprocess.Popen[bytes]:
-        # Its own session keeps a terminal's Ctrl-C from reaching it before the replica drains.
-        child = subprocess.Popen(
-            self._argv, env=self._env, stdin=subprocess.PIPE, start_new_session=True
-        )
+        # Its own group keeps a terminal's Ctrl-C from reaching it before the replica drains. Not
+        # its own session: Linux's autogroups would then give it an equal share, however nice.
+        child = subprocess.Popen(self._argv, env=self._env, stdin=subprocess.PIPE, process_group=0)
         if sys.platform != "win32":
             with suppress(ProcessLookupError):
                 niceness = os.getpriority(os.PRIO_PROCESS, 0) + NICENESS

@@ -31,7 +31,6 @@ SIZES = {"50 rows": 50, "all rows": None}
 FORMS = {
     "no experts": None,
     "feed-forward": Form("feedforward"),
-    "unweighted, labels": Form("uniform", labels=True),
     "dot, labels": Form("dot", labels=True),
     "bilinear, labels": Form("bilinear", labels=True),
     "feed-forward, labels": Form("feedforward", labels=True),
@@ -115,7 +114,7 @@ class Bench:
         return found
 
     def forms(self):
-        few = np.mean(self.each("dev", self.on_dev, 50, SEEDS), (0, 1))
+        few = np.mean(self.each("dev", self.on_dev, 50, SEEDS[:1]), (0, 1))
         every = np.mean(self.each("dev", self.on_dev, None, SEEDS[:1]), (0, 1))
         rows = zip(FORMS, map(pair, few), map(pair, every), strict=True)
         print_table("Forms of attention, dev", ["form", *SIZES], rows)

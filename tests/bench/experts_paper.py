@@ -27,8 +27,9 @@ from tests.bench.experts_figures import draw
 
 SOURCE_ROWS = 600
 SOURCE_EPOCHS = 10
+POOLED_EPOCHS = 6
 TOPS = (1, 3, 5, 25)
-PANEL_SIZES = (1, 5, 10)
+PANEL_SIZES = (3, 10)
 ORACLES = ("massive_calendar", "massive_play")
 FORMS = {
     "DE^B": DE_B,
@@ -83,15 +84,12 @@ class Bench:
             train, self.dev[name], panel, self.settings, tops=TOPS
         )
         order = random.Random(name).sample(list(self.sources), len(self.sources))
-        few = sample(train, 50)
         models = {
             "TARGET": methods.train_target(train, self.settings),
             "TARGET local": methods.train_target(train, replace(self.settings, slot_loss="local")),
             **{method: attend(train, panel, form) for method, form in FORMS.items()},
             **{f"top {k}": model for k, model in by_top.items()},
             **{f"{k} experts": attend(train, panel.of(order[:k]), DE_2) for k in PANEL_SIZES},
-            "TARGET, 50 rows": methods.train_target(few, self.settings),
-            "DE2, 50 rows": attend(few, panel, DE_2),
         }
         found = {method: measure(model, test) for method, model in models.items()}
         found["DE2"] = found["25 experts"] = found["top 25"]
@@ -108,7 +106,7 @@ class Bench:
 
     def pooled_settings(self):
         """UNION and DA learn all seven targets in one model; the paper trains one for each."""
-        return replace(self.settings, batch=32, rate=self.settings.rate / 2)
+        return replace(self.settings, epochs=POOLED_EPOCHS, batch=32, rate=self.settings.rate / 2)
 
     def study_oracle(self, name):
         """The target's rows are from a source domain, and none is a row that its expert saw."""
@@ -133,7 +131,7 @@ class Bench:
         """Processor seconds for one epoch. DE^S2's include asking every expert about every row."""
         once, target = replace(self.settings, epochs=1, least_steps=1), self.train["reminder"]
         found = []
-        for count in (1, 5, 10, 15, 20, 25):
+        for count in (1, 5, 15, 25):
             names = list(self.sources)[:count]
             panel = Panel({n: self.panel.experts[n] for n in names}, self.panel.embeddings)
             sources = {name: self.sources[name] for name in names}
@@ -155,7 +153,6 @@ def report(targets, oracles, times):
     table("Intent accuracy / slot F1", ["TARGET", "UNION", "DA", "DE^B", "DE1", "DE2", "DE^S2"])
     print("\nK', chosen on dev rows:", {name: found["K'"] for name, found in targets.items()})
     table("Variants", ["TARGET local", "DE1 bilinear", "DE1 feed-forward"])
-    table("Few rows", ["TARGET, 50 rows", "DE2, 50 rows"])
     table("Selective attention", [f"top {k}" for k in TOPS])
     table("Learning curve", [f"{k} experts" for k in (0, *PANEL_SIZES, 25)])
     header = ["TARGET", "DE2 without it", "DE2", "the oracle alone", "top expert", "its weight"]

@@ -60,7 +60,7 @@ def sweep(setting, values, **more):
 LONG = {"data": "alexa_skills", "taught": None}
 STUDIES = {
     "systems": {recipe.name: Run(recipe, every=2, seeds=SEEDS) for recipe in PAPER_SYSTEMS}
-    | {"paper, MiniLM": Run(taught=None, every=2, seeds=SEEDS)},
+    | {"paper, MiniLM": Run(taught=None, every=2)},
     "default": {
         "default": Run(DEFAULT, every=2),
         "default, MiniLM": Run(DEFAULT, taught=None, every=2),
@@ -73,22 +73,22 @@ STUDIES = {
         "paper, MiniLM": retrain(taught=None),
     },
     "cosine": {
-        f"{name} {count}": retrain(recipe, count, count, seeds=SEEDS)
+        f"{name} {count}": retrain(recipe, count, count)
         for count in (25, 50, 100)
         for name, recipe in (("linear", LINEAR), ("cosine", PAPER))
     },
     "initial": {str(count): Run(initial=count, taught=count) for count in (25, 50, 100)},
-    "delta_pos": sweep("delta_pos", (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)),
-    "delta_neg": sweep("delta_neg", (0.0, 0.1, 0.2, 0.3, 0.4)),
-    "delta_der": sweep("delta_der", (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)),
+    "delta_pos": sweep("delta_pos", (0.5, 0.7, 0.9)),
+    "delta_neg": sweep("delta_neg", (0.1, 0.3, 0.4)),
+    "delta_der": sweep("delta_der", (0.0, 0.1, 0.3, 0.5)),
     "weights": sweep("weighted_der", (True, False), seeds=SEEDS),
     "sampling": sweep("negatives", ("sampled", "all")),
-    "order": {str(order): Run(order=order, seeds=SEEDS) for order in range(3)},
+    "order": {str(order): Run(order=order) for order in range(3)},
     "long": {
-        recipe.name: Run(recipe, initial=900, added=range(900, 1800), **LONG)
+        recipe.name: Run(recipe, initial=500, added=range(500, 1000), **LONG)
         for recipe in (PAPER, DEFAULT)
     }
-    | {f"{r.name}, retrained": retrain(r, 1800, **LONG) for r in (PAPER, DEFAULT)},
+    | {f"{r.name}, retrained": retrain(r, 1000, **LONG) for r in (PAPER, DEFAULT)},
 }
 
 

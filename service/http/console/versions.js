@@ -2,6 +2,11 @@ import { call } from "./api.js";
 import { button, h, heading, note, paged, table } from "./elements.js";
 import { confirmChange } from "./jobs.js";
 
+function inWords({ kind, domains, domain_count, restored }) {
+  if (restored) return `restore version ${restored}`;
+  return `${kind} ${domains.slice(0, 3).join(", ")}${domain_count > 3 ? ` and ${domain_count - 3} more` : ""}`;
+}
+
 export async function versionsPage(reload) {
   const { versions } = await call("GET", "versions");
 
@@ -14,7 +19,7 @@ export async function versionsPage(reload) {
 
   const row = ({ version, created_at, change }) => [
     version,
-    change,
+    inWords(change),
     h("time", { datetime: created_at }, new Date(created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })),
     version === versions[0].version
       ? h("span", { class: "badge matched" }, "Live")

@@ -1,12 +1,5 @@
 import pytest
 
-from hotroute.model.encoders.loading import open_encoder
-
-
-@pytest.fixture(scope="session")
-def default_encoder():
-    return open_encoder()
-
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):

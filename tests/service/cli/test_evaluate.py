@@ -1,11 +1,9 @@
 import functools
 import json
-import shutil
 import sys
 from collections import Counter
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.evaluation import trials
@@ -153,22 +151,20 @@ def test_a_terminal_gets_a_progress_bar_that_stays_out_of_the_json(
     assert run.json()["accuracy"] == 1
 
 
-def test_users_text_stays_text_in_the_terminal_and_the_page(hotroute, write, tmp_path):
+def test_users_text_stays_text_in_the_terminal_and_the_page(hotroute, write, tmp_path, page):
     name, text = '<b id="x">[red]&amp;', "</td></svg><img src=x> play music \x1b[2J"
     path = write("<i>.jsonl", THREE | {name: [*PIZZA, text]})
     run = hotroute("evaluate", path, "--folds", 2, "--incremental", "--report", tmp_path / "a/b")
     shown = text.replace("\x1b", r"\x1b")
     assert name in run.out
     assert shown in run.out
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        fetched = []
-        page.on("request", lambda request: fetched.append(request.url))
-        page.set_viewport_size({"width": 360, "height": 700})
-        page.goto(url := (tmp_path / "a/b/report.html").as_uri())
-        assert (page.title(), fetched) == ("Evaluation of <i>.jsonl", [url])
-        assert page.locator("b, i, img, script").count() == 0
-        assert {name, shown} <= set(page.locator("td").all_text_contents())
-        assert name in page.locator("svg text").all_text_contents()
-        assert page.locator("svg").count() == 4
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(url := (tmp_path / "a/b/report.html").as_uri())
+    assert (page.title(), fetched) == ("Evaluation of <i>.jsonl", [url])
+    assert page.locator("b, i, img, script").count() == 0
+    assert {name, shown} <= set(page.locator("td").all_text_contents())
+    assert name in page.locator("svg text").all_text_contents()
+    assert page.locator("svg").count() == 4
+    assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -40,7 +40,7 @@ def test_a_domain_is_given_back_as_it_was_sent(demo):
     sent = {"description": "Rides", "examples": ["007", spoken], "metadata": {"a": [None, 1.5]}}
     demo.add(name="rides", **sent)
     assert demo.get("/domains/rides").items() >= (sent | {"example_count": 2}).items()
-    page = demo.get("/domains", limit=2, offset=7)
+    page = demo.get("/domains", limit=2, offset=6)
     assert ([d["name"] for d in page["domains"]], page["total"]) == (["recipes", "rides"], 13)
 
 

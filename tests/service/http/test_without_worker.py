@@ -2,11 +2,12 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, given, settings
+from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
 from hotroute.service.history.backup import backup, restore
@@ -137,4 +138,5 @@ def test_schemathesis_finds_no_server_error(idle, mode):
             assert reply.status_code < 500, reply.text
             cancel_all(idle)
 
-        call()
+        with suppress(Unsatisfiable):  # An operation with no input has no wrong one.
+            call()

@@ -1,0 +1,224 @@
+"""The routing model's accuracy, confidence and gate, by the functions that the worker calls.
+
+python -m tests.bench.accuracy DATA_DIR [STUDY...] [--split dev] [--sets clinc150 ...]
+"""
+
+import argparse
+import random
+from collections import deque
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from hotroute.model.domains import Domain
+from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.evaluation.metrics import auroc, calibration_error
+from hotroute.model.evaluation.protocol import answer_all, grow
+from hotroute.model.learning.gate import regressions
+from hotroute.model.learning.lessons import prepare
+from hotroute.model.learning.model import Model
+from hotroute.model.routing.recipe import DEFAULT
+from hotroute.model.routing.snapshot import Query
+from hotroute.service.jobs.writing import rebuild_if_doubled
+from tests.bench.data import SETS, Remembering, load, read_rows
+
+SEEDS = (0, 1, 2)
+
+
+def ask(model, rows, *, lists=False, top_k=1):
+    queries = [
+        Query(row["utterance"], row["enabled_domains"] if lists else (), top_k=top_k)
+        for row in rows
+    ]
+    return answer_all(model.snapshot(), queries)
+
+
+def hits(answers, rows):
+    pairs = zip(answers, rows, strict=True)
+    return np.array([row["domain"] in [c.domain for c in a.candidates] for a, row in pairs])
+
+
+def percent(marks):
+    return 100 * float(np.mean(marks))
+
+
+def refused(answers):
+    return percent([answer.status == "out_of_scope" for answer in answers])
+
+
+def thinned(domain, count, seed):
+    count = min(count, len(domain.examples))
+    return replace(domain, examples=tuple(random.Random(seed).sample(domain.examples, count)))
+
+
+class Bench:
+    def __init__(self, folder, split):
+        self.folder, self.split = folder, split
+        self.encoder = Remembering(open_encoder())
+        self.data = cache(self._data)
+
+    def _data(self, name, seed=0):
+        data = load(self.folder, name, self.split, seed)
+        self.encoder.learn(data.texts())
+        return data
+
+    def lessons(self, domains):
+        return prepare(domains, self.encoder)
+
+    def fit(self, domains, seed=0):
+        return Model.fit(self.encoder, replace(DEFAULT, seed=seed), self.lessons(domains))
+
+    def grow(self, domains, initial, seed):
+        return grow(self.encoder, replace(DEFAULT, seed=seed), self.lessons(domains), initial)
+
+    def by_age(self, model, data):
+        right = hits(ask(model, data.rows), data.rows)
+        first = [domain.name for domain in data.domains[: data.initial]]
+        old = np.isin([row["domain"] for row in data.rows], first)
+        return {
+            "all": percent(right),
+            "initial": percent(right[old]),
+            "added": percent(right[~old]),
+        }
+
+    def incremental(self, name, seed):
+        data, held = self.data(name, seed), 0
+        added = self.lessons(data.domains[data.initial :])
+        steps = pairwise(self.grow(data.domains, data.initial, seed))
+        for (before, model), new in zip(steps, added, strict=True):
+            held += bool(regressions(before, model, [new]))
+        found = self.by_age(model, data) | {"adds held": held}
+        found["gauge"] = percent([s.accuracy for s in model.standings.values() if s.samples])
+        for label, lists in (("no list", False), ("list", True)):
+            if not lists or "enabled_domains" in data.rows[0]:
+                answers = ask(model, data.rows, lists=lists)
+                right, sure = (
+                    hits(answers, data.rows),
+                    [a.candidates[0].confidence for a in answers],
+                )
+                found |= {label: percent(right), f"ECE, {label}": calibration_error(sure, right)}
+        inside = ask(model, data.rows)
+        found["answered"] = 100 - refused(inside)
+        if data.out_of_scope:
+            outside = ask(model, data.out_of_scope)
+            found["strays refused"] = refused(outside)
+            for field in ("familiarity", "confidence"):
+                found[f"AUROC of {field}"] = auroc(*(_signal(a, field) for a in (inside, outside)))
+        return found
+
+    def retrained(self, name, seed):
+        data = self.data(name, seed)
+        return self.by_age(self.fit(data.domains, seed), data)
+
+    def from_zero(self, name, seed):
+        """Each rebuild that a doubling starts is installed before the next add."""
+        data = self.data(name, seed)
+        lessons = self.lessons(data.domains)
+        model = self.fit(data.domains[:1], seed)
+        for count, new in enumerate(lessons[1:], 2):
+            model = model.revised([new])
+            if rebuild_if_doubled(count - 1, model) and count < len(lessons):
+                model = self.fit(data.domains[:count], seed)
+        return self.by_age(model, data)
+
+    def few(self, name, seed):
+        data, found = self.data(name, seed), {}
+        start = self.fit(data.domains[: data.initial], seed)
+        for count in (10, 5):
+            model = start
+            for new in self.lessons(
+                [thinned(d, count, seed) for d in data.domains[data.initial :]]
+            ):
+                model = model.revised([new])
+            found |= {f"{k} at {count}": v for k, v in self.by_age(model, data).items()}
+        return found
+
+    def twins(self, name, seed):
+        """Ten domains are split at random, and each second half arrives as a new domain."""
+        data, chance = self.data(name, seed), random.Random(seed)
+        domains = data.domains[: data.initial]
+        halves = [thinned(domain, len(domain.examples), seed) for domain in domains[:10]]
+        model = self.fit([replace(d, examples=d.examples[::2]) for d in halves] + domains[10:])
+
+        def is_held(domain):
+            put = self.lessons([domain])
+            return bool(regressions(model, model.revised(put), put))
+
+        return {
+            "halves held": percent([is_held(Domain("twin", d.examples[1::2])) for d in halves]),
+            "copies held": percent(
+                [is_held(replace(d, name="copy")) for d in chance.sample(domains[10:], 10)]
+            ),
+        }
+
+    def tiny(self, name, seed):
+        """Ten models of 3 domains with 5 examples each."""
+        data, chance, found = self.data(name), random.Random(seed), []
+        for _ in range(10):
+            domains = [thinned(d, 5, seed) for d in chance.sample(data.domains, 3)]
+            rows = [row for row in data.rows if row["domain"] in [d.name for d in domains]]
+            model, strays = self.fit(domains), self.data("clinc150").out_of_scope
+            found.append([100 - refused(ask(model, rows)), refused(ask(model, strays))])
+        return dict(zip(("answered", "strays refused"), np.mean(found, 0), strict=True))
+
+    def described(self, name, seed):
+        data = load(self.folder, name, self.split, seed)
+        rows = read_rows(self.folder / name / "descriptions.jsonl")
+        texts = {row["name"]: row["description"] for row in rows}
+        domains = [Domain(domain.name, description=texts[domain.name]) for domain in data.domains]
+        self.encoder.learn([row["utterance"] for row in data.rows])
+        (model,) = deque(self.grow(domains, data.initial, seed), 1)
+        five = ask(model, data.rows, top_k=5)
+        found = {"within five": percent(hits(five, data.rows)), "refused": refused(five)}
+        return self.by_age(model, data) | found
+
+    def thousands(self, name, seed):
+        data = load(self.folder, name, self.split, seed)
+        domains = data.domains[:2000]
+        names = {domain.name for domain in domains}
+        rows = [row for row in data.rows if row["domain"] in names]
+        (grown,) = deque(self.grow(domains, 1000, seed), 1)
+        models = {"incremental": grown, "retrained": self.fit(domains, seed)}
+        return {label: percent(hits(ask(model, rows), rows)) for label, model in models.items()}
+
+
+def _signal(answers, field):
+    return [getattr(answer, field) for answer in answers]
+
+
+STUDIES = {
+    "incremental": ((*SETS, "toole"), SEEDS),
+    "retrained": ((*SETS, "toole"), SEEDS),
+    "from_zero": (SETS, SEEDS),
+    "few": (SETS, SEEDS),
+    "twins": (SETS, SEEDS[:1]),
+    "tiny": (SETS, SEEDS),
+    "described": (("toole",), SEEDS[:1]),
+    "thousands": (("alexa_skills",), SEEDS[:1]),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("studies", nargs="*", help=f"of {', '.join(STUDIES)}; all by default")
+    parser.add_argument("--split", choices=("dev", "test"), default="test")
+    parser.add_argument("--sets", nargs="+")
+    parser.add_argument("--seeds", nargs="+", type=int)
+    options = parser.parse_args()
+    bench = Bench(options.data, options.split)
+    for study in options.studies or STUDIES:
+        sets, seeds = STUDIES[study]
+        for name in options.sets or sets:
+            runs = [getattr(bench, study)(name, seed) for seed in options.seeds or seeds]
+            print(f"\n{study}, {name}: the mean, then each seed")
+            for key in runs[0]:
+                each = [run[key] for run in runs]
+                print(f"  {key:22}", *(f"{v:8.3f}" for v in (np.mean(each), *each)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

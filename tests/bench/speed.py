@@ -1,0 +1,212 @@
+"""Speed on a CPU, with the 150 domains of clinc150. Each line is a median, then every round.
+
+python -m tests.bench.speed DATA_DIR --peer PYTHON [--only peers ...]
+"""
+
+import itertools
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from collections import defaultdict
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import numpy as np
+
+from hotroute.model.devices import Runtime
+from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.routing.confidence import REFUSAL_RATE
+from hotroute.model.routing.snapshot import Query
+from hotroute.service.history.loading import Encoders
+from hotroute.service.history.log import History
+from hotroute.service.history.manifest import EMPTY
+from hotroute.service.serving.served import Served
+from hotroute.service.store import open_store
+from tests.bench.data import CACHE, load
+from tests.bench.load import megabytes, seconds, show, steady, wrk
+from tests.bench.serving import body, parser_of, redis_with, service_on
+from tests.redis_server import free_port
+from tests.stores import eventually
+
+HERE = Path(__file__).parent
+ROUNDS = range(3)
+SECONDS = 5
+RATE = 100
+# A peer's script and arguments, and the numbers of connections that it is tried at.
+PEERS = {
+    "baseline": (["baseline.py"], (1, 4, 64)),
+    "LitServe, 1 worker": (["batching.py", "1", "0"], (1, 64)),
+    "LitServe, 2 workers, 2 ms": (["batching.py", "2", "0.002"], (1, 64)),
+}
+
+
+class Bench:
+    def __init__(self, data, redis, python):
+        self.data, self.redis, self.python = data, redis, python
+        rows = random.Random(0).sample(data.rows, len(data.rows))
+        self.texts = [row["utterance"] for row in rows]
+        self.bodies = [{"utterance": text} for text in self.texts]
+
+    @contextmanager
+    def peer(self, script, *arguments):
+        """Its head is trained on three rows a domain, which costs as much to run as any other."""
+        rows, port = CACHE / "peer-rows.json", free_port()
+        pairs = [(e.utterance, d.name) for d in self.data.domains for e in d.examples[:3]]
+        rows.write_text(json.dumps(list(zip(*pairs, strict=True))))
+        command = [self.python, HERE / "peers" / script, str(port), rows, *arguments]
+        env = os.environ | {"PYTHONPATH": str(HERE.parents[1] / ".typing")}
+
+        def answers():
+            assert process.poll() is None, f"{script} has ended."
+            with suppress(httpx.TransportError):
+                url = f"http://127.0.0.1:{port}/classify"
+                return httpx.post(url, json=self.bodies[0], trust_env=False).is_success
+            return time.sleep(0.5)
+
+        process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, process_group=0)
+        try:
+            eventually(answers, 600)
+            yield port, process.pid
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+    def peers(self):
+        """The others are paused while one is measured, since LitServe polls when it is idle."""
+        with ExitStack() as stack:
+            ours = stack.enter_context(service_on(self.redis, "--no-worker"))
+            servers = {"hotroute": (ours.settings["port"], ours.process.pid, (1, 64))}
+            for name, (arguments, connections) in PEERS.items():
+                port, pid = stack.enter_context(self.peer(*arguments))
+                servers[name] = port, pid, connections
+                os.killpg(pid, signal.SIGSTOP)
+            for _, (name, (port, pid, connections)) in itertools.product(ROUNDS, servers.items()):
+                if name in PEERS:
+                    os.killpg(pid, signal.SIGCONT)
+                wrk(port, self.bodies, 1, 1)
+                for count in connections:
+                    rate, median = wrk(port, self.bodies, count, SECONDS)
+                    yield f"{name}: requests/s at {count}", rate
+                    if count == 1:
+                        yield f"{name}: p50 ms at 1", median
+                        if "LitServe" not in name:
+                            yield f"{name}: MB", megabytes(pid)
+                wrk(port, self.bodies, 1, 2)  # It works off what the last run left queued.
+                if name in PEERS:
+                    os.killpg(pid, signal.SIGSTOP)
+
+    def batches(self):
+        encoder, texts = open_encoder(), self.texts[:2000]
+        pages = [{"items": self.bodies[start : start + 500]} for start in range(0, 2000, 500)]
+        with service_on(self.redis, "--no-worker") as service:
+
+            def send():
+                for page in pages:
+                    service.http.post("/classify/batch", json=page).raise_for_status()
+
+            for _ in ROUNDS:
+                ours, alone = (
+                    len(texts) / seconds(send),
+                    len(texts) / seconds(encoder.encode, texts),
+                )
+                yield "/classify/batch, utterances/s", ours
+                yield "the encoder alone, utterances/s", alone
+                yield "share", ours / alone
+
+    def stages(self):
+        with open_store(self.redis.url, CACHE) as store:
+            manifest, encoders = History(store).latest(), Encoders(Runtime())
+            served = Served(EMPTY).followed_by(manifest, store.get_blobs, encoders, REFUSAL_RATE)
+        encoder, texts = served.snapshot.encoder, self.texts[:500]
+        steps = {
+            "tokenising": lambda text: encoder.tokenizer([text]),
+            "and encoding": lambda text: encoder.encode([text]),
+            "and scoring": lambda text: served.snapshot.classify([Query(text)]),
+            "and the reply's fields": lambda text: served.answer([Query(text)]),
+        }
+        with service_on(self.redis, "--no-worker") as service:
+            for _ in ROUNDS:
+                took = [[seconds(step, text) for step in steps.values()] for text in texts]
+                for label, median in zip(steps, np.median(took, 0), strict=True):
+                    yield f"ms for {label}", median * 1e3
+                yield "ms with HTTP", wrk(service.settings["port"], self.bodies[:500], 1, 4)[1]
+
+    def starts(self):
+        for _ in ROUNDS:
+            with ExitStack() as stack:
+                yield "seconds to ready", seconds(stack.enter_context, service_on(self.redis))
+
+    def adds(self):
+        """Each add is of a domain that was deleted first, so it is encoded anew."""
+        encoder, domains = open_encoder(), map(body, itertools.cycle(self.data.domains))
+        with service_on(self.redis) as service:
+
+            def add(domain):
+                service.write("DELETE", f"/domains/{domain['name']}")
+                return seconds(service.add, **domain, force=True)
+
+            add(next(domains))
+            for domain in itertools.islice(domains, 15):
+                yield "seconds from POST to served", add(domain)
+                yield "seconds to encode its examples", seconds(encoder.encode, domain["examples"])
+            port = service.settings["port"]
+            for _ in ROUNDS:
+                with steady(port, self.bodies, RATE) as idle:
+                    time.sleep(2 * SECONDS)
+                with steady(port, self.bodies, RATE) as busy:
+                    took = [add(domain) for domain in itertools.islice(domains, 17)]
+                yield "p99 ms, idle", idle.percentile(99)
+                yield "p99 ms during 17 adds", busy.percentile(99)
+                yield "seconds an add under load", np.median(took)
+                yield "requests during them", len(busy.times)
+                yield "that failed, or whose version went back", busy.failed + busy.went_back
+
+    def neighbours(self):
+        """Short requests at 50 a second, beside heavy ones at 10."""
+        names = [domain.name for domain in self.data.domains] + [f"skill {n}" for n in range(4850)]
+        heavy = {
+            "short ones": self.bodies,
+            "lists of 5,000": [{"utterance": self.texts[0], "enabled_domains": names}],
+            "32,768 characters": [{"utterance": " ".join(self.texts)[:32_768]}],
+        }
+        with service_on(self.redis, "--no-worker") as service:
+            port = service.settings["port"]
+            for _, (label, bodies) in itertools.product(ROUNDS, heavy.items()):
+                with steady(port, bodies, 10), steady(port, self.bodies, 50) as short:
+                    time.sleep(SECONDS)
+                yield f"p50 ms beside {label}", short.percentile(50)
+                yield f"p99 ms beside {label}", short.percentile(99)
+
+    def replacements(self):
+        (name, texts), *_ = (domain.values() for domain in map(body, self.data.domains))
+        with service_on(self.redis) as service:
+            for count in range(1, 1001):
+                examples = random.Random(count).sample(texts, 5)
+                service.write("PUT", f"/domains/{name}", {"examples": examples, "force": True})
+                service.classify(texts[0])
+                if count in (100, 500, 1000):
+                    yield f"replica's MB after {count}", megabytes(service.process.pid)
+                    yield f"worker's MB after {count}", megabytes(*service.children())
+
+
+def main():
+    studies = ["peers", "batches", "stages", "starts", "adds", "neighbours", "replacements"]
+    parser = parser_of(__doc__, studies)
+    parser.add_argument("--peer", help="a Python that has the peers")
+    options = parser.parse_args()
+    data = load(options.data, "clinc150")
+    for study in options.only:
+        found = defaultdict(list)
+        with redis_with("clinc150", data.domains) as redis:
+            for label, value in getattr(Bench(data, redis, options.peer), study)():
+                found[label].append(value)
+        for label, values in found.items():
+            show(f"{study}: {label}", np.median(values), *values)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Examples that carry enabled lists train the attention and fit the bonus."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from hotroute.model.domains import Example
+from hotroute.model.learning.model import Model
+from hotroute.model.routing.recipe import DEFAULT
+from hotroute.model.routing.snapshot import Query
+from tests.utterances import LAUNDRY, PLANTS, RIDES, variations
+
+TITLES = ["Yesterday", "Dune", "Emma", "Frozen", "Hamilton", "Wicked", "Dracula", "Matilda"]
+TAUGHT = variations(["play", "start", "put on", "I want to hear", "resume"], TITLES)
+ASKED = variations(["play", "let me listen to"], ["Carrie", "Rebecca", "Grease", "Beloved"])
+# The same words mean a song to those who go to concerts, and a book to library members.
+HINTS = {"songs": "concerts", "audiobooks": "library"}
+OTHERS = {
+    "concerts": ["find a gig tonight", "buy tickets for the festival", "who is touring in May"],
+    "library": ["renew my library books", "reserve a novel for me", "when is my loan due"],
+    "rides": RIDES,
+    "laundry": LAUNDRY,
+}
+
+
+@pytest.fixture(scope="module")
+def listed(lessons_of):
+    twins = [
+        lessons_of(name, [Example(text, (hint, "rides")) for text in TAUGHT])
+        for name, hint in HINTS.items()
+    ]
+    return twins + [lessons_of(*pair) for pair in OTHERS.items()]
+
+
+def accuracy(model):
+    cases = [(Query(t, (hint, "rides")), name) for name, hint in HINTS.items() for t in ASKED]
+    answers = model.snapshot().classify([query for query, _ in cases])
+    firsts = [answer.candidates[0].domain for answer in answers]
+    return np.mean([first == name for first, (_, name) in zip(firsts, cases, strict=True)])
+
+
+def test_attention_reads_what_a_list_says_beyond_membership(default_encoder, listed):
+    model = Model.fit(default_encoder, DEFAULT, listed)
+    base = replace(model.served.base, summary_weight=None)
+    assert accuracy(replace(model, served=replace(model.served, base=base))) <= 0.5
+    assert accuracy(model) == 1
+
+
+def test_a_domain_added_beside_trained_attention_moves_no_old_score(
+    default_encoder, listed, lessons_of
+):
+    model = Model.fit(default_encoder, DEFAULT, listed)
+    added = model.revised([lessons_of("plants", [Example(t, ("plants", "rides")) for t in PLANTS])])
+    query = Query("play Dune", ("library",), top_k=2)
+    before, after = (m.snapshot().classify([query])[0].candidates for m in (model, added))
+    assert [c[::2] for c in before] == [c[::2] for c in after]
+    assert added.snapshot().classify([Query("water my ivy", ("plants",))])[0].domain == "plants"
+
+
+def test_lists_that_never_hold_the_right_domain_lower_the_bonus(default_encoder, listed):
+    assert Model.fit(default_encoder, DEFAULT, listed).served.base.bonus < DEFAULT.bonus - 1
+
+
+def test_without_lists_attention_stays_untrained(demo_model):
+    vector = np.zeros(demo_model.encoder.width, np.float32)
+    assert demo_model.snapshot().attention(Query("hello", ("music",)), vector) is None
