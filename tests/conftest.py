@@ -1,10 +1,16 @@
 """Starting a worker takes seconds, so most tests share one service, on a real Redis."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.processes import Service, demo_domains, program
 from tests.redis_server import RedisServer
+
+
+# Tests run side by side, where idle threads that spin would take most of the time.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,7 @@
 """The regression gate: which old domains would a change take examples from?"""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,9 @@ from hotroute.model.routing.table import Table
 
 _SHARE = 0.2
 _LEAST = 3
+_MUTUAL_SHARE = 0.25
 _SUSPECTS = 8
+_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Regression:
     taken_by: str
     before: float
     after: float
-    """The share of its exemplars that the domain wins."""
+    """The share of its exemplars, or of its probes, that the domain wins."""
     examples: Sequence[str]
 
 
@@ -40,23 +42,52 @@ def regressions(before: Model, after: Model, put: Sequence[Lessons]) -> list[Reg
     near = neighbours(before.served, put, _SUSPECTS + 1)
     old = [name for name in near if name not in set(new) and name in after.served.rows]
     earlier, later = before.served.only(near), after.served.only([*old, *new])
-    copiers = _copiers(before.served, after.served, new)
+    # What a changed domain shared with an old one before counted as taken when it came.
+    settled = set(_owners(before.served, new))
+    copiers = _owners(after.served, new)
     found = []
     for name in old:
         inputs = before.exemplars(name).inputs
         held = _logits(earlier, inputs).argmax(1) == earlier.places[name]
-        winners = _logits(later, inputs).argmax(1)
+        winners = [
+            later.names[i] if i >= len(old) else None for i in _logits(later, inputs).argmax(1)
+        ]
+        keys = map(text_key, inputs.texts)
         takers = [
-            copiers.get(text_key(text)) or (later.names[won] if was and won >= len(old) else None)
-            for text, was, won in zip(inputs.texts, held, winners, strict=True)
+            None if key in settled else copiers.get(key) or (winner if was else None)
+            for key, was, winner in zip(keys, held, winners, strict=True)
         ]
         lost = np.array([taker is not None for taker in takers])
         if is_large(int(lost.sum()), len(inputs)):
             ((taker, _),) = Counter(filter(None, takers)).most_common(1)
-            shown = [inputs.texts[place] for place in np.flatnonzero(lost)[:5]]
+            shown = [inputs.texts[place] for place in np.flatnonzero(lost)[:_SHOWN]]
             shares = float(held.mean()), float((held & ~lost).mean())
             found.append(Regression(name, taker, *shares, shown))
+        elif twin := _twin(name, before, after, new, settled):
+            found.append(twin)
     return found
+
+
+def _twin(
+    name: str, before: Model, after: Model, new: Collection[str], settled: Collection[int]
+) -> Regression | None:
+    """A row keeps the examples that it was trained on even from a twin. Probes give one away.
+
+    They are few, so the twin's own probes that go to the old domain are counted as evidence too.
+    """
+    was, now = before.standings[name], after.standings[name]
+    texts, missed = before.exemplars(name).inputs.texts, dict(was.misses)
+    taken = defaultdict(list)
+    for place, rival in now.misses:
+        if rival in new and place not in missed and text_key(texts[place]) not in settled:
+            taken[rival].append(texts[place])
+    for rival, lost in taken.items():
+        theirs = after.standings[rival]
+        both = len(lost) + dict(theirs.confusions()).get(name, 0)
+        mutual = both >= max(_MUTUAL_SHARE * (now.samples + theirs.samples), _LEAST)
+        if mutual and len(lost) >= max(_SHARE * now.samples, 2):
+            return Regression(name, rival, was.accuracy or 0, now.accuracy or 0, lost[:_SHOWN])
+    return None
 
 
 def _logits(table: Table, inputs: Inputs) -> Floats:
@@ -66,13 +97,10 @@ def _logits(table: Table, inputs: Inputs) -> Floats:
     return logits
 
 
-def _copiers(before: Table, after: Table, names: Sequence[str]) -> dict[int, str]:
-    """For each example that a changed domain did not have before, that domain."""
-    copiers = {}
-    for name in names:
-        had = before.rows[name].keys if name in before.rows else []
-        copiers |= dict.fromkeys(np.setdiff1d(after.rows[name].keys, had).tolist(), name)
-    return copiers
+def _owners(table: Table, names: Sequence[str]) -> dict[int, str]:
+    """From the key of each example of these domains to its domain."""
+    rows = ((name, table.rows[name]) for name in names if name in table.rows)
+    return {key: name for name, row in rows for key in row.keys.tolist()}
 
 
 def overlaps_within(model: Model, names: Sequence[str]) -> Iterator[tuple[str, str]]:

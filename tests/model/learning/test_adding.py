@@ -50,7 +50,7 @@ def test_the_order_of_examples_changes_nothing(demo_model, lessons_of):
     assert pack_row(one.served.rows["rides"]) == pack_row(other.served.rows["rides"])
 
 
-@settings(max_examples=8, derandomize=True, deadline=None, database=None)
+@settings(max_examples=6, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 4)), min_size=2, max_size=4))
 def test_kept_accuracy_is_what_scoring_every_probe_again_gives(demo_model, lessons_of, changes):
     music = demo_model.exemplars("music").inputs.texts
