@@ -11,7 +11,7 @@ from hotroute.model.learning.starting import start_base, start_row
 from hotroute.model.learning.training import Problem, train
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
-from hotroute.model.routing.table import Row, Table
+from hotroute.model.routing.table import Base, Row, Table
 
 _NEIGHBOURS = 64
 _NEGATIVES = 500
@@ -24,8 +24,8 @@ def train_together(
 ) -> Table:
     base = start_base(recipe, encoder, domains)
     new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
-    inputs, labels, weights = _stack([domain.inputs for domain in domains])
-    problem = Problem(new, Table.of(base, {}), inputs, labels, weights, None, joint=True)
+    rows = _also_unlisted(base, *_stack([domain.inputs for domain in domains]))
+    problem = Problem(new, Table.of(base, {}), *rows, None, joint=True)
     network = train(problem, device, progress)
     return Table.of(network.trained_base(), network.trained_rows())
 
@@ -73,6 +73,22 @@ def _labels(parts: Sequence[Inputs]) -> tuple[Ints, Floats]:
     return np.repeat(np.arange(len(parts)), sizes), weights
 
 
+def _also_unlisted(
+    base: Base, inputs: Inputs, labels: Ints, weights: Floats
+) -> tuple[Inputs, Ints, Floats]:
+    """Half of a listed example's weight goes to a copy without the list, or rows lean on lists."""
+    if base.summary_weight is None or base.recipe.loss != "softmax":
+        return inputs, labels, weights
+    listed = np.flatnonzero([bool(names) for names in inputs.lists])
+    weights = weights.copy()
+    weights[listed] /= 2
+    return (
+        Inputs.join([inputs.without_lists(), inputs.take(listed)]),
+        np.concatenate([labels, labels[listed]]),
+        np.concatenate([weights, weights[listed]]),
+    )
+
+
 def _against_threatened(
     table: Table,
     new: Table,
@@ -86,22 +102,22 @@ def _against_threatened(
     base, count = table.base, len(new.names)
     threats = [_threat(new, table.rows[n], part) for n, part in zip(near, pool, strict=True)]
     chosen = np.argsort(-np.concatenate(threats), kind="stable")[: _NEGATIVES * count]
-    inputs = Inputs.join([own[0], Inputs.join(pool).take(chosen)])
+    emphasis = (new.scales / base.recipe.scale) ** 2  # Few examples must push harder.
+    inputs, labels, weights = _also_unlisted(
+        base,
+        Inputs.join([own[0], Inputs.join(pool).take(chosen)]),
+        np.concatenate([own[1], count + labels[chosen]]),
+        np.concatenate([own[2] * emphasis[own[1]], weights[chosen]]),
+    )
     listed = {name for names in inputs.lists for name in names if name in table.rows}
     attends = base.summary_weight is not None
     frozen = table.only([*near, *sorted(listed.difference(near))] if attends else near)
-    logits = frozen.changed(new.rows).scores(inputs)[:, : len(near)] * base.recipe.scale
+    logits = frozen.changed(new.rows).scores(inputs)[:, : len(frozen.names)] * base.recipe.scale
+    for row, names in zip(logits, inputs.lists if attends else (), strict=False):
+        row[frozen.find(names)] += base.bonus
     peak = logits.max(1)
-    emphasis = (new.scales / base.recipe.scale) ** 2  # Few examples must push harder.
-    return Problem(
-        new,
-        frozen,
-        inputs,
-        np.concatenate([own[1], count + labels[chosen]]),
-        np.concatenate([own[2] * emphasis[own[1]], weights[chosen]]),
-        peak + np.log(np.exp(logits - peak[:, None]).sum(1)),
-        joint=False,
-    )
+    rest = peak + np.log(np.exp(logits - peak[:, None]).sum(1))
+    return Problem(new, frozen, inputs, labels, weights, rest, joint=False)
 
 
 def _threat(new: Table, holder: Row, exemplars: Inputs) -> Floats:

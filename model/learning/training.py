@@ -151,6 +151,8 @@ class _Trainer:
             return losses.sigmoid(self._all_scores(step.batch), step.labels)
         logits = self.network(step.batch, self.network.hidden(step.batch)) * self._recipe.scale
         count = logits.shape[1]
+        if step.batch.enabled is not None:  # So that attention learns only what the bonus cannot.
+            logits = logits + step.batch.enabled[:, :count] * self._problem.new.base.bonus
         if step.rest is not None:
             logits = torch.cat([logits, step.rest[:, None]], 1)
         return functional.cross_entropy(logits, step.labels.clamp_max(count), reduction="none")

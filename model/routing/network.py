@@ -31,6 +31,8 @@ class Batch(NamedTuple):
     """and the feature's value."""
     hidden: Tensor | None = None
     """Known in advance where nothing that learns can change it."""
+    projected: Tensor | None = None
+    """Likewise, the utterance's own part of it."""
 
 
 class Network(nn.Module):
@@ -68,22 +70,30 @@ class Network(nn.Module):
         sizes = inputs.words.sizes()[texts] * np.float32(self._new.base.word_share)
         words = map(self.tensor, (cells, places, sizes))
         batch = Batch(self.tensor(inputs.vectors), enabled, *words)
-        fixed = enabled is None and not self.weight.requires_grad
-        return batch._replace(hidden=self.hidden(batch)) if fixed else batch
+        if self.weight.requires_grad:
+            return batch
+        if enabled is None:
+            return batch._replace(hidden=self.hidden(batch))
+        return batch._replace(projected=torch.addmm(self.bias, batch.vectors, self.weight))
 
-    def summary(self, vectors: Tensor, enabled: Tensor) -> Tensor:
-        """The enabled domains' embeddings, weighed by attention. Zero where none is enabled."""
+    def _summary(self, vectors: Tensor, enabled: Tensor, weight: Tensor) -> Tensor:
+        """The enabled domains' embeddings, weighed by attention, times `weight`. Zero for none."""
         embeddings = torch.cat([self.embeddings, self.frozen_embeddings])
         products = (vectors @ embeddings.T).masked_fill(~enabled, -1e9)
-        return (products.softmax(1) * enabled) @ embeddings
+        summary: Tensor = torch.linalg.multi_dot(
+            [products.softmax(1) * enabled, embeddings, weight]
+        )
+        return summary
 
     def hidden(self, batch: Batch) -> Tensor:
         if batch.hidden is not None:
             return batch.hidden
         base = self._new.base
-        hidden = torch.addmm(self.bias, batch.vectors, self.weight)
+        hidden = batch.projected
+        if hidden is None:
+            hidden = torch.addmm(self.bias, batch.vectors, self.weight)
         if batch.enabled is not None and self.summary_weight is not None:
-            hidden = hidden + self.summary(batch.vectors, batch.enabled) @ self.summary_weight
+            hidden = hidden + self._summary(batch.vectors, batch.enabled, self.summary_weight)
         if base.recipe.hidden == "selu":
             hidden = functional.selu(hidden)
         return functional.normalize(hidden) * base.dense_share if base.recipe.cosine else hidden

@@ -109,6 +109,8 @@ class Bench:
                 found[f"AUROC of {field}"] = auroc(*(_signal(a, field) for a in (inside, outside)))
         return found
 
+    tools = incremental
+
     def retrained(self, name, seed):
         data = self.data(name, seed)
         return self.by_age(self.fit(data.domains, seed), data)
@@ -125,16 +127,11 @@ class Bench:
         return self.by_age(model, data)
 
     def few(self, name, seed):
-        data, found = self.data(name, seed), {}
-        start = self.fit(data.domains[: data.initial], seed)
-        for count in (10, 5):
-            model = start
-            for new in self.lessons(
-                [thinned(d, count, seed) for d in data.domains[data.initial :]]
-            ):
-                model = model.revised([new])
-            found |= {f"{k} at {count}": v for k, v in self.by_age(model, data).items()}
-        return found
+        """Each added domain has ten examples."""
+        data = self.data(name, seed)
+        added = [thinned(domain, 10, seed) for domain in data.domains[data.initial :]]
+        (model,) = deque(self.grow(data.domains[: data.initial] + added, data.initial, seed), 1)
+        return self.by_age(model, data)
 
     def twins(self, name, seed):
         """Ten domains are split at random, and each second half arrives as a new domain."""
@@ -190,12 +187,13 @@ def _signal(answers, field):
 
 
 STUDIES = {
-    "incremental": ((*SETS, "toole"), SEEDS),
-    "retrained": ((*SETS, "toole"), SEEDS),
+    "incremental": (SETS, SEEDS),
+    "tools": (("toole",), SEEDS[:1]),
+    "retrained": (SETS, SEEDS),
     "from_zero": (SETS, SEEDS),
     "few": (SETS, SEEDS),
     "twins": (SETS, SEEDS[:1]),
-    "tiny": (SETS, SEEDS),
+    "tiny": (SETS, SEEDS[:1]),
     "described": (("toole",), SEEDS[:1]),
     "thousands": (("alexa_skills",), SEEDS[:1]),
 }

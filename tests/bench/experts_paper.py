@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.experts.attention import Advice, Form
+from hotroute.model.experts.attention import Advice
 from hotroute.model.experts.paper import methods
 from hotroute.model.experts.paper.lexicon import piece_vectors
 from hotroute.model.experts.paper.methods import DE_1, DE_2, DE_B
@@ -25,18 +25,14 @@ from tests.bench.experts_data import (
 )
 from tests.bench.experts_figures import draw
 
-SOURCE_ROWS = 600
-SOURCE_EPOCHS = 10
-POOLED_EPOCHS = 6
+SOURCE_ROWS = 400
+EPOCHS = 12
+SOURCE_EPOCHS = 8
+POOLED_EPOCHS = 5
 TOPS = (1, 3, 5, 25)
 PANEL_SIZES = (3, 10)
 ORACLES = ("massive_calendar", "massive_play")
-FORMS = {
-    "DE^B": DE_B,
-    "DE1": DE_1,
-    "DE1 bilinear": Form("bilinear"),
-    "DE1 feed-forward": Form("feedforward"),
-}
+FORMS = {"DE^B": DE_B, "DE1": DE_1}
 
 
 @dataclass(frozen=True)
@@ -68,7 +64,7 @@ class Bench:
             read_domains(data, f"experts/{name}") for name in ("train", "dev", "test", "sources")
         )
         self.sources = {name: sample(r, SOURCE_ROWS) for name, r in self.whole_sources.items()}
-        self.settings = Settings(piece_vectors(open_encoder()))
+        self.settings = Settings(piece_vectors(open_encoder()), epochs=EPOCHS)
 
     @cached_property
     def panel(self):
@@ -86,7 +82,6 @@ class Bench:
         order = random.Random(name).sample(list(self.sources), len(self.sources))
         models = {
             "TARGET": methods.train_target(train, self.settings),
-            "TARGET local": methods.train_target(train, replace(self.settings, slot_loss="local")),
             **{method: attend(train, panel, form) for method, form in FORMS.items()},
             **{f"top {k}": model for k, model in by_top.items()},
             **{f"{k} experts": attend(train, panel.of(order[:k]), DE_2) for k in PANEL_SIZES},
@@ -152,7 +147,6 @@ def report(targets, oracles, times):
 
     table("Intent accuracy / slot F1", ["TARGET", "UNION", "DA", "DE^B", "DE1", "DE2", "DE^S2"])
     print("\nK', chosen on dev rows:", {name: found["K'"] for name, found in targets.items()})
-    table("Variants", ["TARGET local", "DE1 bilinear", "DE1 feed-forward"])
     table("Selective attention", [f"top {k}" for k in TOPS])
     table("Learning curve", [f"{k} experts" for k in (0, *PANEL_SIZES, 25)])
     header = ["TARGET", "DE2 without it", "DE2", "the oracle alone", "top expert", "its weight"]

@@ -1,6 +1,6 @@
 """Speed on a CPU, with the 150 domains of clinc150. Each line is a median, then every round.
 
-python -m tests.bench.speed DATA_DIR --peer PYTHON [--only peers ...]
+python -m tests.bench.speed DATA_DIR --baseline PYTHON --litserve PYTHON [--only peers ...]
 """
 
 import itertools
@@ -45,8 +45,8 @@ PEERS = {
 
 
 class Bench:
-    def __init__(self, data, redis, python):
-        self.data, self.redis, self.python = data, redis, python
+    def __init__(self, data, redis, pythons):
+        self.data, self.redis, self.pythons = data, redis, pythons
         rows = random.Random(0).sample(data.rows, len(data.rows))
         self.texts = [row["utterance"] for row in rows]
         self.bodies = [{"utterance": text} for text in self.texts]
@@ -57,7 +57,7 @@ class Bench:
         rows, port = CACHE / "peer-rows.json", free_port()
         pairs = [(e.utterance, d.name) for d in self.data.domains for e in d.examples[:3]]
         rows.write_text(json.dumps(list(zip(*pairs, strict=True))))
-        command = [self.python, HERE / "peers" / script, str(port), rows, *arguments]
+        command = [self.pythons[script], HERE / "peers" / script, str(port), rows, *arguments]
         env = os.environ | {"PYTHONPATH": str(HERE.parents[1] / ".typing")}
 
         def answers():
@@ -196,13 +196,15 @@ class Bench:
 def main():
     studies = ["peers", "batches", "stages", "starts", "adds", "neighbours", "replacements"]
     parser = parser_of(__doc__, studies)
-    parser.add_argument("--peer", help="a Python that has the peers")
+    parser.add_argument("--baseline", help="a Python with sentence-transformers and FastAPI")
+    parser.add_argument("--litserve", help="one with LitServe, scikit-learn and hotroute")
     options = parser.parse_args()
+    pythons = {"baseline.py": options.baseline, "batching.py": options.litserve}
     data = load(options.data, "clinc150")
     for study in options.only:
         found = defaultdict(list)
         with redis_with("clinc150", data.domains) as redis:
-            for label, value in getattr(Bench(data, redis, options.peer), study)():
+            for label, value in getattr(Bench(data, redis, pythons), study)():
                 found[label].append(value)
         for label, values in found.items():
             show(f"{study}: {label}", np.median(values), *values)
