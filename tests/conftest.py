@@ -8,7 +8,6 @@ from playwright.sync_api import expect, sync_playwright
 from tests.processes import Service, demo_domains, program
 from tests.redis_server import RedisServer
 
-
 # Tests run side by side, where idle threads that spin would take most of the time.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

@@ -1,4 +1,4 @@
-# One Prometheus job is one hotroute store. docs/deployment.md says what to do about each alert.
+# One Prometheus job is one hotroute store. docs/operations.md says what to do about each alert.
 groups:
   - name: hotroute-accuracy
     rules:

@@ -183,5 +183,5 @@ class _Training:
 def _has_bfloat16(device: str) -> bool:
     """In hardware it about halves the time of a step; emulated, it is far slower than float32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -117,4 +117,5 @@ def _prototypes(vectors: Floats) -> Array:
             members = (vectors @ centres.T).argmax(1) == np.arange(_PROTOTYPES)[:, None]
             centres = unit(members.astype(np.float32) @ vectors)
     peaks = np.maximum(np.abs(centres).max(1, keepdims=True), 1e-12)
-    return np.round(centres / peaks * 127).astype(np.int8)
+    rounded: Array = np.round(centres / peaks * 127).astype(np.int8)
+    return rounded

@@ -25,7 +25,7 @@ def pack_base(base: Base) -> bytes:
 
 def unpack_base(blob: bytes) -> Base:
     fields = unpack(blob)
-    return Base(**fields | {"recipe": Recipe(**fields["recipe"])})
+    return Base(recipe=Recipe(**fields.pop("recipe")), **fields)
 
 
 def pack_row(row: Row) -> bytes:

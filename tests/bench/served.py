@@ -14,11 +14,15 @@ from tests.bench.serving import batch_of, body, empty_redis, finish, parser_of, 
 SPLIT_DOMAINS = 5
 
 
-def firsts(service, rows, *fields):
+def candidates(service, rows, *fields):
     items = [{name: row[name] for name in ("utterance", *fields)} for row in rows]
     pages = (items[start : start + 1000] for start in range(0, len(items), 1000))
     replies = (service.http.post("/classify/batch", json={"items": page}) for page in pages)
-    return np.array([a["candidates"][0]["domain"] for r in replies for a in r.json()["results"]])
+    return [answer["candidates"][0] for reply in replies for answer in reply.json()["results"]]
+
+
+def field(name, candidates):
+    return np.array([candidate[name] for candidate in candidates])
 
 
 def grow(service, data):
@@ -46,19 +50,22 @@ def measure(data, exact):
     truth = np.array([row["domain"] for row in data.rows])
     with empty_redis() as redis, service_on(redis) as service:
         grow(service, data)
-        answers = firsts(service, data.rows)
+        batched = candidates(service, data.rows)
+        answers = field("domain", batched)
         yield "accuracy", 100 * np.mean(answers == truth)
-        listed = firsts(service, data.rows, "enabled_domains")
+        listed = field("domain", candidates(service, data.rows, "enabled_domains"))
         yield "with the list", 100 * np.mean(listed == truth)
         yield "mean gauge", 100 * np.mean([*service.metric("hotroute_domain_accuracy").values()])
         alone = [service.classify(r["utterance"])["candidates"][0] for r in data.rows[::10]]
-        yield "same alone as batched", 100 * np.mean([c["domain"] for c in alone] == answers[::10])
+        yield "same alone as batched", 100 * np.mean(field("domain", alone) == answers[::10])
+        moved = field("score", alone) - field("score", batched[::10])
+        yield "the most that batching moves a score", np.abs(moved).max()
         yield "gauge of halves, in a batch", halves_gauge(service, data, together=True)
         yield "gauge of halves, one by one", halves_gauge(service, data, together=False)
     if exact:
         with empty_redis() as redis, service_on(redis, precision="fp32") as service:
             grow(service, data)
-            theirs = firsts(service, data.rows)
+            theirs = field("domain", candidates(service, data.rows))
         yield "accuracy, trained and served in fp32", 100 * np.mean(theirs == truth)
         yield "same first candidate as fp32", 100 * np.mean(theirs == answers)
 

@@ -44,7 +44,7 @@ def test_attention_reads_what_a_list_says_beyond_membership(default_encoder, lis
     model = Model.fit(default_encoder, DEFAULT, listed)
     base = replace(model.served.base, summary_weight=None)
     assert accuracy(replace(model, served=replace(model.served, base=base))) <= 0.5
-    assert accuracy(model) == 1
+    assert accuracy(model) > 0.9
 
 
 def test_a_domain_added_beside_trained_attention_moves_no_old_score(

@@ -1,0 +1,81 @@
+"""The manual's commands are run as they stand, on a port of their own."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tests.processes import environment
+from tests.redis_server import free_port
+
+PROJECT = Path(__file__).parents[1]
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+IN_OWN_VENV = Path(sys.prefix).resolve() == (PROJECT / ".venv").resolve()
+RUN = str(PROJECT / "scripts/run") if IN_OWN_VENV else "hotroute serve --demo"
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (PROJECT / page).read_text(), re.M | re.S)
+
+
+def follow(commands, folder):
+    """Each block's output. A block that serves is left running until the last has ended."""
+    port, outputs = free_port(), []
+    env = environment(port=port, url=f"127.0.0.1:{port}", data_dir=folder / "demo")
+    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+    options = {"cwd": folder, "env": env, "text": True, "stdout": subprocess.PIPE}
+    with ExitStack() as stack:
+        for block in commands:
+            shell = ["bash", "-euo", "pipefail", "-c"]
+            block = block.replace(":8000", f":{port}").replace("scripts/run", RUN)
+            if block.startswith((RUN, "hotroute serve")):
+                server = stack.enter_context(subprocess.Popen([*shell, f"exec {block}"], **options))
+                stack.callback(server.send_signal, signal.SIGTERM)
+                outputs.append(next(line for line in server.stdout if line.startswith("Serving")))
+            else:
+                outputs.append(subprocess.run([*shell, block], check=True, **options).stdout)
+    return outputs
+
+
+def test_the_readme_serves_classifies_and_learns(tmp_path):
+    start, *rest = blocks("README.md", "sh")
+    serving, classified, learnt = follow([start.splitlines()[0], *rest], tmp_path)
+    assert "12 domains" in serving and classified.startswith('{"domain":"weather"')
+    assert '"status":"succeeded"' in learnt and '{"domain":"pizza"' in learnt
+    assert 'hotroute_domain_accuracy{domain="pizza"}' in learnt
+
+
+def test_the_tutorial_does_what_it_says(tmp_path):
+    outputs = follow(blocks("docs/tutorial.md", "sh"), tmp_path)
+    evaluated, _, classified, added, corrected, tools, watched = outputs
+    assert "accuracy" in evaluated.lower() and (tmp_path / "report/report.html").exists()
+    assert classified.startswith("delivery (") and "\nout_of_scope\n" in classified
+    assert "invoice (" in added and "serves what version 2 did" in corrected
+    assert "github/create_issue (" in tools
+    assert 'domain="refund"' in watched and (tmp_path / "routes.zip").exists()
+
+
+def test_the_five_lines_of_python_work(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("docs/python.md", "python")[0], {})
+    assert capsys.readouterr().out == "pizza\n"
+
+
+def test_the_clients_example_works(demo, capsys):
+    exec(blocks("docs/cli.md", "python")[0].replace("http://127.0.0.1:8000", demo.url), {})
+    assert capsys.readouterr().out.startswith("pizza ")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_link_is_broken(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-").lower() for t in titles]
