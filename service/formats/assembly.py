@@ -1,7 +1,7 @@
 """From what the readers found to the domains that the API takes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -183,10 +183,24 @@ def _explain(name: str, draft: _Draft, steps: Steps, message: str) -> FileError:
 
 def _near_twins(drafts: dict[str, _Draft]) -> list[str]:
     """Labels that differ only in letter case or punctuation are most often one label, mistyped."""
+    warnings = _twins("domains", ((name, draft.where) for name, draft in drafts.items()))
+    for draft in drafts.values():
+        rows = list(zip(draft.examples, draft.places, strict=True))
+        warnings += _twins("intents", ((e["intent"], at) for e, at in rows if e.get("intent")))
+        warnings += _twins(
+            "slots", ((s["name"], at) for e, at in rows for s in e.get("slots") or ())
+        )
+    return warnings[:20]
+
+
+def _twins(kind: str, labels: Iterable[tuple[str, Node | str]]) -> list[str]:
+    places: dict[str, Node | str] = {}
+    for label, where in labels:
+        places.setdefault(label, where)
     first: dict[str, str] = {}
-    twins = [(n, other) for n in drafts if (other := first.setdefault(normalise(n), n)) != n]
     return [
-        f"{drafts[name].where}: {excerpt(name)} and {excerpt(other)} ({drafts[other].where}) "
-        "are two domains; spell them alike if they are one."
-        for name, other in twins[:20]
+        f"{where}: {excerpt(label)} and {excerpt(other)} ({places[other]}) are two {kind}; "
+        "spell them alike if they are one."
+        for label, where in places.items()
+        if (other := first.setdefault(normalise(label), label)) != label
     ]

@@ -84,6 +84,13 @@ def test_a_mistyped_label_is_pointed_out(read):
     assert "line 3: 'Greet.' and 'greet'" in warning
 
 
+def test_a_mistyped_intent_or_slot_is_pointed_out(read):
+    [warning] = read("a.csv", "text,domain,intent\nhi,chat,greet\nho,chat,Greet\n").warnings
+    assert "'Greet' and 'greet'" in warning and "two intents" in warning
+    [warning] = read("a.lu", "# fly\n- to {@city=Oslo}\n- from {@City=Rome}\n").warnings
+    assert "line 3: 'City' and 'city'" in warning and "two slots" in warning
+
+
 def test_decomposed_accents_do_not_make_a_second_domain(read):
     assert list(read("a.csv", "text,label\na,caf\u00e9\nb,cafe\u0301\n").domains) == ["caf\u00e9"]
 
