@@ -43,11 +43,14 @@ def familiarity(base: Base, judges: Sequence[tuple[Row, float]], centred: Floats
 
     It is -1 where the utterance is more like gibberish than like any of their prototypes.
     """
-    best = nearest = -1.0
+    prototypes = np.concatenate([row.prototypes for row, _ in judges], dtype=np.float32)
+    lengths = np.sqrt(np.vecdot(prototypes, prototypes) + 1e-9)
+    cosines = (np.vecdot(prototypes, centred) / lengths).tolist()
+    if max((base.noise @ centred).tolist()) > max(*cosines, _LEAST_NOISE):
+        return -1.0
+    best, start = -1.0, 0
     for row, score in judges:
-        prototypes = row.prototypes.astype(np.float32)
-        lengths = np.sqrt(np.einsum("pd,pd->p", prototypes, prototypes) + 1e-9)
-        likeness = float((prototypes @ centred / lengths).max())
+        likeness = max(cosines[start : start + len(row.prototypes)])
+        start += len(row.prototypes)
         best = max(best, (score + likeness) / 2 + _FEW_EXAMPLES / math.sqrt(len(row.keys)))
-        nearest = max(nearest, likeness)
-    return -1.0 if (base.noise @ centred).max() > max(nearest, _LEAST_NOISE) else best
+    return best

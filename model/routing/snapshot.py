@@ -105,8 +105,9 @@ class Snapshot:
         unknown: Sequence[str],
         truncated: bool,
     ) -> Answer:
+        enabled_rows = audience.enabled.tolist()
         best = [
-            (self.table.names[row], score, logit, row in audience.enabled)
+            (self.table.names[row], score, logit, row in enabled_rows)
             for row, score, logit in zip(ranked.rows, ranked.scores, ranked.logits, strict=True)
             if logit > -math.inf
         ]
@@ -117,7 +118,8 @@ class Snapshot:
         # Enabling a domain must not switch off what it was taught to refuse.
         _, _, top, preferred = best[0]
         refusal = ranked.refusal + self.table.base.bonus * preferred
-        total, in_scope = np.logaddexp(ranked.total, refusal), self._calibration.in_scope(fit)
+        total = max(ranked.total, refusal) + math.log1p(math.exp(-abs(refusal - ranked.total)))
+        in_scope = self._calibration.in_scope(fit)
         candidates = [
             Candidate(name, in_scope * math.exp(logit - total), score, enabled)
             for name, score, logit, enabled in best[: query.top_k]
