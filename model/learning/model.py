@@ -1,7 +1,9 @@
 """All that has been learnt. Training is a pure function from one model and a change to the next."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
@@ -88,22 +90,22 @@ class Model:
 
     def _with(self, domains: Sequence[Lessons], device: str, progress: Progress) -> Self:
         near = neighbours(self.served, domains)
-        served = train_beside(
-            self.served,
-            domains,
-            near,
-            lambda name: self.exemplars(name).inputs,
-            device,
-            part_of(progress, 0, 0.5),
-        )
-        shadow = train_beside(
-            self.shadow,
-            [domain.without_probes() for domain in domains],
-            near,
-            lambda name: self.exemplars(name).seen(),
-            device,
-            part_of(progress, 0.5, 1),
-        )
+        unprobed = [domain.without_probes() for domain in domains]
+        exemplars = cache(self.exemplars)
+        with ThreadPoolExecutor(1) as pool:  # Each training is too small to use a second core.
+            beside = pool.submit(
+                train_beside,
+                self.shadow,
+                unprobed,
+                near,
+                lambda n: exemplars(n).seen(),
+                device,
+                quiet,
+            )
+            served = train_beside(
+                self.served, domains, near, lambda n: exemplars(n).inputs, device, progress
+            )
+            shadow = beside.result()
         new = {domain.name: _at_hand(domain.exemplars(self.recipe)) for domain in domains}
         model = replace(self, served=served, shadow=shadow, loaders={**self.loaders, **new})
         return replace(

@@ -1,8 +1,6 @@
 """A worker: one thread for each lane, and one for clean-up."""
 
 import logging
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +11,7 @@ from hotroute.service.errors import StoreError
 from hotroute.service.jobs.cleanup import Retention, clean_up
 from hotroute.service.jobs.lane import LaneWorker, Turns
 from hotroute.service.jobs.task import Handler
+from hotroute.service.priority import lower_priority
 from hotroute.service.store.base import LANES, Lane, Store
 
 __all__ = ["Retention", "run_worker"]
@@ -43,7 +42,7 @@ def run_worker(
 
     def run_lane(lane: Lane) -> None:
         if lane == "background":
-            _lower_priority()
+            lower_priority(BACKGROUND_NICENESS)
         workers[lane].run(handler_for_lane(lane))
 
     def start(name: str, work: Callable[[], None]) -> threading.Thread:
@@ -84,9 +83,3 @@ def _keep_clean(store: Store, retention: Retention, stop: threading.Event) -> No
             continue
         if any(vars(cleaned).values()):
             log.info("Cleaned up", extra=vars(cleaned))
-
-
-def _lower_priority() -> None:
-    # Only Linux keeps a priority for each thread. Threads started from this one inherit it.
-    if sys.platform == "linux":
-        os.nice(BACKGROUND_NICENESS)

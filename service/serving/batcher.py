@@ -8,9 +8,11 @@ from dataclasses import dataclass
 
 from hotroute.model.routing.snapshot import Query
 from hotroute.service.errors import Overloaded
+from hotroute.service.priority import lower_priority
 from hotroute.service.serving.served import Result, Served
 
 _LIGHT = 4  # The most that a request may cost and still go with the short ones.
+_HEAVY_NICENESS = 5
 
 
 def _cost(query: Query) -> int:
@@ -35,7 +37,7 @@ class Batcher:
         self._budget = budget
         self._max_waiting = max_waiting
         self._light = _Queue(threads, budget, on_batch)
-        self._heavy = _Queue(threads, budget, on_batch)
+        self._heavy = _Queue(threads, budget, on_batch, _HEAVY_NICENESS)
 
     @property
     def waiting(self) -> int:
@@ -69,13 +71,18 @@ class Batcher:
 
 
 class _Queue:
-    def __init__(self, threads: int, budget: int, on_batch: Callable[[int], None]) -> None:
+    def __init__(
+        self, threads: int, budget: int, on_batch: Callable[[int], None], niceness: int = 0
+    ) -> None:
         self.pieces: deque[_Piece] = deque()
         self._budget = budget
         self._on_batch = on_batch
         self._arrived = threading.Condition(threading.Lock())
         self._open = True
-        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
+        self._threads = [
+            threading.Thread(target=self._work, args=(niceness,), daemon=True)
+            for _ in range(threads)
+        ]
         for thread in self._threads:
             thread.start()
 
@@ -91,7 +98,8 @@ class _Queue:
         for thread in self._threads:
             thread.join()
 
-    def _work(self) -> None:
+    def _work(self, niceness: int) -> None:
+        lower_priority(niceness)
         while self._open:
             self._run(self._take())  # In one expression, so that an idle thread pins no version.
 
