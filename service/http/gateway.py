@@ -1,11 +1,12 @@
 """What every request passes first: its id, access, room for its body, and then its count."""
 
+import asyncio
 import logging
 import os
 import re
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -77,9 +78,13 @@ class Gateway:
         try:
             body = await self._intake.read(receive, limit, headers.get(b"content-length"))
             scope[SCOPE_KEY] = call = Call(self._replica, self._access, role, body)
-            # The framework's routing and injection would cost a fifth of a whole classification.
-            direct = path == "/classify" and scope["method"] == "POST"
-            await (await classify(call) if direct else self._app)(scope, receive, send)
+            if path == "/classify" and scope["method"] == "POST":
+                # The hot path is spared the framework's routing and injection.
+                await (await classify(call))(scope, receive, send)
+            elif b"wait=" in scope["query_string"]:
+                await _while_connected(self._app(scope, receive, send), receive)
+            else:
+                await self._app(scope, receive, send)
         finally:
             self._open[classifying] -= 1
             self._intake.release(body)
@@ -96,3 +101,15 @@ class Gateway:
         if log.isEnabledFor(level):
             fields = {"route": route, "status": status, "seconds": round(seconds, 4)}
             log.log(level, "Request", extra={"method": scope["method"], **fields})
+
+
+async def _while_connected(answering: Awaitable[None], receive: Receive) -> None:
+    """A wait can last minutes, and must not keep its place once its caller has left."""
+    answer, left = asyncio.ensure_future(answering), asyncio.ensure_future(receive())
+    try:
+        await asyncio.wait((answer, left), return_when=asyncio.FIRST_COMPLETED)
+        if answer.done():
+            answer.result()
+    finally:
+        answer.cancel()
+        left.cancel()

@@ -114,10 +114,9 @@ class Bench:
         return found
 
     def forms(self):
-        few = np.mean(self.each("dev", self.on_dev, 50, SEEDS[:1]), (0, 1))
-        every = np.mean(self.each("dev", self.on_dev, None, SEEDS[:1]), (0, 1))
-        rows = zip(FORMS, map(pair, few), map(pair, every), strict=True)
-        print_table("Forms of attention, dev", ["form", *SIZES], rows)
+        found = np.mean(self.each("dev", self.on_dev, 50, SEEDS[:1]), (0, 1))
+        rows = zip(FORMS, map(pair, found), strict=True)
+        print_table("Forms of attention, dev", ["form", "50 rows"], rows)
 
     def japanese(self):
         train, test = (read_domains(self.data, f"massive_ja/{s}") for s in ("train", "test"))

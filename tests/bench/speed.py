@@ -28,7 +28,7 @@ from hotroute.service.serving.served import Served
 from hotroute.service.store import open_store
 from tests.bench.data import CACHE, load
 from tests.bench.load import megabytes, seconds, show, steady, wrk
-from tests.bench.serving import body, parser_of, redis_with, service_on
+from tests.bench.serving import body, empty_redis, parser_of, redis_with, service_on
 from tests.redis_server import free_port
 from tests.stores import eventually
 
@@ -183,7 +183,8 @@ class Bench:
 
     def replacements(self):
         (name, texts), *_ = (domain.values() for domain in map(body, self.data.domains))
-        with service_on(self.redis) as service:
+        with empty_redis() as redis, service_on(redis) as service:
+            service.add_all(list(map(body, self.data.domains[:3])))
             for count in range(1, 1001):
                 examples = random.Random(count).sample(texts, 5)
                 service.write("PUT", f"/domains/{name}", {"examples": examples, "force": True})

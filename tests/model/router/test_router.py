@@ -12,7 +12,7 @@ def scores(router, text):
 
 
 def test_an_added_domain_is_found_and_leaves_the_old_scores_alone(router):
-    assert [answer.domain for answer in router.classify_batch(ASKED)] == list(ASKED.values())
+    assert [answer.domain for answer in router.classify_batch(list(ASKED))] == list(ASKED.values())
     before = scores(router, "play a rock song")
     router.add("pizza", iter(PIZZA))
     assert router.classify("bring me a pizza").domain == "pizza"
@@ -34,7 +34,7 @@ def test_a_router_grows_from_nothing_and_shrinks_to_nothing():
     router.add("weather", WEATHER)
     router.add("music", MUSIC)
     together = Router().fit({"weather": WEATHER, "music": MUSIC})
-    assert router.classify_batch(ASKED) == together.classify_batch(ASKED)
+    assert router.classify_batch(list(ASKED)) == together.classify_batch(list(ASKED))
     router.remove("weather")
     router.remove("music")
     assert (router.domains, router.classify("play jazz").status) == ([], "out_of_scope")
@@ -48,11 +48,11 @@ def test_without_auto_rebuild_doubling_leaves_scores_alone():
 
 
 def test_the_gate_changes_nothing_and_says_how_to_go_on(router):
-    before = router.classify_batch(ASKED)
+    before = router.classify_batch(list(ASKED))
     with pytest.raises(RegressionError, match=r"overlaps=\['music'\]") as refused:
         router.add("radio", MUSIC)
     assert [loss.domain for loss in refused.value.regressions] == ["music"]
-    assert router.classify_batch(ASKED) == before
+    assert router.classify_batch(list(ASKED)) == before
     router.add("radio", MUSIC, overlaps=["music"])
     for twin in ("music", "radio"):
         assert router.classify("play a rock song", [twin]).domain == twin

@@ -73,7 +73,7 @@ def test_a_bad_setting_is_named_without_a_traceback(hotroute, tmp_path, monkeypa
     monkeypatch.setenv("HOTROUTE_PORT", "many")
     run = hotroute("backup", tmp_path / "b.zip", "--data-dir", tmp_path)
     assert run.code == 2
-    assert "port" in run.err
+    assert "HOTROUTE_PORT" in run.err
 
 
 def test_order_and_spelled_out_defaults_are_no_change():

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
@@ -81,15 +81,17 @@ def test_counts_past_a_limit_are_refused_before_they_are_queued(idle):
     assert reply.status_code == 422 and "30 examples" in reply.text
 
 
-def test_waiting_writes_are_bounded_and_spare_classifying_and_health(idle):
+def test_waits_are_bounded_spare_classifying_and_end_with_their_callers(idle):
     job = post(idle, "rides").json()
     with ExitStack() as stack:
         for _ in range(4):
             link = stack.enter_context(
                 socket.create_connection(("127.0.0.1", idle.settings["port"]))
             )
-            link.sendall(b"PUT /domains/a HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
-        eventually(lambda: idle.http.get(f"/jobs/{job['id']}").status_code == 429)
+            head = f"GET /jobs/{job['id']}?wait=600 HTTP/1.1\r\nHost: localhost\r\n"
+            link.sendall(f"{head}Expect: 100-continue\r\n\r\n".encode())
+            assert b" 100 " in link.recv(4096)
+        assert idle.http.get(f"/jobs/{job['id']}").status_code == 429
         assert idle.classify("play some jazz")["domain"] == "music" and idle.ready()
     eventually(lambda: idle.http.get("/jobs").status_code == 200)
 
@@ -123,6 +125,7 @@ def test_schemathesis_finds_no_server_error(idle, mode):
 
         @settings(
             max_examples=12,
+            phases=[Phase.generate],
             derandomize=True,
             database=None,
             deadline=None,
@@ -130,11 +133,12 @@ def test_schemathesis_finds_no_server_error(idle, mode):
         )
         @given(operation.as_strategy(generation_mode=mode))
         def call(case):
-            if isinstance(case.query, dict) and "wait" in case.query and mode.is_positive:
-                case.query["wait"] = 0
+            with suppress(TypeError, KeyError, ValueError):
+                if 0 < float(case.query["wait"]) <= 600:
+                    case.query["wait"] = 0
             if "min_version" in str(case.body):
                 return  # Its 503 is right, and takes seconds.
-            reply = case.call(timeout=60)
+            reply = case.call(timeout=10)
             assert reply.status_code < 500, reply.text
             cancel_all(idle)
 
