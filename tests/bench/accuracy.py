@@ -190,7 +190,7 @@ STUDIES = {
     "incremental": (SETS, SEEDS),
     "tools": (("toole",), SEEDS[:1]),
     "retrained": (SETS, SEEDS),
-    "from_zero": (SETS, SEEDS),
+    "from_zero": (SETS, SEEDS[:1]),
     "few": (SETS, SEEDS),
     "twins": (SETS, SEEDS[:1]),
     "tiny": (SETS, SEEDS[:1]),

@@ -146,9 +146,9 @@ def test_what_cannot_be_measured_is_one_clear_line(hotroute, write, examples, fl
 def test_a_terminal_gets_a_progress_bar_that_stays_out_of_the_json(
     hotroute, train, asked, monkeypatch
 ):
-    monkeypatch.setattr(type(sys.stderr), "isatty", lambda self: self is sys.stderr)
+    terminal = sys.stderr
+    monkeypatch.setattr(type(terminal), "isatty", lambda self: self is terminal)
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setenv("TTY_INTERACTIVE", "1")
     run = hotroute("evaluate", train, "--test", asked, "--json")
     assert "training" in run.err
     assert run.json()["accuracy"] == 1
