@@ -14,7 +14,7 @@ from tests.bench.experts_data import read_domains, sample, texts
 from tests.bench.load import seconds, show, wrk
 from tests.bench.serving import body, redis_with, service_on
 
-SOURCE_ROWS = 30  # What a source learnt from does not change what attending to it costs.
+SOURCE_ROWS = 4  # What a source learnt from does not change what attending to it costs.
 TARGETS = ("alarm", "navigation", "reminder")
 
 
