@@ -1,4 +1,6 @@
-"""The figures of docs/paper.md, from the results of `paper.py`."""
+"""The figures of docs/method.md, from the results of `paper.py`."""
+
+from contextlib import suppress
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -19,7 +21,8 @@ COLOURS = {
 def draw(found, folder):
     folder.mkdir(parents=True, exist_ok=True)
     for name, figure in (("systems", systems), ("thresholds", thresholds), ("long", long_run)):
-        figure(found).savefig(folder / f"paper-{name}.png", dpi=90)
+        with suppress(KeyError):  # Its studies were not asked for.
+            figure(found).savefig(folder / f"paper-{name}.png", dpi=90)
 
 
 def mean(results, key):
