@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 
+from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History, draft_version
 from hotroute.service.jobs.runner import run_worker
 from hotroute.service.jobs.task import NewJob, Outcome
@@ -48,6 +49,14 @@ def backend(request, tmp_path):
 @pytest.fixture
 def store(backend):
     return backend.open()
+
+
+def copy_store(redis_url, folder, target_url=None):
+    """Through a backup, into another Redis or else into `folder`."""
+    with open_store(redis_url, folder) as source:
+        backup(source, folder / "backup")
+    with open_store(target_url, folder) as target:
+        restore(folder / "backup", target)
 
 
 def eventually(condition, seconds=30):

@@ -191,8 +191,8 @@ def rebuild(
 
 
 def list_versions() -> Steps[list[Version]]:
-    """The retained versions, newest first."""
-    return (yield from _call(Versions, "GET", "/versions")).versions
+    """The retained versions, newest first, and at most 10,000."""
+    return (yield from _call(Versions, "GET", "/versions", limit=10_000)).versions
 
 
 def restore_version(version: int, *, wait: bool = True) -> Steps[Job]:

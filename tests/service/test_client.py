@@ -3,6 +3,10 @@ import asyncio
 import pytest
 
 from hotroute.service.client import AsyncClient, Client, JobFailed, Refused
+from hotroute.service.history.manifest import Content
+from hotroute.service.store import blob_hash, open_store
+from tests.processes import Service
+from tests.stores import commit
 from tests.utterances import LAUNDRY, RIDES
 
 
@@ -27,6 +31,14 @@ def test_the_async_client_does_the_same(demo):
             return await client.classify_batch(["I need a taxi", {"utterance": "is my wash done"}])
 
     assert [answer.domain for answer in asyncio.run(use())] == ["rides", "laundry"]
+
+
+def test_versions_lists_more_than_the_newest_hundred(tmp_path):
+    with open_store(None, tmp_path) as store:
+        for number in range(101):
+            commit(store, Content(shared={"text": blob_hash(bytes([number]))}), [bytes([number])])
+    with Service("--no-worker", data_dir=tmp_path) as service, Client(service.url) as client:
+        assert [each.version for each in client.versions()] == list(range(101, 0, -1))
 
 
 def test_a_refusal_and_a_rejection_carry_their_causes(demo):

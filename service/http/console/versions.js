@@ -8,7 +8,7 @@ function inWords({ kind, domains, domain_count, restored }) {
 }
 
 export async function versionsPage(reload) {
-  const { versions } = await call("GET", "versions");
+  const { versions } = await call("GET", "versions?limit=10000");
 
   async function restore(version) {
     const consequence = "Every domain goes back to how it was then. That makes a new version, so it can be undone.";

@@ -1,10 +1,12 @@
 """The console and /docs, in a real Chromium."""
 
+import re
+
+import httpx
 from playwright.sync_api import expect
 
-from hotroute.service.history.backup import backup, restore
-from hotroute.service.store import open_store
 from tests.processes import Service
+from tests.stores import copy_store
 from tests.utterances import LAUNDRY, RIDES
 
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -43,6 +45,7 @@ def test_an_utterance_is_tried_by_keyboard_and_corrected_in_one_click(demo, page
 
 
 def test_a_domain_is_added_edited_and_undone_and_its_text_stays_text(demo, page):
+    before = demo.get("/readyz")["model_version"]
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(f"{demo.url}/#domains/new")
     page.get_by_label("Name").fill(MARKUP)
@@ -70,7 +73,7 @@ def test_a_domain_is_added_edited_and_undone_and_its_text_stays_text(demo, page)
         assert page.locator("main img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.get_by_role("cell", name=f"patch {MARKUP}")).to_be_visible()
-    press(page, "Restore version 1")
+    press(page, f"Restore version {before}")
     apply(page, "Restore")
     assert demo.get("/domains")["total"] == 12
 
@@ -109,6 +112,20 @@ def test_thousands_of_domains_are_searched_with_the_weakest_first(demo, page):
     expect(links).to_have_text(["skill 1234"])
 
 
+def test_versions_older_than_the_newest_hundred_can_be_reached(demo, page):
+    (made,) = demo.get("/versions", limit=1)["versions"]
+
+    def listing(route):
+        limit = int(httpx.URL(route.request.url).params.get("limit", 100))
+        versions = [made | {"version": number} for number in range(150, 0, -1)]
+        route.fulfill(json={"versions": versions[:limit]})
+
+    page.route(re.compile(r"/versions(\?|$)"), listing)
+    page.goto(f"{demo.url}/#versions")
+    press(page, "Show more (50 left)")
+    expect(page.get_by_role("button", name="Restore version 1", exact=True)).to_be_visible()
+
+
 def test_slots_are_marked_exactly_after_an_emoji(demo, page):
     slot = {"name": "place", "start": 10, "end": 14}
     example = {"utterance": "🚕🚕 cab to Oslo", "slots": [slot]}
@@ -119,10 +136,7 @@ def test_slots_are_marked_exactly_after_an_emoji(demo, page):
 
 
 def test_a_key_is_asked_for_until_it_is_right(demo, page, tmp_path):
-    with open_store(demo.settings["redis_url"], tmp_path) as store:
-        backup(store, tmp_path / "backup")
-    with open_store(None, tmp_path) as store:
-        restore(tmp_path / "backup", store)
+    copy_store(demo.settings["redis_url"], tmp_path)
     with Service("--no-worker", data_dir=tmp_path, admin_key="right") as service:
         page.goto(service.url)
         for key in ("wrong", "right"):
