@@ -11,21 +11,20 @@ from hotroute.service.jobs.runner import run_worker
 from hotroute.service.jobs.supervisor import exit_with_parent
 from hotroute.service.jobs.task import Outcome
 from hotroute.service.store import open_store
-from tests.stores import apply_texts, eventually
+from tests.stores import apply_texts
+
+bystanding = threading.Event()
 
 
 def handle(task):
-    def ordered_lane():
-        return task.store.jobs(task.store.queue().lanes["ordered"])
-
-    if task.kind == "die once" and ordered_lane()[0].tries == 1:
+    if task.kind == "die once" and task.store.jobs([task.id])[0].tries == 1:
         os.kill(os.getpid(), signal.SIGKILL)
     if task.kind == "bystander":
-        # Until the poison job is gone, unless this job has been given the process to itself.
-        eventually(lambda: not ordered_lane() or task.store.jobs([task.id])[0].tries == 3)
+        bystanding.set()
+        time.sleep(1)
         return Outcome()
     if task.kind == "poison":
-        time.sleep(0.1)  # Long enough for the other lane to take its job.
+        bystanding.wait(1)  # In vain on its last try, when it has the process to itself.
         os.kill(os.getpid(), signal.SIGKILL)
     return apply_texts(task)
 
