@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import signal
 import threading
 import time
 from collections import Counter, defaultdict
@@ -87,9 +86,9 @@ class _Trial:
 
     def _harm(self, target, fault, seconds):
         if fault == "pause":
-            target.process.send_signal(signal.SIGSTOP)
+            target.pause()
             time.sleep(seconds)
-            target.process.send_signal(signal.SIGCONT)
+            target.resume()
             return
         if target in self._lives:
             self._lives[target] += 1

@@ -118,7 +118,7 @@ class Snapshot:
         # Enabling a domain must not switch off what it was taught to refuse.
         _, _, top, preferred = best[0]
         refusal = ranked.refusal + self.table.base.bonus * preferred
-        total = max(ranked.total, refusal) + math.log1p(math.exp(-abs(refusal - ranked.total)))
+        total = float(np.logaddexp(ranked.total, refusal))
         in_scope = self._calibration.in_scope(fit)
         candidates = [
             Candidate(name, in_scope * math.exp(logit - total), score, enabled)

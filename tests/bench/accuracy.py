@@ -49,6 +49,13 @@ def refused(answers):
     return percent([answer.status == "out_of_scope" for answer in answers])
 
 
+def by_age(answers, data):
+    right = hits(answers, data.rows)
+    first = [domain.name for domain in data.domains[: data.initial]]
+    old = np.isin([row["domain"] for row in data.rows], first)
+    return {"all": percent(right), "initial": percent(right[old]), "added": percent(right[~old])}
+
+
 def thinned(domain, count, seed):
     count = min(count, len(domain.examples))
     return replace(domain, examples=tuple(random.Random(seed).sample(domain.examples, count)))
@@ -74,15 +81,8 @@ class Bench:
     def grow(self, domains, initial, seed):
         return grow(self.encoder, replace(DEFAULT, seed=seed), self.lessons(domains), initial)
 
-    def by_age(self, model, data):
-        right = hits(ask(model, data.rows), data.rows)
-        first = [domain.name for domain in data.domains[: data.initial]]
-        old = np.isin([row["domain"] for row in data.rows], first)
-        return {
-            "all": percent(right),
-            "initial": percent(right[old]),
-            "added": percent(right[~old]),
-        }
+    def measure(self, model, data):
+        return by_age(ask(model, data.rows), data)
 
     def incremental(self, name, seed):
         data, held = self.data(name, seed), 0
@@ -90,17 +90,15 @@ class Bench:
         steps = pairwise(self.grow(data.domains, data.initial, seed))
         for (before, model), new in zip(steps, added, strict=True):
             held += bool(regressions(before, model, [new]))
-        found = self.by_age(model, data) | {"adds held": held}
-        found["gauge"] = percent([s.accuracy for s in model.standings.values() if s.samples])
-        for label, lists in (("no list", False), ("list", True)):
-            if not lists or "enabled_domains" in data.rows[0]:
-                answers = ask(model, data.rows, lists=lists)
-                right, sure = (
-                    hits(answers, data.rows),
-                    [a.candidates[0].confidence for a in answers],
-                )
-                found |= {label: percent(right), f"ECE, {label}": calibration_error(sure, right)}
         inside = ask(model, data.rows)
+        found = by_age(inside, data) | {"adds held": held}
+        found["gauge"] = percent([s.accuracy for s in model.standings.values() if s.samples])
+        asked = {"no list": inside}
+        if "enabled_domains" in data.rows[0]:
+            asked["list"] = ask(model, data.rows, lists=True)
+        for label, answers in asked.items():
+            right, sure = hits(answers, data.rows), [a.candidates[0].confidence for a in answers]
+            found |= {label: percent(right), f"ECE, {label}": calibration_error(sure, right)}
         found["answered"] = 100 - refused(inside)
         if data.out_of_scope:
             outside = ask(model, data.out_of_scope)
@@ -113,7 +111,7 @@ class Bench:
 
     def retrained(self, name, seed):
         data = self.data(name, seed)
-        return self.by_age(self.fit(data.domains, seed), data)
+        return self.measure(self.fit(data.domains, seed), data)
 
     def from_zero(self, name, seed):
         """Each rebuild that a doubling starts is installed before the next add."""
@@ -124,14 +122,14 @@ class Bench:
             model = model.revised([new])
             if rebuild_if_doubled(count - 1, model) and count < len(lessons):
                 model = self.fit(data.domains[:count], seed)
-        return self.by_age(model, data)
+        return self.measure(model, data)
 
     def few(self, name, seed):
         """Each added domain has ten examples."""
         data = self.data(name, seed)
         added = [thinned(domain, 10, seed) for domain in data.domains[data.initial :]]
         (model,) = deque(self.grow(data.domains[: data.initial] + added, data.initial, seed), 1)
-        return self.by_age(model, data)
+        return self.measure(model, data)
 
     def twins(self, name, seed):
         """Ten domains are split at random, and each second half arrives as a new domain."""
@@ -170,7 +168,7 @@ class Bench:
         (model,) = deque(self.grow(domains, data.initial, seed), 1)
         five = ask(model, data.rows, top_k=5)
         found = {"within five": percent(hits(five, data.rows)), "refused": refused(five)}
-        return self.by_age(model, data) | found
+        return self.measure(model, data) | found
 
     def thousands(self, name, seed):
         data = load(self.folder, name, self.split, seed)

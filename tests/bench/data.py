@@ -1,5 +1,6 @@
 """The public data sets, and an encoder that remembers its vectors between runs."""
 
+import argparse
 import hashlib
 import json
 import random
@@ -16,6 +17,13 @@ from hotroute.model.packing import pack, unpack
 
 CACHE = Path(tempfile.gettempdir(), "hotroute-bench")
 SETS = ("clinc150", "banking77", "hwu64")
+
+
+def parser_of(description, studies):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=studies, default=studies)
+    return parser
 
 
 def read_rows(path):

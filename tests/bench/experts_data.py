@@ -1,12 +1,12 @@
 """The intent and slot data, and a folder of results that lets a stopped run go on."""
 
-import argparse
 import json
 import random
 import tempfile
 from pathlib import Path
 
 from hotroute.model.domains import Example, Slot
+from tests.bench.data import parser_of
 
 
 def read_domains(data, name):
@@ -57,9 +57,7 @@ class Results:
 
 
 def arguments(description, studies):
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=studies, default=studies)
+    parser = parser_of(description, studies)
     parser.add_argument("--results", type=Path, help="keeps results here, and goes on from them")
     parser.add_argument("--figures", type=Path, help="draws the plots into this folder")
     options = parser.parse_args()

@@ -31,14 +31,14 @@ end
 """
 
 
-def wrk(port, bodies, connections, seconds, path="/classify"):
+def wrk(port, bodies, connections, seconds):
     """Requests a second, and their median time in milliseconds."""
     with tempfile.TemporaryDirectory() as folder:
         script, lines = Path(folder, "post.lua"), Path(folder, "bodies")
         script.write_text(_SCRIPT)
         lines.write_text("\n".join(map(json.dumps, bodies)))
         flags = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", script]
-        command = ["wrk", *flags, f"http://127.0.0.1:{port}{path}", "--", lines]
+        command = ["wrk", *flags, f"http://127.0.0.1:{port}/classify", "--", lines]
         return json.loads(subprocess.check_output(command).splitlines()[-1])
 
 

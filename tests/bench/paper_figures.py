@@ -1,10 +1,9 @@
 """The figures of docs/method.md, from the results of `paper.py`."""
 
-from contextlib import suppress
-
 import numpy as np
 from matplotlib.figure import Figure
 
+THRESHOLDS = ("delta_pos", "delta_neg", "delta_der")
 COLOURS = {
     "linear-full-update": "#999999",
     "linear": "#cc79a7",
@@ -20,8 +19,12 @@ COLOURS = {
 
 def draw(found, folder):
     folder.mkdir(parents=True, exist_ok=True)
-    for name, figure in (("systems", systems), ("thresholds", thresholds), ("long", long_run)):
-        with suppress(KeyError):  # Its studies were not asked for.
+    for name, figure, studies in (
+        ("systems", systems, {"systems", "default", "bounds"}),
+        ("thresholds", thresholds, set(THRESHOLDS)),
+        ("long", long_run, {"long"}),
+    ):
+        if studies <= found.keys():
             figure(found).savefig(folder / f"paper-{name}.png", dpi=90)
 
 
@@ -66,10 +69,9 @@ def systems(found):
 
 
 def thresholds(found):
-    studies = ("delta_pos", "delta_neg", "delta_der")
-    labels = [rf"$\Delta_{{{study[6:]}}}$" for study in studies]
+    labels = [rf"$\Delta_{{{study[6:]}}}$" for study in THRESHOLDS]
     figure, axes = panels(("own score at least", "others at most", "embeddings' cosine"), labels)
-    for panel, study in zip(axes, studies, strict=True):
+    for panel, study in zip(axes, THRESHOLDS, strict=True):
         values, runs = [float(value) for value in found[study]], found[study].values()
         panel.plot(values, [mean(r, "new").mean() for r in runs], "o-", label="each new domain")
         panel.plot(values, [mean(r, "final") for r in runs], "s-", label="all 150 at the end")

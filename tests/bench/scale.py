@@ -20,9 +20,9 @@ from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.service.history.loading import Encoders
 from hotroute.service.serving.follower import Follower
 from hotroute.service.store import open_store
-from tests.bench.data import CACHE, load
+from tests.bench.data import CACHE, load, parser_of
 from tests.bench.load import megabytes, seconds, show, wrk
-from tests.bench.serving import body, parser_of, redis_with, service_on
+from tests.bench.serving import body, redis_with, service_on
 
 SIZES = (100, 1_000, 10_000)
 
@@ -33,7 +33,7 @@ def extended(domains, count):
     for domain in itertools.islice(itertools.cycle(domains), count - len(found)):
         word = "".join(chance.choices(string.ascii_lowercase, k=7))
         examples = tuple(Example(f"{e.utterance} {word}") for e in domain.examples)
-        found = [*found, Domain(f"{domain.name} {word}", examples)]
+        found.append(Domain(f"{domain.name} {word}", examples))
     return found
 
 

@@ -7,9 +7,9 @@ import random
 
 import numpy as np
 
-from tests.bench.data import SETS, load
+from tests.bench.data import SETS, load, parser_of
 from tests.bench.load import show
-from tests.bench.serving import batch_of, body, empty_redis, finish, parser_of, service_on
+from tests.bench.serving import batch_of, body, empty_redis, finish, service_on
 
 SPLIT_DOMAINS = 5
 

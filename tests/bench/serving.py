@@ -1,10 +1,8 @@
 """A real service on a durable Redis, for the benchmarks that go through HTTP."""
 
-import argparse
 import tempfile
 from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.store import open_store
@@ -54,10 +52,3 @@ def finish(service, reply):
     while job["status"] != "succeeded" or job["expert_job"]:
         following = job["expert_job"] if job["status"] == "succeeded" else job["id"]
         job = service.http.get(f"/jobs/{following}?wait=600").raise_for_status().json()
-
-
-def parser_of(description, studies):
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=studies, default=studies)
-    return parser

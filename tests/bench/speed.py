@@ -26,9 +26,9 @@ from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.serving.served import Served
 from hotroute.service.store import open_store
-from tests.bench.data import CACHE, load
+from tests.bench.data import CACHE, load, parser_of
 from tests.bench.load import megabytes, seconds, show, steady, wrk
-from tests.bench.serving import body, empty_redis, parser_of, redis_with, service_on
+from tests.bench.serving import body, empty_redis, redis_with, service_on
 from tests.redis_server import free_port
 from tests.stores import eventually
 

@@ -8,13 +8,12 @@ import numpy as np
 import pytest
 
 from hotroute.model.packing import pack, unpack
-from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History
 from hotroute.service.store import blob_hash, open_store
 from tests import faults
 from tests.processes import Service, Worker
 from tests.redis_server import RedisServer
-from tests.stores import commit, eventually
+from tests.stores import commit, copy_store, eventually
 from tests.utterances import PARCELS, RIDES, variations
 
 RIDE = {"name": "rides", "examples": RIDES}
@@ -28,14 +27,10 @@ def test_a_short_run_of_every_fault_breaks_no_promise(tmp_path):
 @pytest.fixture
 def copy(demo, tmp_path):
     """A Redis of its own, with a password and TLS, that holds the demo."""
-    with open_store(demo.settings["redis_url"], tmp_path) as store:
-        backup(store, tmp_path / "backup")
-    with (
-        RedisServer(tmp_path, password="s3cr3t/p@ss", tls=True) as redis,
-        open_store(redis.url, tmp_path) as store,
-    ):
-        restore(tmp_path / "backup", store)
-        yield redis, store
+    with RedisServer(tmp_path, password="s3cr3t/p@ss", tls=True) as redis:
+        copy_store(demo.settings["redis_url"], tmp_path, redis.url)
+        with open_store(redis.url, tmp_path) as store:
+            yield redis, store
 
 
 def refusal(service):

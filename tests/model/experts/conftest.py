@@ -1,8 +1,6 @@
 import pytest
 
-from hotroute.model.encoders.loading import open_encoder
-
 
 @pytest.fixture(scope="session")
-def encoder():
-    return open_encoder()
+def encoder(default_encoder):
+    return default_encoder

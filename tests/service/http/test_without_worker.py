@@ -10,10 +10,8 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
-from hotroute.service.history.backup import backup, restore
-from hotroute.service.store import open_store
 from tests.processes import Service
-from tests.stores import eventually
+from tests.stores import copy_store, eventually
 from tests.utterances import LAUNDRY, RIDES
 
 LIMITS = {
@@ -28,11 +26,8 @@ LIMITS = {
 @pytest.fixture(scope="module")
 def replica(shared_service, tmp_path_factory):
     folder = tmp_path_factory.mktemp("copy")
-    with open_store(shared_service.settings["redis_url"], folder) as store:
-        backup(store, folder / "backup")
-    with open_store(None, folder / "store") as store:
-        restore(folder / "backup", store)
-    with Service("--no-worker", data_dir=folder / "store", **LIMITS) as service:
+    copy_store(shared_service.settings["redis_url"], folder)
+    with Service("--no-worker", data_dir=folder, **LIMITS) as service:
         yield service
 
 
