@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -16,7 +17,7 @@ _MOST_DOMAINS = 500
 _MOST_PROBES = 2000
 _PRIOR_PROBES = 80
 _MOST_ABOVE_PRIOR = 0.06  # One author's examples are more alike than their users' requests are.
-_SHARPNESSES = np.geomspace(0.25, 4, 49)
+_SHARPNESSES = np.geomspace(0.25, 4, 97)
 _PRIOR_FIRMNESS = 8.0
 
 
@@ -30,8 +31,10 @@ def calibrate(shadow: Table, exemplars: Callable[[str], Exemplars]) -> Calibrati
         return Calibration(1.0, _cuts(np.empty(0), len(names)))
     inputs = Inputs.join(probes)
     logits = shadow.public_logits(inputs, own)
-    cuts = _cuts(_familiarities(shadow, inputs, logits), len(names))
-    return Calibration(_sharpness(logits, own), cuts)
+    familiarities = _familiarities(shadow, inputs, logits)
+    cut = Calibration(1.0, _cuts(familiarities, len(names)))
+    in_scope = np.array([cut.in_scope(each) for each in familiarities])
+    return replace(cut, sharpness=_sharpness(logits, own, in_scope))
 
 
 def _familiarities(shadow: Table, inputs: Inputs, logits: Floats) -> Array:
@@ -58,14 +61,14 @@ def _cuts(familiarities: Array, domains: int) -> tuple[float, ...]:
     return tuple(np.minimum(fitted, bounds).round(4).tolist())
 
 
-def _sharpness(logits: Floats, own: Array) -> float:
+def _sharpness(logits: Floats, own: Array, in_scope: Array) -> float:
     """The one under which the first candidate's confidence best predicts whether it is right."""
     right = logits.argmax(1) == own
     best = np.sort(logits)[:, -32:]
     gaps = best - best[:, -1:]
 
     def cost(sharpness: float) -> float:
-        confidence = 1 / np.exp(gaps * np.float32(sharpness)).sum(1)
+        confidence = in_scope / np.exp(gaps * np.float32(sharpness)).sum(1)
         chances = np.where(right, confidence, 1 - confidence)
         return _PRIOR_FIRMNESS * math.log(sharpness) ** 2 - float(np.log(chances + 0.01).sum())
 
