@@ -113,8 +113,9 @@ def _against_threatened(
     attends = base.summary_weight is not None
     frozen = table.only([*near, *sorted(listed.difference(near))] if attends else near)
     logits = frozen.changed(new.rows).scores(inputs)[:, : len(frozen.names)] * base.recipe.scale
-    for row, names in zip(logits, inputs.lists if attends else (), strict=False):
-        row[frozen.find(names)] += base.bonus
+    if attends:
+        for row, names in zip(logits, inputs.lists, strict=True):
+            row[frozen.find(names)] += base.bonus
     peak = logits.max(1)
     rest = peak + np.log(np.exp(logits - peak[:, None]).sum(1))
     return Problem(new, frozen, inputs, labels, weights, rest, joint=False)

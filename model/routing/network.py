@@ -29,10 +29,10 @@ class Batch(NamedTuple):
     """the word weight's place,"""
     sizes: Tensor
     """and the feature's value."""
-    hidden: Tensor | None = None
-    """Known in advance where nothing that learns can change it."""
-    projected: Tensor | None = None
-    """Likewise, the utterance's own part of it."""
+    moving: Tensor
+    """The utterances whose hidden vector training can change."""
+    settled: Tensor
+    """The others' hidden vectors, each in its place."""
 
 
 class Network(nn.Module):
@@ -59,22 +59,22 @@ class Network(nn.Module):
         return nn.Parameter(self.tensor(array), requires_grad=False)
 
     def batch(self, inputs: Inputs) -> Batch:
-        enabled = None
+        enabled, moves = None, np.full(len(inputs), self.weight.requires_grad)
         if self.summary_weight is not None and any(inputs.lists):
             marks = np.zeros((len(inputs), len(self._places)), np.bool_)
             for mark, names in zip(marks, inputs.lists, strict=True):
                 mark[[self._places[name] for name in names if name in self._places]] = True
             enabled = self.tensor(marks)
+            moves |= marks[:, : len(self.rows)].any(1)
         texts, places = self._new.words.matches(inputs.words)
         cells = texts * len(self.rows) + self._new.words.rows[places]
         sizes = inputs.words.sizes()[texts] * np.float32(self._new.base.word_share)
-        words = map(self.tensor, (cells, places, sizes))
-        batch = Batch(self.tensor(inputs.vectors), enabled, *words)
-        if self.weight.requires_grad:
-            return batch
-        if enabled is None:
-            return batch._replace(hidden=self.hidden(batch))
-        return batch._replace(projected=torch.addmm(self.bias, batch.vectors, self.weight))
+        vectors, still = self.tensor(inputs.vectors), self.tensor(np.flatnonzero(~moves))
+        settled = self.bias.new_zeros(len(inputs), len(self.bias))
+        with torch.no_grad():
+            settled[still] = self._hidden(vectors, enabled, still)
+        words, moving = map(self.tensor, (cells, places, sizes)), self.tensor(np.flatnonzero(moves))
+        return Batch._make((vectors, enabled, *words, moving, settled))
 
     def _summary(self, vectors: Tensor, enabled: Tensor, weight: Tensor) -> Tensor:
         """The enabled domains' embeddings, weighed by attention, times `weight`. Zero for none."""
@@ -86,14 +86,16 @@ class Network(nn.Module):
         return summary
 
     def hidden(self, batch: Batch) -> Tensor:
-        if batch.hidden is not None:
-            return batch.hidden
-        base = self._new.base
-        hidden = batch.projected
-        if hidden is None:
-            hidden = torch.addmm(self.bias, batch.vectors, self.weight)
-        if batch.enabled is not None and self.summary_weight is not None:
-            hidden = hidden + self._summary(batch.vectors, batch.enabled, self.summary_weight)
+        if not len(batch.moving):
+            return batch.settled
+        moved = self._hidden(batch.vectors, batch.enabled, batch.moving)
+        return batch.settled.index_copy(0, batch.moving, moved)
+
+    def _hidden(self, vectors: Tensor, enabled: Tensor | None, chosen: Tensor) -> Tensor:
+        base, vectors = self._new.base, vectors[chosen]
+        hidden = torch.addmm(self.bias, vectors, self.weight)
+        if enabled is not None and self.summary_weight is not None:
+            hidden = hidden + self._summary(vectors, enabled[chosen], self.summary_weight)
         if base.recipe.hidden == "selu":
             hidden = functional.selu(hidden)
         return functional.normalize(hidden) * base.dense_share if base.recipe.cosine else hidden

@@ -7,6 +7,8 @@ import pytest
 
 from hotroute.model.domains import Example
 from hotroute.model.learning.model import Model
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.network import Network
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.routing.snapshot import Query
 from tests.utterances import LAUNDRY, PLANTS, RIDES, variations
@@ -56,6 +58,24 @@ def test_a_domain_added_beside_trained_attention_moves_no_old_score(
     before, after = (m.snapshot().classify([query])[0].candidates for m in (model, added))
     assert [c[::2] for c in before] == [c[::2] for c in after]
     assert added.snapshot().classify([Query("water my ivy", ("plants",))])[0].domain == "plants"
+
+
+def test_training_sees_the_hidden_vectors_that_serving_does(default_encoder, listed):
+    """Also after an embedding has moved, though most hidden vectors are worked out only once."""
+    table = Model.fit(default_encoder, DEFAULT, listed).served
+    frozen = table.changed({}, ["library"])
+    network = Network(table.only(["library"]), frozen, "cpu")
+    inputs = Inputs.join([lessons.inputs for lessons in listed])
+    batch = network.batch(inputs)
+    assert len(batch.moving) == len(TAUGHT)
+
+    network.embeddings.data *= -1
+    moved = frozen.changed(network.trained_rows())
+    served = moved.hidden(inputs.vectors, [moved.find(names) for names in inputs.lists])
+    assert np.allclose(network.hidden(batch).detach(), served, atol=1e-5)
+    assert not np.allclose(
+        served, table.hidden(inputs.vectors, list(map(table.find, inputs.lists))), atol=1e-3
+    )
 
 
 def test_lists_that_never_hold_the_right_domain_lower_the_bonus(default_encoder, listed):
