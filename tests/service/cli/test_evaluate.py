@@ -54,11 +54,15 @@ def test_cross_validation_finds_a_wrong_label_and_encodes_once(hotroute, write, 
     stray = "play some loud rock music"
     path = write("a.jsonl", THREE | {"weather": [*WEATHER, stray], "lonely": ["translate this"]})
     figures = hotroute("evaluate", path, "--json").json()
-    missed = sum(each["count"] for each in figures["confusions"])
-    assert missed <= 2  # The stray also pulls a song its way, on some processors.
+    taken = Counter({(c["domain"], c["taken_by"]): c["count"] for c in figures["confusions"]})
+    # Taught as weather, the stray may also pull one song that way.
+    assert taken <= Counter([("weather", "music"), ("music", "weather")])
+    missed = taken.total()
     assert (figures["samples"], figures["accuracy"]) == (25, (25 - missed) / 25)
     assert figures["left_out"] == {"lonely": 1}
-    assert figures["domains"][-1]["name"] == "lonely"
+    weakest = ["music", "weather"] if missed == 2 else ["weather"]
+    names = [domain["name"] for domain in figures["domains"]]
+    assert (names[:missed], names[-1]) == (weakest, "lonely")
     confusion = {"domain": "weather", "taken_by": "music", "count": 1, "examples": [stray]}
     assert confusion in figures["confusions"]
     assert [(s["utterance"], s["suggested"]) for s in figures["mislabelled"]] == [(stray, "music")]
