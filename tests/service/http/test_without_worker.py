@@ -1,5 +1,6 @@
 """Jobs stay queued here, so what holds of an unfinished job can be seen without a race."""
 
+import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -101,10 +102,15 @@ def test_overload_is_refused_and_what_is_taken_is_answered(idle):
 
 def test_large_bodies_share_a_bounded_memory(idle):
     large = {"utterance": "jazz", "enabled_domains": ["x" * 60_000]}
-    with socket.create_connection(("127.0.0.1", idle.settings["port"])) as link:
-        link.sendall(b"POST /domains HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999\r\n\r\n")
-        link.sendall(b" " * 90_000)
-        eventually(lambda: idle.http.post("/classify", json=large).status_code == 429)
+    head = b"POST /domains HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999\r\n\r\n"
+    address = ("127.0.0.1", idle.settings["port"])
+    with socket.create_connection(address) as one, socket.create_connection(address) as other:
+        for link in (one, other):
+            link.sendall(head + b" " * 60_000)
+        # Whichever is read second is refused, which shows that the first is being held.
+        (refused,), _, _ = select.select([one, other], [], [], 30)
+        assert b" 429 " in refused.recv(4096)
+        assert idle.http.post("/classify", json=large).status_code == 429
         assert idle.classify("play some jazz")["domain"] == "music"
     eventually(lambda: idle.http.post("/classify", json=large).status_code == 200)
 
