@@ -73,8 +73,15 @@ class Network(nn.Module):
         settled = self.bias.new_zeros(len(inputs), len(self.bias))
         with torch.no_grad():
             settled[still] = self._hidden(vectors, enabled, still)
-        words, moving = map(self.tensor, (cells, places, sizes)), self.tensor(np.flatnonzero(moves))
-        return Batch._make((vectors, enabled, *words, moving, settled))
+        return Batch(
+            vectors=vectors,
+            enabled=enabled,
+            cells=self.tensor(cells),
+            places=self.tensor(places),
+            sizes=self.tensor(sizes),
+            moving=self.tensor(np.flatnonzero(moves)),
+            settled=settled,
+        )
 
     def _summary(self, vectors: Tensor, enabled: Tensor, weight: Tensor) -> Tensor:
         """The enabled domains' embeddings, weighed by attention, times `weight`. Zero for none."""

@@ -9,7 +9,6 @@ python -m tests.bench.encoders DATA_DIR ENCODER... --speed [--peer PYTHON]
 import argparse
 import json
 import subprocess
-import tempfile
 import time
 from collections import deque
 from dataclasses import replace
@@ -21,12 +20,12 @@ from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.evaluation.protocol import answer_all, grow
+from hotroute.model.evaluation.protocol import grow
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.lessons import prepare
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.routing.snapshot import Query
-from tests.bench.data import SETS, Remembering, load
+from tests.bench.accuracy import ask, by_age
+from tests.bench.data import CACHE, SETS, Remembering, load
 
 PEER = """
 import json, sys
@@ -41,7 +40,7 @@ def tuned(name, data):
     """Tuned on the initial domains alone, and kept for the next run."""
     initial = data.domains[: data.initial]
     size = sum(len(domain.examples) for domain in initial)
-    path = Path(tempfile.gettempdir(), "hotroute-bench", f"{Path(name).name}-{data.name}-{size}")
+    path = CACHE / f"{Path(name).name}-{data.name}-{size}"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
         started = time.process_time()
@@ -55,11 +54,8 @@ def accuracy(folder, name, set_name, split, tune):
     spec = tuned(name, data) if tune else EncoderSpec(name)
     encoder = Remembering(open_encoder(spec)).learn(replace(data, out_of_scope=[]).texts())
     (model,) = deque(grow(encoder, DEFAULT, prepare(data.domains, encoder), data.initial), 1)
-    answers = answer_all(model.snapshot(), [Query(row["utterance"]) for row in data.rows])
-    truth = np.array([row["domain"] for row in data.rows])
-    right = 100 * (np.array([answer.candidates[0].domain for answer in answers]) == truth)
-    old = np.isin(truth, [domain.name for domain in data.domains[: data.initial]])
-    return f"{right.mean():.1f}  initial {right[old].mean():.1f}  added {right[~old].mean():.1f}"
+    found = by_age(ask(model, data.rows), data)
+    return "{all:.1f}  initial {initial:.1f}  added {added:.1f}".format_map(found)
 
 
 def seconds(call, *arguments):
