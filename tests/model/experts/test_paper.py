@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 import torch
 
+from benchmarks.domain_attention import methods
+from benchmarks.domain_attention.label_embeddings import embed_labels
+from benchmarks.domain_attention.lexicon import piece_vectors
+from benchmarks.domain_attention.networks import Settings
 from hotroute.model.domains import Example, Slot
 from hotroute.model.experts.attention import Form
-from hotroute.model.experts.paper import methods
-from hotroute.model.experts.paper.label_embeddings import embed_labels
-from hotroute.model.experts.paper.lexicon import piece_vectors
-from hotroute.model.experts.paper.networks import Settings
 from hotroute.model.experts.scoring import score
 from tests.model.experts.corpus import generate
 

@@ -1,4 +1,4 @@
-"""The long fault run. python -m tests.bench.faults [--faults 200] [--seed 1]"""
+"""The long fault run. python -m benchmarks.faults [--faults 200] [--seed 1]"""
 
 import argparse
 import tempfile

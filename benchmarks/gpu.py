@@ -1,6 +1,6 @@
 """The model's speed on one device, beside sentence-transformers if that is installed.
 
-python -m tests.bench.gpu ENCODER_FOLDER [--device cpu] [--domains 1000] [--peer PYTHON]
+python -m benchmarks.gpu ENCODER_FOLDER [--device cpu] [--domains 1000] [--peer PYTHON]
 
 It needs no data, no service and no network: utterances are made of the background texts' words.
 """

@@ -5,8 +5,8 @@ import random
 import tempfile
 from pathlib import Path
 
+from benchmarks.data import parser_of
 from hotroute.model.domains import Example, Slot
-from tests.bench.data import parser_of
 
 
 def read_domains(data, name):

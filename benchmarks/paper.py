@@ -1,6 +1,6 @@
 """The CoNDA paper's comparison and its smaller studies, on public data.
 
-python -m tests.bench.paper DATA_DIR [STUDY...] [--figures docs/figures]
+python -m benchmarks.paper DATA_DIR [STUDY...] [--figures docs/figures]
 
 Each run is kept in --results as it ends, so the studies can be made one at a time.
 """
@@ -15,6 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import paper_figures
+from benchmarks.data import Remembering, load
 from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import BILSTM, EncoderSpec, quiet
 from hotroute.model.encoders.loading import open_encoder
@@ -23,8 +25,6 @@ from hotroute.model.learning.lessons import prepare
 from hotroute.model.learning.rows import neighbours, train_beside, train_together
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import DEFAULT, PAPER, PAPER_SYSTEMS, Recipe
-from tests.bench import paper_figures
-from tests.bench.data import Remembering, load
 
 SEEDS = (0, 1, 2)
 LINEAR = PAPER_SYSTEMS[1]

@@ -1,6 +1,6 @@
 """Speed on a CPU, with the 150 domains of clinc150. Each line is a median, then every round.
 
-python -m tests.bench.speed DATA_DIR --baseline PYTHON --litserve PYTHON [--only peers ...]
+python -m benchmarks.speed DATA_DIR --baseline PYTHON --litserve PYTHON [--only peers ...]
 """
 
 import itertools
@@ -17,6 +17,9 @@ from pathlib import Path
 import httpx
 import numpy as np
 
+from benchmarks.data import CACHE, load, parser_of
+from benchmarks.load import megabytes, seconds, show, steady, wrk
+from benchmarks.serving import body, empty_redis, redis_with, service_on
 from hotroute.model.devices import Runtime
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.routing.confidence import REFUSAL_RATE
@@ -26,9 +29,6 @@ from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.serving.served import Served
 from hotroute.service.store import open_store
-from tests.bench.data import CACHE, load, parser_of
-from tests.bench.load import megabytes, seconds, show, steady, wrk
-from tests.bench.serving import body, empty_redis, redis_with, service_on
 from tests.redis_server import free_port
 from tests.stores import eventually
 

@@ -7,14 +7,14 @@ from typing import TypeVar
 import numpy as np
 from torch import Tensor, nn
 
+from benchmarks.domain_attention.label_embeddings import embed_labels
+from benchmarks.domain_attention.lexicon import Lexicon, Sentences
+from benchmarks.domain_attention.networks import WIDTH, Attending, Individual, Panel, Settings
 from hotroute.model.domains import Example
 from hotroute.model.experts.attention import Form
 from hotroute.model.experts.fitting import batches, fit, seeded
 from hotroute.model.experts.labels import Labels
 from hotroute.model.experts.layers import BiLstm
-from hotroute.model.experts.paper.label_embeddings import embed_labels
-from hotroute.model.experts.paper.lexicon import Lexicon, Sentences
-from hotroute.model.experts.paper.networks import WIDTH, Attending, Individual, Panel, Settings
 from hotroute.model.experts.scoring import score
 
 Examples = Sequence[Example]

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from benchmarks.domain_attention.label_embeddings import label_names
+from benchmarks.domain_attention.lexicon import Lexicon, Sentences, WordVectors
 from hotroute.model.arrays import Floats, Ints
 from hotroute.model.domains import Example, Slot
 from hotroute.model.experts.attention import Advice, DomainAttention, Form
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
 from hotroute.model.experts.layers import BiLstm, Dropout, SlotLayer, SlotLoss, padded_tags
-from hotroute.model.experts.paper.label_embeddings import label_names
-from hotroute.model.experts.paper.lexicon import Lexicon, Sentences, WordVectors
 
 WIDTH = 200
 

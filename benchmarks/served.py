@@ -1,15 +1,15 @@
 """The incremental protocol through HTTP, on Redis.
 
-python -m tests.bench.served DATA_DIR [--only clinc150 ...] [--fp32]
+python -m benchmarks.served DATA_DIR [--only clinc150 ...] [--fp32]
 """
 
 import random
 
 import numpy as np
 
-from tests.bench.data import SETS, load, parser_of
-from tests.bench.load import show
-from tests.bench.serving import batch_of, body, empty_redis, finish, service_on
+from benchmarks.data import SETS, load, parser_of
+from benchmarks.load import show
+from benchmarks.serving import batch_of, body, empty_redis, finish, service_on
 
 SPLIT_DOMAINS = 5
 

@@ -7,14 +7,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.experts.attention import Advice
-from hotroute.model.experts.paper import methods
-from hotroute.model.experts.paper.lexicon import piece_vectors
-from hotroute.model.experts.paper.methods import DE_1, DE_2, DE_B
-from hotroute.model.experts.paper.networks import Panel, Settings
-from hotroute.model.experts.scoring import score
-from tests.bench.experts_data import (
+from benchmarks.domain_attention import methods
+from benchmarks.domain_attention.lexicon import piece_vectors
+from benchmarks.domain_attention.methods import DE_1, DE_2, DE_B
+from benchmarks.domain_attention.networks import Panel, Settings
+from benchmarks.experts_data import (
     arguments,
     pair,
     percents,
@@ -23,7 +20,10 @@ from tests.bench.experts_data import (
     sample,
     texts,
 )
-from tests.bench.experts_figures import draw
+from benchmarks.experts_figures import draw
+from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.experts.attention import Advice
+from hotroute.model.experts.scoring import score
 
 SOURCE_ROWS = 400
 EPOCHS = 12

@@ -1,6 +1,6 @@
 """What grows with the number of domains, and with one domain's examples.
 
-python -m tests.bench.scale DATA_DIR [--only domains examples] [--figures docs/figures]
+python -m benchmarks.scale DATA_DIR [--only domains examples] [--figures docs/figures]
 """
 
 import itertools
@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from benchmarks.data import CACHE, load, parser_of
+from benchmarks.load import megabytes, seconds, show, wrk
+from benchmarks.serving import body, redis_with, service_on
 from hotroute.model.devices import Runtime
 from hotroute.model.domains import Domain, Example
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.service.history.loading import Encoders
 from hotroute.service.serving.follower import Follower
 from hotroute.service.store import open_store
-from tests.bench.data import CACHE, load, parser_of
-from tests.bench.load import megabytes, seconds, show, wrk
-from tests.bench.serving import body, redis_with, service_on
 
 SIZES = (100, 1_000, 10_000)
 

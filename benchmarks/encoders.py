@@ -1,7 +1,7 @@
 """Encoders side by side: accuracy under the incremental protocol, speed, and parity.
 
-python -m tests.bench.encoders DATA_DIR ENCODER... [--sets clinc150 ...] [--split dev] [--tune]
-python -m tests.bench.encoders DATA_DIR ENCODER... --speed [--peer PYTHON]
+python -m benchmarks.encoders DATA_DIR ENCODER... [--sets clinc150 ...] [--split dev] [--tune]
+python -m benchmarks.encoders DATA_DIR ENCODER... --speed [--peer PYTHON]
 
 --peer names a Python that has sentence-transformers, and compares the vectors with its own.
 """
@@ -16,6 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.accuracy import ask, by_age
+from benchmarks.data import CACHE, SETS, Remembering, load
 from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
@@ -24,8 +26,6 @@ from hotroute.model.evaluation.protocol import grow
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.lessons import prepare
 from hotroute.model.routing.recipe import DEFAULT
-from tests.bench.accuracy import ask, by_age
-from tests.bench.data import CACHE, SETS, Remembering, load
 
 PEER = """
 import json, sys

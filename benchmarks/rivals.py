@@ -1,6 +1,6 @@
 """The peers' accuracy under the incremental protocol. Each gets the default encoder's vectors.
 
-python -m tests.bench.rivals DATA_DIR PEER_PYTHON [SET...]
+python -m benchmarks.rivals DATA_DIR PEER_PYTHON [SET...]
 """
 
 import json
@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.data import SETS, Remembering, load
 from hotroute.model.encoders.loading import open_encoder
-from tests.bench.data import SETS, Remembering, load
 
 
 def main(folder, python, *names):

@@ -1,18 +1,18 @@
 """How well `hotroute evaluate` finds labels that were made wrong on purpose.
 
-Usage: python -m tests.bench.mislabelled DATA
+Usage: python -m benchmarks.mislabelled DATA
 """
 
 import random
 import sys
 
+from benchmarks.data import SETS, load
 from hotroute.model.devices import choose_runtime
 from hotroute.model.domains import Domain
 from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.evaluation.study import Study
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.recipe import DEFAULT
-from tests.bench.data import SETS, load
 
 DOMAINS, EXAMPLES, WRONG = 40, 30, 0.05
 

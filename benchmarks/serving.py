@@ -4,9 +4,9 @@ import tempfile
 from contextlib import contextmanager
 from dataclasses import asdict
 
+from benchmarks.data import CACHE
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.store import open_store
-from tests.bench.data import CACHE
 from tests.processes import Service
 from tests.redis_server import RedisServer
 

@@ -5,6 +5,15 @@ from functools import cache, cached_property, partial
 import numpy as np
 import torch
 
+from benchmarks.experts_data import (
+    arguments,
+    pair,
+    percents,
+    print_table,
+    read_domains,
+    sample,
+    texts,
+)
 from hotroute.model.domains import Domain
 from hotroute.model.encoders.base import EncoderSpec, quiet
 from hotroute.model.encoders.loading import open_encoder
@@ -16,15 +25,6 @@ from hotroute.model.experts.reading import read_all
 from hotroute.model.experts.scoring import score
 from hotroute.model.experts.sources import choose_sources
 from hotroute.model.experts.training import Trainer, measure, train_expert
-from tests.bench.experts_data import (
-    arguments,
-    pair,
-    percents,
-    print_table,
-    read_domains,
-    sample,
-    texts,
-)
 
 SEEDS = (0, 1, 2)
 SIZES = {"50 rows": 50, "all rows": None}

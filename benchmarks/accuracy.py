@@ -1,6 +1,6 @@
 """The routing model's accuracy, confidence and gate, by the functions that the worker calls.
 
-python -m tests.bench.accuracy DATA_DIR [STUDY...] [--split dev] [--sets clinc150 ...]
+python -m benchmarks.accuracy DATA_DIR [STUDY...] [--split dev] [--sets clinc150 ...]
 """
 
 import argparse
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.data import SETS, Remembering, load, read_rows
 from hotroute.model.domains import Domain
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.evaluation.metrics import auroc, calibration_error
@@ -23,7 +24,6 @@ from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.routing.snapshot import Query
 from hotroute.service.jobs.writing import rebuild_if_doubled
-from tests.bench.data import SETS, Remembering, load, read_rows
 
 SEEDS = (0, 1, 2)
 

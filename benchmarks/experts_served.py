@@ -1,6 +1,6 @@
 """How soon an expert is live, and what it adds to an answer, through HTTP.
 
-python -m tests.bench.experts_served DATA_DIR
+python -m benchmarks.experts_served DATA_DIR
 """
 
 import itertools
@@ -9,10 +9,10 @@ import time
 
 import numpy as np
 
+from benchmarks.experts_data import read_domains, sample, texts
+from benchmarks.load import seconds, show, wrk
+from benchmarks.serving import body, redis_with, service_on
 from hotroute.model.domains import Domain
-from tests.bench.experts_data import read_domains, sample, texts
-from tests.bench.load import seconds, show, wrk
-from tests.bench.serving import body, redis_with, service_on
 
 SOURCE_ROWS = 4  # What a source learnt from does not change what attending to it costs.
 TARGETS = ("alarm", "navigation", "reminder")
