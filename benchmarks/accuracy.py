@@ -18,8 +18,8 @@ from hotroute.model.domains import Domain
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.evaluation.metrics import auroc, calibration_error
 from hotroute.model.evaluation.protocol import answer_all, grow
+from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.gate import regressions
-from hotroute.model.learning.lessons import prepare
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.routing.snapshot import Query
@@ -72,27 +72,27 @@ class Bench:
         self.encoder.learn(data.texts())
         return data
 
-    def lessons(self, domains):
-        return prepare(domains, self.encoder)
+    def encoded(self, domains):
+        return encode_domains(domains, self.encoder)
 
     def fit(self, domains, seed=0):
-        return Model.fit(self.encoder, replace(DEFAULT, seed=seed), self.lessons(domains))
+        return Model.fit(self.encoder, replace(DEFAULT, seed=seed), self.encoded(domains))
 
     def grow(self, domains, initial, seed):
-        return grow(self.encoder, replace(DEFAULT, seed=seed), self.lessons(domains), initial)
+        return grow(self.encoder, replace(DEFAULT, seed=seed), self.encoded(domains), initial)
 
     def measure(self, model, data):
         return by_age(ask(model, data.rows), data)
 
     def incremental(self, name, seed):
         data, held = self.data(name, seed), 0
-        added = self.lessons(data.domains[data.initial :])
+        added = self.encoded(data.domains[data.initial :])
         steps = pairwise(self.grow(data.domains, data.initial, seed))
         for (before, model), new in zip(steps, added, strict=True):
             held += bool(regressions(before, model, [new]))
         inside = ask(model, data.rows)
         found = by_age(inside, data) | {"adds held": held}
-        found["gauge"] = percent([s.accuracy for s in model.standings.values() if s.samples])
+        found["gauge"] = percent([s.accuracy for s in model.probe_scores.values() if s.samples])
         asked = {"no list": inside}
         if "enabled_domains" in data.rows[0]:
             asked["list"] = ask(model, data.rows, lists=True)
@@ -116,11 +116,11 @@ class Bench:
     def from_zero(self, name, seed):
         """Each rebuild that a doubling starts is installed before the next add."""
         data = self.data(name, seed)
-        lessons = self.lessons(data.domains)
+        encoded = self.encoded(data.domains)
         model = self.fit(data.domains[:1], seed)
-        for count, new in enumerate(lessons[1:], 2):
+        for count, new in enumerate(encoded[1:], 2):
             model = model.revised([new])
-            if rebuild_if_doubled(count - 1, model) and count < len(lessons):
+            if rebuild_if_doubled(count - 1, model) and count < len(encoded):
                 model = self.fit(data.domains[:count], seed)
         return self.measure(model, data)
 
@@ -139,7 +139,7 @@ class Bench:
         model = self.fit([replace(d, examples=d.examples[::2]) for d in halves] + domains[10:])
 
         def is_held(domain):
-            put = self.lessons([domain])
+            put = self.encoded([domain])
             return bool(regressions(model, model.revised(put), put))
 
         return {

@@ -24,7 +24,7 @@ from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.evaluation.protocol import grow
 from hotroute.model.learning.encoder_training import train_encoder
-from hotroute.model.learning.lessons import prepare
+from hotroute.model.learning.examples import encode_domains
 from hotroute.model.routing.recipe import DEFAULT
 
 PEER = """
@@ -53,7 +53,7 @@ def accuracy(folder, name, set_name, split, tune):
     data = load(folder, set_name, split)
     spec = tuned(name, data) if tune else EncoderSpec(name)
     encoder = Remembering(open_encoder(spec)).learn(replace(data, out_of_scope=[]).texts())
-    (model,) = deque(grow(encoder, DEFAULT, prepare(data.domains, encoder), data.initial), 1)
+    (model,) = deque(grow(encoder, DEFAULT, encode_domains(data.domains, encoder), data.initial), 1)
     found = by_age(ask(model, data.rows), data)
     return "{all:.1f}  initial {initial:.1f}  added {added:.1f}".format_map(found)
 

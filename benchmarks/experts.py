@@ -19,10 +19,10 @@ from hotroute.model.encoders.base import EncoderSpec, quiet
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.experts.attention import Form
 from hotroute.model.experts.expert import Expert
+from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.head import Tensors, train_head
 from hotroute.model.experts.labels import best_tags
-from hotroute.model.experts.reading import read_all
-from hotroute.model.experts.scoring import score
+from hotroute.model.experts.score import score
 from hotroute.model.experts.sources import choose_sources
 from hotroute.model.experts.training import Trainer, measure, train_expert
 
@@ -47,7 +47,7 @@ class Bench:
 
     def _rows(self, split, target):
         rows = read_domains(self.data, f"experts/{split}")[target]
-        return rows, list(read_all(texts(rows), self.encoder))
+        return rows, list(encode_all_words(texts(rows), self.encoder))
 
     @cached_property
     def sources(self):
@@ -125,7 +125,7 @@ class Bench:
             encoder, found = open_encoder(spec), []
             for name in ("alarm", "calendar", "iot", "weather"):
                 trained = train_expert(Domain(name, tuple(sample(train[name], 300))), encoder)
-                readings = read_all(texts(test[name]), encoder)
+                readings = encode_all_words(texts(test[name]), encoder)
                 found.append(percents(measure(trained.expert(), test[name], readings)))
             return np.mean(found, 0).tolist()
 

@@ -23,7 +23,7 @@ from benchmarks.experts_data import (
 from benchmarks.experts_figures import draw
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.experts.attention import Advice
-from hotroute.model.experts.scoring import score
+from hotroute.model.experts.score import score
 
 SOURCE_ROWS = 400
 EPOCHS = 12

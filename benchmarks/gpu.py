@@ -19,7 +19,7 @@ from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.learning.lessons import prepare
+from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.cuda_ranking import cuda_ranker
 from hotroute.model.routing.recipe import DEFAULT
@@ -90,7 +90,7 @@ def measure(options):
     yield "least cosine to fp32 on a CPU", (encoder.encode(texts).vectors * exact).sum(1).min()
 
     domains = [domain(generator, f"old{i}", 5) for i in range(options.domains)]
-    model = Model.fit(encoder, DEFAULT, prepare(domains, encoder), runtime.device)
+    model = Model.fit(encoder, DEFAULT, encode_domains(domains, encoder), runtime.device)
     classify = serving(model, runtime.device).classify
     alone = timed(lambda text: classify([Query(text)]), texts)
     yield "one utterance, p50 ms (H100 target: under 1)", np.median(alone) * 1e3
@@ -104,7 +104,7 @@ def measure(options):
     yield "classified a second (target: 50,000)", BATCH / np.median(timed(classify, queries))
 
     def add(new):
-        revised = model.revised(prepare([new], encoder), device=runtime.device)
+        revised = model.revised(encode_domains([new], encoder), device=runtime.device)
         serving(revised, runtime.device)
 
     added = timed(add, [domain(generator, f"new{i}", 100) for i in range(5)])

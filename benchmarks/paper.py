@@ -21,7 +21,7 @@ from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import BILSTM, EncoderSpec, quiet
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.learning.encoder_training import train_encoder
-from hotroute.model.learning.lessons import prepare
+from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.rows import neighbours, train_beside, train_together
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import DEFAULT, PAPER, PAPER_SYSTEMS, Recipe
@@ -146,11 +146,11 @@ class Lab:
             path.write_bytes(spec.trained)
         return Remembering(open_encoder(EncoderSpec(BILSTM, trained=path.read_bytes())))
 
-    def _start(self, run, encoder, lessons):
+    def _start(self, run, encoder, encoded):
         shared = replace(run.recipe, **{name: getattr(PAPER, name) for name in ADD_SETTINGS})
         key = shared, run.data, run.initial, run.taught
         if key not in self._starts:
-            self._starts[key] = train_together(shared, encoder, lessons, "cpu", quiet)
+            self._starts[key] = train_together(shared, encoder, encoded, "cpu", quiet)
         table = self._starts[key]
         return replace(table, base=replace(table.base, recipe=run.recipe))
 
@@ -167,19 +167,21 @@ class Lab:
         added = [domains[place] for place in run.added]
         if run.order:
             random.Random(run.order).shuffle(added)
-        lessons = prepare(list(with_lists(domains[: run.initial] + added, run.initial)), encoder)
-        names = [each.name for each in lessons]
+        encoded = encode_domains(
+            list(with_lists(domains[: run.initial] + added, run.initial)), encoder
+        )
+        names = [each.name for each in encoded]
         inputs, places = self._test_rows(run, encoder, names)
         truth = np.array(names)[places]
-        exemplars = {each.name: each.exemplars(run.recipe).inputs for each in lessons}
-        table = self._start(run, encoder, lessons[: run.initial])
+        exemplars = {each.name: each.exemplars(run.recipe).inputs for each in encoded}
+        table = self._start(run, encoder, encoded[: run.initial])
 
         def right(wanted):
             return hits(table, inputs.take(np.flatnonzero(wanted)), truth[wanted])
 
         curves = {"new": [], "adds": [], "added": [], "all": []}
-        for place in range(run.initial, len(lessons)):
-            new = lessons[place : place + 1]
+        for place in range(run.initial, len(encoded)):
+            new = encoded[place : place + 1]
             near = neighbours(table, new)
             table = train_beside(table, new, near, exemplars.__getitem__, "cpu", quiet)
             curves["new"].append(100 * right(places == place).mean())

@@ -58,7 +58,7 @@ class Bench:
         pairs = [(e.utterance, d.name) for d in self.data.domains for e in d.examples[:3]]
         rows.write_text(json.dumps(list(zip(*pairs, strict=True))))
         command = [self.pythons[script], HERE / "peers" / script, str(port), rows, *arguments]
-        env = os.environ | {"PYTHONPATH": str(HERE.parents[1] / ".typing")}
+        env = os.environ | {"PYTHONPATH": str(HERE.parent / ".typing")}
 
         def answers():
             assert process.poll() is None, f"{script} has ended."

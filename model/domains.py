@@ -33,7 +33,7 @@ class Domain:
     description: str = ""
     availability: Availability = "open"
 
-    def lessons(self) -> tuple[Example, ...]:
+    def training_examples(self) -> tuple[Example, ...]:
         """What its row learns from: the examples, then the description with the name's words."""
         if not self.description.strip():
             return self.examples

@@ -14,7 +14,7 @@ from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
 from hotroute.model.errors import ModelError
-from hotroute.model.learning.lessons import prepare
+from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.service.errors import NewerFormat, StoreError
@@ -82,6 +82,6 @@ def _warm_up(workshop: Workshop) -> Encoder | None:
         if model or name != BILSTM:
             encoder = model.encoder if model else workshop.encoders.open(EncoderSpec(name))
             domains = [Domain(text, (Example(text),)) for text in background_texts()[:2]]
-            Model.fit(encoder, DEFAULT, prepare(domains, encoder), workshop.device)
+            Model.fit(encoder, DEFAULT, encode_domains(domains, encoder), workshop.device)
             return encoder
     return None

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from hotroute.service.history.backup import backup, restore
-from hotroute.service.history.log import History, draft_version
+from hotroute.service.history.log import History, prepare_commit
 from hotroute.service.jobs.runner import run_worker
 from hotroute.service.jobs.task import NewJob, Outcome
 from hotroute.service.store import blob_hash, open_store
@@ -87,7 +87,7 @@ def commit(store, content, blobs=(), checkpoint=False):
     """Write a version with no job."""
     history = History(store)
     parent = history.latest()
-    draft = draft_version(parent, content, {"kind": "test"}, checkpoint)
+    draft = prepare_commit(parent, content, {"kind": "test"}, checkpoint)
     store.put_blobs([*blobs, *draft.blobs])
     change = Change(if_digest=parent.digest, needs=sorted(draft.needs), entries=[draft.entry])
     assert store.apply(change)

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from hotroute.model.arrays import Floats, unit
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.encoders.checkpoint import open_checkpoint
-from hotroute.model.experts.fitting import Ragged
 from hotroute.model.experts.layers import BiLstm
+from hotroute.model.experts.optimiser import Ragged
 from hotroute.model.experts.words import split_words
 
 CHARACTER_WIDTH = 25

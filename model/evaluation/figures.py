@@ -12,7 +12,7 @@ from hotroute.model.domains import Domain
 from hotroute.model.evaluation.metrics import auroc, calibration_error
 from hotroute.model.evaluation.mistakes import Confusion, Suspect
 from hotroute.model.evaluation.outcomes import Outcome, Step, Trial, first_of
-from hotroute.model.experts.scoring import Score
+from hotroute.model.experts.score import Score
 
 _BINS = 10
 _Z = 1.96

@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from hotroute.model.encoders.base import Encoder
-from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.snapshot import Answer, Query, Snapshot
 
 
 def grow(
-    encoder: Encoder, recipe: Recipe, domains: Sequence[Lessons], initial: int, device: str = "cpu"
+    encoder: Encoder,
+    recipe: Recipe,
+    domains: Sequence[EncodedDomain],
+    initial: int,
+    device: str = "cpu",
 ) -> Iterator[Model]:
     """The model of the `initial` first domains, and then the model after each add."""
     model = Model.fit(encoder, recipe, domains[:initial], device)

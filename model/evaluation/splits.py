@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hotroute.model.domains import Domain, Example, normalise
 from hotroute.model.errors import InputError
-from hotroute.model.learning.lessons import template
+from hotroute.model.learning.examples import template
 from hotroute.model.routing.inputs import text_key
 
 _NAMED = 5

@@ -13,8 +13,8 @@ from hotroute.model.evaluation.outcomes import Trial
 from hotroute.model.evaluation.splits import Plan, against, cross_validation
 from hotroute.model.evaluation.trials import Trials
 from hotroute.model.experts.evaluation import evaluate_experts
-from hotroute.model.experts.lessons import check_labels, needs_expert
-from hotroute.model.experts.scoring import Score
+from hotroute.model.experts.examples import check_labels, needs_expert
+from hotroute.model.experts.score import Score
 from hotroute.model.routing.inputs import text_key
 from hotroute.model.routing.recipe import Recipe
 

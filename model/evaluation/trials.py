@@ -22,7 +22,7 @@ from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
 from hotroute.model.evaluation.protocol import grow
 from hotroute.model.evaluation.splits import Row, Split
 from hotroute.model.learning.encoder_training import train_encoder
-from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.snapshot import Answer, Query
@@ -38,12 +38,14 @@ class Encoding:
 
     @classmethod
     def of(cls, encoder: Encoder, splits: Sequence[Split], progress: Progress) -> "Encoding":
-        taught = {e.utterance for split in splits for d in split.train for e in d.lessons()}
+        taught = {
+            e.utterance for split in splits for d in split.train for e in d.training_examples()
+        }
         texts = sorted(taught.union(r.example.utterance for split in splits for r in split.test))
         return cls(encoder, dict(zip(texts, encode_many(encoder, texts, progress), strict=True)))
 
-    def lessons(self, domains: Sequence[Domain]) -> list[Lessons]:
-        return [Lessons.of(domain, self.vectors) for domain in domains]
+    def lessons(self, domains: Sequence[Domain]) -> list[EncodedDomain]:
+        return [EncodedDomain.of(domain, self.vectors) for domain in domains]
 
 
 class Trials:

@@ -6,9 +6,9 @@ from hotroute.model.arrays import Floats
 from hotroute.model.devices import Runtime
 from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
-from hotroute.model.experts.lessons import needs_expert
-from hotroute.model.experts.reading import read_all
-from hotroute.model.experts.scoring import Score
+from hotroute.model.experts.examples import needs_expert
+from hotroute.model.experts.features import encode_all_words
+from hotroute.model.experts.score import Score
 from hotroute.model.experts.sources import centre_of, shortlist
 
 
@@ -39,6 +39,6 @@ def evaluate_experts(
         scores[domain.name] = trained.held_out
         if test is not None:
             rows = test.get(domain.name, ())
-            readings = read_all([row.utterance for row in rows], encoder)
-            scores[domain.name] = measure(trained.expert(), rows, readings)
+            encodings = encode_all_words([row.utterance for row in rows], encoder)
+            scores[domain.name] = measure(trained.expert(), rows, encodings)
     return scores

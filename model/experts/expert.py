@@ -9,8 +9,8 @@ import numpy as np
 from hotroute.model.arrays import Array, Floats
 from hotroute.model.domains import Slot, normalise
 from hotroute.model.errors import ModelError
+from hotroute.model.experts.features import EncodedWords
 from hotroute.model.experts.labels import best_tags
-from hotroute.model.experts.reading import Reading
 from hotroute.model.experts.stored import Weights, unpack
 
 
@@ -38,14 +38,14 @@ class Expert:
         self._sources = [source(name) for name in self.header.sources] if source else []
         self.attends_to = [expert.header.domain for expert in self._sources]
 
-    def parse(self, reading: Reading) -> Parse:
-        states, attention = self._states(reading)
+    def parse(self, encoded: EncodedWords) -> Parse:
+        states, attention = self._states(encoded)
         attended = sorted(zip(self.attends_to, attention, strict=True), key=lambda pair: -pair[1])
-        return Parse(self._intent(states, reading), self._slots(states, reading), attended)
+        return Parse(self._intent(states, encoded), self._slots(states, encoded), attended)
 
-    def advise(self, reading: Reading) -> tuple[Floats, Floats]:
+    def advise(self, encoded: EncodedWords) -> tuple[Floats, Floats]:
         """As a source: each word's state, and the chance of each tag there."""
-        (states,) = _own_states([self._weights], reading.features)
+        (states,) = _own_states([self._weights], encoded.features)
         return states, self._tag_chances(states)
 
     def embed(self, chances: Floats) -> Floats:
@@ -55,9 +55,9 @@ class Expert:
     def _tag_chances(self, states: Floats) -> Floats:
         return _softmax(_dense(self._weights, "slots", states))
 
-    def _states(self, reading: Reading) -> tuple[Floats, list[float]]:
+    def _states(self, encoded: EncodedWords) -> tuple[Floats, list[float]]:
         weights = self._weights
-        heard = _own_states([weights, *(s._weights for s in self._sources)], reading.features)
+        heard = _own_states([weights, *(s._weights for s in self._sources)], encoded.features)
         own, others = heard[0], heard[1:]
         if not self._sources:
             return own, []
@@ -72,20 +72,20 @@ class Expert:
         )
         return np.hstack([own, *feedback]), on_states.mean(0).tolist()
 
-    def _intent(self, states: Floats, reading: Reading) -> Intent | None:
+    def _intent(self, states: Floats, encoded: EncodedWords) -> Intent | None:
         if not (names := self.header.labels.intents):
             return None
-        pooled = np.concatenate([states.mean(0), reading.gist])
+        pooled = np.concatenate([states.mean(0), encoded.gist])
         chances = _softmax(_dense(self._weights, "intents", pooled))
         best = int(chances.argmax())
         return Intent(names[best], float(chances[best]))
 
-    def _slots(self, states: Floats, reading: Reading) -> list[Slot]:
+    def _slots(self, states: Floats, encoded: EncodedWords) -> list[Slot]:
         if not self.header.labels.slots:
             return []
         tags = best_tags(_dense(self._weights, "slots", states), self._weights["steps"])
-        found = self.header.labels.slots_of(tags, reading.words, reading.gap)
-        return [self._with_canonical(s, reading.text) for s in found if s.end > s.start]
+        found = self.header.labels.slots_of(tags, encoded.words, encoded.gap)
+        return [self._with_canonical(s, encoded.text) for s in found if s.end > s.start]
 
     def _with_canonical(self, slot: Slot, text: str) -> Slot:
         if known := self.header.canonical.get(slot.name):

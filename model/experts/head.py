@@ -10,12 +10,12 @@ from torch.nn import functional
 from hotroute.model.arrays import Floats, Ints, unit
 from hotroute.model.encoders.base import Progress
 from hotroute.model.experts.attention import Advice, DomainAttention, Form
+from hotroute.model.experts.examples import Row
 from hotroute.model.experts.expert import Expert
-from hotroute.model.experts.fitting import Ragged, batches, fit
+from hotroute.model.experts.features import SPELLING_WIDTH, EncodedWords
 from hotroute.model.experts.labels import UNLABELLED, Labels
 from hotroute.model.experts.layers import BiLstm, Dropout, SlotLayer, padded_tags
-from hotroute.model.experts.lessons import Row
-from hotroute.model.experts.reading import SPELLING_WIDTH, Reading
+from hotroute.model.experts.optimiser import Ragged, batches, fit
 from hotroute.model.experts.stored import Weights
 
 WIDTH = 128
@@ -104,18 +104,18 @@ class Tensors(Ragged):
     def __init__(
         self, rows: Sequence[Row], labels: Labels, sources: Sequence[Expert], device: str
     ) -> None:
-        readings = [reading for _, reading in rows]
-        super().__init__([len(reading.words) for reading in readings], device)
+        encodings = [encoded for _, encoded in rows]
+        super().__init__([len(encoded.words) for encoded in encodings], device)
         self.labels = labels
-        self.features = self.join([reading.features for reading in readings])
-        self.gists = self.join([reading.gist[None] for reading in readings])
-        self.tags = self.join([labels.tags_of(row, reading.words) for row, reading in rows])
+        self.features = self.join([encoded.features for encoded in encodings])
+        self.gists = self.join([encoded.gist[None] for encoded in encodings])
+        self.tags = self.join([labels.tags_of(row, encoded.words) for row, encoded in rows])
         self.intents = self.join([np.array([labels.intent_of(row) for row, _ in rows])])
-        each = [self._advice(source, readings) for source in sources]
+        each = [self._advice(source, encodings) for source in sources]
         self.advice = Advice.stack(each) if each else None
 
-    def _advice(self, source: Expert, readings: Sequence[Reading]) -> Advice:
-        states, chances = zip(*map(source.advise, readings), strict=True)
+    def _advice(self, source: Expert, encodings: Sequence[EncodedWords]) -> Advice:
+        states, chances = zip(*map(source.advise, encodings), strict=True)
         labels, certainty = [source.embed(c) for c in chances], [c.max(1) for c in chances]
         return Advice(self.join(states), self.join(labels), self.join(certainty))
 

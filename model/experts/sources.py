@@ -7,9 +7,9 @@ import numpy as np
 from hotroute.model.arrays import Floats, Ints, unit
 from hotroute.model.domains import Domain
 from hotroute.model.encoders.base import Encoder
+from hotroute.model.experts.examples import Row
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.labels import Labels
-from hotroute.model.experts.lessons import Row
 
 SHORTLIST = 25
 ATTENDED = 3
@@ -36,15 +36,15 @@ def choose_sources(
         return []
     truth = np.concatenate(
         [
-            labels.tags_of(example, reading.words)
+            labels.tags_of(example, encoded.words)
             if tagged
-            else np.full(len(reading.words), labels.intent_of(example))
-            for example, reading in trial
+            else np.full(len(encoded.words), labels.intent_of(example))
+            for example, encoded in trial
         ]
     )
 
     def usefulness(name: str) -> float:
-        chances = np.concatenate([candidates[name].advise(reading)[1] for _, reading in trial])
+        chances = np.concatenate([candidates[name].advise(encoded)[1] for _, encoded in trial])
         return _likelihood(truth, chances)
 
     return sorted(sorted(candidates), key=usefulness, reverse=True)[:count]

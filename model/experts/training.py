@@ -7,10 +7,7 @@ from hotroute.model.devices import Runtime
 from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
 from hotroute.model.errors import ModelError
-from hotroute.model.experts.expert import Expert
-from hotroute.model.experts.head import Tensors, train_head
-from hotroute.model.experts.labels import Labels
-from hotroute.model.experts.lessons import (
+from hotroute.model.experts.examples import (
     Row,
     annotated,
     canonical_values,
@@ -20,8 +17,11 @@ from hotroute.model.experts.lessons import (
     needs_expert,
     read_rows,
 )
-from hotroute.model.experts.reading import Reading
-from hotroute.model.experts.scoring import Score, score
+from hotroute.model.experts.expert import Expert
+from hotroute.model.experts.features import EncodedWords
+from hotroute.model.experts.head import Tensors, train_head
+from hotroute.model.experts.labels import Labels
+from hotroute.model.experts.score import Score, score
 from hotroute.model.experts.sources import choose_sources
 from hotroute.model.experts.stored import Header, hash_of, pack
 
@@ -127,8 +127,10 @@ def train_expert(
     return trainer.run(part_of(progress, 0.1, 1))
 
 
-def measure(expert: Expert, examples: Sequence[Example], readings: Iterable[Reading]) -> Score:
-    parses = map(expert.parse, readings)
+def measure(
+    expert: Expert, examples: Sequence[Example], encodings: Iterable[EncodedWords]
+) -> Score:
+    parses = map(expert.parse, encodings)
     return score(examples, ((p.intent.name if p.intent else None, p.slots) for p in parses))
 
 
@@ -145,7 +147,7 @@ def _warnings(rows: Sequence[Row], total: int) -> list[str]:
         warnings.append(
             f"Intents and slots were learnt from {len(rows):,} of {total:,} annotated examples."
         )
-    if inside := [example.utterance for example, reading in rows if _cuts_a_word(example, reading)]:
+    if inside := [example.utterance for example, encoded in rows if _cuts_a_word(example, encoded)]:
         warnings.append(
             f"In {len(inside):,} examples, such as {inside[0][:60]!r}, a slot starts or ends "
             "inside a word. Answers give whole words."
@@ -153,6 +155,6 @@ def _warnings(rows: Sequence[Row], total: int) -> list[str]:
     return warnings
 
 
-def _cuts_a_word(example: Example, reading: Reading) -> bool:
+def _cuts_a_word(example: Example, encoded: EncodedWords) -> bool:
     edges = [edge for slot in example.slots or () for edge in (slot.start, slot.end)]
-    return any(start < edge < end for edge in edges for start, end in reading.words)
+    return any(start < edge < end for edge in edges for start, end in encoded.words)

@@ -20,7 +20,7 @@ from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.tokens import micro_batches, pad
 from hotroute.model.encoders.transformer import Transformer
 from hotroute.model.errors import DeviceError, EncoderError
-from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.examples import EncodedDomain
 
 
 class _Schedule(NamedTuple):
@@ -66,10 +66,12 @@ def train_encoder(
 
 def _texts(domain: Domain) -> Sequence[str]:
     """Without its probes: accuracy and confidence rest on the encoder never having seen them."""
-    if not domain.lessons():
+    if not domain.training_examples():
         return []
-    no_vectors = {example.utterance: np.empty(0, np.float32) for example in domain.lessons()}
-    return Lessons.of(domain, no_vectors).without_probes().inputs.texts[:_MOST_EXAMPLES]
+    no_vectors = {
+        example.utterance: np.empty(0, np.float32) for example in domain.training_examples()
+    }
+    return EncodedDomain.of(domain, no_vectors).without_probes().inputs.texts[:_MOST_EXAMPLES]
 
 
 def _train_bilstm(texts: list[str], labels: Ints, device: str, progress: Progress) -> EncoderSpec:

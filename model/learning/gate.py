@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hotroute.model.arrays import Floats
-from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.rows import neighbours
 from hotroute.model.routing.inputs import Inputs, text_key
@@ -34,7 +34,7 @@ def is_large(taken: int, total: int) -> bool:
     return taken > 0 and taken >= max(_SHARE * total, min(_LEAST, total))
 
 
-def regressions(before: Model, after: Model, put: Sequence[Lessons]) -> list[Regression]:
+def regressions(before: Model, after: Model, put: Sequence[EncodedDomain]) -> list[Regression]:
     """The domains that lose a large share of their exemplars to those that were `put`."""
     new = [domain.name for domain in put]
     if not put or after.served.base is not before.served.base:
@@ -75,14 +75,14 @@ def _twin(
 
     They are few, so the twin's own probes that go to the old domain are counted as evidence too.
     """
-    was, now = before.standings[name], after.standings[name]
+    was, now = before.probe_scores[name], after.probe_scores[name]
     texts, missed = before.exemplars(name).inputs.texts, dict(was.misses)
     taken = defaultdict(list)
     for place, rival in now.misses:
         if rival in new and place not in missed and text_key(texts[place]) not in settled:
             taken[rival].append(texts[place])
     for rival, lost in taken.items():
-        theirs = after.standings[rival]
+        theirs = after.probe_scores[rival]
         both = len(lost) + dict(theirs.confusions()).get(name, 0)
         mutual = both >= max(_MUTUAL_SHARE * (now.samples + theirs.samples), _LEAST)
         if mutual and len(lost) >= max(_SHARE * now.samples, 2):
@@ -107,12 +107,12 @@ def overlaps_within(model: Model, names: Sequence[str]) -> Iterator[tuple[str, s
     """Pairs of these domains where the second takes or shares much of the first's examples."""
     together, owners = set(names), dict[int, str]()
     for name in names:
-        keys, standing = model.served.rows[name].keys.tolist(), model.standings[name]
+        keys, score = model.served.rows[name].keys.tolist(), model.probe_scores[name]
         shared = Counter(owners.setdefault(key, name) for key in keys)
         rivals = {rival for rival, count in shared.items() if is_large(count, len(keys))}
         rivals |= {
             rival
-            for rival, count in standing.confusions()
-            if count >= _LEAST and is_large(count, standing.samples)
+            for rival, count in score.confusions()
+            if count >= _LEAST and is_large(count, score.samples)
         }
         yield from ((name, rival) for rival in sorted(rivals & together) if rival != name)

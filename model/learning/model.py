@@ -7,9 +7,9 @@ from functools import cache
 from typing import Self
 
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
-from hotroute.model.learning.calibrating import calibrate
-from hotroute.model.learning.lessons import Exemplars, Lessons
-from hotroute.model.learning.probes import Standing, assess, reassess
+from hotroute.model.learning.calibration import calibrate
+from hotroute.model.learning.examples import EncodedDomain, Exemplars
+from hotroute.model.learning.probes import ProbeScore, assess, reassess
 from hotroute.model.learning.rows import neighbours, train_beside, train_together
 from hotroute.model.routing.confidence import REFUSAL_RATE, Calibration
 from hotroute.model.routing.recipe import Recipe
@@ -24,11 +24,11 @@ _RECALIBRATE = 20  # Once one domain in this many has changed.
 class Model:
     encoder: Encoder
     served: Table
-    shadow: Table
+    held_out: Table
     """The same rows, trained without their probes."""
     loaders: Mapping[str, Callable[[], Exemplars]]
     """Exemplars are fetched when needed, since an add reads those of its neighbours only."""
-    standings: Mapping[str, Standing]
+    probe_scores: Mapping[str, ProbeScore]
     calibration: Calibration
 
     @classmethod
@@ -36,19 +36,19 @@ class Model:
         cls,
         encoder: Encoder,
         recipe: Recipe,
-        domains: Sequence[Lessons],
+        domains: Sequence[EncodedDomain],
         device: str = "cpu",
         progress: Progress = quiet,
     ) -> Self:
         """Train the base and every row together."""
         hidden = [domain.without_probes() for domain in domains]
-        shadow = train_together(recipe, encoder, hidden, device, part_of(progress, 0, 0.45))
+        held_out = train_together(recipe, encoder, hidden, device, part_of(progress, 0, 0.45))
         served = train_together(recipe, encoder, domains, device, part_of(progress, 0.45, 0.95))
         exemplars = {domain.name: domain.exemplars(recipe) for domain in domains}
-        standings = dict(assess(shadow, shadow.names, exemplars.__getitem__))
-        calibration = calibrate(shadow, exemplars.__getitem__)
+        probe_scores = dict(assess(held_out, held_out.names, exemplars.__getitem__))
+        calibration = calibrate(held_out, exemplars.__getitem__)
         loaders = {name: _at_hand(each) for name, each in exemplars.items()}
-        return cls(encoder, served, shadow, loaders, standings, calibration)
+        return cls(encoder, served, held_out, loaders, probe_scores, calibration)
 
     @property
     def recipe(self) -> Recipe:
@@ -62,7 +62,7 @@ class Model:
 
     def revised(
         self,
-        put: Sequence[Lessons],
+        put: Sequence[EncodedDomain],
         delete: Collection[str] = (),
         device: str = "cpu",
         progress: Progress = quiet,
@@ -78,24 +78,26 @@ class Model:
         age = self.calibration.age + len(changed)
         if age * _RECALIBRATE < len(model.served.names):
             return replace(model, calibration=replace(self.calibration, age=age))
-        return replace(model, calibration=calibrate(model.shadow, model.exemplars))
+        return replace(model, calibration=calibrate(model.held_out, model.exemplars))
 
     def _without(self, names: Collection[str]) -> Self:
         if not names:
             return self
-        served, shadow = self.served.changed({}, names), self.shadow.changed({}, names)
+        served, held_out = self.served.changed({}, names), self.held_out.changed({}, names)
         loaders = {name: self.loaders[name] for name in served.names}
-        standings = reassess(shadow, self.standings, names, (), self.exemplars)
-        return replace(self, served=served, shadow=shadow, loaders=loaders, standings=standings)
+        probe_scores = reassess(held_out, self.probe_scores, names, (), self.exemplars)
+        return replace(
+            self, served=served, held_out=held_out, loaders=loaders, probe_scores=probe_scores
+        )
 
-    def _with(self, domains: Sequence[Lessons], device: str, progress: Progress) -> Self:
+    def _with(self, domains: Sequence[EncodedDomain], device: str, progress: Progress) -> Self:
         near = neighbours(self.served, domains)
         unprobed = [domain.without_probes() for domain in domains]
         exemplars = cache(self.exemplars)
         with ThreadPoolExecutor(1) as pool:  # Each training is too small to use a second core.
             beside = pool.submit(
                 train_beside,
-                self.shadow,
+                self.held_out,
                 unprobed,
                 near,
                 lambda n: exemplars(n).seen(),
@@ -105,11 +107,11 @@ class Model:
             served = train_beside(
                 self.served, domains, near, lambda n: exemplars(n).inputs, device, progress
             )
-            shadow = beside.result()
+            held_out = beside.result()
         new = {domain.name: _at_hand(domain.exemplars(self.recipe)) for domain in domains}
-        model = replace(self, served=served, shadow=shadow, loaders={**self.loaders, **new})
+        model = replace(self, served=served, held_out=held_out, loaders={**self.loaders, **new})
         return replace(
-            model, standings=reassess(shadow, self.standings, new, near, model.exemplars)
+            model, probe_scores=reassess(held_out, self.probe_scores, new, near, model.exemplars)
         )
 
 

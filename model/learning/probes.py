@@ -1,7 +1,7 @@
 """Accuracy without a test set.
 
-Beside the served rows a model keeps shadow rows, trained in the same way but without each domain's
-probes. A probe is right while its own shadow row beats every other.
+Beside the served rows a model keeps held-out rows, trained in the same way but without each
+domain's probes. A probe is right while its own held-out row beats every other.
 """
 
 from collections import Counter
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hotroute.model.learning.lessons import Exemplars
+from hotroute.model.learning.examples import Exemplars
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Table
 
@@ -18,7 +18,7 @@ _DOMAINS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
-class Standing:
+class ProbeScore:
     samples: int
     misses: tuple[tuple[int, str], ...] = ()
     """Each wrong probe's place, and the domain that took it."""
@@ -32,36 +32,36 @@ class Standing:
 
 
 def assess(
-    shadow: Table, names: Sequence[str], exemplars: Callable[[str], Exemplars]
-) -> Iterator[tuple[str, Standing]]:
+    held_out: Table, names: Sequence[str], exemplars: Callable[[str], Exemplars]
+) -> Iterator[tuple[str, ProbeScore]]:
     """Score these domains' probes against every row."""
     for start in range(0, len(names), _DOMAINS_AT_ONCE):
         group = names[start : start + _DOMAINS_AT_ONCE]
-        probes = [exemplars(name).held_out() for name in group]
+        probes = [exemplars(name).probe_inputs() for name in group]
         sizes = [len(each) for each in probes]
-        own = np.repeat([shadow.places[name] for name in group], sizes)
-        winners = shadow.public_logits(Inputs.join(probes), own).argmax(1)
+        own = np.repeat([held_out.places[name] for name in group], sizes)
+        winners = held_out.public_logits(Inputs.join(probes), own).argmax(1)
         for name, won in zip(group, np.split(winners, np.cumsum(sizes)[:-1]), strict=True):
-            rivals = enumerate(shadow.names[place] for place in won)
-            yield name, Standing(len(won), tuple(miss for miss in rivals if miss[1] != name))
+            rivals = enumerate(held_out.names[place] for place in won)
+            yield name, ProbeScore(len(won), tuple(miss for miss in rivals if miss[1] != name))
 
 
 def reassess(
-    shadow: Table,
-    standings: Mapping[str, Standing],
+    held_out: Table,
+    probe_scores: Mapping[str, ProbeScore],
     changed: Collection[str],
     near: Collection[str],
     exemplars: Callable[[str], Exemplars],
-) -> dict[str, Standing]:
+) -> dict[str, ProbeScore]:
     """After rows were put or deleted, score again only the domains that this can have touched."""
-    new = [name for name in changed if name in shadow.rows]
-    gone = {name for name in changed if name in standings}
-    kept = {name: standing for name, standing in standings.items() if name not in gone}
+    new = [name for name in changed if name in held_out.rows]
+    gone = {name for name in changed if name in probe_scores}
+    kept = {name: score for name, score in probe_scores.items() if name not in gone}
     touched = {n for n, old in kept.items() if gone and any(r in gone for _, r in old.misses)}
     if near := [name for name in near if name in kept]:
-        probes = [exemplars(name).held_out() for name in near]
+        probes = [exemplars(name).probe_inputs() for name in near]
         own = np.repeat(np.arange(len(near)), [len(each) for each in probes])
-        logits = shadow.only([*near, *new]).public_logits(Inputs.join(probes), own)
+        logits = held_out.only([*near, *new]).public_logits(Inputs.join(probes), own)
         contested = logits[:, len(near) :].max(1) >= logits[np.arange(len(own)), own]
         touched.update(near[place] for place in own[contested])
-    return kept | dict(assess(shadow, [*sorted(touched), *new], exemplars))
+    return kept | dict(assess(held_out, [*sorted(touched), *new], exemplars))

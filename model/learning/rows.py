@@ -6,8 +6,8 @@ import numpy as np
 
 from hotroute.model.arrays import Floats, Ints
 from hotroute.model.encoders.base import Encoder, Progress
-from hotroute.model.learning.lessons import Lessons
-from hotroute.model.learning.starting import start_base, start_row
+from hotroute.model.learning.examples import EncodedDomain
+from hotroute.model.learning.initial import start_base, start_row
 from hotroute.model.learning.training import Problem, train
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
@@ -20,7 +20,11 @@ ExemplarsOf = Callable[[str], Inputs]
 
 
 def train_together(
-    recipe: Recipe, encoder: Encoder, domains: Sequence[Lessons], device: str, progress: Progress
+    recipe: Recipe,
+    encoder: Encoder,
+    domains: Sequence[EncodedDomain],
+    device: str,
+    progress: Progress,
 ) -> Table:
     base = start_base(recipe, encoder, domains)
     new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
@@ -30,7 +34,9 @@ def train_together(
     return Table.of(network.trained_base(), network.trained_rows())
 
 
-def neighbours(table: Table, domains: Sequence[Lessons], count: int = _NEIGHBOURS) -> list[str]:
+def neighbours(
+    table: Table, domains: Sequence[EncodedDomain], count: int = _NEIGHBOURS
+) -> list[str]:
     """The old domains that the new ones come nearest to. An add looks at no others."""
     near: set[int] = set()
     for domain in domains:
@@ -41,7 +47,7 @@ def neighbours(table: Table, domains: Sequence[Lessons], count: int = _NEIGHBOUR
 
 def train_beside(
     table: Table,
-    domains: Sequence[Lessons],
+    domains: Sequence[EncodedDomain],
     near: Sequence[str],
     exemplars: ExemplarsOf,
     device: str,

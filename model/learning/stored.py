@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from hotroute.model.arrays import Floats
-from hotroute.model.learning.lessons import Exemplars, Lessons
-from hotroute.model.learning.probes import Standing
+from hotroute.model.learning.examples import EncodedDomain, Exemplars
+from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.packing import pack, unpack
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.words import Words
@@ -33,7 +33,7 @@ def unpack_exemplars(blob: bytes) -> Exemplars:
     return Exemplars(inputs, fields["probes"])
 
 
-def pack_other_vectors(lessons: Lessons, exemplars: Exemplars) -> bytes | None:
+def pack_other_vectors(lessons: EncodedDomain, exemplars: Exemplars) -> bytes | None:
     """Those of the examples that are not exemplars, so that no text is encoded twice."""
     kept, inputs = set(exemplars.inputs.texts), lessons.inputs
     others = {text: place for place, text in enumerate(inputs.texts) if text not in kept}
@@ -47,9 +47,9 @@ def unpack_vectors(blob: bytes) -> dict[str, Floats]:
     return dict(zip(fields["texts"], fields["vectors"], strict=True))
 
 
-def standing_to_json(standing: Standing) -> dict[str, Any]:
+def probe_score_to_json(standing: ProbeScore) -> dict[str, Any]:
     return {"samples": standing.samples, "misses": [list(miss) for miss in standing.misses]}
 
 
-def standing_from_json(fields: dict[str, Any]) -> Standing:
-    return Standing(fields["samples"], tuple((place, rival) for place, rival in fields["misses"]))
+def probe_score_from_json(fields: dict[str, Any]) -> ProbeScore:
+    return ProbeScore(fields["samples"], tuple((place, rival) for place, rival in fields["misses"]))

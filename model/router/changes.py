@@ -9,12 +9,12 @@ from hotroute.model.arrays import Floats
 from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import BILSTM, Encoder, EncoderSpec
 from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.experts.lessons import annotated, needs_expert
+from hotroute.model.experts.examples import annotated, needs_expert
 from hotroute.model.experts.sources import centre_of, shortlist
 from hotroute.model.experts.training import train_expert
 from hotroute.model.learning.encoder_training import train_encoder
+from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.gate import Regression, overlaps_within, regressions
-from hotroute.model.learning.lessons import prepare
 from hotroute.model.learning.model import Model
 from hotroute.model.router.arguments import Definition
 from hotroute.model.router.refusal import RegressionError
@@ -37,7 +37,7 @@ def fitted(
         )
     else:
         encoder = old.encoder if old else open_encoder(EncoderSpec(name), runtime)
-    taught = prepare(domains, encoder, _vectors(old) if old else {})
+    taught = encode_domains(domains, encoder, _vectors(old) if old else {})
     model = Model.fit(encoder, recipe, taught, runtime.device)
     for pair in islice(overlaps_within(model, model.served.names), _MOST_WARNINGS):
         _log.warning("%r overlaps with %r. Merge them, or use enabled_domains.", *pair)
@@ -49,7 +49,7 @@ def added(
     old: State, given: Definition, overlaps: Collection[str], force: bool, runtime: Runtime
 ) -> State:
     domain, before = given.domain, _model(old)
-    taught = prepare([domain], old.encoder)
+    taught = encode_domains([domain], old.encoder)
     after = before.revised(taught, device=runtime.device)
     # A domain that must be enabled takes nothing from users who have not asked for it.
     if not force and domain.availability != "enabled_only":

@@ -83,7 +83,7 @@ def _describe(state: State, keep: Keep) -> dict[str, Any]:
         "encoder": keep(routing.pack_encoder(spec)),
         "encoder_weights": spec.trained and keep(spec.trained),
         "served": keep(routing.pack_base(state.served.base)),
-        "shadow": keep(routing.pack_base(state.shadow.base)),
+        "shadow": keep(routing.pack_base(state.held_out.base)),
         "calibration": routing.calibration_to_json(state.calibration),
         "domains": [_describe_domain(state, name, keep) for name in state.served.names],
     }
@@ -95,9 +95,9 @@ def _describe_domain(state: State, name: str, keep: Keep) -> dict[str, Any]:
         "name": name,
         "definition": keep(state.definitions[name].body.encode()),
         "served": keep(routing.pack_row(state.served.rows[name])),
-        "shadow": keep(routing.pack_row(state.shadow.rows[name])),
+        "shadow": keep(routing.pack_row(state.held_out.rows[name])),
         "exemplars": keep(learning.pack_exemplars(state.loaders[name]())),
-        "standing": learning.standing_to_json(state.standings[name]),
+        "standing": learning.probe_score_to_json(state.probe_scores[name]),
         "expert": taught and _describe_expert(taught, keep),
     }
 
@@ -144,11 +144,11 @@ class Saved:
                 definitions={n: definition(json.loads(blobs[e["definition"]])) for n, e in each},
                 experts={n: self._taught(e["expert"]) for n, e in each if e["expert"]},
                 served=self._table("served"),
-                shadow=self._table("shadow"),
+                held_out=self._table("shadow"),
                 loaders={
                     n: partial(learning.unpack_exemplars, blobs[e["exemplars"]]) for n, e in each
                 },
-                standings={n: learning.standing_from_json(e["standing"]) for n, e in each},
+                probe_scores={n: learning.probe_score_from_json(e["standing"]) for n, e in each},
                 calibration=routing.calibration_from_json(model["calibration"]),
             )
         return state(encoder=open_encoder(replace(spec, name=encoder_name), runtime))

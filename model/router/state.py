@@ -7,9 +7,9 @@ from functools import cached_property
 from hotroute.model.arrays import Floats
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.experts.expert import Expert
-from hotroute.model.experts.reading import read
-from hotroute.model.learning.lessons import Exemplars
-from hotroute.model.learning.probes import Standing
+from hotroute.model.experts.features import encode_words
+from hotroute.model.learning.examples import Exemplars
+from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.router.answers import Answer
 from hotroute.model.router.arguments import Definition
 from hotroute.model.routing.confidence import Calibration
@@ -39,9 +39,9 @@ class State:
     # The rest are the fields of `Model`, whose module imports torch.
     encoder: Encoder
     served: Table
-    shadow: Table
+    held_out: Table
     loaders: Mapping[str, Callable[[], Exemplars]]
-    standings: Mapping[str, Standing]
+    probe_scores: Mapping[str, ProbeScore]
     calibration: Calibration
 
     def answer(self, queries: Sequence[Query], refusal_rate: float) -> list[Answer]:
@@ -52,7 +52,7 @@ class State:
         for i, routed in enumerate(snapshot.answer(queries, encoded.vectors, encoded.truncated)):
             parse = None
             if encoded.tokens and (taught := self.experts.get(routed.domain or "")):
-                reading = read(texts[i], self.encoder, encoded.tokens[i], routed.truncated)
+                reading = encode_words(texts[i], self.encoder, encoded.tokens[i], routed.truncated)
                 parse = taught.expert.parse(reading)
             answers.append(Answer.of(texts[i], routed, parse))
         return answers

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from hotroute.model.arrays import Array, Floats
 from hotroute.model.routing.inputs import Inputs
-from hotroute.model.routing.ranking import Audience, Ranker, Ranking
+from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking
 from hotroute.model.routing.table import Table
 from hotroute.model.routing.words import Words
 
@@ -37,12 +37,12 @@ class _DeviceTable:
         self,
         inputs: Inputs,
         hidden: Floats,
-        audiences: Sequence[Audience],
+        eligible_rows: Sequence[EligibleRows],
         sharpness: float,
         count: int,
     ) -> Ranking:
         vectors, words = self._up(hidden), self._word_scores(inputs.words)
-        scales, offsets = self._scales * sharpness, self._offsets(audiences)
+        scales, offsets = self._scales * sharpness, self._offsets(eligible_rows)
         logits = torch.addmm(words, vectors, self._dense.T) * scales
         refusal = logits.masked_fill(~self._never, -torch.inf).amax(1, keepdim=True)
         logits += offsets
@@ -75,11 +75,11 @@ class _DeviceTable:
         sums.index_put_(cells, self._word_weights[places], accumulate=True)
         return sums * self._up(words.sizes() * np.float32(self._table.base.word_share))[:, None]
 
-    def _offsets(self, audiences: Sequence[Audience]) -> Tensor:
-        restricted = self._up(np.array([audience.restrict for audience in audiences]))
+    def _offsets(self, eligible_rows: Sequence[EligibleRows]) -> Tensor:
+        restricted = self._up(np.array([eligible.restrict for eligible in eligible_rows]))
         offsets = torch.where(restricted[:, None], -torch.inf, self._public)
         width = len(self._dense)
-        cells = np.concatenate([each.enabled + i * width for i, each in enumerate(audiences)])
+        cells = np.concatenate([each.enabled + i * width for i, each in enumerate(eligible_rows)])
         if len(cells):
             offsets.view(-1).index_fill_(0, self._up(cells), self._table.base.bonus)
         return offsets.masked_fill_(self._never, -torch.inf)

@@ -10,7 +10,7 @@ from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Table
 
 
-class Audience(NamedTuple):
+class EligibleRows(NamedTuple):
     enabled: Ints
     """The rows that get the bonus: the user's, and those that are always enabled."""
     restrict: bool
@@ -29,18 +29,22 @@ class Ranking(NamedTuple):
     """The best logit of a `never` row, without any bonus."""
 
 
-Ranker = Callable[[Inputs, Floats, Sequence[Audience], float, int], Ranking]
-"""Takes inputs, their hidden vectors, their audiences, the sharpness, and how many rows to give."""
+Ranker = Callable[[Inputs, Floats, Sequence[EligibleRows], float, int], Ranking]
+"""Takes inputs, their hidden vectors and eligible rows, the sharpness, and how many rows to give."""
 
 
 def cpu_ranker(table: Table) -> Ranker:
     def rank(
-        inputs: Inputs, hidden: Floats, audiences: Sequence[Audience], sharpness: float, count: int
+        inputs: Inputs,
+        hidden: Floats,
+        eligible_rows: Sequence[EligibleRows],
+        sharpness: float,
+        count: int,
     ) -> Ranking:
         words, scales = table.word_scores(inputs), table.scales * sharpness
         logits = (hidden @ table.dense.T + words) * scales
         refusal = logits[:, table.never].max(1, initial=-np.inf)
-        offsets = _offsets(table, audiences)
+        offsets = _offsets(table, eligible)
         logits += offsets
         each = np.arange(len(logits))[:, None]
         rows = np.sort(logits.argpartition(-count)[:, -count:])
@@ -56,12 +60,12 @@ def cpu_ranker(table: Table) -> Ranker:
     return rank
 
 
-def _offsets(table: Table, audiences: Sequence[Audience]) -> Floats:
-    offsets = np.zeros((len(audiences), len(table.names)), np.float32)
+def _offsets(table: Table, eligible_rows: Sequence[EligibleRows]) -> Floats:
+    offsets = np.zeros((len(eligible_rows), len(table.names)), np.float32)
     offsets[:, table.enabled_only] = -np.inf
-    for row, audience in zip(offsets, audiences, strict=True):
-        if audience.restrict:
+    for row, eligible in zip(offsets, eligible_rows, strict=True):
+        if eligible.restrict:
             row[:] = -np.inf
-        row[audience.enabled] = table.base.bonus
+        row[eligible.enabled] = table.base.bonus
     offsets[:, table.never] = -np.inf
     return offsets

@@ -11,7 +11,7 @@ from hotroute.model.arrays import Floats, Ints
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.routing.confidence import JUDGES, REFUSAL_RATE, Calibration, familiarity
 from hotroute.model.routing.inputs import Inputs, text_key
-from hotroute.model.routing.ranking import Audience, Ranker, Ranking, cpu_ranker
+from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking, cpu_ranker
 from hotroute.model.routing.table import Row, Table
 
 Status = Literal["matched", "ambiguous", "out_of_scope"]
@@ -75,13 +75,13 @@ class Snapshot:
                 for p in zip(unknown, truncated, strict=True)
             ]
         listed = [table.find(query.enabled_domains) for query in queries]
-        audiences = [self._audience(*pair) for pair in zip(queries, listed, strict=True)]
+        eligible_rows = [self._eligible(*pair) for pair in zip(queries, listed, strict=True)]
         count = min(len(table.names), max(JUDGES, *(query.top_k for query in queries)))
         inputs = Inputs.of([query.utterance for query in queries], vectors)
         sharpness, centred = self._calibration.sharpness, table.base.centred(vectors)
-        ranking = self._rank(inputs, table.hidden(vectors, listed), audiences, sharpness, count)
+        ranking = self._rank(inputs, table.hidden(vectors, listed), eligible_rows, sharpness, count)
         ranked = map(Ranking._make, zip(*(part.tolist() for part in ranking), strict=True))
-        each = zip(queries, audiences, ranked, centred, unknown, truncated, strict=True)
+        each = zip(queries, eligible_rows, ranked, centred, unknown, truncated, strict=True)
         return [self._decide(*parts) for parts in each]
 
     def attention(self, query: Query, vector: Floats) -> list[tuple[str, float]] | None:
@@ -92,20 +92,20 @@ class Snapshot:
         weights = self.table.attention(vector, places)
         return [(self.table.names[places[i]], float(weights[i])) for i in np.argsort(-weights)]
 
-    def _audience(self, query: Query, listed: Ints) -> Audience:
+    def _eligible(self, query: Query, listed: Ints) -> EligibleRows:
         always = self.table.always
-        return Audience(np.union1d(listed, always) if len(always) else listed, query.restrict)
+        return EligibleRows(np.union1d(listed, always) if len(always) else listed, query.restrict)
 
     def _decide(
         self,
         query: Query,
-        audience: Audience,
+        eligible: EligibleRows,
         ranked: Ranking,
         centred: Floats,
         unknown: Sequence[str],
         truncated: bool,
     ) -> Answer:
-        enabled_rows = audience.enabled.tolist()
+        enabled_rows = eligible.enabled.tolist()
         best = [
             (self.table.names[row], score, logit, row in enabled_rows)
             for row, score, logit in zip(ranked.rows, ranked.scores, ranked.logits, strict=True)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from hotroute.service.cli.output import note
-from hotroute.service.formats import Reading, ReadOptions, read_files
+from hotroute.service.formats import ImportResult, ReadOptions, read_files
 
 _PANEL = "Reading files"
 _SHOWN = 10
@@ -71,7 +71,7 @@ def read_options(
     return ReadOptions(as_domain, prefix, not no_slots, labels, text_column, label_column)
 
 
-def read_and_report(paths: Sequence[Path], options: ReadOptions) -> Reading:
+def read_and_report(paths: Sequence[Path], options: ReadOptions) -> ImportResult:
     """Reads the files, and says on standard error what was left out."""
     reading = read_files(paths, options)
     for skipped in reading.skipped:

@@ -3,17 +3,20 @@
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from hotroute.service.formats.assembly import Reading, assemble
+from hotroute.service.formats.assembly import ImportResult, assemble
 from hotroute.service.formats.dispatch import read_file, read_folder
 from hotroute.service.formats.findings import Findings, Skipped
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.sources import FileError, Source, from_file, from_folder
 from hotroute.service.limits import Limits
 
-__all__ = ["FileError", "ReadOptions", "Reading", "Skipped", "read_files", "read_upload"]
+__all__ = ["FileError", "ImportResult", "ReadOptions", "Skipped", "read_files", "read_upload"]
+
+Reading = ImportResult
+"""Its name in the first release."""
 
 
-def read_files(paths: Iterable[str | Path], options: ReadOptions | None = None) -> Reading:
+def read_files(paths: Iterable[str | Path], options: ReadOptions | None = None) -> ImportResult:
     """Reads files and folders as one set: examples with the same label make one domain."""
     found = Findings(options or ReadOptions())
     for path in dict.fromkeys(map(Path, paths)):
@@ -32,7 +35,7 @@ def read_files(paths: Iterable[str | Path], options: ReadOptions | None = None) 
 
 def read_upload(
     filename: str, data: bytes, options: ReadOptions | None = None, limits: Limits | None = None
-) -> Reading:
+) -> ImportResult:
     """`filename` only tells the format and names the file in messages."""
     found = Findings(options or ReadOptions())
     read_file(Source(filename, PurePosixPath(PurePosixPath(filename).name), lambda: data), found)
@@ -43,7 +46,7 @@ def _progress(found: Findings) -> tuple[int, int, int]:
     return len(found.samples), len(found.definitions), len(found.vocabulary)
 
 
-def _finish(name: str, found: Findings, limits: Limits | None = None) -> Reading:
+def _finish(name: str, found: Findings, limits: Limits | None = None) -> ImportResult:
     reading = assemble(found, limits)
     if not reading.domains:
         raise _nothing(name, found)

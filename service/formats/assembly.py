@@ -21,7 +21,7 @@ FALLBACKS = frozenset({OUT_OF_SCOPE, "nlu_fallback", "None"})
 
 
 @dataclass(frozen=True)
-class Reading:
+class ImportResult:
     domains: list[DomainDefinition]
     skipped: list[Skipped]
     warnings: list[str]
@@ -40,7 +40,7 @@ class _Draft:
     """Where each example came from."""
 
 
-def assemble(found: Findings, limits: Limits | None) -> Reading:
+def assemble(found: Findings, limits: Limits | None) -> ImportResult:
     drafts: dict[str, _Draft] = {}
     for node in found.definitions:
         _add_definition(drafts, node, found)
@@ -50,7 +50,7 @@ def assemble(found: Findings, limits: Limits | None) -> Reading:
         if label not in taught:
             found.skip("intents without examples", label)
     domains = [_validate(name, draft, limits) for name, draft in drafts.items()]
-    return Reading(domains, list(found.skipped.values()), warnings + _near_twins(drafts))
+    return ImportResult(domains, list(found.skipped.values()), warnings + _near_twins(drafts))
 
 
 def _draft(drafts: dict[str, _Draft], label: str, never: bool, where: Node | str) -> _Draft:

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from hotroute.model.domains import Domain
-from hotroute.model.experts.lessons import annotated, needs_expert
-from hotroute.model.experts.scoring import Score
+from hotroute.model.experts.examples import annotated, needs_expert
+from hotroute.model.experts.score import Score
 from hotroute.service.history.manifest import Content
 from hotroute.service.store import blob_hash
 

@@ -100,7 +100,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Draft:
+class PendingCommit:
     """A version that is ready to be committed."""
 
     entry: Entry
@@ -108,9 +108,9 @@ class Draft:
     needs: set[str]
 
 
-def draft_version(
+def prepare_commit(
     parent: Manifest, content: Content, change: dict[str, Any], checkpoint: bool = False
-) -> Draft | None:
+) -> PendingCommit | None:
     """None if the content is the parent's."""
     delta = records.diff(parent.content, content)
     if delta is None:
@@ -118,10 +118,10 @@ def draft_version(
     entry = records.write_record(parent, delta, change)
     due = entry.version == 1 or entry.version % CHECKPOINT_EVERY == 0
     if not (checkpoint or due or delta.base.put or delta.base.drop):
-        return Draft(entry, [], delta.blobs())
+        return PendingCommit(entry, [], delta.blobs())
     whole = records.write_checkpoint(records.replay(parent, [entry]))
     entry = replace(entry, checkpoint=blob_hash(whole))
-    return Draft(entry, [whole], delta.blobs() | {entry.checkpoint})
+    return PendingCommit(entry, [whole], delta.blobs() | {entry.checkpoint})
 
 
 def _sharing(new: Content, old: Content) -> Content:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from hotroute.model.learning.probes import Standing
-from hotroute.model.learning.stored import standing_from_json, standing_to_json
+from hotroute.model.learning.probes import ProbeScore
+from hotroute.model.learning.stored import probe_score_from_json, probe_score_to_json
 from hotroute.service.definitions import DomainDefinition
 from hotroute.service.history import experts
 
@@ -20,12 +20,12 @@ def describe(definition: DomainDefinition) -> Note:
     }
 
 
-def with_standing(note: Note, standing: Standing) -> Note:
-    return {**note, **standing_to_json(standing)}
+def with_standing(note: Note, standing: ProbeScore) -> Note:
+    return {**note, **probe_score_to_json(standing)}
 
 
-def standing(note: Note) -> Standing:
-    return standing_from_json(dict(note))
+def standing(note: Note) -> ProbeScore:
+    return probe_score_from_json(dict(note))
 
 
 def summary(name: str, note: Note) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from hotroute.service import logs
 from hotroute.service.errors import Overloaded, ServiceError
 from hotroute.service.http.access import HEALTH, Access
 from hotroute.service.http.bodies import Intake
-from hotroute.service.http.call import SCOPE_KEY, Call
+from hotroute.service.http.context import SCOPE_KEY, RequestContext
 from hotroute.service.http.errors import error_reply
 from hotroute.service.http.routes.classify import classify
 from hotroute.service.serving.replica import Replica
@@ -77,7 +77,7 @@ class Gateway:
         self._open[classifying] += 1
         try:
             body = await self._intake.read(receive, limit, headers.get(b"content-length"))
-            scope[SCOPE_KEY] = call = Call(self._replica, self._access, role, body)
+            scope[SCOPE_KEY] = call = RequestContext(self._replica, self._access, role, body)
             if path == "/classify" and scope["method"] == "POST":
                 # The hot path is spared the framework's routing and injection.
                 await (await classify(call))(scope, receive, send)

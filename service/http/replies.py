@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from hotroute.service.jobs.ticket import Job, JobError
+from hotroute.service.jobs.record import Job, JobError
 
 
 class Error(BaseModel):

@@ -20,7 +20,7 @@ from hotroute.service.fields import (
     at_most,
     excerpt,
 )
-from hotroute.service.jobs.ticket import Status
+from hotroute.service.jobs.record import Status
 from hotroute.service.settings import RecipeName
 
 LARGEST_NUMBER = 2**53

@@ -7,7 +7,7 @@ from itertools import takewhile
 from hotroute.service.errors import Gone
 from hotroute.service.history.retention import blobs_in_log, cut_log
 from hotroute.service.jobs.queue import PAGE, Unfinished
-from hotroute.service.jobs.ticket import Ticket
+from hotroute.service.jobs.record import JobRecord
 from hotroute.service.store.base import Store
 
 DAY = 86_400
@@ -40,15 +40,15 @@ def clean_up(store: Store, retention: Retention) -> Cleaned:
     """
     newest = store.head().version
     queue, waiting = Unfinished(store).read()
-    spare = min([newest, *(ticket.since for ticket in waiting)])
-    moment = min([queue.now - retention.grace_seconds, *(ticket.created_at for ticket in waiting)])
+    spare = min([newest, *(record.since for record in waiting)])
+    moment = min([queue.now - retention.grace_seconds, *(record.created_at for record in waiting)])
     versions = blobs = 0
     # Gone means that another worker cut the log meanwhile, and is doing the same work.
     with suppress(Gone):
         before = queue.now - retention.version_days * DAY
         versions = cut_log(store, retention.versions, before, spare)
         unused = set(store.blobs_before(moment))
-        unused -= {name for ticket in waiting for name in ticket.step.blobs()}
+        unused -= {name for record in waiting for name in record.step.blobs()}
         if unused:
             blobs = store.sweep(sorted(unused - blobs_in_log(store)), moment)
     return Cleaned(versions, _forget_jobs(store, retention, queue.now), blobs)
@@ -59,17 +59,17 @@ def _forget_jobs(store: Store, retention: Retention, now: float) -> int:
     surplus = set(ids[: max(0, len(ids) - retention.jobs)])
     first = store.head().first
 
-    def is_due(ticket: Ticket) -> bool:
-        age = now - ticket.ended_at
+    def is_due(record: JobRecord) -> bool:
+        age = now - record.ended_at
         # A report can quote the version that its job ran on, so it goes with that one.
-        outlived = first > 1 and ticket.ended_on < first
-        due = ticket.id in surplus or age > retention.job_days * DAY or outlived
+        outlived = first > 1 and record.ended_on < first
+        due = record.id in surplus or age > retention.job_days * DAY or outlived
         return due and age >= retention.grace_seconds
 
     forgotten = 0
     for start in range(0, len(ids), PAGE):
         page = ids[start : start + PAGE]
-        due = [ticket.id for ticket in takewhile(is_due, map(Ticket.read, store.jobs(page)))]
+        due = [record.id for record in takewhile(is_due, map(JobRecord.read, store.jobs(page)))]
         if due:
             store.forget(due)
         forgotten += len(due)

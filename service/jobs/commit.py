@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from hotroute.service.history.log import Draft, draft_version
+from hotroute.service.history.log import PendingCommit, prepare_commit
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.jobs.queue import Unfinished
+from hotroute.service.jobs.record import JobError, JobRecord, Status, Step, definitions
 from hotroute.service.jobs.task import NewJob, Outcome
-from hotroute.service.jobs.ticket import JobError, Status, Step, Ticket, definitions
 from hotroute.service.store.base import Change, JobWrite, Lease, Store
 
 
@@ -16,80 +16,80 @@ class Commit:
 
     store: Store
     lease: Lease
-    ticket: Ticket
+    record: JobRecord
 
     def finish(self, parent: Manifest, outcome: Outcome) -> bool:
         if rejection := outcome.rejection:
             error = JobError(code=rejection.code, message=rejection.message, field=rejection.field)
-            return self._end(self.ticket.but(report=outcome.report), "rejected", error)
-        draft = self._draft(parent, outcome)
-        self._put_blobs(outcome, draft)
+            return self._end(self.record.but(report=outcome.report), "rejected", error)
+        pending = self._pending(parent, outcome)
+        self._put_blobs(outcome, pending)
         unfinished = Unfinished(self.store)
         unique = any(job.once for job in outcome.follow_ups)
         while True:
             queue, waiting = unfinished.read() if unique else (self.store.queue(), [])
-            version = draft.entry.version if draft else self.store.head().version
-            ticket = self._next_ticket(outcome, draft, queue.now, version)
+            version = pending.entry.version if pending else self.store.head().version
+            record = self._next_record(outcome, pending, queue.now, version)
             follow_ups = [
-                Ticket.issue(job, queue.now, version, requested=False)
+                JobRecord.issue(job, queue.now, version, requested=False)
                 for job in self._new_jobs(outcome, waiting)
             ]
-            change = self._change(parent, draft, ticket, follow_ups, queue.revision, unique)
+            change = self._change(parent, pending, record, follow_ups, queue.revision, unique)
             if self.store.apply(change):
                 return True
             if not unique or self.store.queue().revision == queue.revision:
                 return False
 
     def fail(self, error: JobError) -> bool:
-        return self._end(self.ticket, "failed", error)
+        return self._end(self.record, "failed", error)
 
-    def _end(self, ticket: Ticket, status: Status, error: JobError) -> bool:
-        ticket = ticket.but(
+    def _end(self, record: JobRecord, status: Status, error: JobError) -> bool:
+        record = record.but(
             status=status,
             error=error,
             ended_at=self.store.queue().now,
             ended_on=self.store.head().version,
         )
-        write = JobWrite(ticket.id, None, ticket.write())
-        return self.store.apply(Change(if_lease=self.lease, jobs=[write], counts=ticket.counts()))
+        write = JobWrite(record.id, None, record.write())
+        return self.store.apply(Change(if_lease=self.lease, jobs=[write], counts=record.counts()))
 
-    def _draft(self, parent: Manifest, outcome: Outcome) -> Draft | None:
+    def _pending(self, parent: Manifest, outcome: Outcome) -> PendingCommit | None:
         if outcome.content is None:
             return None
-        draft = draft_version(parent, outcome.content, outcome.change, outcome.checkpoint)
-        if draft and self.ticket.step.lane != "ordered":
+        pending = prepare_commit(parent, outcome.content, outcome.change, outcome.checkpoint)
+        if pending and self.record.step.lane != "ordered":
             raise ValueError("Only the ordered lane commits.")
-        return draft
+        return pending
 
-    def _put_blobs(self, outcome: Outcome, draft: Draft | None) -> None:
-        if draft or outcome.follow_ups:
+    def _put_blobs(self, outcome: Outcome, pending: PendingCommit | None) -> None:
+        if pending or outcome.follow_ups:
             blobs = [*outcome.blobs, *(job.payload for job in outcome.follow_ups)]
-            blobs += draft.blobs if draft else []
-            self.store.put_blobs(blobs, use_reserve=self.ticket.step.frees_space)
+            blobs += pending.blobs if pending else []
+            self.store.put_blobs(blobs, use_reserve=self.record.step.frees_space)
 
-    def _next_ticket(
-        self, outcome: Outcome, draft: Draft | None, now: float, version: int
-    ) -> Ticket:
-        ticket = self.ticket.but(
-            report=self.ticket.report if outcome.report is None else outcome.report,
-            expert_job=outcome.expert_job or self.ticket.expert_job,
+    def _next_record(
+        self, outcome: Outcome, pending: PendingCommit | None, now: float, version: int
+    ) -> JobRecord:
+        record = self.record.but(
+            report=self.record.report if outcome.report is None else outcome.report,
+            expert_job=outcome.expert_job or self.record.expert_job,
         )
         for job in outcome.follow_ups:
             if job.continues:
-                return ticket.but(status="running", step=Step.of(job))
-        if draft and outcome.content and ticket.domains and not outcome.checkpoint:
-            ticket = ticket.but(result=definitions(outcome.content, ticket.domains))
-        return ticket.but(
+                return record.but(status="running", step=Step.of(job))
+        if pending and outcome.content and record.domains and not outcome.checkpoint:
+            record = record.but(result=definitions(outcome.content, record.domains))
+        return record.but(
             status="succeeded",
             progress=1.0,
             model_version=version,
             ended_at=now,
-            ended_on=version - 1 if draft else version,
+            ended_on=version - 1 if pending else version,
         )
 
-    def _new_jobs(self, outcome: Outcome, waiting: list[Ticket]) -> list[NewJob]:
+    def _new_jobs(self, outcome: Outcome, waiting: list[JobRecord]) -> list[NewJob]:
         goes_on = any(job.continues for job in outcome.follow_ups)
-        taken = {other.once for other in waiting if goes_on or other.id != self.ticket.id}
+        taken = {other.once for other in waiting if goes_on or other.id != self.record.id}
         jobs = []
         for job in outcome.follow_ups:
             if not job.continues and (job.once is None or job.once not in taken):
@@ -100,25 +100,25 @@ class Commit:
     def _change(
         self,
         parent: Manifest,
-        draft: Draft | None,
-        ticket: Ticket,
-        follow_ups: list[Ticket],
+        pending: PendingCommit | None,
+        record: JobRecord,
+        follow_ups: list[JobRecord],
         revision: int,
         unique: bool,
     ) -> Change:
-        ended = ticket.status == "succeeded"
-        queued = follow_ups if ended else [ticket, *follow_ups]
+        ended = record.status == "succeeded"
+        queued = follow_ups if ended else [record, *follow_ups]
         writes = [JobWrite(job.id, job.step.lane, job.write()) for job in queued]
         if ended:
-            key = ticket.request if ticket.result else ""
-            writes.append(JobWrite(ticket.id, None, ticket.write(), key))
+            key = record.request if record.result else ""
+            writes.append(JobWrite(record.id, None, record.write(), key))
         needs = {name for job in queued for name in job.step.blobs()}
         return Change(
             if_revision=revision if unique else None,
-            if_digest=parent.digest if self.ticket.step.lane == "ordered" else None,
+            if_digest=parent.digest if self.record.step.lane == "ordered" else None,
             if_lease=self.lease,
-            needs=sorted(needs | draft.needs if draft else needs),
-            entries=[draft.entry] if draft else [],
+            needs=sorted(needs | pending.needs if pending else needs),
+            entries=[pending.entry] if pending else [],
             jobs=writes,
-            counts=ticket.counts() if ended else {},
+            counts=record.counts() if ended else {},
         )

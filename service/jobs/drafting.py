@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.stored import pack_exemplars, pack_other_vectors
 from hotroute.model.routing.stored import calibration_to_json, pack_base, pack_encoder, pack_row
@@ -59,7 +59,7 @@ class Draft:
         if experts.EXPERT in note:
             self.notes[name][experts.EXPERT] = note[experts.EXPERT]
 
-    def learn(self, model: Model, before: Model | None, taught: Sequence[Lessons]) -> None:
+    def learn(self, model: Model, before: Model | None, taught: Sequence[EncodedDomain]) -> None:
         """Take all that differs in `model`. Its `taught` domains must have been defined."""
         base = self._content.base
         if before is None or model.served.base is not before.served.base:
@@ -68,8 +68,8 @@ class Draft:
         self._content = replace(self._content, base=base, shared={**self._content.shared, **shared})
         for lessons in taught:
             self._keep_domain(model, lessons)
-        for name, standing in model.standings.items():
-            if before is None or standing is not before.standings.get(name):
+        for name, standing in model.probe_scores.items():
+            if before is None or standing is not before.probe_scores.get(name):
                 self.notes[name] = notes.with_standing(self.notes[name], standing)
 
     def _keep_base(self, model: Model) -> dict[str, str]:
@@ -78,15 +78,15 @@ class Draft:
                 parts.ENCODER: pack_encoder(model.encoder.spec),
                 parts.ENCODER_WEIGHTS: model.encoder.spec.trained,
                 parts.SERVED: pack_base(model.served.base),
-                parts.SHADOW: pack_base(model.shadow.base),
+                parts.SHADOW: pack_base(model.held_out.base),
             }
         )
 
-    def _keep_domain(self, model: Model, lessons: Lessons) -> None:
+    def _keep_domain(self, model: Model, lessons: EncodedDomain) -> None:
         name, exemplars = lessons.name, model.exemplars(lessons.name)
         blobs = {
             parts.SERVED: pack_row(model.served.rows[name]),
-            parts.SHADOW: pack_row(model.shadow.rows[name]),
+            parts.SHADOW: pack_row(model.held_out.rows[name]),
             parts.EXEMPLARS: pack_exemplars(exemplars),
             parts.OTHER_VECTORS: pack_other_vectors(lessons, exemplars),
         }

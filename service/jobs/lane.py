@@ -14,8 +14,8 @@ from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.jobs.commit import Commit
 from hotroute.service.jobs.lease import Renewal
+from hotroute.service.jobs.record import JobError, JobRecord
 from hotroute.service.jobs.task import Handler, Interrupted, Outcome, Task
-from hotroute.service.jobs.ticket import JobError, Ticket
 from hotroute.service.logs import job_context
 from hotroute.service.store.base import LANES, Lane, Lease, Store, StoredJob
 
@@ -122,13 +122,13 @@ class LaneWorker:
         self.hand_back()
 
     def _work(self, handler: Handler, lease: Lease, stored: StoredJob, renewal: Renewal) -> bool:
-        ticket = Ticket.read(stored)
+        record = JobRecord.read(stored)
         started = time.monotonic()
 
         def commit() -> Commit:
-            spent = ticket.but(
-                seconds=ticket.seconds + time.monotonic() - started,
-                progress=max(ticket.progress, renewal.share),
+            spent = record.but(
+                seconds=record.seconds + time.monotonic() - started,
+                progress=max(record.progress, renewal.share),
                 device=self._device,
             )
             return Commit(self._store, lease, spent)
@@ -136,7 +136,7 @@ class LaneWorker:
         try:
             if stored.tries > MAX_TRIES:
                 raise _kills_its_worker()
-            task = self._task(ticket, renewal)
+            task = self._task(record, renewal)
             outcome = handler(task)
             done = self._patiently(lambda: commit().finish(task.manifest, outcome), renewal)
             result = _describe(outcome)
@@ -147,14 +147,14 @@ class LaneWorker:
             done = self._patiently(lambda: commit().fail(error), renewal)
             result = f"failed: {error.code}"
         seconds = round(time.monotonic() - started, 3)
-        fields = {"kind": ticket.step.kind, "lane": self._lane, "seconds": seconds}
+        fields = {"kind": record.step.kind, "lane": self._lane, "seconds": seconds}
         log.info("Job %s", result if done else "was no longer this worker's", extra=fields)
         return done
 
-    def _task(self, ticket: Ticket, renewal: Renewal) -> Task:
-        (payload,) = self._store.get_blobs([ticket.step.payload])
+    def _task(self, record: JobRecord, renewal: Renewal) -> Task:
+        (payload,) = self._store.get_blobs([record.step.payload])
         manifest = self._latest()
-        return Task(ticket.id, ticket.step.kind, payload, manifest, self._store, renewal.progress)
+        return Task(record.id, record.step.kind, payload, manifest, self._store, renewal.progress)
 
     def _latest(self) -> Manifest:
         try:

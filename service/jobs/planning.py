@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from hotroute.model.domains import Domain
-from hotroute.model.experts.lessons import check_labels
+from hotroute.model.experts.examples import check_labels
 from hotroute.service.definitions import DomainDefinition, utterance_of
 from hotroute.service.errors import Invalid
 from hotroute.service.fields import excerpt
@@ -62,7 +62,7 @@ def _patched(old: DomainDefinition | None, patch: Patch, plan: Plan) -> DomainDe
         include={"description", "availability", "metadata"}, exclude_none=True
     )
     patched = old.model_copy(update=fields | {"examples": examples})
-    if not patched.to_domain().lessons():
+    if not patched.to_domain().training_examples():
         raise Invalid(
             f"This would leave {excerpt(patch.name)} with no examples and no description. "
             "Keep one, or delete the domain."

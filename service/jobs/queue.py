@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from hotroute.service.errors import Conflict, NotFound, Overloaded
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
+from hotroute.service.jobs.record import Job, JobError, JobRecord, Status, definitions
 from hotroute.service.jobs.refusals import already_exists, no_such_domain
 from hotroute.service.jobs.task import NewJob
-from hotroute.service.jobs.ticket import Job, JobError, Status, Ticket, definitions
 from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store
 
 __all__ = ["Job", "JobStats", "Jobs", "Status", "Unfinished"]
@@ -28,13 +28,13 @@ class JobStats:
 
 
 class Unfinished:
-    """Reads the queue's tickets, each only once while it stays in its lane."""
+    """Reads the queue's records, each only once while it stays in its lane."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._known: dict[Lane, dict[str, Ticket]] = {lane: {} for lane in LANES}
+        self._known: dict[Lane, dict[str, JobRecord]] = {lane: {} for lane in LANES}
 
-    def read(self) -> tuple[Queue, list[Ticket]]:
+    def read(self) -> tuple[Queue, list[JobRecord]]:
         queue = self._store.queue()
         for lane, ids in queue.lanes.items():
             known = self._known[lane]
@@ -42,9 +42,9 @@ class Unfinished:
                 continue
             new = {job.id: job for job in self._store.jobs([i for i in ids if i not in known])}
             self._known[lane] = {
-                i: known.get(i) or Ticket.read(new[i]) for i in ids if i in known or i in new
+                i: known.get(i) or JobRecord.read(new[i]) for i in ids if i in known or i in new
             }
-        return queue, [ticket for lane in LANES for ticket in self._known[lane].values()]
+        return queue, [record for lane in LANES for record in self._known[lane].values()]
 
 
 class Jobs:
@@ -70,26 +70,26 @@ class Jobs:
             while True:
                 queue, waiting = self._unfinished.read()
                 seen = self._history.latest(seen)
-                ticket = Ticket.issue(job, queue.now, seen.version, requested=True)
+                record = JobRecord.issue(job, queue.now, seen.version, requested=True)
                 # Its own id is there if an earlier write took effect and only the reply was lost.
-                for own in self._views([ticket.id]):
+                for own in self._views([record.id]):
                     return own
                 _check_present(job.changes, waiting, seen)
-                if same := self._same_job(ticket, waiting, seen):
+                if same := self._same_job(record, waiting, seen):
                     return same
-                _check_names(ticket, waiting, seen)
-                self._check_room(ticket, waiting)
+                _check_names(record, waiting, seen)
+                self._check_room(record, waiting)
                 if not has_payload:
                     self._store.put_blobs([job.payload], use_reserve=job.frees_space)
                     has_payload = True
                 change = Change(
                     if_revision=queue.revision,
                     if_digest=seen.digest,
-                    needs=ticket.step.blobs(),
-                    jobs=[JobWrite(ticket.id, job.lane, ticket.write())],
+                    needs=record.step.blobs(),
+                    jobs=[JobWrite(record.id, job.lane, record.write())],
                 )
                 if self._store.apply(change):
-                    return ticket.view()
+                    return record.view()
 
     def get(self, job_id: str) -> Job:
         for job in self._views([job_id]):
@@ -119,8 +119,8 @@ class Jobs:
             stored = next(iter(self._store.jobs([job_id])), None)
             if stored is None:
                 raise _no_such_job()
-            ticket = Ticket.read(stored)
-            job = ticket.view(stored)
+            record = JobRecord.read(stored)
+            job = record.view(stored)
             if job.status == "cancelled":
                 return job
             if job.ended:
@@ -128,7 +128,7 @@ class Jobs:
                     f"The job has already ended as {job.status}, so it cannot be cancelled.",
                     code="job_ended",
                 )
-            ticket = ticket.but(
+            record = record.but(
                 status="cancelled",
                 error=JobError(code="cancelled", message="The job was cancelled on request."),
                 progress=job.progress,
@@ -136,16 +136,16 @@ class Jobs:
                 ended_at=queue.now,
                 ended_on=self._store.head().version,
             )
-            write = JobWrite(job_id, None, ticket.write())
-            if self._store.apply(Change(queue.revision, jobs=[write], counts=ticket.counts())):
-                return ticket.view()
+            write = JobWrite(job_id, None, record.write())
+            if self._store.apply(Change(queue.revision, jobs=[write], counts=record.counts())):
+                return record.view()
 
     def stats(self) -> JobStats:
         queue = self._store.queue()
         oldest: dict[Lane, float] = dict.fromkeys(LANES, 0.0)
         for lane, ids in queue.lanes.items():
             for stored in self._store.jobs(ids[:1]):
-                oldest[lane] = max(0.0, queue.now - Ticket.read(stored).created_at)
+                oldest[lane] = max(0.0, queue.now - JobRecord.read(stored).created_at)
         stats = JobStats({lane: len(ids) for lane, ids in queue.lanes.items()}, oldest, {}, {})
         for name, value in self._store.counts().items():
             unit, status, kind = name.split(" ", 2)
@@ -158,33 +158,33 @@ class Jobs:
     def _views(self, ids: Sequence[str]) -> Iterator[Job]:
         for start in range(0, len(ids), PAGE):
             for stored in self._store.jobs(ids[start : start + PAGE]):
-                yield Ticket.read(stored).view(stored)
+                yield JobRecord.read(stored).view(stored)
 
-    def _same_job(self, ticket: Ticket, waiting: list[Ticket], live: Manifest) -> Job | None:
-        if ticket.once is not None:
+    def _same_job(self, record: JobRecord, waiting: list[JobRecord], live: Manifest) -> Job | None:
+        if record.once is not None:
             for other in waiting:
-                if other.once == ticket.once:
+                if other.once == record.once:
                     return self.get(other.id)
-        repeats = [n for n, other in enumerate(waiting) if other.request == ticket.request]
+        repeats = [n for n, other in enumerate(waiting) if other.request == record.request]
         if repeats:
             later = waiting[repeats[-1] + 1 :]
-            return None if _may_undo(later, ticket) else self.get(waiting[repeats[-1]].id)
-        earlier = self._store.find_job(ticket.request)
+            return None if _may_undo(later, record) else self.get(waiting[repeats[-1]].id)
+        earlier = self._store.find_job(record.request)
         for stored in self._store.jobs([earlier] if earlier else []):
-            ended = Ticket.read(stored)
-            is_live = ended.result == definitions(live.content, ticket.domains)
-            if is_live and not _may_undo(waiting, ticket):
+            ended = JobRecord.read(stored)
+            is_live = ended.result == definitions(live.content, record.domains)
+            if is_live and not _may_undo(waiting, record):
                 return ended.view()
         return None
 
-    def _check_room(self, ticket: Ticket, waiting: list[Ticket]) -> None:
+    def _check_room(self, record: JobRecord, waiting: list[JobRecord]) -> None:
         if len(waiting) >= self._max_jobs:
             raise Overloaded(
                 f"{len(waiting):,} jobs are waiting, which is the limit. Try again shortly.",
                 code="queue_full",
             )
         size = sum(other.step.size for other in waiting)
-        if waiting and size + ticket.step.size > self._max_bytes:
+        if waiting and size + record.step.size > self._max_bytes:
             raise Overloaded(
                 f"The jobs that are waiting hold {size:,} bytes, and this one would pass the "
                 f"limit of {self._max_bytes:,}. Try again shortly.",
@@ -192,25 +192,25 @@ class Jobs:
             )
 
 
-def _may_undo(others: list[Ticket], ticket: Ticket) -> bool:
+def _may_undo(others: list[JobRecord], record: JobRecord) -> bool:
     """Whether a later request can change this job's domains. To name none is to mean them all."""
-    names = set(ticket.domains)
-    return ticket.lane == "ordered" and any(
+    names = set(record.domains)
+    return record.lane == "ordered" and any(
         not names or not other.domains or not names.isdisjoint(other.domains)
         for other in others
         if other.request and other.lane == "ordered"
     )
 
 
-def _check_present(names: Sequence[str], waiting: list[Ticket], live: Manifest) -> None:
+def _check_present(names: Sequence[str], waiting: list[JobRecord], live: Manifest) -> None:
     for name in names:
         if name not in live.content.domains and not any(name in job.domains for job in waiting):
             raise no_such_domain(name)
 
 
-def _check_names(ticket: Ticket, waiting: list[Ticket], live: Manifest) -> None:
+def _check_names(record: JobRecord, waiting: list[JobRecord], live: Manifest) -> None:
     queued = {name: other.id for other in waiting for name in other.creates}
-    for name in ticket.creates:
+    for name in record.creates:
         if name in live.content.domains:
             raise already_exists(name)
         if name in queued:

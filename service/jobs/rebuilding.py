@@ -5,7 +5,7 @@ from dataclasses import replace
 from hotroute.model.domains import Domain
 from hotroute.model.encoders.base import BILSTM, Encoder, EncoderSpec, Progress, part_of
 from hotroute.model.learning.encoder_training import train_encoder
-from hotroute.model.learning.lessons import prepare
+from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import SERVED
 from hotroute.model.routing.stored import unpack_base
@@ -34,7 +34,7 @@ def rebuild(task: Task, workshop: Workshop) -> Outcome:
     encoder = _encoder(asked, current, domains, workshop, part_of(task.progress, 0, 0.4))
     same = encoder.spec.fingerprint == current.fingerprint
     known = stored_vectors(live.domains.values(), fetch) if same else {}
-    taught = prepare(domains, encoder, known, part_of(task.progress, 0.4, 0.7))
+    taught = encode_domains(domains, encoder, known, part_of(task.progress, 0.4, 0.7))
     recipe = SERVED[asked.recipe or unpack_base(*fetch([live.base[parts.SERVED]])).recipe.name]
     model = Model.fit(encoder, recipe, taught, workshop.device, part_of(task.progress, 0.7, 0.98))
 
@@ -101,8 +101,8 @@ def install(task: Task, workshop: Workshop) -> Outcome:
 
 
 def _probes_right(model: Model) -> tuple[int, int]:
-    total = sum(standing.samples for standing in model.standings.values())
-    return total - sum(len(standing.misses) for standing in model.standings.values()), total
+    total = sum(standing.samples for standing in model.probe_scores.values())
+    return total - sum(len(standing.misses) for standing in model.probe_scores.values()), total
 
 
 def _encoder(
@@ -135,7 +135,7 @@ def _caught_up(rebuilt: Content, task: Task, workshop: Workshop) -> Draft:
     same = live.base[parts.ENCODER] == rebuilt.base[parts.ENCODER]
     known = stored_vectors(changed, task.store.get_blobs) if same else {}
     progress = part_of(task.progress, 0.98, 1)
-    taught = prepare([d.to_domain() for d in definitions], model.encoder, known, progress)
+    taught = encode_domains([d.to_domain() for d in definitions], model.encoder, known, progress)
     draft.delete(deleted)
     for definition in definitions:
         draft.define(definition)

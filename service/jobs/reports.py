@@ -23,11 +23,11 @@ def report(
     warnings: Sequence[str] = (),
     regressions: Sequence[Regression] = (),
 ) -> dict[str, Any]:
-    standings = {name: model.standings[name] for name in names} if model else {}
+    probe_scores = {name: model.probe_scores[name] for name in names} if model else {}
     return {
         "domains": [
             {"name": name, "accuracy": standing.accuracy, "accuracy_samples": standing.samples}
-            for name, standing in standings.items()
+            for name, standing in probe_scores.items()
         ],
         "warnings": list(warnings[:_MOST_LISTED]),
         "regressions": [

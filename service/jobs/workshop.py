@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 
-from hotroute.model.learning.lessons import Exemplars
+from hotroute.model.learning.examples import Exemplars
 from hotroute.model.learning.model import Model
-from hotroute.model.learning.probes import Standing
+from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.learning.stored import unpack_exemplars
 from hotroute.model.routing.snapshot import Query
 from hotroute.service.definitions import DomainDefinition
@@ -37,25 +37,25 @@ class Workshop:
             return self._model
         fetch = fetch or self.store.get_blobs
         served = Loaded.of(content, fetch, self.encoders, self._served)
-        shadow = Loaded.of(content, fetch, self.encoders, self._shadow, parts.SHADOW)
+        held_out = Loaded.of(content, fetch, self.encoders, self._shadow, parts.SHADOW)
         loaders = {
             n: partial(self._exemplars, e[parts.EXEMPLARS]) for n, e in content.domains.items()
         }
-        standings = self._standings(content)
+        probe_scores = self._standings(content)
         model = Model(
-            served.encoder, served.table, shadow.table, loaders, standings, served.calibration
+            served.encoder, served.table, held_out.table, loaders, probe_scores, served.calibration
         )
         model.snapshot().classify([Query("hello")])
-        self._served, self._shadow, self._model = served, shadow, model
+        self._served, self._shadow, self._model = served, held_out, model
         return model
 
     def definitions(self, entries: Iterable[Mapping[str, str]]) -> list[DomainDefinition]:
         blobs = fetch_each(self.store.get_blobs, [entry[parts.DEFINITION] for entry in entries])
         return list(map(DomainDefinition.from_bytes, blobs))
 
-    def _standings(self, content: Content) -> dict[str, Standing]:
+    def _standings(self, content: Content) -> dict[str, ProbeScore]:
         had = self._served.content.notes if self._served else {}
-        known = self._model.standings if self._model else {}
+        known = self._model.probe_scores if self._model else {}
         return {
             name: known[name] if had.get(name) == note else notes.standing(note)
             for name, note in content.notes.items()

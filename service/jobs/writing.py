@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from hotroute.model.domains import Domain
 from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec, part_of
 from hotroute.model.learning.encoder_training import train_encoder
+from hotroute.model.learning.examples import EncodedDomain, encode_domains
 from hotroute.model.learning.gate import regressions
-from hotroute.model.learning.lessons import Lessons, prepare
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import SERVED
 from hotroute.service.history.loading import stored_vectors
@@ -76,18 +76,18 @@ def rebuild_if_doubled(count_before: int, after: Model) -> list[NewJob]:
 
 def _train(
     task: Task, workshop: Workshop, policy: Policy, plan: Plan, before: Model | None
-) -> tuple[Model, list[Lessons]]:
+) -> tuple[Model, list[EncodedDomain]]:
     encoding, training = part_of(task.progress, 0, 0.6), part_of(task.progress, 0.6, 1)
     if before is None:
         encoder = _first_encoder(task, workshop, policy, plan.teach)
         recipe = SERVED[policy.recipe or workshop.settings.recipe or "default"]
-        taught = prepare(plan.teach, encoder, progress=encoding)
+        taught = encode_domains(plan.teach, encoder, progress=encoding)
         return Model.fit(encoder, recipe, taught, workshop.device, training), taught
     entries = task.manifest.content.domains
     known = stored_vectors(
         (entries[d.name] for d in plan.teach if d.name in entries), task.store.get_blobs
     )
-    taught = prepare(plan.teach, before.encoder, known, encoding)
+    taught = encode_domains(plan.teach, before.encoder, known, encoding)
     return before.revised(taught, plan.delete, workshop.device, training), taught
 
 

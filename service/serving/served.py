@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from hotroute.model.arrays import Floats
-from hotroute.model.experts.reading import read
+from hotroute.model.experts.features import encode_words
 from hotroute.model.routing.ranking import Ranker, cpu_ranker
 from hotroute.model.routing.snapshot import Answer, Query, Snapshot
 from hotroute.model.routing.table import Table
@@ -57,7 +57,7 @@ class Served:
         for i, tokens in enumerate(encoded.tokens or ()):
             if expert := experts.get(answers[i].domain or ""):
                 text = queries[i].utterance
-                parse = expert.parse(read(text, encoder, tokens, encoded.truncated[i]))
+                parse = expert.parse(encode_words(text, encoder, tokens, encoded.truncated[i]))
                 reply = results[i].reply | reply_fields(parse, text)
                 results[i] = Result(reply, results[i].vector, parse.attended)
         return results

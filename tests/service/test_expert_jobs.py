@@ -9,7 +9,7 @@ from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import DEFAULT_ENCODER, EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.experts import head, training
-from hotroute.model.experts.scoring import Score
+from hotroute.model.experts.score import Score
 from hotroute.model.routing.snapshot import Query
 from hotroute.service.definitions import DomainDefinition
 from hotroute.service.history.backup import backup, restore
@@ -21,8 +21,8 @@ from hotroute.service.jobs.cleanup import Retention, clean_up
 from hotroute.service.jobs.commit import Commit
 from hotroute.service.jobs.payloads import Patch, Policy, Rebuild, Restore, Write
 from hotroute.service.jobs.queue import Jobs
+from hotroute.service.jobs.record import JobRecord
 from hotroute.service.jobs.task import Task
-from hotroute.service.jobs.ticket import Ticket
 from hotroute.service.jobs.workshop import Workshop
 from hotroute.service.serving.explaining import explain
 from hotroute.service.serving.served import Served
@@ -66,11 +66,11 @@ class Service:
         return True
 
     def run(self, stored, token, manifest):
-        ticket = Ticket.read(stored)
-        (payload,) = self.store.get_blobs([ticket.step.payload])
-        task = Task(ticket.id, ticket.step.kind, payload, manifest, self.store, lambda _: None)
+        record = JobRecord.read(stored)
+        (payload,) = self.store.get_blobs([record.step.payload])
+        task = Task(record.id, record.step.kind, payload, manifest, self.store, lambda _: None)
         outcome = _HANDLERS[task.kind](task, self.workshop)
-        assert Commit(self.store, Lease(stored.id, token), ticket).finish(manifest, outcome)
+        assert Commit(self.store, Lease(stored.id, token), record).finish(manifest, outcome)
 
     def settle(self):
         while self.step("ordered") or self.step("background"):

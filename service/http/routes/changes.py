@@ -7,16 +7,16 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from hotroute.model.errors import ModelError
-from hotroute.model.experts.lessons import check_labels
+from hotroute.model.experts.examples import check_labels
 from hotroute.service.definitions import DomainDefinition, utterance_of
 from hotroute.service.errors import Invalid
 from hotroute.service.fields import clean_name, excerpt
-from hotroute.service.http.call import CallDep
+from hotroute.service.http.context import ContextDep
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import Batch, Change, Gated, NewDomain, Replacement
 from hotroute.service.http.routes.domains import NameInPath
-from hotroute.service.http.submitting import WaitDep, write
+from hotroute.service.http.submit import WaitDep, write
 from hotroute.service.jobs.payloads import Patch, Write
 from hotroute.service.jobs.refusals import already_exists, check_count
 from hotroute.service.jobs.task import NewJob
@@ -33,14 +33,14 @@ _CHANGE = {"add_examples": ["extend my parking ticket"], "remove_examples": ["wh
 
 
 @router.post("/domains", **WRITE, openapi_extra=takes(NewDomain, {"name": "parking", **_PARKING}))
-async def add_domain(call: CallDep, waiting: WaitDep) -> Response:
+async def add_domain(call: ContextDep, waiting: WaitDep) -> Response:
     """Learn a new domain."""
     new = await call.json(NewDomain)
     return await write(call.replica, partial(_put, call.replica, "add", [new], new), waiting)
 
 
 @router.post("/domains/batch", **WRITE, openapi_extra=takes(Batch, {"domains": [_LAUNDRY]}))
-async def add_domains(call: CallDep, waiting: WaitDep) -> Response:
+async def add_domains(call: ContextDep, waiting: WaitDep) -> Response:
     """Add, replace and delete many domains in one version: all of it, or nothing."""
     batch = await call.json(Batch)
     more: dict[str, Any] = {
@@ -53,7 +53,7 @@ async def add_domains(call: CallDep, waiting: WaitDep) -> Response:
 
 
 @router.put("/domains/{name:path}", **WRITE, openapi_extra=takes(Replacement, _PARKING))
-async def replace_domain(call: CallDep, name: NameInPath, waiting: WaitDep) -> Response:
+async def replace_domain(call: ContextDep, name: NameInPath, waiting: WaitDep) -> Response:
     """Create a domain, or replace it whole."""
     new = await call.json(Replacement, {"name": name})
     if new.name != clean_name(name):
@@ -64,7 +64,7 @@ async def replace_domain(call: CallDep, name: NameInPath, waiting: WaitDep) -> R
 
 
 @router.patch("/domains/{name:path}", **WRITE, openapi_extra=takes(Change, _CHANGE))
-async def change_domain(call: CallDep, name: NameInPath, waiting: WaitDep) -> Response:
+async def change_domain(call: ContextDep, name: NameInPath, waiting: WaitDep) -> Response:
     """Change part of a domain."""
     change = await call.json(Change)
     given = change.model_fields_set
@@ -82,7 +82,7 @@ async def change_domain(call: CallDep, name: NameInPath, waiting: WaitDep) -> Re
 
 
 @router.delete("/domains/{name:path}", **WRITE)
-async def delete_domain(call: CallDep, name: NameInPath, waiting: WaitDep) -> Response:
+async def delete_domain(call: ContextDep, name: NameInPath, waiting: WaitDep) -> Response:
     """Remove a domain."""
     call.replica.served()
     deletion = Write(policy=call.replica.policy, delete=[clean_name(name)])

@@ -9,7 +9,7 @@ from hotroute.service.client.replies import DomainDetail, Domains
 from hotroute.service.fields import clean_name
 from hotroute.service.history import notes, parts
 from hotroute.service.history.log import History
-from hotroute.service.http.call import CallDep
+from hotroute.service.http.context import ContextDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.requests import AsOf, Page
 from hotroute.service.jobs.refusals import no_such_domain
@@ -20,7 +20,7 @@ NameInPath = Annotated[str, Path(openapi_examples={"parking": {"value": "parking
 
 
 @router.get("/domains", response_model=Domains)
-def list_domains(call: CallDep, page: Annotated[Page, Query()]) -> Response:
+def list_domains(call: ContextDep, page: Annotated[Page, Query()]) -> Response:
     """The domains that this replica serves, by name."""
     manifest = call.replica.served().manifest
     known = manifest.content.notes
@@ -30,7 +30,7 @@ def list_domains(call: CallDep, page: Annotated[Page, Query()]) -> Response:
 
 
 @router.get("/domains/{name:path}", response_model=DomainDetail)
-def get_domain(call: CallDep, name: NameInPath, as_of: Annotated[AsOf, Query()]) -> Response:
+def get_domain(call: ContextDep, name: NameInPath, as_of: Annotated[AsOf, Query()]) -> Response:
     """One domain, with its examples as they were sent and the domains that it is confused with."""
     replica, name = call.replica, clean_name(name)
     manifest = replica.served().manifest

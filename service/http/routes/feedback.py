@@ -10,13 +10,13 @@ from hotroute.service.errors import Conflict, Invalid
 from hotroute.service.fields import excerpt
 from hotroute.service.history.manifest import Content
 from hotroute.service.http.access import Role
-from hotroute.service.http.call import CallDep
+from hotroute.service.http.context import ContextDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import Verdict
 from hotroute.service.http.requests import Feedback, Gated
 from hotroute.service.http.routes.changes import patching
-from hotroute.service.http.submitting import WaitDep, submit
+from hotroute.service.http.submit import WaitDep, submit
 from hotroute.service.jobs.payloads import Patch
 
 router = APIRouter(tags=["feedback"])
@@ -26,7 +26,7 @@ _EXAMPLE = {"utterance": "do I need an umbrella", "domain": "weather"}
 
 
 @router.post("/feedback", response_model=Verdict, openapi_extra=takes(Feedback, _EXAMPLE))
-async def feedback(call: CallDep, waiting: WaitDep) -> Response:
+async def feedback(call: ContextDep, waiting: WaitDep) -> Response:
     """Say what the right answer was. Nothing is stored unless `learn` is true."""
     told, replica = await call.json(Feedback), call.replica
     if told.learn:

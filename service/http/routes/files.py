@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from hotroute.service.definitions import DomainDefinition
 from hotroute.service.formats import ReadOptions, Skipped, read_upload
-from hotroute.service.http.call import CallDep
+from hotroute.service.http.context import ContextDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.requests import Parameters
 
@@ -49,7 +49,7 @@ class FileContents(BaseModel):
 
 
 @router.post("/files", response_model=FileContents, openapi_extra=_BODY)
-def read_file(call: CallDep, upload: Annotated[Upload, Query()]) -> Response:
+def read_file(call: ContextDep, upload: Annotated[Upload, Query()]) -> Response:
     """The domains in the file that is the body, ready for `/domains/batch`. It changes nothing."""
     found = read_upload(upload.filename, call.body, upload.options(), call.replica.settings)
     return json_reply(

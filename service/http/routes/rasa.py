@@ -8,7 +8,7 @@ from pydantic import Field
 from hotroute.service.fields import Strict, Text
 from hotroute.service.http import rasa_shapes
 from hotroute.service.http.access import Role
-from hotroute.service.http.call import CallDep
+from hotroute.service.http.context import ContextDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.rasa_shapes import RANKING_LENGTH, ParseResult
@@ -35,7 +35,7 @@ class TokenInUrl(Parameters):
     response_model=ParseResult,
     openapi_extra=takes(RasaMessage, {"text": "do I need a coat in Oslo"}),
 )
-async def parse_as_rasa(call: CallDep, url: Annotated[TokenInUrl, Query()]) -> Response:
+async def parse_as_rasa(call: ContextDep, url: Annotated[TokenInUrl, Query()]) -> Response:
     """Route one utterance, and answer as a Rasa server does."""
     message = await call.json(RasaMessage)
     roles = [call.access.role_of(token.encode()) for token in (message.token, url.token) if token]

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Path, Query, Response
 
 from hotroute.service.client.replies import Versions
 from hotroute.service.history.log import History
-from hotroute.service.http.call import CallDep
+from hotroute.service.http.context import ContextDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import LARGEST_NUMBER, Rebuilding, Recent
-from hotroute.service.http.submitting import WaitDep, write
+from hotroute.service.http.submit import WaitDep, write
 from hotroute.service.jobs.payloads import Rebuild, Restore
 from hotroute.service.jobs.task import NewJob
 
@@ -21,13 +21,13 @@ Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER, openapi_examples={"first":
 
 
 @router.get("/versions", response_model=Versions)
-def list_versions(call: CallDep, recent: Annotated[Recent, Query()]) -> Response:
+def list_versions(call: ContextDep, recent: Annotated[Recent, Query()]) -> Response:
     """The retained versions, newest first."""
     return json_reply({"versions": History(call.replica.store).versions(recent.limit)})
 
 
 @router.post("/versions/{version}/restore", **WRITE)
-async def restore_version(call: CallDep, version: Number, waiting: WaitDep) -> Response:
+async def restore_version(call: ContextDep, version: Number, waiting: WaitDep) -> Response:
     """Serve an older version again, as a new one. This also works before a replica is ready."""
 
     def make() -> NewJob:
@@ -38,7 +38,7 @@ async def restore_version(call: CallDep, version: Number, waiting: WaitDep) -> R
 
 
 @router.post("/rebuild", **WRITE, openapi_extra=takes(Rebuilding, {}, required=False))
-async def rebuild(call: CallDep, waiting: WaitDep) -> Response:
+async def rebuild(call: ContextDep, waiting: WaitDep) -> Response:
     """Train the base and every row again from the stored examples, while serving goes on."""
     asked = await call.json(Rebuilding)
     return await write(call.replica, Rebuild(**asked.model_dump()).job, waiting)

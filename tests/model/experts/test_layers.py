@@ -7,7 +7,7 @@ from hotroute.model.domains import Example, Slot
 from hotroute.model.experts.attention import Advice, DomainAttention, Form
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
 from hotroute.model.experts.layers import BiLstm, SlotLayer
-from hotroute.model.experts.scoring import score
+from hotroute.model.experts.score import score
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -9,7 +9,7 @@ from benchmarks.domain_attention.lexicon import piece_vectors
 from benchmarks.domain_attention.networks import Settings
 from hotroute.model.domains import Example, Slot
 from hotroute.model.experts.attention import Form
-from hotroute.model.experts.scoring import score
+from hotroute.model.experts.score import score
 from tests.model.experts.corpus import generate
 
 QUICK = Settings(epochs=1, least_steps=40, batch=8, rate=0.02, dropout=0.1)

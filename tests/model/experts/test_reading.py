@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hotroute.model.experts.alignment import align
-from hotroute.model.experts.reading import read_all
+from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.words import split_words
 
 
@@ -40,7 +40,7 @@ def test_words_get_their_own_tokens_under_each_kind_of_tokenizer(words, pieces, 
 
 def test_a_truncated_text_is_read_at_both_ends_and_not_between(encoder):
     text = "first " + "and " * 1000 + "last"
-    (reading,) = read_all([text], encoder)
+    (reading,) = encode_all_words([text], encoder)
     assert len(reading.words) == encoder.tokenizer.limit - 2
     assert (reading.words[0], reading.words[-1]) == ((0, 5), (len(text) - 4, len(text)))
     assert reading.words[reading.gap][0] - reading.words[reading.gap - 1][1] > 2000
@@ -49,7 +49,7 @@ def test_a_truncated_text_is_read_at_both_ends_and_not_between(encoder):
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(text=st.text(max_size=30), times=st.sampled_from([1, 1, 1, 60]))
 def test_any_text_gives_ordered_words_inside_it(encoder, text, times):
-    (reading,) = read_all([text * times], encoder)
+    (reading,) = encode_all_words([text * times], encoder)
     edges = [0, *itertools.chain(*reading.words), len(text) * times]
     assert edges == sorted(edges)
     assert len(reading.features) == len(reading.words) > 0

@@ -8,12 +8,13 @@ import torch
 
 from hotroute.model.domains import Domain, Example, Slot
 from hotroute.model.errors import ModelError
-from hotroute.model.experts import lessons, training
+from hotroute.model.experts import examples as examples_module
+from hotroute.model.experts import training
 from hotroute.model.experts.expert import Expert
+from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.head import Tensors, train_head
 from hotroute.model.experts.labels import Labels, best_tags
-from hotroute.model.experts.reading import read_all
-from hotroute.model.experts.scoring import Score
+from hotroute.model.experts.score import Score
 from hotroute.model.experts.sources import SHORTLIST, choose_sources, shortlist
 from hotroute.model.experts.stored import Header, hash_of, pack
 from hotroute.model.experts.training import train_expert
@@ -25,7 +26,7 @@ def quiet(_):
 
 
 def parse(expert, encoder, text):
-    return expert.parse(next(read_all([text], encoder)))
+    return expert.parse(next(encode_all_words([text], encoder)))
 
 
 def values(result, text):
@@ -132,7 +133,7 @@ def test_numpy_answers_as_the_trained_network_does(weather, one_example, encoder
     sources = {"a": weather.expert(), "b": one_example.expert()} if attends else {}
     chance = np.random.default_rng(0)  # Noisy intents, so that confidences are not all 1.
     examples = [replace(e, intent=str(chance.integers(3))) for e in generate("hotels").examples]
-    rows, labels = lessons.read_rows(examples, encoder, quiet), Labels.of(examples)
+    rows, labels = examples_module.read_rows(examples, encoder, quiet), Labels.of(examples)
     head = train_head(Tensors(rows[:30], labels, list(sources.values()), "cpu"), 0, quiet)
     expert = Expert(pack(Header("x", None, labels, {}, tuple(sources)), head.export()), sources.get)
     with torch.no_grad():
@@ -149,7 +150,7 @@ def test_numpy_answers_as_the_trained_network_does(weather, one_example, encoder
 
 def test_the_source_that_knows_the_slots_is_chosen(weather, one_example, encoder):
     examples = generate("flights").examples
-    rows = lessons.read_rows(examples, encoder, quiet)
+    rows = examples_module.read_rows(examples, encoder, quiet)
     candidates = {"a": one_example.expert(), "b": weather.expert(), "c": one_example.expert()}
     assert choose_sources(rows, Labels.of(examples), candidates, 1) == ["b"]
 
@@ -161,7 +162,7 @@ def test_only_a_few_of_a_thousand_experts_are_tried():
 
 
 def test_a_huge_domain_is_sampled_without_losing_a_rare_label(encoder, monkeypatch):
-    monkeypatch.setattr(lessons, "MAX_ROWS", 20)
+    monkeypatch.setattr(examples_module, "MAX_ROWS", 20)
     rare = Example("is it icy", intent="roads", slots=(Slot("hazard", 6, 8),))
     trained = train_expert(Domain("w", (*generate("weather", 500).examples, rare)), encoder)
     labels = trained.expert().header.labels
@@ -172,7 +173,9 @@ def test_a_huge_domain_is_sampled_without_losing_a_rare_label(encoder, monkeypat
 def test_copies_of_a_text_are_not_both_learnt_and_held_out(encoder):
     examples = generate("weather").examples
     shouted = [replace(row, utterance=row.utterance.upper()) for row in examples]
-    sides = lessons.hold_out(lessons.read_rows([*examples, *shouted], encoder, quiet))
+    sides = examples_module.hold_out(
+        examples_module.read_rows([*examples, *shouted], encoder, quiet)
+    )
     learnt, held_out = ({row.utterance.lower() for row, _ in side} for side in sides)
     assert held_out and not learnt & held_out
 

@@ -25,73 +25,73 @@ def first(model, text):
     return model.snapshot().classify([Query(text)])[0].domain
 
 
-def test_an_add_leaves_every_old_parameter_and_score_bit_for_bit(demo_model, lessons_of):
+def test_an_add_leaves_every_old_parameter_and_score_bit_for_bit(demo_model, encoded_domain):
     def blobs(model):
-        tables, names = (model.served, model.shadow), demo_model.served.names
+        tables, names = (model.served, model.held_out), demo_model.served.names
         return [[pack_base(t.base), *(pack_row(t.rows[n]) for n in names)] for t in tables]
 
     before = blobs(demo_model)
-    after = demo_model.revised([lessons_of("rides", RIDES)])
+    after = demo_model.revised([encoded_domain("rides", RIDES)])
     assert blobs(after) == blobs(demo_model) == before
     for old, new in zip(scores(demo_model), scores(after), strict=True):
         assert new == old | {"rides": new["rides"]}
 
 
-def test_deleting_what_was_added_gives_the_old_scores_and_accuracy_back(demo_model, lessons_of):
-    rival = lessons_of("radio", demo_model.exemplars("music").inputs.texts)
+def test_deleting_what_was_added_gives_the_old_scores_and_accuracy_back(demo_model, encoded_domain):
+    rival = encoded_domain("radio", demo_model.exemplars("music").inputs.texts)
     added = demo_model.revised([rival])
-    assert added.standings["music"] != demo_model.standings["music"]
+    assert added.probe_scores["music"] != demo_model.probe_scores["music"]
     back = added.revised([], ["radio"])
-    assert (scores(back), back.standings) == (scores(demo_model), demo_model.standings)
+    assert (scores(back), back.probe_scores) == (scores(demo_model), demo_model.probe_scores)
 
 
-def test_the_order_of_examples_changes_nothing(demo_model, lessons_of):
-    one, other = (demo_model.revised([lessons_of("rides", t)]) for t in (RIDES, RIDES[::-1]))
+def test_the_order_of_examples_changes_nothing(demo_model, encoded_domain):
+    one, other = (demo_model.revised([encoded_domain("rides", t)]) for t in (RIDES, RIDES[::-1]))
     assert pack_row(one.served.rows["rides"]) == pack_row(other.served.rows["rides"])
 
 
 @settings(max_examples=6, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 4)), min_size=2, max_size=4))
-def test_kept_accuracy_is_what_scoring_every_probe_again_gives(demo_model, lessons_of, changes):
+def test_kept_accuracy_is_what_scoring_every_probe_again_gives(demo_model, encoded_domain, changes):
     music = demo_model.exemplars("music").inputs.texts
     model, texts = demo_model, [RIDES, LAUNDRY, PLANTS, music]
     for name, choice in changes:
         if choice < len(texts):
-            model = model.revised([lessons_of(name, texts[choice])])
+            model = model.revised([encoded_domain(name, texts[choice])])
         elif name in model.served.rows:
             model = model.revised([], [name])
-    assert model.standings == dict(assess(model.shadow, model.shadow.names, model.exemplars))
+    assert model.probe_scores == dict(assess(model.held_out, model.held_out.names, model.exemplars))
 
 
 @pytest.mark.parametrize("together", [True, False])
 def test_random_halves_of_a_domain_are_each_right_about_half_the_time(
-    demo_model, lessons_of, together
+    demo_model, encoded_domain, together
 ):
     texts = random.Random(0).sample(PARCELS, len(PARCELS))
-    halves = [lessons_of("a", texts[::2]), lessons_of("b", texts[1::2])]
+    halves = [encoded_domain("a", texts[::2]), encoded_domain("b", texts[1::2])]
     steps = [halves] if together else [halves[:1], halves[1:]]
     model = demo_model
     for put in steps:
         model = model.revised(put)
-    assert 0.2 <= np.mean([model.standings[name].accuracy for name in "ab"]) <= 0.7
+    assert 0.2 <= np.mean([model.probe_scores[name].accuracy for name in "ab"]) <= 0.7
 
 
-def test_copies_of_a_probe_are_held_out_with_it(lessons_of):
-    lessons = lessons_of("rides", [*RIDES, *(f"{text.upper()}!" for text in RIDES)])
-    probes = {lessons.inputs.texts[place].lower().rstrip("!") for place in lessons.probes}
-    taught = {text.lower().rstrip("!") for text in lessons.without_probes().inputs.texts}
+def test_copies_of_a_probe_are_held_out_with_it(encoded_domain):
+    encoded = encoded_domain("rides", [*RIDES, *(f"{text.upper()}!" for text in RIDES)])
+    probes = {encoded.inputs.texts[place].lower().rstrip("!") for place in encoded.probes}
+    taught = {text.lower().rstrip("!") for text in encoded.without_probes().inputs.texts}
     assert (len(probes), len(taught), probes & taught) == (2, 8, set())
 
 
-def test_a_small_domain_is_found_beside_a_huge_neighbour(default_encoder, lessons_of):
+def test_a_small_domain_is_found_beside_a_huge_neighbour(default_encoder, encoded_domain):
     journeys = variations(
         ["book", "find me", "I need", "how much is", "cancel", "when is", "order", "change"],
         ["a train", "a bus", "a coach", "a ferry", "a tram"],
         ["to the airport", "home", "downtown", "to the station", "to the centre"],
     )
-    huge = lessons_of("transit", journeys * 25)
-    model = Model.fit(default_encoder, DEFAULT, [huge, lessons_of("plants", PLANTS)])
-    model = model.revised([lessons_of("rides", RIDES)])
+    huge = encoded_domain("transit", journeys * 25)
+    model = Model.fit(default_encoder, DEFAULT, [huge, encoded_domain("plants", PLANTS)])
+    model = model.revised([encoded_domain("rides", RIDES)])
     assert len(huge.inputs) == 5000 and len(model.exemplars("transit").inputs) <= 160
     assert first(model, "I need a taxi to the centre") == "rides"
     assert first(model, "get me a train ticket") == "transit"

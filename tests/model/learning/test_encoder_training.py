@@ -11,7 +11,7 @@ from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.errors import DeviceError, EncoderError
 from hotroute.model.learning import encoder_training
 from hotroute.model.learning.encoder_training import train_encoder
-from hotroute.model.learning.lessons import prepare
+from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import PAPER
 from hotroute.model.routing.snapshot import Query
@@ -43,7 +43,7 @@ def separation(spec):
 
 
 def test_paper_recipe_on_the_bilstm_can_be_served(bilstm):
-    snapshot = Model.fit(bilstm, PAPER, prepare([MUSIC, FOOD], bilstm)).snapshot()
+    snapshot = Model.fit(bilstm, PAPER, encode_domains([MUSIC, FOOD], bilstm)).snapshot()
     answers = snapshot.classify([Query("give me JAZZ"), Query("give me soup")])
     assert [answer.candidates[0].domain for answer in answers] == ["music", "food"]
     assert separation(bilstm.spec) > 0.5
@@ -66,9 +66,9 @@ def test_bilstm_vector_does_not_depend_on_its_batch(bilstm):
 def test_encoder_never_sees_a_probe(bilstm):
     words = Domain("words", tuple(Example(f"word{i}") for i in range(10)))
     encoder = open_encoder(train_encoder(EncoderSpec(BILSTM), [words], EXACT))
-    (lessons,) = prepare([words], encoder)
-    unknown = [encoder.tokenizer.pieces(text) == [0] for text in lessons.inputs.texts]
-    assert np.flatnonzero(unknown).tolist() == sorted(lessons.probes) != []
+    (encoded,) = encode_domains([words], encoder)
+    unknown = [encoder.tokenizer.pieces(text) == [0] for text in encoded.inputs.texts]
+    assert np.flatnonzero(unknown).tolist() == sorted(encoded.probes) != []
 
 
 def test_bilstm_without_its_own_weights_is_a_clear_error(bilstm):

@@ -27,12 +27,12 @@ OTHERS = {
 
 
 @pytest.fixture(scope="module")
-def listed(lessons_of):
+def listed(encoded_domain):
     twins = [
-        lessons_of(name, [Example(text, (hint, "rides")) for text in TAUGHT])
+        encoded_domain(name, [Example(text, (hint, "rides")) for text in TAUGHT])
         for name, hint in HINTS.items()
     ]
-    return twins + [lessons_of(*pair) for pair in OTHERS.items()]
+    return twins + [encoded_domain(*pair) for pair in OTHERS.items()]
 
 
 def accuracy(model):
@@ -50,10 +50,12 @@ def test_attention_reads_what_a_list_says_beyond_membership(default_encoder, lis
 
 
 def test_a_domain_added_beside_trained_attention_moves_no_old_score(
-    default_encoder, listed, lessons_of
+    default_encoder, listed, encoded_domain
 ):
     model = Model.fit(default_encoder, DEFAULT, listed)
-    added = model.revised([lessons_of("plants", [Example(t, ("plants", "rides")) for t in PLANTS])])
+    added = model.revised(
+        [encoded_domain("plants", [Example(t, ("plants", "rides")) for t in PLANTS])]
+    )
     query = Query("play Dune", ("library",), top_k=2)
     before, after = (m.snapshot().classify([query])[0].candidates for m in (model, added))
     assert [c[::2] for c in before] == [c[::2] for c in after]
@@ -65,7 +67,7 @@ def test_training_sees_the_hidden_vectors_that_serving_does(default_encoder, lis
     table = Model.fit(default_encoder, DEFAULT, listed).served
     frozen = table.changed({}, ["library"])
     network = Network(table.only(["library"]), frozen, "cpu")
-    inputs = Inputs.join([lessons.inputs for lessons in listed])
+    inputs = Inputs.join([encoded.inputs for encoded in listed])
     batch = network.batch(inputs)
     assert len(batch.moving) == len(TAUGHT)
 

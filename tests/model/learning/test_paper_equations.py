@@ -11,8 +11,8 @@ import torch
 from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.base import quiet
 from hotroute.model.learning import losses, rows, training
-from hotroute.model.learning.lessons import Lessons
-from hotroute.model.learning.starting import start_row
+from hotroute.model.learning.examples import EncodedDomain
+from hotroute.model.learning.initial import start_row
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.network import Network
 from hotroute.model.routing.recipe import PAPER, PAPER_SYSTEMS
@@ -34,25 +34,25 @@ def selu(value):
     return 1.05070098 * (value if value > 0 else 1.67326324 * (math.exp(value) - 1))
 
 
-def lessons(name, count=10, enabled=()):
+def encoded(name, count=10, enabled=()):
     generator = np.random.default_rng(list(name.encode()))
     vectors = generator.normal(size=WIDTH) + generator.normal(0, 0.5, (count, WIDTH))
     texts = [f"{name} {i}" for i in range(count)]
     domain = Domain(name, tuple(Example(text, enabled) for text in texts))
-    return Lessons.of(domain, dict(zip(texts, vectors, strict=True)))
+    return EncodedDomain.of(domain, dict(zip(texts, vectors, strict=True)))
 
 
 def table_of(names, recipe=PAPER):
     weight, summary = np.random.default_rng(0).normal(size=(2, WIDTH, HIDDEN)).astype("f4")
     bias, origin = np.linspace(-1, 1, HIDDEN, dtype="f4"), np.zeros(WIDTH, "f4")
     base = Base(recipe, weight, bias, summary, 0.0, origin, origin[None], len(names))
-    start = Table.of(base, {name: start_row(base, lessons(name)) for name in names})
+    start = Table.of(base, {name: start_row(base, encoded(name)) for name in names})
     return Table.of(base, Network(start, start.only(()), "cpu").trained_rows())
 
 
 def add(table, new):
     def exemplars(name):
-        return lessons(name).inputs
+        return encoded(name).inputs
 
     return rows.train_beside(table, [new], (), exemplars, "cpu", quiet)
 
@@ -105,18 +105,18 @@ def test_eq3_regulariser_weighs_each_old_domain_by_likeness(weighted, expected):
 
 
 def test_eq3_is_part_of_what_an_add_minimises():
-    new = lessons("new", 40, enabled=("a", "new"))
+    new = encoded("new", 40, enabled=("a", "new"))
     free, held = (add(table_of("abc", SYSTEMS[name]), new) for name in ("cos", "cos+der"))
     assert np.linalg.norm(held.embeddings[-1]) < np.linalg.norm(free.embeddings[-1])
 
 
 def test_eq4_domain_mean_is_that_of_its_utterances():
-    columns = zip(*lessons("a").inputs.vectors.tolist(), strict=True)
+    columns = zip(*encoded("a").inputs.vectors.tolist(), strict=True)
     assert table_of("a").rows["a"].mean == pytest.approx([sum(c) / 10 for c in columns], abs=1e-6)
 
 
 def test_eq5_exemplars_are_the_subset_nearest_to_the_mean():
-    taught = lessons("a", 12).without_probes()
+    taught = encoded("a", 12).without_probes()
     vectors, mean = taught.inputs.vectors, taught.inputs.vectors.mean(0)
     subsets = combinations(range(len(vectors)), 3)
     best = max(subsets, key=lambda subset: sum(cosine(vectors[i], mean) for i in subset))
@@ -131,7 +131,7 @@ def test_eq5_exemplars_are_the_subset_nearest_to_the_mean():
 def test_negatives_never_outnumber_the_new_examples(monkeypatch, negatives, examples, drawn):
     problems = []
     monkeypatch.setattr(rows, "train", lambda *a: problems.append(a[0]) or training.train(*a))
-    add(table_of("abc", replace(PAPER, negatives=negatives)), lessons("new", examples))
+    add(table_of("abc", replace(PAPER, negatives=negatives)), encoded("new", examples))
     (problem,) = problems
     named = [("new", *"abc")[label] for label in problem.labels]
     assert named == [text.split()[0] for text in problem.inputs.texts]
@@ -141,7 +141,7 @@ def test_negatives_never_outnumber_the_new_examples(monkeypatch, negatives, exam
 @pytest.mark.parametrize("name", SYSTEMS)
 def test_only_the_full_update_touches_old_weights(name):
     old = table_of("abc", SYSTEMS[name])
-    new = add(old, lessons("new", 40, enabled=("a", "new")))
+    new = add(old, encoded("new", 40, enabled=("a", "new")))
     same = [np.array_equal(old.base.weight, new.base.weight)]
     same += [np.array_equal(old.rows["a"].embedding, new.rows["a"].embedding)]
     assert same == [name != "linear-full-update"] * 2
@@ -155,5 +155,5 @@ def test_last_epoch_is_not_kept_over_a_better_one(monkeypatch):
         return next(accuracies)
 
     monkeypatch.setattr(training._Trainer, "_accuracy", accuracy)
-    kept = add(table_of("abc"), lessons("new", 40, enabled=("a", "new"))).rows["new"].embedding
+    kept = add(table_of("abc"), encoded("new", 40, enabled=("a", "new"))).rows["new"].embedding
     assert [np.array_equal(kept, each) for each in seen] == [epoch == 2 for epoch in range(10)]

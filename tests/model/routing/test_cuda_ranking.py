@@ -5,7 +5,7 @@ import torch
 from hotroute.model.arrays import unit
 from hotroute.model.routing.cuda_ranking import cuda_ranker
 from hotroute.model.routing.inputs import Inputs
-from hotroute.model.routing.ranking import Audience, cpu_ranker
+from hotroute.model.routing.ranking import EligibleRows, cpu_ranker
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.routing.table import Base, Row, Table
 from hotroute.model.routing.words import Words
@@ -40,11 +40,11 @@ def test_ranking_does_not_differ_from_the_cpu(device, seed):
     generator = np.random.default_rng(seed)
     size, batch = generator.choice([1, 2, 7, 60]), generator.choice([1, 9])
     table = Table.of(BASE, rows(generator, range(size)))
-    audiences = [
-        Audience(np.flatnonzero(generator.random(size) < share), bool(generator.random() < 0.3))
+    eligible_rows = [
+        EligibleRows(np.flatnonzero(generator.random(size) < share), bool(generator.random() < 0.3))
         for share in generator.choice([0, 0.2, 1], batch)
     ]
-    arguments = *request(generator, batch), audiences, 0.8, int(min(size, 5))
+    arguments = *request(generator, batch), eligible_rows, 0.8, int(min(size, 5))
     ours, theirs = cuda_ranker(table, device)(*arguments), cpu_ranker(table)(*arguments)
     allowed = np.isfinite(theirs.logits)
     np.testing.assert_array_equal(ours.rows[allowed], theirs.rows[allowed])
@@ -57,6 +57,6 @@ def test_add_does_not_move_an_old_score(device):
     generator = np.random.default_rng(0)
     old = Table.of(BASE, rows(generator, range(30), ["open"]))
     new = old.changed(rows(generator, range(30, 900), ["enabled_only"]))
-    arguments = *request(generator, 1), [Audience(np.empty(0, np.int64), False)], 1.0, 3
+    arguments = *request(generator, 1), [EligibleRows(np.empty(0, np.int64), False)], 1.0, 3
     before, after = (cuda_ranker(table, device)(*arguments) for table in (old, new))
     np.testing.assert_array_equal(before.scores, after.scores)

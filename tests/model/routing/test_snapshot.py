@@ -28,9 +28,9 @@ def test_any_answer_keeps_to_the_contract(demo_model, text, enabled, restrict):
 
 
 @pytest.mark.parametrize("text", ["qwxz jjkl", "....", "12345", "who painted the Mona Lisa"])
-def test_three_small_domains_refuse_what_none_is_about(default_encoder, lessons_of, text):
+def test_three_small_domains_refuse_what_none_is_about(default_encoder, encoded_domain, text):
     three = {"rides": RIDES[:5], "laundry": LAUNDRY, "plants": PLANTS}
-    model = Model.fit(default_encoder, DEFAULT, [lessons_of(*pair) for pair in three.items()])
+    model = Model.fit(default_encoder, DEFAULT, [encoded_domain(*pair) for pair in three.items()])
     assert answer(model, text).status == "out_of_scope"
     assert answer(model, "I need a taxi").domain == "rides"
 
@@ -45,9 +45,9 @@ def test_a_higher_refusal_rate_only_refuses_more(demo_model):
 
 
 def test_twins_are_ambiguous_and_a_disabled_one_takes_no_share_under_restrict(
-    demo_model, lessons_of
+    demo_model, encoded_domain
 ):
-    model = demo_model.revised([lessons_of("uber", RIDES), lessons_of("lyft", RIDES)])
+    model = demo_model.revised([encoded_domain("uber", RIDES), encoded_domain("lyft", RIDES)])
     shared = answer(model, "I need a taxi")
     assert shared.status == "ambiguous" and 0.3 < shared.confidence < 0.6
     alone = answer(model, "I need a taxi", ["lyft"], restrict=True)

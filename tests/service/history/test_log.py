@@ -6,7 +6,7 @@ import pytest
 
 from hotroute.service.errors import Gone, NewerFormat, NotFound, StoreCorrupt, StoreMismatch
 from hotroute.service.history import log
-from hotroute.service.history.log import History, draft_version
+from hotroute.service.history.log import History, prepare_commit
 from hotroute.service.history.manifest import Content
 from hotroute.service.history.retention import cut_log
 from hotroute.service.store import blob_hash, open_store
@@ -62,7 +62,7 @@ def test_content_that_differs_only_in_python_types_makes_no_version(store):
     known = write(store, weather="rain")
     known = commit(store, replace(known.content, notes={"weather": [1, 2]}))
     domains = {"weather": MappingProxyType(known.content.domains["weather"])}
-    assert draft_version(known, Content(domains=domains, notes={"weather": (1, 2)}), {}) is None
+    assert prepare_commit(known, Content(domains=domains, notes={"weather": (1, 2)}), {}) is None
 
 
 def test_a_follower_behind_a_cut_jumps_to_the_checkpoint(store):
@@ -94,7 +94,7 @@ def test_a_damaged_record_is_never_applied_and_a_later_checkpoint_gets_past_it(s
     assert [line["version"] for line in History(store).versions()] == [1]
 
     content, blobs = edited(second.content, {"alarm": "wake"})
-    draft = draft_version(second, content, {}, checkpoint=True)
+    draft = prepare_commit(second, content, {}, checkpoint=True)
     store.put_blobs([*blobs, *draft.blobs])
     store.apply(Change(entries=[draft.entry]))
     assert History(store).latest(known).content == content
@@ -121,7 +121,7 @@ def test_another_stores_history_is_never_mixed_with_what_is_loaded(store, tmp_pa
 
 def test_a_lost_tail_is_noticed_even_after_the_log_has_grown_past_it(store):
     first = write(store, weather="rain")
-    lost = draft_version(first, edited(first.content, {"taxi": "ride"})[0], {})
+    lost = prepare_commit(first, edited(first.content, {"taxi": "ride"})[0], {})
     known = log.records.replay(first, [lost.entry])
     for number in range(3):
         with pytest.raises(StoreMismatch):

@@ -14,7 +14,7 @@ SCOPE_KEY = "hotroute.call"
 
 
 @dataclass(slots=True)
-class Call:
+class RequestContext:
     replica: Replica
     access: Access
     role: Role
@@ -24,9 +24,9 @@ class Call:
         return await parse(model, self.body, self.replica.settings, defaults)
 
 
-async def _call_of(request: Request) -> Call:
-    call: Call = request.scope[SCOPE_KEY]
+async def _call_of(request: Request) -> RequestContext:
+    call: RequestContext = request.scope[SCOPE_KEY]
     return call
 
 
-CallDep = Annotated[Call, Depends(_call_of)]
+ContextDep = Annotated[RequestContext, Depends(_call_of)]

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from hotroute.model.domains import Domain, Example, normalise
 from hotroute.model.encoders.base import Encoder, Progress
 from hotroute.model.errors import ModelError
+from hotroute.model.experts.features import EncodedWords, encode_all_words
 from hotroute.model.experts.labels import Labels
-from hotroute.model.experts.reading import Reading, read_all
 
 MAX_INTENTS = 1_000
 MAX_SLOT_NAMES = 200
@@ -18,7 +18,7 @@ MAX_TRAINING_WORDS = 60_000
 _HELD_OUT_SHARE = 0.2
 _MAX_HELD_OUT = 400
 
-Row = tuple[Example, Reading]
+Row = tuple[Example, EncodedWords]
 
 
 def needs_expert(domain: Domain) -> bool:
@@ -49,7 +49,9 @@ def read_rows(examples: Sequence[Example], encoder: Encoder, progress: Progress)
     chosen = _rare_first(examples)[:MAX_ROWS]
     rows: list[Row] = []
     words = 0
-    for row in zip(chosen, read_all([row.utterance for row in chosen], encoder), strict=True):
+    for row in zip(
+        chosen, encode_all_words([row.utterance for row in chosen], encoder), strict=True
+    ):
         rows.append(row)
         words += len(row[1].words)
         progress(len(rows) / len(chosen))
@@ -62,7 +64,9 @@ def name_rows(labels: Labels, encoder: Encoder) -> list[Row]:
     """An intent's name, as words, counts as two of its examples."""
     texts = [re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip() for name in labels.intents]
     named = [Example(t, intent=name) for t, name in zip(texts, labels.intents, strict=True) if t]
-    return 2 * list(zip(named, read_all([row.utterance for row in named], encoder), strict=True))
+    return 2 * list(
+        zip(named, encode_all_words([row.utterance for row in named], encoder), strict=True)
+    )
 
 
 def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:

@@ -13,8 +13,8 @@ from starlette.concurrency import run_in_threadpool
 from hotroute.service.errors import NotFound, StoreError
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.requests import Waiting
+from hotroute.service.jobs.record import Job
 from hotroute.service.jobs.task import NewJob
-from hotroute.service.jobs.ticket import Job
 from hotroute.service.serving.replica import CATCH_UP_SECONDS, Replica
 
 log = logging.getLogger(__name__)

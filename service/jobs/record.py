@@ -65,7 +65,7 @@ class Step(BaseModel):
         return [self.payload, *self.keeps]
 
 
-class Ticket(BaseModel):
+class JobRecord(BaseModel):
     """The body of a stored job. Times are seconds on the store's clock."""
 
     model_config = ConfigDict(frozen=True)

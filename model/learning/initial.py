@@ -8,7 +8,7 @@ import numpy as np
 from hotroute.model.arrays import Array, Floats, unit
 from hotroute.model.encoders.background import NOISE, background_texts
 from hotroute.model.encoders.base import Encoder
-from hotroute.model.learning.lessons import Lessons
+from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.routing.inputs import text_key
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
@@ -19,7 +19,7 @@ _MOST_WORDS = 8192
 _PROTOTYPES = 16
 
 
-def start_base(recipe: Recipe, encoder: Encoder, domains: Sequence[Lessons]) -> Base:
+def start_base(recipe: Recipe, encoder: Encoder, domains: Sequence[EncodedDomain]) -> Base:
     origin = encoder.encode(background_texts()).vectors.mean(0)
     noise = unit(encoder.encode(NOISE).vectors - origin)
     lists = sum(bool(names) for domain in domains for names in domain.inputs.lists)
@@ -36,7 +36,9 @@ def start_base(recipe: Recipe, encoder: Encoder, domains: Sequence[Lessons]) -> 
     return Base(recipe, weight, bias, summary_weight, bonus, origin, noise, len(domains))
 
 
-def _whitening(recipe: Recipe, origin: Floats, domains: Sequence[Lessons]) -> tuple[Floats, Floats]:
+def _whitening(
+    recipe: Recipe, origin: Floats, domains: Sequence[EncodedDomain]
+) -> tuple[Floats, Floats]:
     """Shrink the directions in which one domain's examples differ among themselves."""
     width = len(origin)
     means = np.array([domain.inputs.vectors.mean(0) for domain in domains])
@@ -54,7 +56,7 @@ def _whitening(recipe: Recipe, origin: Floats, domains: Sequence[Lessons]) -> tu
     return weight.astype(np.float32), (-centre @ weight).astype(np.float32)
 
 
-def _fit_bonus(prior: float, domains: Sequence[Lessons]) -> float:
+def _fit_bonus(prior: float, domains: Sequence[EncodedDomain]) -> float:
     """The log odds ratio of being enabled, between an example's own domain and any other."""
     names = {domain.name for domain in domains}
     lists = [(d.name, names.intersection(e)) for d in domains for e in d.inputs.lists if e]
@@ -69,8 +71,8 @@ def _fit_bonus(prior: float, domains: Sequence[Lessons]) -> float:
     return prior + (fitted - prior) * len(lists) / (len(lists) + 100)
 
 
-def start_row(base: Base, lessons: Lessons) -> Row:
-    recipe, inputs = base.recipe, lessons.inputs
+def start_row(base: Base, domain: EncodedDomain) -> Row:
+    recipe, inputs = base.recipe, domain.inputs
     dense = base.hidden(inputs.vectors).mean(0)
     ids, places = np.unique(inputs.words.ids, return_inverse=True)
     sums = np.bincount(places, inputs.words.sizes()[inputs.words.owners()], len(ids))
@@ -81,7 +83,7 @@ def start_row(base: Base, lessons: Lessons) -> Row:
     mean = inputs.vectors.mean(0)
     dense, embedding = dense / length, base.centred(mean)
     if recipe.hidden == "selu":  # The paper's parameters start at random.
-        generator = np.random.default_rng([recipe.seed, abs(text_key(lessons.name))])
+        generator = np.random.default_rng([recipe.seed, abs(text_key(domain.name))])
         dense, embedding = (
             generator.uniform(-1, 1, size).astype(np.float32) / math.sqrt(size)
             for size in (len(dense), len(embedding))
@@ -95,7 +97,7 @@ def start_row(base: Base, lessons: Lessons) -> Row:
         prototypes=_prototypes(base.centred(inputs.vectors[:2048])),
         keys=keys,
         gain=size_gain(recipe, len(keys)),
-        availability=lessons.availability,
+        availability=domain.availability,
     )
 
 

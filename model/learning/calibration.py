@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from hotroute.model.arrays import Array, Floats
-from hotroute.model.learning.lessons import Exemplars
+from hotroute.model.learning.examples import Exemplars
 from hotroute.model.routing.confidence import JUDGES, RATES, Calibration, familiarity
 from hotroute.model.routing.inputs import Inputs, text_key
 from hotroute.model.routing.table import Table
@@ -21,31 +21,33 @@ _SHARPNESSES = np.geomspace(0.25, 4, 97)
 _PRIOR_FIRMNESS = 8.0
 
 
-def calibrate(shadow: Table, exemplars: Callable[[str], Exemplars]) -> Calibration:
-    names = [name for name, row in shadow.rows.items() if row.availability != "never"]
+def calibrate(held_out: Table, exemplars: Callable[[str], Exemplars]) -> Calibration:
+    names = [name for name, row in held_out.rows.items() if row.availability != "never"]
     names = sorted(names, key=text_key)[:_MOST_DOMAINS]
     each = _MOST_PROBES // max(1, len(names))
     probes = [e.inputs.take(np.arange(min(each, e.probes))) for e in map(exemplars, names)]
-    own = np.repeat([shadow.places[name] for name in names], [len(part) for part in probes])
+    own = np.repeat([held_out.places[name] for name in names], [len(part) for part in probes])
     if not len(own):
         return Calibration(1.0, _cuts(np.empty(0), len(names)))
     inputs = Inputs.join(probes)
-    logits = shadow.public_logits(inputs, own)
-    familiarities = _familiarities(shadow, inputs, logits)
+    logits = held_out.public_logits(inputs, own)
+    familiarities = _familiarities(held_out, inputs, logits)
     cut = Calibration(1.0, _cuts(familiarities, len(names)))
     in_scope = np.array([cut.in_scope(each) for each in familiarities])
     return replace(cut, sharpness=_sharpness(logits, own, in_scope))
 
 
-def _familiarities(shadow: Table, inputs: Inputs, logits: Floats) -> Array:
-    base, found = shadow.base, []
+def _familiarities(held_out: Table, inputs: Inputs, logits: Floats) -> Array:
+    base, found = held_out.base, []
     logits = logits.copy()
-    logits[:, shadow.never] = -np.inf
+    logits[:, held_out.never] = -np.inf
     count = min(JUDGES, logits.shape[1])
     best = logits.argpartition(-count)[:, -count:]
-    logits[:, shadow.always] -= base.bonus
+    logits[:, held_out.always] -= base.bonus
     for centred, rows, own in zip(base.centred(inputs.vectors), best, logits, strict=True):
-        judges = [(shadow.rows[shadow.names[r]], float(own[r] / shadow.scales[r])) for r in rows]
+        judges = [
+            (held_out.rows[held_out.names[r]], float(own[r] / held_out.scales[r])) for r in rows
+        ]
         found.append(familiarity(base, judges, centred))
     return np.array(found)
 

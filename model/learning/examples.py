@@ -24,7 +24,7 @@ class Exemplars:
     """The probes, then the others."""
     probes: int
 
-    def held_out(self) -> Inputs:
+    def probe_inputs(self) -> Inputs:
         return self.inputs.take(np.arange(self.probes))
 
     def seen(self) -> Inputs:
@@ -32,7 +32,7 @@ class Exemplars:
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class EncodedDomain:
     name: str
     availability: Availability
     inputs: Inputs
@@ -45,7 +45,7 @@ class Lessons:
 
     @classmethod
     def of(cls, domain: Domain, vectors: Mapping[str, Floats]) -> Self:
-        examples = domain.lessons()
+        examples = domain.training_examples()
         keys = np.array([text_key(template(example)) for example in examples])
         order = sorted(range(len(keys)), key=lambda i: (keys[i], examples[i].utterance))
         texts = [examples[i].utterance for i in order]
@@ -85,15 +85,15 @@ def template(example: Example) -> str:
     return text
 
 
-def prepare(
+def encode_domains(
     domains: list[Domain],
     encoder: Encoder,
     known: Mapping[str, Floats] | None = None,
     progress: Progress = quiet,
-) -> list[Lessons]:
+) -> list[EncodedDomain]:
     """Encode the texts whose vectors are not `known` already."""
     vectors = dict(known or {})
-    texts = {e.utterance: None for domain in domains for e in domain.lessons()}
+    texts = {e.utterance: None for domain in domains for e in domain.training_examples()}
     new = [text for text in texts if text not in vectors]
     vectors |= zip(new, encode_many(encoder, new, progress).astype(np.float16), strict=True)
-    return [Lessons.of(domain, vectors) for domain in domains]
+    return [EncodedDomain.of(domain, vectors) for domain in domains]

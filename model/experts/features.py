@@ -17,7 +17,7 @@ SPELLING_WIDTH = 128
 
 
 @dataclass(frozen=True)
-class Reading:
+class EncodedWords:
     text: str
     words: list[Span]
     features: Floats
@@ -28,7 +28,7 @@ class Reading:
     """In a truncated utterance, the first word after the part that was not read."""
 
 
-def read(text: str, encoder: Encoder, tokens: Tokens, truncated: bool) -> Reading:
+def encode_words(text: str, encoder: Encoder, tokens: Tokens, truncated: bool) -> EncodedWords:
     """`tokens` and `truncated` are what `encoder.encode(..., states=True)` gave for the text."""
     tokenizer = encoder.tokenizer
     words = split_words(text) or [(0, 0)]
@@ -46,15 +46,15 @@ def read(text: str, encoder: Encoder, tokens: Tokens, truncated: bool) -> Readin
     first, last = np.array([covered[i] for i in kept]).T + tokenizer.lead
     spellings = [_spelling(text[a : min(b, a + 32)], text[a - 1 : a].isspace()) for a, b in words]
     features = np.hstack([(states[first] + states[last]) / 2, np.array(spellings)])
-    return Reading(text, words, features, states.mean(0), gap)
+    return EncodedWords(text, words, features, states.mean(0), gap)
 
 
-def read_all(texts: Sequence[str], encoder: Encoder) -> Iterator[Reading]:
+def encode_all_words(texts: Sequence[str], encoder: Encoder) -> Iterator[EncodedWords]:
     for start in range(0, len(texts), 128):
         some = texts[start : start + 128]
         encoded = encoder.encode(some, states=True)
         for text, tokens, cut in zip(some, encoded.tokens or (), encoded.truncated, strict=True):
-            yield read(text, encoder, tokens, cut)
+            yield encode_words(text, encoder, tokens, cut)
 
 
 @lru_cache(maxsize=8192)
