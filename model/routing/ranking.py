@@ -30,7 +30,7 @@ class Ranking(NamedTuple):
 
 
 Ranker = Callable[[Inputs, Floats, Sequence[EligibleRows], float, int], Ranking]
-"""Takes inputs, their hidden vectors and eligible rows, the sharpness, and how many rows to give."""
+"""Takes inputs, their hidden vectors and eligible rows, the sharpness, and a count of rows."""
 
 
 def cpu_ranker(table: Table) -> Ranker:
@@ -44,7 +44,7 @@ def cpu_ranker(table: Table) -> Ranker:
         words, scales = table.word_scores(inputs), table.scales * sharpness
         logits = (hidden @ table.dense.T + words) * scales
         refusal = logits[:, table.never].max(1, initial=-np.inf)
-        offsets = _offsets(table, eligible)
+        offsets = _offsets(table, eligible_rows)
         logits += offsets
         each = np.arange(len(logits))[:, None]
         rows = np.sort(logits.argpartition(-count)[:, -count:])
