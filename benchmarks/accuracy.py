@@ -14,26 +14,34 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data import SETS, Remembering, load, read_rows
-from hotroute.model.domains import Domain
+from hotroute.model.changes.rebuild import doubled
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.evaluation.metrics import auroc, calibration_error
-from hotroute.model.evaluation.protocol import answer_all, grow
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.gate import regressions
 from hotroute.model.learning.model import Model
+from hotroute.model.pipeline import answer_all
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.routing.snapshot import Query
-from hotroute.service.jobs.writing import rebuild_if_doubled
+from hotroute.model.state import State
+from tests.model.building import a_domain, a_query, answers_of
 
 SEEDS = (0, 1, 2)
 
 
+def grow(encoder, recipe, domains, initial):
+    """The incremental protocol: the model of the `initial` first domains, then after each add."""
+    model = Model.fit(encoder, recipe, domains[:initial])
+    yield model
+    for domain in domains[initial:]:
+        yield (model := model.revised([domain]))
+
+
 def ask(model, rows, *, lists=False, top_k=1):
     queries = [
-        Query(row["utterance"], row["enabled_domains"] if lists else (), top_k=top_k)
+        a_query(row["utterance"], row["enabled_domains"] if lists else (), top_k=top_k)
         for row in rows
     ]
-    return answer_all(model.snapshot(), queries)
+    return answers_of(model, queries)
 
 
 def hits(answers, rows):
@@ -58,7 +66,7 @@ def by_age(answers, data):
 
 def thinned(domain, count, seed):
     count = min(count, len(domain.examples))
-    return replace(domain, examples=tuple(random.Random(seed).sample(domain.examples, count)))
+    return domain.replaced(examples=tuple(random.Random(seed).sample(domain.examples, count)))
 
 
 class Bench:
@@ -103,8 +111,10 @@ class Bench:
         if data.out_of_scope:
             outside = ask(model, data.out_of_scope)
             found["strays refused"] = refused(outside)
-            for field in ("familiarity", "confidence"):
-                found[f"AUROC of {field}"] = auroc(*(_signal(a, field) for a in (inside, outside)))
+            sides = [_familiarities(model, rows) for rows in (data.rows, data.out_of_scope)]
+            found["AUROC of familiarity"] = auroc(*sides)
+            sides = [[answer.confidence for answer in answers] for answers in (inside, outside)]
+            found["AUROC of confidence"] = auroc(*sides)
         return found
 
     tools = incremental
@@ -120,7 +130,7 @@ class Bench:
         model = self.fit(data.domains[:1], seed)
         for count, new in enumerate(encoded[1:], 2):
             model = model.revised([new])
-            if rebuild_if_doubled(count - 1, model) and count < len(encoded):
+            if doubled(count - 1, model) and count < len(encoded):
                 model = self.fit(data.domains[:count], seed)
         return self.measure(model, data)
 
@@ -136,16 +146,16 @@ class Bench:
         data, chance = self.data(name, seed), random.Random(seed)
         domains = data.domains[: data.initial]
         halves = [thinned(domain, len(domain.examples), seed) for domain in domains[:10]]
-        model = self.fit([replace(d, examples=d.examples[::2]) for d in halves] + domains[10:])
+        model = self.fit([d.replaced(examples=d.examples[::2]) for d in halves] + domains[10:])
 
         def is_held(domain):
             put = self.encoded([domain])
             return bool(regressions(model, model.revised(put), put))
 
         return {
-            "halves held": percent([is_held(Domain("twin", d.examples[1::2])) for d in halves]),
+            "halves held": percent([is_held(a_domain("twin", d.examples[1::2])) for d in halves]),
             "copies held": percent(
-                [is_held(replace(d, name="copy")) for d in chance.sample(domains[10:], 10)]
+                [is_held(d.replaced(name="copy")) for d in chance.sample(domains[10:], 10)]
             ),
         }
 
@@ -163,7 +173,7 @@ class Bench:
         data = load(self.folder, name, self.split, seed)
         rows = read_rows(self.folder / name / "descriptions.jsonl")
         texts = {row["name"]: row["description"] for row in rows}
-        domains = [Domain(domain.name, description=texts[domain.name]) for domain in data.domains]
+        domains = [a_domain(domain.name, description=texts[domain.name]) for domain in data.domains]
         self.encoder.learn([row["utterance"] for row in data.rows])
         (model,) = deque(self.grow(domains, data.initial, seed), 1)
         five = ask(model, data.rows, top_k=5)
@@ -180,8 +190,9 @@ class Bench:
         return {label: percent(hits(ask(model, rows), rows)) for label, model in models.items()}
 
 
-def _signal(answers, field):
-    return [getattr(answer, field) for answer in answers]
+def _familiarities(model, rows):
+    results = answer_all(State(model), [a_query(row["utterance"]) for row in rows])
+    return [result.familiarity for result in results]
 
 
 STUDIES = {

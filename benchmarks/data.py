@@ -9,11 +9,10 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from hotroute.model.domains import Domain, Example
-from hotroute.model.encoders.base import Encoded, encode_many
-from hotroute.model.packing import pack, unpack
+from hotroute.model.blobs import pack, unpack
+from hotroute.model.encoders.base import encode_many
+from hotroute.model.evaluation.caching import CachingEncoder
+from tests.model.building import a_domain, an_example
 
 CACHE = Path(tempfile.gettempdir(), "hotroute-bench")
 SETS = ("clinc150", "banking77", "hwu64")
@@ -60,7 +59,7 @@ def load(data, name, split="test", seed=0):
         rows, train = train[: len(train) // 5], train[len(train) // 5 :]
     examples = {}
     for row in train:
-        examples.setdefault(row["domain"], []).append(Example(row["utterance"]))
+        examples.setdefault(row["domain"], []).append(an_example(row["utterance"]))
     if (folder / "order.txt").exists():
         order = [n for n in (folder / "order.txt").read_text().splitlines() if n in examples]
     else:
@@ -71,39 +70,31 @@ def load(data, name, split="test", seed=0):
     strays = folder / f"oos_{split}.jsonl"
     return DataSet(
         name,
-        [Domain(domain, tuple(examples[domain])) for domain in order],
+        [a_domain(domain, tuple(examples[domain])) for domain in order],
         [row for row in rows if row["domain"] in examples],
         read_rows(strays) if strays.exists() else [],
     )
 
 
-class Remembering:
-    """Accuracy does not depend on when a text was encoded, so each is encoded once."""
+class Remembering(CachingEncoder):
+    """Accuracy does not depend on when a text was encoded, so vectors are kept between runs."""
 
     def __init__(self, encoder):
-        self.spec, self.width = encoder.spec, encoder.width
-        self._encoder = encoder
-        self._vectors = {}
+        super().__init__(encoder)
         self._read = set()
 
     def learn(self, texts):
-        probe = self._encoder.encode(["tells one precision from another"]).vectors
+        probe = self.encoder.encode(["tells one precision from another"]).vectors
         folder = CACHE / hashlib.sha256(probe.tobytes()).hexdigest()[:16]
         folder.mkdir(parents=True, exist_ok=True)
         for path in sorted(set(folder.glob("*.vectors")) - self._read):
             fields = unpack(path.read_bytes())
-            self._vectors |= zip(fields["texts"], fields["vectors"], strict=True)
+            self.vectors |= zip(fields["texts"], fields["vectors"], strict=True)
             self._read.add(path)
-        if new := sorted(set(texts).difference(self._vectors)):
-            vectors = encode_many(self._encoder, new)
-            self._vectors |= zip(new, vectors, strict=True)
+        if new := sorted(set(texts).difference(self.vectors)):
+            vectors = encode_many(self.encoder, new)
+            self.vectors |= zip(new, vectors, strict=True)
             draft = folder / uuid.uuid4().hex  # Another benchmark may be reading the folder.
             draft.write_bytes(pack({"texts": new, "vectors": vectors}))
             self._read.add(draft.rename(draft.with_suffix(".vectors")))
         return self
-
-    def encode(self, texts, states=False):
-        if new := [text for text in texts if text not in self._vectors]:
-            self._vectors |= zip(new, self._encoder.encode(new).vectors, strict=True)
-        vectors = np.array([self._vectors[text] for text in texts], np.float32)
-        return Encoded(vectors.reshape(-1, self.width), [False] * len(texts))

@@ -16,13 +16,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy import ask, by_age
+from benchmarks.accuracy import ask, by_age, grow
 from benchmarks.data import CACHE, SETS, Remembering, load
 from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.evaluation.protocol import grow
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.routing.recipe import DEFAULT

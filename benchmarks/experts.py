@@ -14,7 +14,6 @@ from benchmarks.experts_data import (
     sample,
     texts,
 )
-from hotroute.model.domains import Domain
 from hotroute.model.encoders.base import EncoderSpec, quiet
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.experts.attention import Form
@@ -25,6 +24,7 @@ from hotroute.model.experts.labels import best_tags
 from hotroute.model.experts.score import score
 from hotroute.model.experts.sources import choose_sources
 from hotroute.model.experts.training import Trainer, measure, train_expert
+from tests.model.building import a_domain
 
 SEEDS = (0, 1, 2)
 SIZES = {"50 rows": 50, "all rows": None}
@@ -54,7 +54,7 @@ class Bench:
         """Only a domain's plain expert is ever attended to, so the sources need no other."""
 
         def plain(name, rows):
-            trainer = Trainer(Domain(name, tuple(rows)), self.encoder)
+            trainer = Trainer(a_domain(name, tuple(rows)), self.encoder)
             return trainer.train(trainer.rows, [])
 
         return [
@@ -63,7 +63,7 @@ class Bench:
         ]
 
     def trainer(self, target, size, seed):
-        domain = Domain(target, tuple(sample(self.train[target], size, seed)))
+        domain = a_domain(target, tuple(sample(self.train[target], size, seed)))
         return Trainer(domain, self.encoder, self.sources, seed=seed)
 
     def each(self, study, compute, size, seeds):
@@ -124,7 +124,7 @@ class Bench:
         def run(spec):
             encoder, found = open_encoder(spec), []
             for name in ("alarm", "calendar", "iot", "weather"):
-                trained = train_expert(Domain(name, tuple(sample(train[name], 300))), encoder)
+                trained = train_expert(a_domain(name, tuple(sample(train[name], 300))), encoder)
                 readings = encode_all_words(texts(test[name]), encoder)
                 found.append(percents(measure(trained.expert(), test[name], readings)))
             return np.mean(found, 0).tolist()
@@ -142,7 +142,7 @@ def answers(head, tensors, readings):
     steps, labels = head.slots.steps().numpy(), tensors.labels
     for reading, scores, intent in zip(readings, head.slots.scores(states), intents, strict=True):
         tags = best_tags(scores[: len(reading.words)].numpy(), steps)
-        yield labels.intents[intent.argmax()], labels.slots_of(tags, reading.words)
+        yield labels.intents[intent.argmax()], labels.slots_of(tags, reading.words, reading.text)
 
 
 def main():

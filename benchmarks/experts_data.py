@@ -6,15 +6,15 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.data import parser_of
-from hotroute.model.domains import Example, Slot
+from tests.model.building import a_slot, an_example
 
 
 def read_domains(data, name):
     domains = {}
     for line in (Path(data) / f"{name}.jsonl").read_text("utf-8").splitlines():
         row = json.loads(line)
-        slots = tuple(Slot(**slot) for slot in row["slots"])
-        example = Example(row["utterance"], intent=row["intent"], slots=slots)
+        slots = tuple(a_slot(**slot) for slot in row["slots"])
+        example = an_example(row["utterance"], intent=row["intent"], slots=slots)
         domains.setdefault(row["domain"], []).append(example)
     return dict(sorted(domains.items()))
 

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.experts_data import read_domains, sample, texts
 from benchmarks.load import seconds, show, wrk
 from benchmarks.serving import body, redis_with, service_on
-from hotroute.model.domains import Domain
+from tests.model.building import a_domain
 
 SOURCE_ROWS = 4  # What a source learnt from does not change what attending to it costs.
 TARGETS = ("alarm", "navigation", "reminder")
@@ -22,12 +22,12 @@ def main(data):
     sources, train, test = (
         read_domains(data, f"experts/{n}") for n in ("sources", "train", "test")
     )
-    domains = [Domain(name, tuple(sample(rows, SOURCE_ROWS))) for name, rows in sources.items()]
+    domains = [a_domain(name, tuple(sample(rows, SOURCE_ROWS))) for name, rows in sources.items()]
     with redis_with("expert-sources", domains) as redis, service_on(redis) as service:
         service.add("warm", ["the worker has loaded the model once this is done"], force=True)
         for name in TARGETS:
             rows, started = sample(train[name], 300), time.perf_counter()
-            job = service.add(**body(Domain(name, tuple(rows))), force=True)
+            job = service.add(**body(a_domain(name, tuple(rows))), force=True)
             routable = time.perf_counter() - started
             beside = seconds(service.add, f"{name} plain", texts(rows[:100]), force=True)
             (report,) = service.get(f"/jobs/{job['expert_job']}", wait=600)["report"]["domains"]

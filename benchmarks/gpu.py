@@ -11,19 +11,20 @@ import random
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 
 from hotroute.model.devices import Runtime, choose_runtime
-from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
-from hotroute.model.routing.cuda_ranking import cuda_ranker
+from hotroute.model.pipeline import answer, try_out
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.routing.snapshot import Query, Snapshot
+from hotroute.model.state import State
+from tests.model.building import a_domain, a_query, an_example
 
 WORDS = sorted({word for text in background_texts() for word in text.split()})
 BATCH = 1000
@@ -52,12 +53,14 @@ def utterances(generator, count, topic=()):
 
 def domain(generator, name, examples):
     texts = utterances(generator, examples, generator.sample(WORDS, 2))
-    return Domain(name, tuple(map(Example, texts)))
+    return a_domain(name, tuple(map(an_example, texts)))
 
 
 def serving(model, device):
-    ranker = cuda_ranker(model.served) if device == "cuda" else None
-    return Snapshot(model.encoder, model.served, model.calibration, ranker=ranker)
+    """A function that answers queries. Its rows are on the device."""
+    state = State(model, device=device)
+    try_out(state)
+    return partial(answer, state)
 
 
 def timed(call, arguments):
@@ -91,8 +94,8 @@ def measure(options):
 
     domains = [domain(generator, f"old{i}", 5) for i in range(options.domains)]
     model = Model.fit(encoder, DEFAULT, encode_domains(domains, encoder), runtime.device)
-    classify = serving(model, runtime.device).classify
-    alone = timed(lambda text: classify([Query(text)]), texts)
+    classify = serving(model, runtime.device)
+    alone = timed(lambda text: classify([a_query(text)]), texts)
     yield "one utterance, p50 ms (H100 target: under 1)", np.median(alone) * 1e3
     yield "one utterance, p99 ms", np.percentile(alone, 99) * 1e3
     if theirs := peer_seconds(options.peer, options.encoder, runtime.device, texts):
@@ -100,7 +103,7 @@ def measure(options):
 
     batches = [utterances(generator, BATCH) for _ in range(20 if runtime.device == "cuda" else 3)]
     yield "encoded a second", BATCH / np.median(timed(encoder.encode, batches))
-    queries = [[Query(text) for text in batch] for batch in batches]
+    queries = [[a_query(text) for text in batch] for batch in batches]
     yield "classified a second (target: 50,000)", BATCH / np.median(timed(classify, queries))
 
     def add(new):

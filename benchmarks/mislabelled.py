@@ -8,11 +8,11 @@ import sys
 
 from benchmarks.data import SETS, load
 from hotroute.model.devices import choose_runtime
-from hotroute.model.domains import Domain
 from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.evaluation.study import Study
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.recipe import DEFAULT
+from tests.model.building import a_domain
 
 DOMAINS, EXAMPLES, WRONG = 40, 30, 0.05
 
@@ -27,7 +27,7 @@ def spoil(domains, chance):
                 label = chance.choice([name for name in examples if name != label])
                 moved.add(example.utterance)
             examples[label].append(example)
-    return [Domain(name, tuple(own)) for name, own in examples.items()], moved
+    return [a_domain(name, tuple(own)) for name, own in examples.items()], moved
 
 
 def main(data):

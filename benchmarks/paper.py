@@ -110,7 +110,7 @@ def with_lists(domains, initial):
     for place, domain in enumerate(domains):
         lists = lists_of([place] * len(domain.examples), names, initial, seed=domain.name)
         pairs = zip(domain.examples, lists, strict=True)
-        yield replace(domain, examples=tuple(replace(e, enabled_domains=own) for e, own in pairs))
+        yield domain.replaced(examples=tuple(e.replaced(enabled_domains=own) for e, own in pairs))
 
 
 def hits(table, inputs, truth):

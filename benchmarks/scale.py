@@ -18,11 +18,11 @@ from benchmarks.data import CACHE, load, parser_of
 from benchmarks.load import megabytes, seconds, show, wrk
 from benchmarks.serving import body, redis_with, service_on
 from hotroute.model.devices import Runtime
-from hotroute.model.domains import Domain, Example
+from hotroute.model.encoders.loading import Encoders
 from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.service.history.loading import Encoders
 from hotroute.service.serving.follower import Follower
 from hotroute.service.store import open_store
+from tests.model.building import a_domain, an_example
 
 SIZES = (100, 1_000, 10_000)
 
@@ -32,8 +32,8 @@ def extended(domains, count):
     chance, found = random.Random(0), domains[:count]
     for domain in itertools.islice(itertools.cycle(domains), count - len(found)):
         word = "".join(chance.choices(string.ascii_lowercase, k=7))
-        examples = tuple(Example(f"{e.utterance} {word}") for e in domain.examples)
-        found.append(Domain(f"{domain.name} {word}", examples))
+        examples = tuple(an_example(f"{e.utterance} {word}") for e in domain.examples)
+        found.append(a_domain(f"{domain.name} {word}", examples))
     return found
 
 
@@ -97,7 +97,7 @@ def main():
         for size in SIZES:
             count, added = size, clinc.domains[:5]
             if study == "examples":
-                count, added = SIZES[0], [Domain("large", tuple(pool[:size]))]
+                count, added = SIZES[0], [a_domain("large", tuple(pool[:size]))]
             with redis_with(f"skills-{count}", extended(skills.domains, count)) as redis:
                 runs.append(dict(measure(redis, bodies, added)))
         found = {label: [run[label] for run in runs] for label in runs[0]}

@@ -2,7 +2,6 @@
 
 import tempfile
 from contextlib import contextmanager
-from dataclasses import asdict
 
 from benchmarks.data import CACHE
 from hotroute.service.history.backup import backup, restore
@@ -12,7 +11,7 @@ from tests.redis_server import RedisServer
 
 
 def body(domain):
-    examples = [asdict(e) if e.slots is not None else e.utterance for e in domain.examples]
+    examples = [e.model_dump() if e.slots is not None else e.utterance for e in domain.expanded()]
     return {"name": domain.name, "examples": examples}
 
 

@@ -20,15 +20,14 @@ import numpy as np
 from benchmarks.data import CACHE, load, parser_of
 from benchmarks.load import megabytes, seconds, show, steady, wrk
 from benchmarks.serving import body, empty_redis, redis_with, service_on
+from hotroute.model.codec import Codec
 from hotroute.model.devices import Runtime
-from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.model.routing.snapshot import Query
-from hotroute.service.history.loading import Encoders
+from hotroute.model.encoders.loading import Encoders, open_encoder
 from hotroute.service.history.log import History
-from hotroute.service.history.manifest import EMPTY
-from hotroute.service.serving.served import Served
+from hotroute.service.http.routes.classify import reply_fields
+from hotroute.service.serving.live import LiveVersion
 from hotroute.service.store import open_store
+from tests.model.building import a_query
 from tests.redis_server import free_port
 from tests.stores import eventually
 
@@ -119,14 +118,16 @@ class Bench:
 
     def stages(self):
         with open_store(self.redis.url, CACHE) as store:
-            manifest, encoders = History(store).latest(), Encoders(Runtime())
-            served = Served(EMPTY).followed_by(manifest, store.get_blobs, encoders, REFUSAL_RATE)
-        encoder, texts = served.snapshot.encoder, self.texts[:500]
+            codec = Codec(store.get_blobs, Encoders(Runtime()))
+            live = LiveVersion.load(History(store).latest(), codec)
+        encoder, texts = live.state.model.encoder, self.texts[:500]
         steps = {
             "tokenising": lambda text: encoder.tokenizer([text]),
             "and encoding": lambda text: encoder.encode([text]),
-            "and scoring": lambda text: served.snapshot.classify([Query(text)]),
-            "and the reply's fields": lambda text: served.answer([Query(text)]),
+            "and scoring": lambda text: live.answer([a_query(text)]),
+            "and the reply's fields": lambda text: reply_fields(
+                live.answer([a_query(text)])[0].answer, 1
+            ),
         }
         with service_on(self.redis, "--no-worker") as service:
             for _ in ROUNDS:

@@ -5,10 +5,10 @@ The names here are its public interface, which docs/python.md describes.
 
 from typing import TYPE_CHECKING
 
-from hotroute.model.errors import InputError, ModelError
+from hotroute.model.errors import InputError, ModelError, RegressionError
 
 if TYPE_CHECKING:
-    from hotroute.model.router import Answer, RegressionError, Router
+    from hotroute.model.router import Answer, Router
 
 __all__ = ["Answer", "InputError", "ModelError", "RegressionError", "Router"]
 

@@ -1,5 +1,7 @@
 """Errors that reach a caller. Each knows its HTTP status; its message names cause and remedy."""
 
+from hotroute.model.errors import InputError, ModelError
+
 
 class ServiceError(Exception):
     status: int = 500
@@ -95,3 +97,28 @@ class StoreCorrupt(StoreError):
 class NewerFormat(StoreError):
     code = "newer_format"
     retry_after = None
+
+
+def newer_job(what: str) -> NewerFormat:
+    return NewerFormat(
+        f"This job has {what}, which this worker does not know. It changed nothing. "
+        "Upgrade the workers, and send it again."
+    )
+
+
+_FOR_CODE: dict[str, tuple[type[ServiceError], str]] = {
+    "domain_exists": (
+        Conflict,
+        ' Choose another name, or replace it with PUT /domains/{name} or "replace": true in a'
+        " batch.",
+    ),
+    "not_found": (NotFound, " GET /domains lists them."),
+    "conflict": (Conflict, ""),
+}
+
+
+def from_engine(error: ModelError) -> ServiceError:
+    """With a status, and the remedy in the API's terms."""
+    other = Invalid if isinstance(error, InputError) else ServiceError
+    kind, remedy = _FOR_CODE.get(error.code, (other, ""))
+    return kind(f"{error}{remedy}", code=error.code, field=error.field)

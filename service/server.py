@@ -14,16 +14,20 @@ from contextlib import AbstractContextManager, nullcontext
 
 import uvicorn
 
+from hotroute.model.changes.kinds import Policy
 from hotroute.model.devices import choose_runtime
-from hotroute.service.definitions import DomainDefinition
+from hotroute.model.schema import Domain
 from hotroute.service.errors import ServiceError
 from hotroute.service.http.access import Access
 from hotroute.service.http.app import create_app
+from hotroute.service.http.submit import Submitter
+from hotroute.service.jobs.metrics import JobMetrics
+from hotroute.service.jobs.queue import Jobs
 from hotroute.service.jobs.supervisor import Supervisor
 from hotroute.service.logs import configure_logging
 from hotroute.service.serving.replica import Replica
-from hotroute.service.serving.startup import Startup
 from hotroute.service.settings import Settings
+from hotroute.service.startup import Startup
 from hotroute.service.store import open_store
 
 _DRAIN_SECONDS = 20
@@ -34,7 +38,7 @@ _TRY = {"utterance": "do I need a coat in Oslo", "enabled_domains": ["music", "w
 Say = Callable[[str], None]
 
 
-def serve(settings: Settings, seed: Sequence[DomainDefinition], say: Say) -> None:
+def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
     """Serve until SIGTERM or SIGINT. `seed` fills a store that has no version yet."""
     configure_logging(settings.log_level)
     access = Access(settings)
@@ -42,8 +46,13 @@ def serve(settings: Settings, seed: Sequence[DomainDefinition], say: Say) -> Non
     location = settings.store_location()
     with _listen(settings) as listener, open_store(*location) as store, _worker(settings):
         replica = Replica(settings, runtime, store)
+        jobs = Jobs(store, settings.max_queued_jobs, settings.max_queued_bytes)
+        submitter, job_metrics = Submitter(jobs, _policy(settings), replica), JobMetrics(jobs)
+        replica.metrics.registry.register(job_metrics)
+        startup = Startup(replica, submitter, store, say, threading.Event())
+        threading.Thread(target=job_metrics.watch, args=(startup.stop,), daemon=True).start()
         config = uvicorn.Config(
-            create_app(replica, access),
+            create_app(replica, submitter, store, access),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -54,7 +63,7 @@ def serve(settings: Settings, seed: Sequence[DomainDefinition], say: Say) -> Non
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
-        server = _Server(config, replica, seed, say)
+        server = _Server(config, startup, seed)
         # Uvicorn raises its signal again once it has drained. The worker is yet to be stopped.
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, server.handle_exit)
@@ -63,15 +72,17 @@ def serve(settings: Settings, seed: Sequence[DomainDefinition], say: Say) -> Non
         raise server.failure
 
 
+def _policy(settings: Settings) -> Policy:
+    shared = settings.model_dump(include={"encoder", "recipe", "max_examples", "max_domains"})
+    return Policy(**shared, auto_rebuild=not settings.no_auto_rebuild)
+
+
 class _Server(uvicorn.Server):
-    def __init__(
-        self, config: uvicorn.Config, replica: Replica, seed: Sequence[DomainDefinition], say: Say
-    ) -> None:
+    def __init__(self, config: uvicorn.Config, startup: Startup, seed: Sequence[Domain]) -> None:
         super().__init__(config)
         self.failure: Exception | None = None
-        self._replica, self._seed, self._say = replica, seed, say
-        self._stop = threading.Event()
-        self._startup = Startup(replica, say, self._stop)
+        self._startup, self._seed = startup, seed
+        self._replica, self._say = startup.replica, startup.say
 
     async def serve(self, sockets: list[socket.socket] | None = None) -> None:
         assert sockets
@@ -80,7 +91,7 @@ class _Server(uvicorn.Server):
             await super().serve(sockets)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._stop.set()
+        self._startup.stop.set()
         self._replica.drain()
         await asyncio.sleep(0)
         await super().shutdown(sockets)
@@ -97,11 +108,10 @@ class _Server(uvicorn.Server):
 
     def _announce(self, url: str) -> None:
         replica = self._replica
-        manifest = replica.served().manifest
         self._say(
             "Serving {count:,} domains at {url} (device {device}, {precision}; store {store}; "
             "encoder {encoder}; recipe {recipe})".format(
-                count=len(manifest.content.domains), url=url, **replica.info()
+                count=len(replica.live().state.domains), url=url, **replica.info()
             )
         )
         if replica.settings.demo:

@@ -7,9 +7,8 @@ import platformdirs
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 
 from hotroute.model.devices import DeviceChoice, PrecisionChoice
-from hotroute.service.limits import Limits
-
-RecipeName = Literal["default", "paper"]
+from hotroute.model.limits import Limits
+from hotroute.model.routing.recipe import RecipeName
 
 
 class Settings(Limits):
@@ -31,6 +30,13 @@ class Settings(Limits):
     no_auth: bool = False
     keep_versions: PositiveInt = 1_000
     keep_version_days: PositiveFloat = 30
+    max_batch_items: PositiveInt = 1_000
+    max_classify_bytes: PositiveInt = 4 << 20
+    max_register_bytes: PositiveInt = 64 << 20
+    max_body_bytes_in_flight: PositiveInt = 256 << 20
+    max_waiting_requests: PositiveInt = 1_024
+    max_queued_jobs: PositiveInt = 10_000
+    max_queued_bytes: PositiveInt = 512 << 20
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
     ] = "info"

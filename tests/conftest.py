@@ -1,5 +1,6 @@
 """Starting a worker takes seconds, so most tests share one service, on a real Redis."""
 
+import functools
 import os
 
 import pytest
@@ -33,6 +34,18 @@ def demo(shared_service):
         jobs = shared_service.get("/jobs", limit=1)["jobs"]
     if shared_service.get("/versions", limit=1)["versions"][0]["version"] != before:
         shared_service.write("POST", "/versions/1/restore")
+
+
+@pytest.fixture(scope="session")
+def _opened_once():
+    from hotroute.model.encoders.loading import open_encoder
+
+    return functools.cache(open_encoder)
+
+
+@pytest.fixture
+def encoders_open_once(_opened_once, monkeypatch):
+    monkeypatch.setattr("hotroute.model.encoders.loading.open_encoder", _opened_once)
 
 
 @pytest.fixture(scope="module")

@@ -7,18 +7,18 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from dataclasses import asdict
 
 import httpx
 import pytest
 
+from hotroute.model.codec import Codec
 from hotroute.model.devices import Runtime
-from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.model.routing.snapshot import Query
-from hotroute.service.history.loading import Encoders
+from hotroute.model.encoders.loading import Encoders
 from hotroute.service.history.log import History
-from hotroute.service.history.manifest import EMPTY
-from hotroute.service.serving.served import Served
+from hotroute.service.serving.live import LiveVersion
 from hotroute.service.store import open_store
+from tests.model.building import a_query
 from tests.processes import PATIENCE, Service, Worker, demo_domains
 from tests.redis_server import RedisServer
 from tests.stores import eventually
@@ -158,11 +158,10 @@ class _Trial:
         return self._counts + Counter({"answers": answers, "versions named": len(self._answers)})
 
     def _verify_answers(self, store):
-        served, encoders = Served(EMPTY), Encoders(Runtime())
+        codec = Codec(store.get_blobs, Encoders(Runtime()))
         for version, answers in sorted(self._answers.items()):
-            manifest = History(store).at(version)
-            served = served.followed_by(manifest, store.get_blobs, encoders, REFUSAL_RATE)
-            right = {text: served.answer([Query(text, top_k=100)])[0].reply for text in ASKED}
+            live = LiveVersion.load(History(store).at(version), codec)
+            right = {t: asdict(live.answer([a_query(t, top_k=100)])[0].answer) for t in ASKED}
             for text, answer in answers:
                 assert answer["domain"] == right[text]["domain"]
                 assert _scores(answer) == pytest.approx(_scores(right[text]), abs=1e-5)

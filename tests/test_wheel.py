@@ -34,7 +34,7 @@ def test_wheel_lacks_no_module_or_data_file(source, wheel):
         f"hotroute/{path.relative_to(source).as_posix()}"
         for package in ("model", "service")
         for path in (source / package).rglob("*")
-        if path.is_file() and path.name != "ruff.toml"
+        if path.is_file()
     }
     assert "hotroute/service/demo.json" in wanted
     assert wanted - set(wheel.namelist()) == set()

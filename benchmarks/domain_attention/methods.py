@@ -10,12 +10,12 @@ from torch import Tensor, nn
 from benchmarks.domain_attention.label_embeddings import embed_labels
 from benchmarks.domain_attention.lexicon import Lexicon, Sentences
 from benchmarks.domain_attention.networks import WIDTH, Attending, Individual, Panel, Settings
-from hotroute.model.domains import Example
 from hotroute.model.experts.attention import Form
 from hotroute.model.experts.labels import Labels
 from hotroute.model.experts.layers import BiLstm
 from hotroute.model.experts.optimiser import batches, fit, seeded
 from hotroute.model.experts.score import score
+from hotroute.model.schema import Example
 
 Examples = Sequence[Example]
 Model = TypeVar("Model", bound=Individual)

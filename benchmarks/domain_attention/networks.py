@@ -11,10 +11,10 @@ from torch.nn import functional
 from benchmarks.domain_attention.label_embeddings import label_names
 from benchmarks.domain_attention.lexicon import Lexicon, Sentences, WordVectors
 from hotroute.model.arrays import Floats, Ints
-from hotroute.model.domains import Example, Slot
 from hotroute.model.experts.attention import Advice, DomainAttention, Form
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
 from hotroute.model.experts.layers import BiLstm, Dropout, SlotLayer, SlotLoss, padded_tags
+from hotroute.model.schema import Example, Slot
 
 WIDTH = 200
 
@@ -108,7 +108,7 @@ class Individual(nn.Module):
             for row, intent, row_scores in zip(rows, intents, scores, strict=True):
                 spans = sentences.spans[row]
                 tags = best_tags(row_scores[: len(spans)], steps)
-                answers.append((names[intent], self.labels.slots_of(tags, spans)))
+                answers.append((names[intent], self.labels.slots_of(tags, spans, "")))
         return answers
 
     @torch.no_grad()

@@ -1,8 +1,6 @@
 """The encoder on a CPU, by ONNX Runtime."""
 
 import contextlib
-import os
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from hotroute.model.encoders.base import Encoded, Tokens
 from hotroute.model.encoders.checkpoint import Checkpoint
 from hotroute.model.encoders.cores import Cores
 from hotroute.model.encoders.tokens import micro_batches, pad
+from hotroute.model.files import replacing
 
 _GRAPH_VERSION = 3  # Part of the cache's key: raise it when graph.py changes.
 _BATCH_TOKENS = 256  # More than this no longer fits a core's cache, and runs slower.
@@ -119,11 +118,8 @@ def _cached(name: str, build: Callable[[], bytes]) -> Path | bytes:
     path = folder / f"{stem}.{len(content)}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+        with replacing(path) as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(file.name).replace(path)
     except OSError:
         return content  # A read-only home only makes the next start slower.
     return path

@@ -1,5 +1,8 @@
 """Opening an encoder on the device that a runtime names."""
 
+import threading
+import weakref
+
 from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
 
@@ -27,3 +30,22 @@ def open_encoder(spec: EncoderSpec = _DEFAULT_SPEC, runtime: Runtime = _DEFAULT_
     from hotroute.model.encoders.cpu import CpuEncoder
 
     return CpuEncoder(checkpoint, int8=runtime.precision == "int8", threads=runtime.threads)
+
+
+class Encoders:
+    """Opens each encoder once, and forgets it when no version uses it."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self._open = weakref.WeakValueDictionary[object, Encoder]()
+        self._lock = threading.Lock()
+
+    def open(self, spec: EncoderSpec) -> Encoder:
+        # Not locked while it opens: one download must not hold up the jobs of another encoder.
+        key = spec if spec.fingerprint or not spec.trained else object()
+        with self._lock:
+            encoder = self._open.get(key)
+        encoder = encoder or open_encoder(spec, self.runtime)
+        with self._lock:
+            self._open[key] = self._open[encoder.spec] = encoder
+        return encoder

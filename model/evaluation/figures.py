@@ -8,11 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from hotroute.model.domains import Domain
 from hotroute.model.evaluation.metrics import auroc, calibration_error
 from hotroute.model.evaluation.mistakes import Confusion, Suspect
 from hotroute.model.evaluation.outcomes import Outcome, Step, Trial, first_of
 from hotroute.model.experts.score import Score
+from hotroute.model.schema import Domain
 
 _BINS = 10
 _Z = 1.96
@@ -166,7 +166,7 @@ def by_domain(domains: Sequence[Domain], inside: Sequence[Outcome]) -> list[Doma
 def out_of_scope(inside: Sequence[Outcome], outside: Sequence[Outcome]) -> OutOfScope | None:
     if not outside:
         return None
-    higher, lower = ([o.answer.familiarity for o in side] for side in (inside, outside))
+    higher, lower = ([o.familiarity for o in side] for side in (inside, outside))
     recall = sum(o.refused for o in outside) / len(outside)
     return OutOfScope(len(outside), recall, auroc(higher, lower) if inside else None)
 

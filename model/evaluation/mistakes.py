@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from hotroute.model.domains import Domain, normalise
 from hotroute.model.evaluation.outcomes import Outcome
+from hotroute.model.fields import normalise
+from hotroute.model.schema import Domain
 
 _EXAMPLES = 5
 _SURE = 0.9
@@ -55,7 +56,7 @@ def suspects(domains: Sequence[Domain], outcomes: Sequence[Outcome]) -> list[Sus
 
 def _predicted(outcomes: Sequence[Outcome]) -> Iterator[Suspect]:
     """A list may be what misled the model, or what tells twins apart: both answers must agree."""
-    for row, answer, unlisted in outcomes:
+    for row, answer, unlisted, _ in outcomes:
         other, confidence = answer.domain, min(answer.confidence, unlisted.confidence)
         near = not row.in_scope or any(each.domain == row.domain for each in unlisted.candidates)
         agreed = other == unlisted.domain and confidence >= (_SURE if near else _LIKELY)
@@ -66,7 +67,7 @@ def _predicted(outcomes: Sequence[Outcome]) -> Iterator[Suspect]:
 def _duplicates(domains: Sequence[Domain]) -> Iterator[Suspect]:
     owners: dict[tuple[str, frozenset[str]], str] = {}
     for domain in (domain for domain in domains if domain.availability != "enabled_only"):
-        for example in domain.examples:
+        for example in domain.expanded():
             key = normalise(example.utterance), frozenset(example.enabled_domains)
             if (owner := owners.setdefault(key, domain.name)) != domain.name:
                 yield Suspect(example.utterance, domain.name, owner, None, "duplicate")

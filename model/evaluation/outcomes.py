@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from hotroute.model.evaluation.splits import Row
-from hotroute.model.routing.snapshot import Answer
+from hotroute.model.schema import Answer
 
 
 class Outcome(NamedTuple):
@@ -14,6 +14,7 @@ class Outcome(NamedTuple):
     answer: Answer
     unlisted: Answer
     """The answer without the row's enabled domains."""
+    familiarity: float = -1.0
 
     @property
     def first(self) -> str | None:

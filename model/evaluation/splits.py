@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from hotroute.model.domains import Domain, Example, normalise
 from hotroute.model.errors import InputError
+from hotroute.model.fields import normalise
 from hotroute.model.learning.examples import template
 from hotroute.model.routing.inputs import text_key
+from hotroute.model.schema import Domain, Example
 
 _NAMED = 5
 
@@ -41,7 +42,7 @@ def cross_validation(domains: Sequence[Domain], folds: int) -> Plan:
     fold_of = _deal(groups, folds)
     for domain in domains:
         own = groups[domain.name]
-        if not domain.description.strip() and len({fold_of[group] for group in own}) == 1:
+        if not (domain.description or "").strip() and len({fold_of[group] for group in own}) == 1:
             fold_of |= dict.fromkeys(own, -1)  # Without these it would be no domain at all.
     placed = {name: [fold_of[group] for group in own] for name, own in groups.items()}
     splits = [split for fold in range(folds) if (split := _fold(domains, placed, fold)).test]
@@ -63,14 +64,14 @@ def cross_validation(domains: Sequence[Domain], folds: int) -> Plan:
 def against(domains: Sequence[Domain], test: Sequence[Domain]) -> Plan:
     """One split: learn from all of `domains`, and ask the examples of `test`."""
     availability = {domain.name: domain.availability for domain in domains}
-    seen = {normalise(example.utterance) for domain in domains for example in domain.examples}
+    seen = {normalise(example.utterance) for domain in domains for example in domain.expanded()}
     rows, left_out = [], {}
     for domain in test:
         in_scope = "never" not in (domain.availability, availability.get(domain.name))
         if domain.name in availability or not in_scope:
             rows += [
                 Row(domain.name, example, in_scope, normalise(example.utterance) in seen)
-                for example in domain.examples
+                for example in domain.expanded()
             ]
         elif domain.examples:
             left_out[domain.name] = len(domain.examples)
@@ -99,11 +100,11 @@ def _groups(domains: Sequence[Domain]) -> dict[str, list[int]]:
             key = parent
         return key
 
-    for example in (example for domain in domains for example in domain.examples):
+    for example in (example for domain in domains for example in domain.expanded()):
         if example.slots:
             low, high = sorted(root(text_key(t)) for t in (example.utterance, template(example)))
             parents[high] = low
-    return {d.name: [root(text_key(e.utterance)) for e in d.examples] for d in domains}
+    return {d.name: [root(text_key(e.utterance)) for e in d.expanded()] for d in domains}
 
 
 def _deal(groups: dict[str, list[int]], folds: int) -> dict[int, int]:
@@ -123,8 +124,8 @@ def _deal(groups: dict[str, list[int]], folds: int) -> dict[int, int]:
 def _fold(domains: Sequence[Domain], placed: dict[str, list[int]], fold: int) -> Split:
     train, test = [], []
     for domain in domains:
-        pairs = list(zip(domain.examples, placed[domain.name], strict=True))
-        train.append(replace(domain, examples=tuple(e for e, own in pairs if own != fold)))
+        pairs = list(zip(domain.expanded(), placed[domain.name], strict=True))
+        train.append(domain.replaced(examples=[e for e, own in pairs if own != fold]))
         in_scope = domain.availability != "never"
         test += [Row(domain.name, example, in_scope) for example, own in pairs if own == fold]
     return Split(train, test)

@@ -3,20 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from hotroute.model.changes.kinds import Policy
 from hotroute.model.devices import Runtime
-from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.base import Progress, part_of, quiet
 from hotroute.model.errors import InputError
 from hotroute.model.evaluation import figures, mistakes
+from hotroute.model.evaluation.caching import CachingEncoders
 from hotroute.model.evaluation.figures import Figures, share
 from hotroute.model.evaluation.outcomes import Trial
 from hotroute.model.evaluation.splits import Plan, against, cross_validation
 from hotroute.model.evaluation.trials import Trials
-from hotroute.model.experts.evaluation import evaluate_experts
-from hotroute.model.experts.examples import check_labels, needs_expert
+from hotroute.model.experts.examples import needs_expert
 from hotroute.model.experts.score import Score
 from hotroute.model.routing.inputs import text_key
 from hotroute.model.routing.recipe import Recipe
+from hotroute.model.schema import Domain, Example
 
 Stage = Callable[[str], Progress]
 """Told what begins, and gives the means to say how far that has come."""
@@ -38,8 +39,8 @@ class Study:
 
     def run(self, stage: Stage = lambda _: quiet) -> Figures:
         plan, schedule = self._plan(), self._schedule() if self.incremental else None
-        trials = Trials(self.encoder, self.recipe, self.runtime, self.refusal_rate)
-        trials.encode(plan.splits, stage("encoding"))
+        policy = Policy(encoder=self.encoder, recipe=self.recipe.name, auto_rebuild=False)
+        trials = Trials(CachingEncoders(self.runtime), policy, self.refusal_rate)
         parts = _shares(stage("training"), len(plan.splits))
         together, grown = list(map(trials.together, plan.splits, parts)), []
         if schedule:
@@ -50,17 +51,12 @@ class Study:
             ]
         scores = {}
         if self.experts and any(map(needs_expert, self.train)):
-            progress, encoder = stage("intents and slots"), trials.encoding(self.train).encoder
-            scores = evaluate_experts(
-                self.train, encoder, self._annotated(), self.runtime, progress
-            )
+            scores = trials.experts(self.train, self._annotated(), stage("intents and slots"))
         return self._figures(plan, together, grown, scores)
 
     def _plan(self) -> Plan:
         if not self._routable():
             raise InputError("Every training row is out of scope. Give a domain to route to.")
-        for domain in self.train if self.experts else ():
-            check_labels(domain)
         if self.test is None:
             return cross_validation(self.train, self.folds)
         return against(self.train, self.test)
@@ -87,7 +83,7 @@ class Study:
 
     def _annotated(self) -> dict[str, Sequence[Example]] | None:
         """Where no test row is annotated, experts are measured on their own held-out rows."""
-        return {d.name: d.examples for d in self.test or () if needs_expert(d)} or None
+        return {d.name: d.expanded() for d in self.test or () if needs_expert(d)} or None
 
     def _figures(
         self, plan: Plan, together: list[Trial], grown: list[Trial], scores: dict[str, Score]

@@ -1,114 +1,86 @@
-"""Training on a split and asking its test rows, with the functions that the service uses."""
+"""Training on a split and asking its test rows: `apply`, then `answer`, as a service would."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hotroute.model.arrays import Floats
-from hotroute.model.devices import Runtime
-from hotroute.model.domains import Domain
-from hotroute.model.encoders.base import (
-    BILSTM,
-    Encoder,
-    EncoderSpec,
-    Progress,
-    encode_many,
-    part_of,
-    quiet,
-)
-from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.changes.apply import apply, apply_fully
+from hotroute.model.changes.kinds import Fit, Policy, Write
+from hotroute.model.encoders.base import Progress, part_of, quiet
+from hotroute.model.encoders.loading import Encoders
 from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
-from hotroute.model.evaluation.protocol import grow
 from hotroute.model.evaluation.splits import Row, Split
-from hotroute.model.learning.encoder_training import train_encoder
-from hotroute.model.learning.examples import EncodedDomain
-from hotroute.model.learning.model import Model
-from hotroute.model.routing.recipe import Recipe
-from hotroute.model.routing.snapshot import Answer, Query
+from hotroute.model.experts.features import encode_all_words
+from hotroute.model.experts.score import Score
+from hotroute.model.experts.training import measure
+from hotroute.model.pipeline import answer_all
+from hotroute.model.routing.decision import Result
+from hotroute.model.schema import Domain, Example, Query
+from hotroute.model.state import State
 
-_BATCH = 256
 _CURVE_POINTS = 12
 
 
 @dataclass(frozen=True)
-class Encoding:
-    encoder: Encoder
-    vectors: Mapping[str, Floats]
-
-    @classmethod
-    def of(cls, encoder: Encoder, splits: Sequence[Split], progress: Progress) -> "Encoding":
-        taught = {
-            e.utterance for split in splits for d in split.train for e in d.training_examples()
-        }
-        texts = sorted(taught.union(r.example.utterance for split in splits for r in split.test))
-        return cls(encoder, dict(zip(texts, encode_many(encoder, texts, progress), strict=True)))
-
-    def lessons(self, domains: Sequence[Domain]) -> list[EncodedDomain]:
-        return [EncodedDomain.of(domain, self.vectors) for domain in domains]
-
-
 class Trials:
-    def __init__(self, encoder: str, recipe: Recipe, runtime: Runtime, refusal_rate: float) -> None:
-        self._spec, self._recipe, self._runtime = EncoderSpec(encoder), recipe, runtime
-        self._refusal_rate = refusal_rate
-        self._shared: Encoding | None = None
-
-    def encode(self, splits: Sequence[Split], progress: Progress) -> None:
-        """A pretrained encoder reads each text once, for all splits."""
-        if self._spec.name != BILSTM:
-            self._shared = Encoding.of(open_encoder(self._spec, self._runtime), splits, progress)
-
-    def encoding(self, domains: Sequence[Domain], splits: Sequence[Split] = ()) -> Encoding:
-        """A BiLSTM is trained on `domains`, so each split needs its own."""
-        if self._shared:
-            return self._shared
-        spec = train_encoder(self._spec, domains, self._runtime)
-        return Encoding.of(open_encoder(spec, self._runtime), splits, quiet)
+    encoders: Encoders
+    policy: Policy
+    refusal_rate: float
 
     def together(self, split: Split, progress: Progress) -> Trial:
-        encoding = self.encoding(split.train, [split])
-        lessons, device = encoding.lessons(split.train), self._runtime.device
-        model = Model.fit(encoding.encoder, self._recipe, lessons, device, progress)
-        return Trial(self._outcomes(model, encoding, split.test))
+        return Trial(self._outcomes(self._fit(split.train, progress), split.test))
 
     def one_by_one(
         self, split: Split, order: Sequence[str], initial: int, progress: Progress
     ) -> Trial:
         """The incremental protocol. The curve has a bounded number of points."""
-        by_name = {domain.name: domain for domain in split.train}
-        domains = [by_name[name] for name in order]
-        encoding = self.encoding(domains[:initial], [split])
-        lessons, device = encoding.lessons(domains), self._runtime.device
+        by_name, curve = {domain.name: domain for domain in split.train}, []
         marks = set(np.linspace(initial, len(order), _CURVE_POINTS).round().astype(int).tolist())
-        adding, curve = part_of(progress, 0.2, 1), []
-        for model in grow(encoding.encoder, self._recipe, lessons, initial, device):
-            if (count := len(model.served.names)) in marks:
-                rows = [r for r in split.test if r.in_scope and r.domain in model.served.rows]
-                answers = self._answers(model, encoding, [_query(model, row) for row in rows])
-                outcomes = list(map(Outcome, rows, answers, answers))
-                curve.append(Step.of(count, outcomes, set(order[:initial])))
-            adding((count - initial) / (len(order) - initial))
-        return Trial(self._outcomes(model, encoding, split.test), curve)
+        state = self._fit([by_name[name] for name in order[:initial]], quiet)
+        for count in range(initial, len(order) + 1):
+            if count > initial:
+                put = [by_name[order[count - 1]]]
+                add = Write.model_construct(policy=self.policy, put=put, force=True)
+                state, _ = apply(state, add, self.encoders)
+            if count in marks:
+                rows = [row for row in split.test if row.in_scope and row.domain in state.domains]
+                curve.append(Step.of(count, self._outcomes(state, rows), set(order[:initial])))
+            part_of(progress, 0.2, 1)((count - initial) / (len(order) - initial))
+        return Trial(self._outcomes(state, split.test), curve)
 
-    def _outcomes(self, model: Model, encoding: Encoding, rows: Sequence[Row]) -> list[Outcome]:
-        answers = unlisted = self._answers(model, encoding, [_query(model, row) for row in rows])
+    def experts(
+        self,
+        domains: Sequence[Domain],
+        test: Mapping[str, Sequence[Example]] | None,
+        progress: Progress,
+    ) -> dict[str, Score]:
+        """Each expert on its domain's rows in `test`, or else on its own held-out examples."""
+        state, _ = apply_fully(State(), Fit(self.policy, domains), self.encoders, progress)
+        assert state.model
+        scores = {}
+        for name, expert in state.experts.items():
+            rows = (test or {}).get(name, ())
+            words = encode_all_words([row.utterance for row in rows], state.model.encoder)
+            scores[name] = measure(expert.network, rows, words) if test else expert.held_out
+        return scores
+
+    def _fit(self, domains: Sequence[Domain], progress: Progress) -> State:
+        return apply(State(), Fit(self.policy, domains), self.encoders, progress)[0]
+
+    def _outcomes(self, state: State, rows: Sequence[Row]) -> list[Outcome]:
+        listed = unlisted = self._ask(state, rows, lists=True)
         if any(row.example.enabled_domains for row in rows):
-            queries = [_query(model, row, listed=False) for row in rows]
-            unlisted = self._answers(model, encoding, queries)
-        return list(map(Outcome, rows, answers, unlisted))
+            unlisted = self._ask(state, rows, lists=False)
+        each = zip(rows, listed, unlisted, strict=True)
+        return [Outcome(row, own.answer, other.answer, own.familiarity) for row, own, other in each]
 
-    def _answers(self, model: Model, encoding: Encoding, queries: Sequence[Query]) -> list[Answer]:
-        snapshot, answers = model.snapshot(self._refusal_rate), []
-        for start in range(0, len(queries), _BATCH):
-            batch = queries[start : start + _BATCH]
-            vectors = np.array([encoding.vectors[query.utterance] for query in batch])
-            answers += snapshot.answer(batch, vectors, [False] * len(batch))
-        return answers
+    def _ask(self, state: State, rows: Sequence[Row], *, lists: bool) -> list[Result]:
+        def query(row: Row) -> Query:
+            """Whoever can reach an `enabled_only` domain has enabled it."""
+            private = row.in_scope and state.domains[row.domain].availability == "enabled_only"
+            given = row.example.enabled_domains if lists else []
+            enabled = given or ([row.domain] if private else [])
+            return Query.model_construct(utterance=row.example.utterance, enabled_domains=enabled)
 
-
-def _query(model: Model, row: Row, *, listed: bool = True) -> Query:
-    """Whoever can reach an `enabled_only` domain has enabled it."""
-    private = row.in_scope and model.served.rows[row.domain].availability == "enabled_only"
-    given = row.example.enabled_domains if listed else ()
-    return Query(row.example.utterance, given or ((row.domain,) if private else ()))
+        return answer_all(state, list(map(query, rows)), self.refusal_rate)

@@ -1,15 +1,16 @@
 """Which of a domain's examples its expert learns from, and which are held out."""
 
 import hashlib
-import re
+import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from hotroute.model.domains import Domain, Example, normalise
 from hotroute.model.encoders.base import Encoder, Progress
-from hotroute.model.errors import ModelError
+from hotroute.model.errors import InputError
 from hotroute.model.experts.features import EncodedWords, encode_all_words
 from hotroute.model.experts.labels import Labels
+from hotroute.model.fields import normalise
+from hotroute.model.schema import Domain, Example, words_of
 
 MAX_INTENTS = 1_000
 MAX_SLOT_NAMES = 200
@@ -22,25 +23,38 @@ Row = tuple[Example, EncodedWords]
 
 
 def needs_expert(domain: Domain) -> bool:
-    return any(example.intent is not None or example.slots for example in domain.examples)
+    return any(example.intent is not None or example.slots for example in annotated(domain))
 
 
 def annotated(domain: Domain) -> list[Example]:
     """All that the domain's expert depends on."""
-    rows = (row for row in domain.examples if row.intent is not None or row.slots is not None)
-    return [Example(row.utterance, (), row.intent, row.slots) for row in rows]
+    objects = (example for example in domain.examples if isinstance(example, Example))
+    return [each for each in objects if each.intent is not None or each.slots is not None]
+
+
+def annotations_hash(domain: Domain) -> str | None:
+    """It changes when the domain's expert must be trained again. It is stored format."""
+    if not needs_expert(domain):
+        return None
+    return hashlib.sha256("\n".join(sorted(map(_as_json, annotated(domain)))).encode()).hexdigest()
+
+
+def _as_json(example: Example) -> str:
+    slots = [[s.name, s.start, s.end, s.canonical] for s in example.slots or ()]
+    return json.dumps([example.utterance, example.intent, slots or example.slots])
 
 
 def check_labels(domain: Domain) -> None:
-    labels = Labels.of(domain.examples)
+    labels = Labels.of(annotated(domain))
     for kind, count, limit in (
         ("intents", len(labels.intents), MAX_INTENTS),
         ("slot names", len(labels.slots), MAX_SLOT_NAMES),
     ):
         if count > limit:
-            raise ModelError(
+            raise InputError(
                 f"The domain {domain.name!r} has {count:,} {kind}, and the limit is {limit:,}. "
-                "Split it into several domains."
+                "Split it into several domains.",
+                field="examples",
             )
 
 
@@ -62,8 +76,12 @@ def read_rows(examples: Sequence[Example], encoder: Encoder, progress: Progress)
 
 def name_rows(labels: Labels, encoder: Encoder) -> list[Row]:
     """An intent's name, as words, counts as two of its examples."""
-    texts = [re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip() for name in labels.intents]
-    named = [Example(t, intent=name) for t, name in zip(texts, labels.intents, strict=True) if t]
+    texts = [words_of(name) for name in labels.intents]
+    named = [
+        Example.model_construct(utterance=t, intent=name)
+        for t, name in zip(texts, labels.intents, strict=True)
+        if t
+    ]
     return 2 * list(
         zip(named, encode_all_words([row.utterance for row in named], encoder), strict=True)
     )
@@ -99,7 +117,7 @@ def canonical_values(examples: Sequence[Example]) -> dict[str, dict[str, str]]:
 def _lot(example: Example) -> tuple[bytes, str]:
     """A random order that does not depend on the order in which examples were sent."""
     text = normalise(example.utterance).encode(errors="replace")
-    return hashlib.sha256(text).digest(), repr(example)
+    return hashlib.sha256(text).digest(), _as_json(example)
 
 
 def _rare_first(examples: Sequence[Example]) -> list[Example]:

@@ -2,27 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from hotroute.model.arrays import Array, Floats
-from hotroute.model.domains import Slot, normalise
 from hotroute.model.errors import ModelError
 from hotroute.model.experts.features import EncodedWords
 from hotroute.model.experts.labels import best_tags
-from hotroute.model.experts.stored import Weights, unpack
-
-
-class Intent(NamedTuple):
-    name: str
-    confidence: float
+from hotroute.model.experts.weights import Weights, unpack
+from hotroute.model.fields import normalise
+from hotroute.model.schema import Intent, SlotValue
 
 
 @dataclass(frozen=True)
 class Parse:
     intent: Intent | None
-    slots: list[Slot]
+    slots: list[SlotValue]
     attended: list[tuple[str, float]]
     """The domain of each expert that was attended to, and its mean weight over the words."""
 
@@ -80,16 +75,16 @@ class Expert:
         best = int(chances.argmax())
         return Intent(names[best], float(chances[best]))
 
-    def _slots(self, states: Floats, encoded: EncodedWords) -> list[Slot]:
+    def _slots(self, states: Floats, encoded: EncodedWords) -> list[SlotValue]:
         if not self.header.labels.slots:
             return []
         tags = best_tags(_dense(self._weights, "slots", states), self._weights["steps"])
-        found = self.header.labels.slots_of(tags, encoded.words, encoded.gap)
-        return [self._with_canonical(s, encoded.text) for s in found if s.end > s.start]
+        found = self.header.labels.slots_of(tags, encoded.words, encoded.text, encoded.gap)
+        return [self._with_canonical(s) for s in found if s.end > s.start]
 
-    def _with_canonical(self, slot: Slot, text: str) -> Slot:
+    def _with_canonical(self, slot: SlotValue) -> SlotValue:
         if known := self.header.canonical.get(slot.name):
-            return replace(slot, canonical=known.get(normalise(text[slot.start : slot.end])))
+            return replace(slot, canonical=known.get(normalise(slot.value)))
         return slot
 
 

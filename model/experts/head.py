@@ -16,7 +16,7 @@ from hotroute.model.experts.features import SPELLING_WIDTH, EncodedWords
 from hotroute.model.experts.labels import UNLABELLED, Labels
 from hotroute.model.experts.layers import BiLstm, Dropout, SlotLayer, padded_tags
 from hotroute.model.experts.optimiser import Ragged, batches, fit
-from hotroute.model.experts.stored import Weights
+from hotroute.model.experts.weights import Weights
 
 WIDTH = 128
 SERVED_FORM = Form("feedforward", labels=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hotroute.model.arrays import Bools, Floats, Ints
-from hotroute.model.domains import Example, Slot
 from hotroute.model.experts.words import Span
+from hotroute.model.schema import Example, SlotValue
 
 UNLABELLED = -100
 
@@ -43,15 +43,17 @@ class Labels:
                 tags[free[0]] -= 1
         return tags
 
-    def slots_of(self, tags: Sequence[int], words: Sequence[Span], gap: int = -1) -> list[Slot]:
+    def slots_of(
+        self, tags: Sequence[int], words: Sequence[Span], text: str, gap: int = -1
+    ) -> list[SlotValue]:
         """`gap` is the word before which the encoder skipped text: no slot reaches over it."""
-        slots: list[Slot] = []
+        slots: list[SlotValue] = []
         for i, (tag, (start, end)) in enumerate(zip(tags, words, strict=True)):
             if not tag:
                 continue
             if tag % 2 == 0 and i not in (0, gap) and tags[i - 1] in (tag - 1, tag):
                 start = slots.pop().start
-            slots.append(Slot(self.slots[(tag - 1) // 2], start, end))
+            slots.append(SlotValue(self.slots[(tag - 1) // 2], text[start:end], start, end))
         return slots
 
 

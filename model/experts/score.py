@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 
-from hotroute.model.domains import Example, Slot
+from hotroute.model.schema import Example, SlotValue
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Score:
         """One figure by which to compare two models on the same rows."""
         return (self.intent_accuracy or 0.0) + (self.slot_f1 or 0.0)
 
+    def figures(self) -> dict[str, float | None]:
+        names = ("intent_accuracy", "intent_samples", "slot_f1", "slot_samples")
+        return {name: getattr(self, name) for name in names}
+
     def __str__(self) -> str:
         figures = {"intent accuracy": self.intent_accuracy, "slot F1": self.slot_f1}
         known = [f"{name} {value:.3f}" for name, value in figures.items() if value is not None]
@@ -41,7 +45,7 @@ class Score:
 
 
 def score(
-    examples: Sequence[Example], answers: Iterable[tuple[str | None, Sequence[Slot]]]
+    examples: Sequence[Example], answers: Iterable[tuple[str | None, Sequence[SlotValue]]]
 ) -> Score:
     """Compare an intent and slots with each example's, where the example has them."""
     intents: list[bool] = []
@@ -50,6 +54,7 @@ def score(
         if example.intent is not None:
             intents.append(intent == example.intent)
         if example.slots is not None:
-            given, wanted = ({(s.name, s.start, s.end) for s in x} for x in (slots, example.slots))
+            given = {(slot.name, slot.start, slot.end) for slot in slots}
+            wanted = {(slot.name, slot.start, slot.end) for slot in example.slots}
             counts.append((len(given & wanted), len(given), len(wanted)))
     return Score(len(intents), sum(intents), len(counts), *map(sum, zip(*counts, strict=True)))

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hotroute.model.arrays import Floats, Ints, unit
-from hotroute.model.domains import Domain
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.experts.examples import Row
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.labels import Labels
+from hotroute.model.schema import Domain, utterance_of
 
 SHORTLIST = 25
 ATTENDED = 3
@@ -17,7 +17,7 @@ _TRIAL_ROWS = 64
 
 
 def centre_of(domain: Domain, encoder: Encoder) -> Floats:
-    texts = sorted({example.utterance for example in domain.examples})
+    texts = sorted(set(map(utterance_of, domain.examples)))
     return unit(encoder.encode(texts[:: len(texts) // _TRIAL_ROWS + 1]).vectors.mean(0))
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from hotroute.model.blobs import Blob
 from hotroute.model.devices import Runtime
-from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
 from hotroute.model.errors import ModelError
 from hotroute.model.experts.examples import (
@@ -23,7 +23,8 @@ from hotroute.model.experts.head import Tensors, train_head
 from hotroute.model.experts.labels import Labels
 from hotroute.model.experts.score import Score, score
 from hotroute.model.experts.sources import choose_sources
-from hotroute.model.experts.stored import Header, hash_of, pack
+from hotroute.model.experts.weights import Header, pack
+from hotroute.model.schema import Domain, Example
 
 _LEAST_HELD_OUT = 5
 
@@ -64,7 +65,7 @@ class Trainer:
         self.examples = annotated(domain)
         self.rows = read_rows(self.examples, encoder, progress)
         self.labels = Labels.of(example for example, _ in self.rows)
-        self.blobs = {hash_of(blob): blob for blob in candidates}
+        self.blobs = {Blob.of(blob).hash: blob for blob in candidates}
         self.candidates = {name: _source(blob, encoder) for name, blob in self.blobs.items()}
         self._names = name_rows(self.labels, encoder)
         canonical = canonical_values(self.examples)

@@ -13,7 +13,6 @@ from torch.nn import functional
 
 from hotroute.model.arrays import Ints
 from hotroute.model.devices import Runtime
-from hotroute.model.domains import Domain
 from hotroute.model.encoders import bilstm
 from hotroute.model.encoders.base import BILSTM, EncoderSpec, Progress, part_of, quiet
 from hotroute.model.encoders.checkpoint import open_checkpoint
@@ -21,6 +20,7 @@ from hotroute.model.encoders.tokens import micro_batches, pad
 from hotroute.model.encoders.transformer import Transformer
 from hotroute.model.errors import DeviceError, EncoderError
 from hotroute.model.learning.examples import EncodedDomain
+from hotroute.model.schema import Domain
 
 
 class _Schedule(NamedTuple):

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
-from hotroute.model.domains import Availability, Domain, Example
 from hotroute.model.encoders.base import Encoder, Progress, encode_many, quiet
 from hotroute.model.routing.inputs import Inputs, text_key
 from hotroute.model.routing.recipe import Recipe
+from hotroute.model.schema import Availability, Domain, Example
 
 _PROBE_SHARE = 0.2
 MOST_PROBES = 32

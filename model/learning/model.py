@@ -11,9 +11,8 @@ from hotroute.model.learning.calibration import calibrate
 from hotroute.model.learning.examples import EncodedDomain, Exemplars
 from hotroute.model.learning.probes import ProbeScore, assess, reassess
 from hotroute.model.learning.rows import neighbours, train_beside, train_together
-from hotroute.model.routing.confidence import REFUSAL_RATE, Calibration
+from hotroute.model.routing.confidence import Calibration
 from hotroute.model.routing.recipe import Recipe
-from hotroute.model.routing.snapshot import Snapshot
 from hotroute.model.routing.table import Table
 
 _GROUP = 16  # New domains that train side by side. It bounds the exemplars in memory.
@@ -57,9 +56,6 @@ class Model:
     def exemplars(self, name: str) -> Exemplars:
         return self.loaders[name]()
 
-    def snapshot(self, refusal_rate: float = REFUSAL_RATE) -> Snapshot:
-        return Snapshot(self.encoder, self.served, self.calibration, refusal_rate)
-
     def revised(
         self,
         put: Sequence[EncodedDomain],
@@ -75,10 +71,20 @@ class Model:
         for start in range(0, len(put), _GROUP):
             span = part_of(progress, start / len(put), min(1, (start + _GROUP) / len(put)))
             model = model._with(put[start : start + _GROUP], device, span)
+        if not changed.difference(delete).isdisjoint(self.served.places):
+            model = model._in_order_of(self, changed.difference(delete), delete)
         age = self.calibration.age + len(changed)
         if age * _RECALIBRATE < len(model.served.names):
             return replace(model, calibration=replace(self.calibration, age=age))
         return replace(model, calibration=calibrate(model.held_out, model.exemplars))
+
+    def _in_order_of(self, old: Self, put: Collection[str], delete: Collection[str]) -> Self:
+        """A row that replaced another takes its place."""
+        served, held_out = (
+            before.changed({name: after.rows[name] for name in after.names if name in put}, delete)
+            for before, after in ((old.served, self.served), (old.held_out, self.held_out))
+        )
+        return replace(self, served=served, held_out=held_out)
 
     def _without(self, names: Collection[str]) -> Self:
         if not names:

@@ -24,8 +24,15 @@ class ProbeScore:
     """Each wrong probe's place, and the domain that took it."""
 
     @property
+    def right(self) -> int:
+        return self.samples - len(self.misses)
+
+    @property
     def accuracy(self) -> float | None:
         return 1 - len(self.misses) / self.samples if self.samples else None
+
+    def figures(self) -> dict[str, float | None]:
+        return {"accuracy": self.accuracy, "accuracy_samples": self.samples}
 
     def confusions(self) -> list[tuple[str, int]]:
         return Counter(rival for _, rival in self.misses).most_common()

@@ -8,7 +8,7 @@ from hotroute.model.arrays import Floats, Ints
 from hotroute.model.encoders.base import Encoder, Progress
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.initial import start_base, start_row
-from hotroute.model.learning.training import Problem, train
+from hotroute.model.learning.problem import Problem
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row, Table
@@ -30,8 +30,7 @@ def train_together(
     new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
     rows = _also_unlisted(base, *_stack([domain.inputs for domain in domains]))
     problem = Problem(new, Table.of(base, {}), *rows, None, joint=True)
-    network = train(problem, device, progress)
-    return Table.of(network.trained_base(), network.trained_rows())
+    return _solve(problem, device, progress)
 
 
 def neighbours(
@@ -59,13 +58,20 @@ def train_beside(
     own = _stack([domain.inputs for domain in domains])
     if not recipe.freeze:
         whole = new.changed(table.rows)
-        network = train(Problem(whole, table.only(()), *own, None, joint=True), device, progress)
-        return Table.of(network.trained_base(), network.trained_rows())
+        return _solve(Problem(whole, table.only(()), *own, None, joint=True), device, progress)
     if recipe.negatives == "threatened":
         problem = _against_threatened(table, new, own, near, exemplars)
     else:
         problem = _against_sample(table, new, own, exemplars)
-    return table.changed(train(problem, device, progress).trained_rows())
+    return table.changed(_solve(problem, device, progress).rows)
+
+
+def _solve(problem: Problem, device: str, progress: Progress) -> Table:
+    from hotroute.model.learning.training import train  # A process that only answers has no torch.
+
+    network = train(problem, device, progress)
+    base = network.trained_base() if problem.joint else problem.new.base
+    return Table.of(base, network.trained_rows())
 
 
 def _stack(parts: Sequence[Inputs]) -> tuple[Inputs, Ints, Floats]:

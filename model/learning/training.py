@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hotroute.model.arrays import Array, Floats, Ints
+from hotroute.model.arrays import Array, Floats
 from hotroute.model.encoders.base import Progress
 from hotroute.model.learning import losses
-from hotroute.model.routing.inputs import Inputs
+from hotroute.model.learning.problem import Problem
 from hotroute.model.routing.network import Batch, Network
-from hotroute.model.routing.table import Table
 
 _MOST_STEPS = 300
 _LEAST_STEPS = 30
@@ -24,20 +22,6 @@ _DEV_SHARE = 0.1
 _WORD_RATE = 2.0
 _SUMMARY_RATE = 0.05
 _EPSILON = 1e-3
-
-
-@dataclass(frozen=True)
-class Problem:
-    new: Table
-    frozen: Table
-    inputs: Inputs
-    labels: Ints
-    """Places among the new rows, then the frozen ones."""
-    weights: Floats
-    rest: Floats | None
-    """For the softmax: the log-sum-exp of the frozen rows' logits, which stands in for them."""
-    joint: bool
-    """Whether the base learns too."""
 
 
 class _Step(NamedTuple):

@@ -1,7 +1,6 @@
-"""The model as a library: one object to fit, add to, classify with, save and load."""
+"""The engine as a library: a state, a lock and a file."""
 
-from hotroute.model.router.answers import Answer
-from hotroute.model.router.facade import Router
-from hotroute.model.router.refusal import RegressionError
+from hotroute.model.router.router import Router
+from hotroute.model.schema import Answer
 
-__all__ = ["Answer", "RegressionError", "Router"]
+__all__ = ["Answer", "Router"]

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from hotroute.model.arrays import Array, Floats
-from hotroute.model.domains import normalise
+from hotroute.model.fields import normalise
 from hotroute.model.routing.words import Words
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+RecipeName = Literal["default", "paper"]
+
 
 @dataclass(frozen=True)
 class Recipe:

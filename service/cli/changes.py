@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from hotroute.model.domains import normalise
+from hotroute.model.fields import normalise
 
 Body = dict[str, Any]
 

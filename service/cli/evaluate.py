@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hotroute.model.devices import choose_runtime
-from hotroute.model.domains import Domain
+from hotroute.model.fields import clean_name
+from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.schema import Domain
 from hotroute.service.cli import reading, settings
 from hotroute.service.cli.output import note, print_json, print_table, say
 from hotroute.service.cli.remote import AsJson, progress_bar
-from hotroute.service.fields import clean_name
 from hotroute.service.formats import ReadOptions
 from hotroute.service.formats.sources import from_file
-from hotroute.service.settings import RecipeName
 
 if TYPE_CHECKING:
     from hotroute.model.encoders.base import Progress
@@ -114,7 +114,7 @@ def evaluate(
 
 
 def _domains(paths: list[Path], options: ReadOptions) -> list[Domain]:
-    return [each.to_domain() for each in reading.read_and_report(paths, options).domains]
+    return reading.read_and_report(paths, options).domains
 
 
 def _names(path: Path, prefix: str) -> list[str]:

@@ -7,8 +7,9 @@ import typer
 from pydantic import ValidationError
 
 from hotroute.model.devices import DeviceChoice, PrecisionChoice
+from hotroute.model.routing.recipe import RecipeName
 from hotroute.service.errors import Invalid
-from hotroute.service.settings import RecipeName, Settings
+from hotroute.service.settings import Settings
 
 DataDir = Annotated[
     Path | None, typer.Option(help="The embedded store's folder.", show_default="your data folder")

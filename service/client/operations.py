@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import httpx
 
-from hotroute.model.domains import Availability
+from hotroute.model.schema import Availability
 from hotroute.service.client.errors import JobFailed, Refused, Unreachable
 from hotroute.service.client.replies import (
     Answer,

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from hotroute.model.domains import Availability
+from hotroute.model.schema import Availability
 
 
 class Reply(BaseModel):

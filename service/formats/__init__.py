@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from hotroute.model.limits import Limits
 from hotroute.service.formats.assembly import ImportResult, assemble
 from hotroute.service.formats.dispatch import read_file, read_folder
 from hotroute.service.formats.findings import Findings, Skipped
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.sources import FileError, Source, from_file, from_folder
-from hotroute.service.limits import Limits
 
 __all__ = ["FileError", "ImportResult", "ReadOptions", "Skipped", "read_files", "read_upload"]
 

@@ -7,14 +7,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from hotroute.model.domains import normalise
-from hotroute.service.definitions import DomainDefinition
-from hotroute.service.fields import excerpt
+from hotroute.model.fields import excerpt, normalise
+from hotroute.model.limits import Limits
+from hotroute.model.schema import Domain
 from hotroute.service.formats.findings import Findings, Sample, Skipped
 from hotroute.service.formats.nodes import Node, Steps
 from hotroute.service.formats.phrases import join, nfc
 from hotroute.service.formats.sources import FileError
-from hotroute.service.limits import Limits
 
 OUT_OF_SCOPE = "out_of_scope"
 FALLBACKS = frozenset({OUT_OF_SCOPE, "nlu_fallback", "None"})
@@ -22,7 +21,7 @@ FALLBACKS = frozenset({OUT_OF_SCOPE, "nlu_fallback", "None"})
 
 @dataclass(frozen=True)
 class ImportResult:
-    domains: list[DomainDefinition]
+    domains: list[Domain]
     skipped: list[Skipped]
     warnings: list[str]
 
@@ -162,12 +161,12 @@ def _defined_example(item: Node, found: Findings) -> dict[str, Any]:
     return example
 
 
-def _validate(name: str, draft: _Draft, limits: Limits | None) -> DomainDefinition:
+def _validate(name: str, draft: _Draft, limits: Limits | None) -> Domain:
     examples = [e["utterance"] if e.keys() == {"utterance"} else e for e in draft.examples]
     body = {"name": name, **draft.fields, "examples": examples}
     try:
         # YAML's offsets are text, which a strict model would refuse.
-        return DomainDefinition.model_validate(body, strict=False, context=limits)
+        return Domain.model_validate(body, strict=False, context=limits)
     except ValidationError as error:
         problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
         raise _explain(name, draft, problem["loc"], problem["msg"]) from None

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from hotroute.model.domains import normalise
-from hotroute.service.fields import excerpt
+from hotroute.model.fields import excerpt, normalise
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.sources import FileError
 

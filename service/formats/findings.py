@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from hotroute.service.fields import excerpt
+from hotroute.model.fields import excerpt
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.phrases import Part, Span, cut, innermost

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from hotroute.service.fields import excerpt
+from hotroute.model.fields import excerpt
 from hotroute.service.formats.nodes import Node, Steps
 from hotroute.service.formats.sources import FileError, Source
 

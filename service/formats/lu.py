@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hotroute.service.fields import excerpt
+from hotroute.model.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.luis_markup import add_utterance
 from hotroute.service.formats.sources import FileError, Source

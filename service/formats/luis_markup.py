@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hotroute.service.fields import excerpt
+from hotroute.model.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part, Span, slot_name

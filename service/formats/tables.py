@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from hotroute.service.fields import excerpt
+from hotroute.model.fields import excerpt
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node

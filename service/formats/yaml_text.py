@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from hotroute.service.fields import excerpt
+from hotroute.model.fields import excerpt
 from hotroute.service.formats.nodes import Node, Steps
 from hotroute.service.formats.sources import MIB, FileError, Source
 

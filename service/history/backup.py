@@ -1,8 +1,6 @@
 """Every retained version in one zip file, which either store reads."""
 
 import json
-import os
-import tempfile
 import time
 import uuid
 import zlib
@@ -14,6 +12,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
 
+from hotroute.model.files import replacing
 from hotroute.service.errors import Conflict, Invalid, StoreCorrupt, StoreError
 from hotroute.service.history import records
 from hotroute.service.history.log import History
@@ -139,16 +138,12 @@ def _reading(path: Path) -> Iterator[None]:
 @contextmanager
 def _new_archive(path: Path) -> Iterator[ZipFile]:
     try:
-        with tempfile.TemporaryDirectory(prefix=".hotroute-", dir=path.parent) as folder:
-            draft = Path(folder) / "backup"
-            # It holds every example, so only its owner may read it.
-            draft.touch(mode=0o600)
-            with draft.open("wb") as file:
-                with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                    yield archive
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        # It holds every example, so only its owner may read it.
+        with (
+            replacing(path, 0o600) as file,
+            ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            yield archive
     except OSError as error:
         raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
 

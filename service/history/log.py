@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from hotroute.model.content import Content
 from hotroute.service.errors import Gone, NotFound, StoreCorrupt, StoreMismatch
 from hotroute.service.history import records
-from hotroute.service.history.manifest import EMPTY, Content, Manifest
+from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.store.base import Entry, Head, Store, blob_hash
 
 V = TypeVar("V")

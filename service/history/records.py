@@ -8,8 +8,9 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_jsonable_python
 
+from hotroute.model.content import Content
 from hotroute.service.errors import StoreCorrupt
-from hotroute.service.history.manifest import Content, Manifest
+from hotroute.service.history.manifest import Manifest
 from hotroute.service.store.base import FORMAT, Entry, blob_hash, newer_format
 
 V = TypeVar("V")

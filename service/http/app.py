@@ -9,6 +9,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
+from hotroute.model.errors import InputError
 from hotroute.service.errors import ServiceError
 from hotroute.service.http import errors
 from hotroute.service.http.access import Access
@@ -27,13 +28,15 @@ from hotroute.service.http.routes import (
     rasa,
     versions,
 )
+from hotroute.service.http.submit import Submitter
 from hotroute.service.serving.replica import Replica
+from hotroute.service.store import Store
 
 _ROUTES = (classify, rasa, changes, domains, jobs, versions, feedback, files, health, console)
-_FAILURES = (ServiceError, HTTPException, RequestValidationError, Exception)
+_FAILURES = (ServiceError, InputError, HTTPException, RequestValidationError, Exception)
 
 
-def create_app(replica: Replica, access: Access) -> ASGIApp:
+def create_app(replica: Replica, submitter: Submitter, store: Store, access: Access) -> ASGIApp:
     app: FastAPI = FastAPIOffline(
         title="hotroute",
         version=version("hotroute"),
@@ -47,4 +50,4 @@ def create_app(replica: Replica, access: Access) -> ASGIApp:
     for routes in _ROUTES:
         app.include_router(routes.router)
     vars(app)["openapi"] = partial(document, app)
-    return Gateway(app, replica, access)
+    return Gateway(app, replica, access, submitter=submitter, store=store)

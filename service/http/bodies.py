@@ -9,9 +9,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
+from hotroute.model.fields import input_error
 from hotroute.service.errors import Invalid, Overloaded, TooLarge
-from hotroute.service.http.errors import invalid
-from hotroute.service.limits import Limits
+from hotroute.service.settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -21,7 +21,7 @@ _SMALL = 32 << 10  # Never refused for lack of room, and parsed without a change
 class Intake:
     """Counts the bytes of large bodies, from their arrival until their request is answered."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Settings) -> None:
         self._limits = limits
         self._held = 0
 
@@ -56,14 +56,14 @@ class Intake:
 
 
 async def parse(
-    model: type[M], body: bytes, limits: Limits, defaults: Mapping[str, str] | None = None
+    model: type[M], body: bytes, limits: Settings, defaults: Mapping[str, str] | None = None
 ) -> M:
     if len(body) <= _SMALL:
         return _parse(model, body, limits, defaults)
     return await run_in_threadpool(_parse, model, body, limits, defaults)
 
 
-def _parse(model: type[M], body: bytes, limits: Limits, defaults: Mapping[str, str] | None) -> M:
+def _parse(model: type[M], body: bytes, limits: Settings, defaults: Mapping[str, str] | None) -> M:
     try:
         fields = from_json(body or b"{}", allow_inf_nan=False)
     except ValueError as error:
@@ -74,7 +74,8 @@ def _parse(model: type[M], body: bytes, limits: Limits, defaults: Mapping[str, s
     try:
         return model.model_validate(fields, context=limits)
     except ValidationError as error:
-        raise invalid(error.errors(include_url=False, include_input=False)) from None
+        problems = error.errors(include_url=False, include_input=False)
+        raise input_error(problems, "The body") from None
 
 
 def _too_large(limit: int, setting: str) -> TooLarge:

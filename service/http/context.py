@@ -1,32 +1,42 @@
-"""What a route is given: a request that the gateway has admitted and read."""
+"""What routes are given. Each asks only for the parts that it uses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
 from hotroute.service.http.access import Access, Role
 from hotroute.service.http.bodies import M, parse
+from hotroute.service.http.submit import Submitter
 from hotroute.service.serving.replica import Replica
+from hotroute.service.settings import Settings
+from hotroute.service.store import Store
 
-SCOPE_KEY = "hotroute.call"
+SCOPE_KEY = "hotroute"
 
 
 @dataclass(slots=True)
 class RequestContext:
-    replica: Replica
+    """A request that the gateway has admitted and read."""
+
+    settings: Settings
     access: Access
     role: Role
     body: bytes
 
     async def json(self, model: type[M], defaults: Mapping[str, str] | None = None) -> M:
-        return await parse(model, self.body, self.replica.settings, defaults)
+        return await parse(model, self.body, self.settings, defaults)
 
 
-async def _call_of(request: Request) -> RequestContext:
-    call: RequestContext = request.scope[SCOPE_KEY]
-    return call
+def _from_scope(name: str) -> Any:
+    async def dependency(request: Request) -> Any:
+        return request.scope[SCOPE_KEY][name]
+
+    return Depends(dependency)
 
 
-ContextDep = Annotated[RequestContext, Depends(_call_of)]
+ContextDep = Annotated[RequestContext, _from_scope("context")]
+ReplicaDep = Annotated[Replica, _from_scope("replica")]
+SubmitterDep = Annotated[Submitter, _from_scope("submitter")]
+StoreDep = Annotated[Store, _from_scope("store")]

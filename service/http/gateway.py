@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Mapping
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hotroute.model.errors import InputError
 from hotroute.service import logs
 from hotroute.service.errors import Overloaded, ServiceError
 from hotroute.service.http.access import HEALTH, Access
@@ -30,7 +31,9 @@ _REGISTERING = ("/domains", "/files")
 
 
 class Gateway:
-    def __init__(self, app: ASGIApp, replica: Replica, access: Access) -> None:
+    def __init__(self, app: ASGIApp, replica: Replica, access: Access, **parts: object) -> None:
+        """`parts` are what else routes may ask for."""
+        self._parts = parts | {"replica": replica}
         self._app, self._replica, self._access = app, replica, access
         self._intake = Intake(replica.settings)
         self._open = Counter[bool]()
@@ -56,7 +59,7 @@ class Gateway:
         except ClientDisconnect:
             pass
         except Exception as error:
-            if not isinstance(error, ServiceError):
+            if not isinstance(error, ServiceError | InputError):
                 log.exception("A request raised an unexpected error")
             if status == _GONE:
                 await error_reply(error)(scope, receive, reply)
@@ -77,10 +80,11 @@ class Gateway:
         self._open[classifying] += 1
         try:
             body = await self._intake.read(receive, limit, headers.get(b"content-length"))
-            scope[SCOPE_KEY] = call = RequestContext(self._replica, self._access, role, body)
+            call = RequestContext(self._replica.settings, self._access, role, body)
+            scope[SCOPE_KEY] = self._parts | {"context": call}
             if path == "/classify" and scope["method"] == "POST":
                 # The hot path is spared the framework's routing and injection.
-                await (await classify(call))(scope, receive, send)
+                await (await classify(call, self._replica))(scope, receive, send)
             elif b"wait=" in scope["query_string"]:
                 await _while_connected(self._app(scope, receive, send), receive)
             else:

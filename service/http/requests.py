@@ -5,42 +5,28 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from hotroute.model.domains import Availability
-from hotroute.model.routing.snapshot import Query
-from hotroute.service.definitions import DomainDefinition, Examples
-from hotroute.service.fields import (
-    EnabledDomains,
-    Label,
+from hotroute.model.fields import (
     Metadata,
     Name,
     Names,
     Strict,
     Text,
-    Utterance,
     at_most,
     excerpt,
 )
+from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.schema import Availability, Domain, Examples, Feedback, Query
 from hotroute.service.jobs.record import Status
-from hotroute.service.settings import RecipeName
 
 LARGEST_NUMBER = 2**53
 _EACH = Field(fail_fast=True)
 
 
-class Classification(Strict):
-    utterance: Utterance
-    enabled_domains: EnabledDomains = Field(
-        default_factory=list, description="This user's domains. They are preferred."
-    )
-    restrict: bool = Field(default=False, description="Answer with enabled domains only.")
-    top_k: int = Field(default=3, ge=1, le=100, description="How many candidates to list.")
+class Classification(Query):
     explain: bool = False
     min_version: int | None = Field(
         default=None, ge=0, le=LARGEST_NUMBER, description="Wait briefly for this version."
     )
-
-    def query(self) -> Query:
-        return Query(self.utterance, self.enabled_domains, self.restrict, self.top_k)
 
 
 class Classifications(Strict):
@@ -50,14 +36,12 @@ class Classifications(Strict):
 class Gated(Strict):
     """What every write of examples may add."""
 
-    overlaps: Names = Field(
-        default_factory=list, description="The domains from which it may take examples."
-    )
+    overlaps: Names = Field(default=[], description="The domains from which it may take examples.")
     force: bool = Field(default=False, description="Let it take from any domain.")
     dry_run: bool = Field(default=False, description="Give the report, and change nothing.")
 
 
-class NewDomain(Gated, DomainDefinition):
+class NewDomain(Gated, Domain):
     pass
 
 
@@ -65,16 +49,14 @@ class Replacement(NewDomain):
     name: Name = Field(default="", description="If it is given, it must be the URL's.")
 
 
-class BatchDomain(DomainDefinition):
-    overlaps: Names = Field(default_factory=list)
+class BatchDomain(Domain):
+    overlaps: Names = []
 
 
 class Batch(Gated):
-    domains: Annotated[list[BatchDomain], _EACH, at_most("max_domains", "domains")] = Field(
-        default_factory=list
-    )
+    domains: Annotated[list[BatchDomain], _EACH, at_most("max_domains", "domains")] = []
     replace: bool = Field(default=False, description="Let it overwrite the domains that it names.")
-    delete: Names = Field(default_factory=list)
+    delete: Names = []
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -88,10 +70,8 @@ class Batch(Gated):
 
 
 class Change(Gated):
-    add_examples: Examples = Field(default_factory=list)
-    remove_examples: Annotated[Examples, Field(description="Each is found by its utterance.")] = (
-        Field(default_factory=list)
-    )
+    add_examples: Examples = []
+    remove_examples: Annotated[Examples, Field(description="Each is found by its utterance.")] = []
     description: Text | None = None
     availability: Availability | None = None
     metadata: Metadata | None = None
@@ -106,14 +86,7 @@ class Rebuilding(Strict):
     )
 
 
-class Feedback(Strict):
-    utterance: Utterance
-    domain: Label | None = Field(description="The right answer. null is out of scope.")
-    predicted: Label | None = Field(
-        default=None, description="What the user was answered. Left out, the live model is asked."
-    )
-    enabled_domains: EnabledDomains = Field(default_factory=list)
-    restrict: bool = False
+class OneFeedback(Feedback):
     learn: bool = Field(default=False, description="Keep the utterance as an example.")
 
 

@@ -10,9 +10,12 @@ from typing import Annotated
 from fastapi import Query, Response
 from starlette.concurrency import run_in_threadpool
 
-from hotroute.service.errors import NotFound, StoreError
+from hotroute.model.changes.kinds import Policy
+from hotroute.model.state import State
+from hotroute.service.errors import NotFound, StoreError, Unavailable
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.requests import Waiting
+from hotroute.service.jobs.queue import Jobs
 from hotroute.service.jobs.record import Job
 from hotroute.service.jobs.task import NewJob
 from hotroute.service.serving.replica import CATCH_UP_SECONDS, Replica
@@ -24,34 +27,50 @@ WaitDep = Annotated[Waiting, Query()]
 _LONGEST_SLEEP = 1.0
 
 
-async def submit(replica: Replica, make: Callable[[], NewJob], waiting: Waiting) -> Job:
-    """`make` runs off the event loop, since a large job takes a while to check and to write."""
-    job = await run_in_threadpool(lambda: replica.jobs.submit(make(), replica.follower.wanted))
-    log.info("Job accepted", extra={"job_id": job.id, "kind": job.kind})
-    return await follow(replica, job, waiting.wait or 0)
+class Submitter:
+    """It reports a job as `succeeded` only once this replica serves the job's version."""
 
+    def __init__(self, jobs: Jobs, policy: Policy, replica: Replica) -> None:
+        self.jobs, self.policy, self._replica = jobs, policy, replica
 
-async def follow(replica: Replica, job: Job, seconds: float) -> Job:
-    """The job when it has ended and is served here, or as it stands after that long."""
-    deadline = time.monotonic() + seconds
-    while not job.ended and not replica.draining and (left := deadline - time.monotonic()) > 0:
-        change = replica.next_change()
-        with suppress(StoreError, NotFound):  # It was stored, so an outage must not say otherwise.
-            job = await run_in_threadpool(replica.jobs.get, job.id)
-        if not job.ended:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(change.wait(), min(left, _LONGEST_SLEEP))
-    if job.status == "succeeded":
-        left = max(CATCH_UP_SECONDS, deadline - time.monotonic())
-        await replica.reaches(job.model_version or 0, left)
-    return job
+    def live_state(self) -> State:
+        return self._replica.live().state
+
+    async def reply(self, make: Callable[[], NewJob], waiting: Waiting) -> Response:
+        job = await self.submit(make, waiting)
+        status = 202 if waiting.wait is None else status_after_waiting(job)
+        return json_reply(job, status, {"Location": f"/jobs/{job.id}"})
+
+    async def submit(self, make: Callable[[], NewJob], waiting: Waiting) -> Job:
+        """`make` runs off the event loop, since a large job takes a while to check and to write."""
+        follower = self._replica.follower
+        job = await run_in_threadpool(lambda: self.jobs.submit(make(), follower.wanted))
+        log.info("Job accepted", extra={"job_id": job.id, "kind": job.kind})
+        return await self.follow(job, waiting.wait or 0)
+
+    async def follow(self, job: Job, seconds: float) -> Job:
+        """The job when it has ended and is served here, or as it stands after that long."""
+        replica, deadline = self._replica, time.monotonic() + seconds
+        while not job.ended and not replica.draining and (left := deadline - time.monotonic()) > 0:
+            change = replica.next_change()
+            with suppress(StoreError, NotFound):  # It was stored, whatever an outage says now.
+                job = await run_in_threadpool(self.jobs.get, job.id)
+            if not job.ended:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(change.wait(), min(left, _LONGEST_SLEEP))
+        version, left = job.model_version or 0, max(CATCH_UP_SECONDS, deadline - time.monotonic())
+        if not await replica.reaches(version, left) and replica.follower.cannot_load(version):
+            raise Unavailable(
+                f"Job {job.id} made version {version}, but this replica cannot load it, and serves "
+                f"version {replica.follower.live.version}. Its log says why.",
+                code="version_not_served",
+            )
+        return self.as_seen_here(job)
+
+    def as_seen_here(self, job: Job) -> Job:
+        served = (job.model_version or 0) <= self._replica.follower.live.version
+        return job if served else job.model_copy(update={"status": "running"})
 
 
 def status_after_waiting(job: Job) -> int:
     return 200 if job.status == "succeeded" else 409 if job.ended else 202
-
-
-async def write(replica: Replica, make: Callable[[], NewJob], waiting: Waiting) -> Response:
-    job = await submit(replica, make, waiting)
-    status = 202 if waiting.wait is None else status_after_waiting(job)
-    return json_reply(job, status, {"Location": f"/jobs/{job.id}"})

@@ -9,7 +9,14 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from hotroute.model.errors import ModelError
-from hotroute.service.errors import ServiceError, StoreError, StoreMismatch, StoreUnreachable
+from hotroute.service.errors import (
+    ServiceError,
+    StoreError,
+    StoreMismatch,
+    StoreUnreachable,
+    from_engine,
+    newer_job,
+)
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.jobs.commit import Commit
@@ -136,6 +143,8 @@ class LaneWorker:
         try:
             if stored.tries > MAX_TRIES:
                 raise _kills_its_worker()
+            if unknown := record.unknown_fields():
+                raise newer_job(f"the field {unknown[0]!r}")
             task = self._task(record, renewal)
             outcome = handler(task)
             done = self._patiently(lambda: commit().finish(task.manifest, outcome), renewal)
@@ -190,10 +199,10 @@ def _describe(outcome: Outcome) -> str:
 
 
 def _explain(exception: Exception) -> JobError:
+    if isinstance(exception, ModelError):
+        exception = from_engine(exception)
     if isinstance(exception, ServiceError):
         return JobError(code=exception.code, message=exception.message, field=exception.field)
-    if isinstance(exception, ModelError):
-        return JobError(code="model_error", message=str(exception))
     log.error("Job raised an unexpected error", exc_info=exception)
     return JobError(
         code="internal_error",

@@ -1,106 +1,138 @@
-"""What each kind of job is asked to do. Queued jobs outlive a release, so this is stored format."""
+"""Each change as a job, and back. Queued jobs outlive a release, so payloads are stored format."""
 
-from typing import Any, Literal, Self
+import json
+from dataclasses import replace
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
-from hotroute.model.domains import Availability
-from hotroute.service.definitions import AnyExample, DomainDefinition
-from hotroute.service.jobs.task import NewJob
-from hotroute.service.limits import UNLIMITED
+from hotroute.model.blobs import Blob, Fetch, hashes
+from hotroute.model.changes import kinds
+from hotroute.model.changes.kinds import Change, Findings, Rebuild, Storable, Write
+from hotroute.model.codec import Codec, decode_domain, encode_domain
+from hotroute.model.content import Content
+from hotroute.model.learning.probes import ProbeScore
+from hotroute.model.limits import STORED
+from hotroute.model.state import State
+from hotroute.service.errors import newer_job
+from hotroute.service.history.log import History
+from hotroute.service.jobs.task import NewJob, Task
+from hotroute.service.store import Lane
 
+P = TypeVar("P", bound=BaseModel)
 
-class Payload(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    format: Literal[1] = 1
-
-    def to_bytes(self) -> bytes:
-        stamped = self.model_copy(update={"format": self.format})
-        return stamped.model_dump_json(exclude_unset=True).encode()
-
-    @classmethod
-    def from_bytes(cls, blob: bytes) -> Self:
-        return cls.model_validate_json(blob, context=UNLIMITED)
-
-
-class Patch(BaseModel):
-    name: str
-    add_examples: list[AnyExample] = Field(default_factory=list)
-    remove_examples: list[str] = Field(default_factory=list)
-    description: str | None = None
-    availability: Availability | None = None
-    metadata: dict[str, Any] | None = None
-    create: bool = False
-    """Whether to make the domain if it is missing."""
-    only_new: bool = False
-    """Whether an example that is there already stays as it is."""
+_FORMAT = 1
+_WRITES = ("add", "batch", "replace", "patch", "delete", "feedback")
 
 
-class Policy(BaseModel):
-    """The settings of the replica that took the request. A worker's own fill the gaps."""
-
-    encoder: str | None = None
-    recipe: str | None = None
-    auto_rebuild: bool = True
-    max_examples: int
-    max_domains: int
-
-
-class Write(Payload):
-    policy: Policy
-    put: list[DomainDefinition] = Field(default_factory=list)
-    replace: bool = False
-    patch: Patch | None = None
-    delete: list[str] = Field(default_factory=list)
-    overlaps: list[str] = Field(default_factory=list)
-    overlaps_of: dict[str, list[str]] = Field(default_factory=dict)
-    """What single domains of a batch may take from."""
-    force: bool = False
-    dry_run: bool = False
-
-    def job(self, kind: str) -> NewJob:
-        put = tuple(definition.name for definition in self.put)
-        patched = (self.patch.name,) if self.patch else ()
-        return NewJob(
-            kind,
-            "ordered",
-            (*put, *patched, *self.delete),
-            self.to_bytes(),
-            creates=() if self.replace or self.dry_run else put,
-            changes=self._changes(kind),
-            frees_space=not (put or patched),
-        )
-
-    def _changes(self, kind: str) -> tuple[str, ...]:
-        """A batch may delete what is gone already, so that it is safe to repeat."""
-        if self.patch and not self.patch.create:
-            return (self.patch.name,)
-        return tuple(self.delete) if kind == "delete" else ()
-
-
-class Restore(Payload):
+class RestorePayload(Storable):
     version: int
 
-    def job(self) -> NewJob:
-        return NewJob("restore", "ordered", (), self.to_bytes())
 
-
-class Rebuild(Payload):
-    encoder: str | None = None
-    recipe: str | None = None
-    tune: bool | None = None
-    automatic: bool = False
-
-    def job(self) -> NewJob:
-        once = "automatic rebuild" if self.automatic else None
-        return NewJob("rebuild", "background", (), self.to_bytes(), once=once)
-
-
-class Install(Payload):
-    """A rebuild's result, waiting for its turn in the ordered lane."""
-
+class _InstallPayload(Storable):
     rebuild: Rebuild
     started_from: dict[str, str]
-    """The base that was live when it began."""
     content: dict[str, Any]
+
+
+class _ExpertsPayload(Storable):
+    domains: list[str]
+    findings: Findings = {}
+    encoder: str | None = None
+    entries: dict[str, dict[str, str]] = {}
+    notes: dict[str, dict[str, Any]] = {}
+
+
+def write_job(kind: str, write: Write) -> NewJob:
+    """A batch may delete what is gone already, so that it is safe to repeat."""
+    put = tuple(domain.name for domain in write.put)
+    patched = (write.patch.name,) if write.patch else ()
+    must_exist = patched if write.patch and not write.patch.create else ()
+    return NewJob(
+        kind,
+        "ordered",
+        (*put, *patched, *write.delete),
+        _dump(write),
+        creates=() if write.replace or write.dry_run else put,
+        changes=tuple(write.delete) if kind == "delete" else must_exist,
+        frees_space=not (put or patched),
+    )
+
+
+def restore_job(version: int) -> NewJob:
+    return NewJob("restore", "ordered", (), _dump(RestorePayload(version=version)))
+
+
+def rebuild_job(rebuild: Rebuild) -> NewJob:
+    once = "automatic rebuild" if rebuild.automatic else None
+    return NewJob("rebuild", "background", (), _dump(rebuild), once=once)
+
+
+def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
+    """A next step or a follow-up, and the blobs that it names."""
+    blobs: set[Blob] = set()
+    lane: Lane = "ordered"
+    match change:
+        case Rebuild():
+            return rebuild_job(change), blobs
+        case kinds.Install(rebuild, started_from, rebuilt, needs_experts):
+            content, blobs = codec.encode(rebuilt)
+            fields = {"rebuild": rebuild, "started_from": started_from, "content": vars(content)}
+            kind, lane = ("rebuild_experts", "background") if needs_experts else ("install", lane)
+            payload = _dump(_InstallPayload.model_validate(fields))
+            return NewJob(kind, lane, (), payload, keeps=tuple(sorted(content.blobs()))), blobs
+        case kinds.TrainExperts(domains, findings):
+            payload = _dump(_ExpertsPayload(domains=domains, findings=findings))
+            return NewJob("expert", "background", tuple(domains), payload), blobs
+        case kinds.InstallExperts(domains, findings, encoder, trained):
+            each = {n: encode_domain(d, ProbeScore(0)) for n, d in trained.domains.items()}
+            blobs = {blob for parts, _ in each.values() for blob in parts.values()}
+            experts = _ExpertsPayload(
+                domains=domains,
+                findings=findings,
+                encoder=encoder,
+                entries={name: hashes(parts) for name, (parts, _) in each.items()},
+                notes={name: dict(note) for name, (_, note) in each.items()},
+            )
+            job = NewJob("install_experts", lane, tuple(each), _dump(experts))
+            return replace(job, keeps=tuple(sorted(blob.hash for blob in blobs))), blobs
+    raise TypeError(f"{type(change).__name__} is never a later job.")
+
+
+def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
+    if task.kind in _WRITES:
+        return read_payload(Write, task)
+    if task.kind == "rebuild":
+        return read_payload(Rebuild, task)
+    if task.kind == "restore":
+        version = read_payload(RestorePayload, task).version
+        return kinds.Restore(codec.decode(History(task.store).at(version).content))
+    if task.kind in ("install", "rebuild_experts"):
+        held = read_payload(_InstallPayload, task)
+        rebuilt = codec.decode(Content(**held.content))
+        return kinds.Install(held.rebuild, held.started_from, rebuilt, task.kind != "install")
+    if task.kind not in ("expert", "install_experts"):
+        raise newer_job(f"the kind {task.kind!r}")
+    asked = read_payload(_ExpertsPayload, task)
+    if asked.encoder is None:
+        return kinds.TrainExperts(asked.domains, asked.findings)
+    trained = {n: decode_domain(e, asked.notes[n], fetch)[0] for n, e in asked.entries.items()}
+    return kinds.InstallExperts(
+        asked.domains, asked.findings, asked.encoder, State(domains=trained)
+    )
+
+
+def read_payload(model: type[P], task: Task) -> P:
+    fields = json.loads(task.payload)
+    if (found := fields.pop("format", _FORMAT)) != _FORMAT:
+        raise newer_job(f"format {found}")
+    try:
+        return model.model_validate(fields, context=STORED)
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise newer_job(f"the field {place[:200]!r}, or a value there") from None
+
+
+def _dump(payload: BaseModel) -> bytes:
+    return to_json({"format": _FORMAT} | payload.model_dump(exclude_unset=True))

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hotroute.service.errors import Conflict, NotFound, Overloaded
+from hotroute.model.changes.plan import already_exists, no_such_domain
+from hotroute.service.errors import Conflict, NotFound, Overloaded, from_engine
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.jobs.record import Job, JobError, JobRecord, Status, definitions
-from hotroute.service.jobs.refusals import already_exists, no_such_domain
 from hotroute.service.jobs.task import NewJob
 from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store
 
@@ -35,6 +35,7 @@ class Unfinished:
         self._known: dict[Lane, dict[str, JobRecord]] = {lane: {} for lane in LANES}
 
     def read(self) -> tuple[Queue, list[JobRecord]]:
+        """The records are in the order in which their jobs were accepted."""
         queue = self._store.queue()
         for lane, ids in queue.lanes.items():
             known = self._known[lane]
@@ -44,7 +45,17 @@ class Unfinished:
             self._known[lane] = {
                 i: known.get(i) or JobRecord.read(new[i]) for i in ids if i in known or i in new
             }
-        return queue, [record for lane in LANES for record in self._known[lane].values()]
+        waiting = (record for lane in LANES for record in self._known[lane].values())
+        return queue, sorted(waiting, key=lambda record: record.created_at)
+
+
+def earlier_job_waits(store: Store, job_id: str) -> bool:
+    """Whether an unfinished job of the same kind was accepted before this one."""
+    waiting = {record.id: record for record in Unfinished(store).read()[1]}
+    own = waiting.get(job_id)
+    return own is not None and any(
+        other.kind == own.kind and other.created_at < own.created_at for other in waiting.values()
+    )
 
 
 class Jobs:
@@ -193,28 +204,28 @@ class Jobs:
 
 
 def _may_undo(others: list[JobRecord], record: JobRecord) -> bool:
-    """Whether a later request can change this job's domains. To name none is to mean them all."""
+    """Whether a later request can undo this one. A job with no domain names affects all."""
     names = set(record.domains)
-    return record.lane == "ordered" and any(
+    return any(
         not names or not other.domains or not names.isdisjoint(other.domains)
         for other in others
-        if other.request and other.lane == "ordered"
+        if other.request and other.lane == record.lane
     )
 
 
 def _check_present(names: Sequence[str], waiting: list[JobRecord], live: Manifest) -> None:
     for name in names:
         if name not in live.content.domains and not any(name in job.domains for job in waiting):
-            raise no_such_domain(name)
+            raise from_engine(no_such_domain(name))
 
 
 def _check_names(record: JobRecord, waiting: list[JobRecord], live: Manifest) -> None:
     queued = {name: other.id for other in waiting for name in other.creates}
     for name in record.creates:
         if name in live.content.domains:
-            raise already_exists(name)
+            raise from_engine(already_exists(name))
         if name in queued:
-            raise already_exists(name, f"is already queued, in job {queued[name]}")
+            raise from_engine(already_exists(name, f"is already queued, in job {queued[name]}"))
 
 
 def _no_such_job() -> NotFound:

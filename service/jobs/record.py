@@ -7,13 +7,11 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hotroute.service.history.manifest import Content
+from hotroute.model.content import DEFINITION, Content
 from hotroute.service.jobs.task import NewJob
 from hotroute.service.store.base import Lane, StoredJob, blob_hash
 
 Status = Literal["queued", "running", "succeeded", "rejected", "failed", "cancelled"]
-
-DEFINITION = "definition"
 
 
 class JobError(BaseModel):
@@ -43,6 +41,8 @@ class Job(BaseModel):
 class Step(BaseModel):
     """The work that a job is waiting for, or doing."""
 
+    model_config = ConfigDict(extra="allow")
+
     kind: str
     lane: Lane
     payload: str
@@ -68,7 +68,7 @@ class Step(BaseModel):
 class JobRecord(BaseModel):
     """The body of a stored job. Times are seconds on the store's clock."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="allow")
 
     id: str
     kind: str
@@ -124,6 +124,10 @@ class JobRecord(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
+
+    def unknown_fields(self) -> list[str]:
+        """Those that a newer release wrote. They are kept, and the job must not run here."""
+        return [*(self.model_extra or ()), *(self.step.model_extra or ())]
 
     def counts(self) -> dict[str, float]:
         """What this ended job adds to the store's counters."""

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from hotroute.model.content import Content
 from hotroute.service.errors import ServiceError
-from hotroute.service.history.manifest import Content, Manifest
+from hotroute.service.history.manifest import Manifest
 from hotroute.service.store import Lane, Store
 
 __all__ = ["Handler", "Interrupted", "Lane", "NewJob", "Outcome", "Task"]

@@ -6,10 +6,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from hotroute.model.routing.snapshot import Query
+from hotroute.model.routing.decision import Result
+from hotroute.model.schema import Query
 from hotroute.service.errors import Overloaded
 from hotroute.service.priority import lower_priority
-from hotroute.service.serving.served import Result, Served
+from hotroute.service.serving.live import LiveVersion
 
 _LIGHT = 4  # The most that a request may cost and still go with the short ones.
 _HEAVY_NICENESS = 5
@@ -22,7 +23,7 @@ def _cost(query: Query) -> int:
 
 @dataclass(slots=True)
 class _Piece:
-    served: Served
+    live: LiveVersion
     queries: Sequence[Query]
     cost: int
     future: asyncio.Future[list[Result]]
@@ -47,13 +48,13 @@ class Batcher:
         self._light.close()
         self._heavy.close()
 
-    async def answer(self, served: Served, queries: Sequence[Query]) -> list[Result]:
+    async def answer(self, live: LiveVersion, queries: Sequence[Query]) -> list[Result]:
         costs = list(map(_cost, queries))
         queue = self._light if sum(costs) <= _LIGHT else self._heavy
         if len(queue.pieces) >= self._max_waiting:
             raise Overloaded("Too many requests are waiting. Try again shortly, or add replicas.")
         future = asyncio.get_running_loop().create_future
-        pieces = [_Piece(served, queries[s], sum(costs[s]), future()) for s in self._slices(costs)]
+        pieces = [_Piece(live, queries[s], sum(costs[s]), future()) for s in self._slices(costs)]
         queue.extend(pieces)
         try:
             return [result for piece in pieces for result in await piece.future]
@@ -109,7 +110,7 @@ class _Queue:
             batch: list[_Piece] = []
             room = self._budget
             while self.pieces and room > 0:
-                if batch and self.pieces[0].served is not batch[0].served:
+                if batch and self.pieces[0].live is not batch[0].live:
                     break
                 if not (piece := self.pieces.popleft()).future.cancelled():
                     batch.append(piece)
@@ -122,7 +123,7 @@ class _Queue:
         queries = [query for piece in batch for query in piece.queries]
         loop = batch[0].future.get_loop()
         try:
-            results = batch[0].served.answer(queries)
+            results = batch[0].live.answer(queries)
         except Exception as error:
             if len(batch) == 1:
                 loop.call_soon_threadsafe(_fail, batch[0], error)

@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Callable
 
+from hotroute.model.codec import Codec
+from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import ModelError
 from hotroute.service.errors import ServiceError, StoreError, StoreMismatch, StoreUnreachable
-from hotroute.service.history.loading import Encoders
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY, Manifest
-from hotroute.service.serving.served import Served
+from hotroute.service.serving.live import LiveVersion
 from hotroute.service.store import Store
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ _RETRY_LOAD_SECONDS = 5.0
 
 class Follower:
     def __init__(self, store: Store, encoders: Encoders, refusal_rate: float) -> None:
-        self.served = Served(EMPTY)
+        self.live = LiveVersion()
         """The one reference that is swapped."""
         self.wanted: Manifest = EMPTY
         """The newest version that has been seen, loaded or not."""
@@ -32,9 +33,10 @@ class Follower:
         self.load_failures = 0
         self._store = store
         self._history = History(store)
-        self._encoders = encoders
+        self._codec = Codec(store.get_blobs, encoders, training=False)
         self._refusal_rate = refusal_rate
         self._retry_at = 0.0
+        self._failed_version = 0
 
     @property
     def store_up(self) -> bool:
@@ -43,6 +45,10 @@ class Follower:
     @property
     def mismatch(self) -> bool:
         return isinstance(self.store_error, StoreMismatch)
+
+    def cannot_load(self, version: int) -> bool:
+        """Whether the last load failed, and was of this version or a later one."""
+        return self.load_error is not None and self._failed_version >= version
 
     def run(self, stop: threading.Event, on_wake: Callable[[], None]) -> None:
         mark = -1
@@ -56,12 +62,12 @@ class Follower:
             manifest = self._history.latest(self.wanted)
             if manifest is not self.wanted:
                 self.wanted, self._retry_at = manifest, 0.0
-            if manifest is not self.served.manifest and time.monotonic() >= self._retry_at:
+            if manifest is not self.live.manifest and time.monotonic() >= self._retry_at:
                 self._load(manifest)
-            self.current |= manifest is self.served.manifest
+            self.current |= manifest is self.live.manifest
         except StoreError as error:
             if type(error) is not type(self.store_error):
-                log.error("Version %d stays in service. %s", self.served.manifest.version, error)
+                log.error("Version %d stays in service. %s", self.live.version, error)
             self.store_error = error
         else:
             if self.store_error:
@@ -69,19 +75,19 @@ class Follower:
             self.store_error = None
 
     def _load(self, manifest: Manifest) -> None:
-        started, fetch = time.monotonic(), self._store.get_blobs
+        started = time.monotonic()
         try:
-            served = self.served.followed_by(manifest, fetch, self._encoders, self._refusal_rate)
+            live = LiveVersion.load(manifest, self._codec, self._refusal_rate)
         except StoreUnreachable:
             raise
         except Exception as error:
             self.load_failures += 1
-            self.load_error = error
+            self.load_error, self._failed_version = error, manifest.version
             self._retry_at = time.monotonic() + _RETRY_LOAD_SECONDS
             reason = error if _explains_itself(error) else "See the stack."
             log.exception("Version %d cannot be loaded. %s", manifest.version, reason)
             return
-        self.served, self.load_error = served, None
+        self.live, self.load_error = live, None
         seconds = round(time.monotonic() - started, 4)
         log.info("Serving version %d", manifest.version, extra={"seconds": seconds})
 

@@ -1,10 +1,10 @@
 import pytest
 
-from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import DEFAULT
+from tests.model.building import a_domain, an_example
 from tests.processes import demo_domains
 
 
@@ -19,8 +19,8 @@ def encoded_domain(default_encoder):
     known = {}
 
     def encoded(name, examples, **fields):
-        examples = tuple(Example(e) if isinstance(e, str) else e for e in examples)
-        (found,) = encode_domains([Domain(name, examples, **fields)], default_encoder, known)
+        examples = tuple(an_example(e) if isinstance(e, str) else e for e in examples)
+        (found,) = encode_domains([a_domain(name, examples, **fields)], default_encoder, known)
         known.update(zip(found.inputs.texts, found.inputs.vectors, strict=True))
         return found
 

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from hotroute.model.content import Content
 from hotroute.service.client import AsyncClient, Client, JobFailed, Refused
-from hotroute.service.history.manifest import Content
 from hotroute.service.store import blob_hash, open_store
 from tests.processes import Service
 from tests.stores import commit

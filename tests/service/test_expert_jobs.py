@@ -1,99 +1,35 @@
 """Experts through the queue, one step at a time, so that each race is run on purpose."""
 
 import shutil
-from dataclasses import asdict, replace
 
 import pytest
 
-from hotroute.model.devices import Runtime
+from hotroute.model.changes import experts as expert_jobs
+from hotroute.model.changes.kinds import Patch, Rebuild, Write
 from hotroute.model.encoders.base import DEFAULT_ENCODER, EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.experts import head, training
 from hotroute.model.experts.score import Score
-from hotroute.model.routing.snapshot import Query
-from hotroute.service.definitions import DomainDefinition
+from hotroute.model.schema import Domain
 from hotroute.service.history.backup import backup, restore
-from hotroute.service.history.loading import Encoders
 from hotroute.service.history.log import History
-from hotroute.service.history.manifest import EMPTY
-from hotroute.service.jobs import experts as expert_jobs
 from hotroute.service.jobs.cleanup import Retention, clean_up
-from hotroute.service.jobs.commit import Commit
-from hotroute.service.jobs.payloads import Patch, Policy, Rebuild, Restore, Write
-from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.record import JobRecord
-from hotroute.service.jobs.task import Task
-from hotroute.service.jobs.workshop import Workshop
-from hotroute.service.serving.explaining import explain
-from hotroute.service.serving.served import Served
-from hotroute.service.settings import Settings
+from hotroute.service.jobs.payloads import rebuild_job, restore_job, write_job
 from hotroute.service.store import open_store
-from hotroute.service.store.base import Lease
-from hotroute.service.worker import _HANDLERS
 from tests.model.experts.corpus import generate
-
-POLICY = Policy(auto_rebuild=False, max_examples=1000, max_domains=100)
-FLIGHT = "cancel my flight to Lima"
-ENCODERS = Encoders(Runtime())
+from tests.service.stepping import POLICY, Service
 
 
 def definition(name, **changes):
-    rows = [asdict(replace(row, **changes)) for row in generate(name, 30).examples]
-    for row in rows:
-        row["enabled_domains"], row["slots"] = [], row["slots"] and list(row["slots"])
-    return DomainDefinition.model_validate({"name": name, "examples": rows})
-
-
-class Service:
-    def __init__(self, store):
-        self.store, self.jobs = store, Jobs(store)
-        self.workshop = Workshop(store, ENCODERS, Settings())
-
-    def submit(self, job):
-        return self.jobs.submit(job, EMPTY).id
-
-    def write(self, *put, **fields):
-        write = Write(policy=POLICY, put=list(put), replace=True, force=True, **fields)
-        job = self.submit(write.job("batch"))
-        while not self.jobs.get(job).ended:
-            self.step("ordered")
-        return self.jobs.get(job)
-
-    def step(self, lane):
-        if (stored := self.store.lease(lane, "token", 600, "cpu")) is None:
-            return False
-        self.run(stored, "token", History(self.store).latest())
-        return True
-
-    def run(self, stored, token, manifest):
-        record = JobRecord.read(stored)
-        (payload,) = self.store.get_blobs([record.step.payload])
-        task = Task(record.id, record.step.kind, payload, manifest, self.store, lambda _: None)
-        outcome = _HANDLERS[task.kind](task, self.workshop)
-        assert Commit(self.store, Lease(stored.id, token), record).finish(manifest, outcome)
-
-    def settle(self):
-        while self.step("ordered") or self.step("background"):
-            pass
-
-    def served(self):
-        latest = History(self.store).latest()
-        return Served(EMPTY).followed_by(latest, self.store.get_blobs, ENCODERS, 0.025)
-
-    def ask(self, text=FLIGHT):
-        (result,) = self.served().answer([Query(text)])
-        return {key: result.reply[key] for key in ("domain", "intent", "slots")}
-
-    def attended(self, *enabled):
-        served, query = self.served(), Query(FLIGHT, enabled)
-        return explain(served, query, *served.answer([query]), None)["experts"]
+    rows = [row.replaced(**changes) for row in generate(name, 30).examples]
+    return Domain(name=name, examples=rows)
 
 
 @pytest.fixture
 def service(tmp_path, monkeypatch):
     monkeypatch.setattr(head, "_STEPS", (30, 30))
-    with open_store(None, tmp_path / "store") as store:
-        yield Service(store)
+    with Service.on(tmp_path) as service:
+        yield service
 
 
 @pytest.fixture
@@ -132,7 +68,7 @@ def test_a_domain_routes_at_once_and_has_slots_when_its_expert_job_ends(service)
 def test_an_expert_of_examples_that_changed_meanwhile_is_never_installed(service):
     first = service.write(definition("flights"))
     changed = Write(policy=POLICY, put=[definition("flights", intent="other")], replace=True)
-    service.submit(changed.job("replace"))
+    service.submit(write_job("replace", changed))
     for lane in ("background", "ordered", "ordered"):
         assert service.step(lane)
     assert service.ask()["intent"] is None
@@ -144,7 +80,7 @@ def test_an_expert_of_examples_that_changed_meanwhile_is_never_installed(service
 
 def test_a_domain_deleted_while_its_expert_trains_stays_deleted(service):
     job = service.write(definition("flights"))
-    service.submit(Write(policy=POLICY, delete=["flights"]).job("delete"))
+    service.submit(write_job("delete", Write(policy=POLICY, delete=["flights"])))
     service.step("background")
     service.settle()
     assert not service.served().manifest.content.domains
@@ -167,7 +103,7 @@ def test_a_source_outlives_its_domain_clean_up_and_a_backup(attending, tmp_path)
     attending.write(definition("weather", intent="other"))
     attending.settle()
     attending.write(delete=["weather"])
-    attending.submit(Rebuild().job())
+    attending.submit(rebuild_job(Rebuild()))
     attending.settle()
     assert clean_up(attending.store, Retention(1, 0, 0, 0, grace_seconds=0)).blobs
     assert attending.ask() == before
@@ -186,7 +122,7 @@ def test_a_domain_made_private_is_not_named_as_a_source(attending):
 def test_restoring_a_version_from_before_its_expert_trains_one(service):
     service.write(definition("flights"))
     service.settle()
-    job = service.submit(Restore(version=1).job())
+    job = service.submit(restore_job(1))
     service.settle()
     assert service.jobs.get(job).expert_job
     assert service.ask()["slots"]
@@ -209,8 +145,8 @@ def test_a_rebuild_loses_no_expert_even_one_that_went_live_meanwhile(
 ):
     service.write(definition("weather"))
     service.settle()
-    job = service.submit(Rebuild(encoder=other_encoder if changes_encoder else None).job())
-    service.submit(Write(policy=POLICY, put=[definition("flights")], force=True).job("add"))
+    job = service.submit(rebuild_job(Rebuild(encoder=other_encoder if changes_encoder else None)))
+    service.submit(write_job("add", Write(policy=POLICY, put=[definition("flights")], force=True)))
     held = service.store.lease("background", "held", 600, "cpu")
     started_from = History(service.store).latest()
     service.step("ordered")
@@ -221,6 +157,8 @@ def test_a_rebuild_loses_no_expert_even_one_that_went_live_meanwhile(
     while not service.jobs.get(job).ended:
         assert service.step("ordered") or service.step("background")
     served = service.served()
-    assert (served.loaded.encoder.spec.name == other_encoder) == changes_encoder
-    readers = {name: e.header.encoder for name, e in served.experts.by_domain.items()}
-    assert readers == dict.fromkeys(("weather", "flights"), served.loaded.encoder.spec.fingerprint)
+    assert (served.state.model.encoder.spec.name == other_encoder) == changes_encoder
+    readers = {name: e.network.header.encoder for name, e in served.state.experts.items()}
+    assert readers == dict.fromkeys(
+        ("weather", "flights"), served.state.model.encoder.spec.fingerprint
+    )

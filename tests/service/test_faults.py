@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hotroute.model.packing import pack, unpack
+from hotroute.model.blobs import pack, unpack
 from hotroute.service.history.log import History
+from hotroute.service.jobs.task import Outcome
 from hotroute.service.store import blob_hash, open_store
 from tests import faults
 from tests.processes import Service, Worker
 from tests.redis_server import RedisServer
-from tests.stores import commit, copy_store, eventually
+from tests.stores import commit, copy_store, eventually, working
 from tests.utterances import PARCELS, RIDES, variations
 
 RIDE = {"name": "rides", "examples": RIDES}
@@ -100,6 +101,25 @@ def test_a_damaged_version_is_never_served_and_a_good_one_gets_past_it(copy, har
         commit(store, good.content)
         eventually(replica.ready)
         assert replica.classify("play some jazz") == answer | {"model_version": good.version + 2}
+
+
+def test_a_replica_that_cannot_load_a_version_does_not_say_that_its_job_succeeded(copy):
+    redis, store = copy
+    with Service("--no-worker", redis_url=redis.url) as replica:
+
+        def unloadable(task):
+            content = task.manifest.content
+            entry = {**content.domains["music"], "served": blob_hash(b"no row")}
+            return Outcome(
+                replace(content, domains={**content.domains, "music": entry}), [b"no row"]
+            )
+
+        with working(store, unloadable):
+            error = replica.write("PATCH", "/domains/music", {"description": "Songs"}, 503)["error"]
+        assert error["code"] == "version_not_served" and "cannot load" in error["message"]
+        (job,) = replica.get("/jobs", limit=1)["jobs"]
+        assert job["status"] == "running"
+        assert replica.http.get(f"/jobs/{job['id']}").status_code == 503
 
 
 def test_sigterm_finishes_open_requests_and_hands_the_job_back(copy):

@@ -1,26 +1,24 @@
 """Adding, changing and deleting domains. Each is a job."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Response
 
-from hotroute.model.errors import ModelError
+from hotroute.model.changes.kinds import Patch, Write
+from hotroute.model.changes.plan import already_exists, check_limits
 from hotroute.model.experts.examples import check_labels
-from hotroute.service.definitions import DomainDefinition, utterance_of
+from hotroute.model.fields import clean_name, excerpt
+from hotroute.model.schema import utterance_of
 from hotroute.service.errors import Invalid
-from hotroute.service.fields import clean_name, excerpt
-from hotroute.service.http.context import ContextDep
+from hotroute.service.http.context import ContextDep, SubmitterDep
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import Batch, Change, Gated, NewDomain, Replacement
 from hotroute.service.http.routes.domains import NameInPath
-from hotroute.service.http.submit import WaitDep, write
-from hotroute.service.jobs.payloads import Patch, Write
-from hotroute.service.jobs.refusals import already_exists, check_count
+from hotroute.service.http.submit import Submitter, WaitDep
+from hotroute.service.jobs.payloads import write_job
 from hotroute.service.jobs.task import NewJob
-from hotroute.service.serving.replica import Replica
 
 router = APIRouter(tags=["domains"])
 
@@ -33,14 +31,14 @@ _CHANGE = {"add_examples": ["extend my parking ticket"], "remove_examples": ["wh
 
 
 @router.post("/domains", **WRITE, openapi_extra=takes(NewDomain, {"name": "parking", **_PARKING}))
-async def add_domain(call: ContextDep, waiting: WaitDep) -> Response:
+async def add_domain(call: ContextDep, submitter: SubmitterDep, waiting: WaitDep) -> Response:
     """Learn a new domain."""
     new = await call.json(NewDomain)
-    return await write(call.replica, partial(_put, call.replica, "add", [new], new), waiting)
+    return await submitter.reply(partial(checked_job, submitter, "add", new, put=[new]), waiting)
 
 
 @router.post("/domains/batch", **WRITE, openapi_extra=takes(Batch, {"domains": [_LAUNDRY]}))
-async def add_domains(call: ContextDep, waiting: WaitDep) -> Response:
+async def add_domains(call: ContextDep, submitter: SubmitterDep, waiting: WaitDep) -> Response:
     """Add, replace and delete many domains in one version: all of it, or nothing."""
     batch = await call.json(Batch)
     more: dict[str, Any] = {
@@ -48,23 +46,27 @@ async def add_domains(call: ContextDep, waiting: WaitDep) -> Response:
         "delete": list(dict.fromkeys(batch.delete)),
         "overlaps_of": {each.name: each.overlaps for each in batch.domains if each.overlaps},
     }
-    make = partial(_put, call.replica, "batch", batch.domains, batch, **more)
-    return await write(call.replica, make, waiting)
+    make = partial(checked_job, submitter, "batch", batch, put=batch.domains, **more)
+    return await submitter.reply(make, waiting)
 
 
 @router.put("/domains/{name:path}", **WRITE, openapi_extra=takes(Replacement, _PARKING))
-async def replace_domain(call: ContextDep, name: NameInPath, waiting: WaitDep) -> Response:
+async def replace_domain(
+    call: ContextDep, submitter: SubmitterDep, name: NameInPath, waiting: WaitDep
+) -> Response:
     """Create a domain, or replace it whole."""
     new = await call.json(Replacement, {"name": name})
     if new.name != clean_name(name):
         message = f"The body names {excerpt(new.name)}, and the URL {excerpt(name)}. Use one name."
         raise Invalid(message, field="name")
-    make = partial(_put, call.replica, "replace", [new], new, replace=True)
-    return await write(call.replica, make, waiting)
+    make = partial(checked_job, submitter, "replace", new, put=[new], replace=True)
+    return await submitter.reply(make, waiting)
 
 
 @router.patch("/domains/{name:path}", **WRITE, openapi_extra=takes(Change, _CHANGE))
-async def change_domain(call: ContextDep, name: NameInPath, waiting: WaitDep) -> Response:
+async def change_domain(
+    call: ContextDep, submitter: SubmitterDep, name: NameInPath, waiting: WaitDep
+) -> Response:
     """Change part of a domain."""
     change = await call.json(Change)
     given = change.model_fields_set
@@ -76,44 +78,26 @@ async def change_domain(call: ContextDep, name: NameInPath, waiting: WaitDep) ->
         availability=change.availability,
         metadata=(change.metadata or {}) if "metadata" in given else None,
     )
-    return await write(
-        call.replica, partial(patching, call.replica, "patch", patch, change), waiting
-    )
+    make = partial(checked_job, submitter, "patch", change, patch=patch)
+    return await submitter.reply(make, waiting)
 
 
 @router.delete("/domains/{name:path}", **WRITE)
-async def delete_domain(call: ContextDep, name: NameInPath, waiting: WaitDep) -> Response:
+async def delete_domain(submitter: SubmitterDep, name: NameInPath, waiting: WaitDep) -> Response:
     """Remove a domain."""
-    call.replica.served()
-    deletion = Write(policy=call.replica.policy, delete=[clean_name(name)])
-    return await write(call.replica, partial(deletion.job, "delete"), waiting)
+    make = partial(checked_job, submitter, "delete", Gated(), delete=[clean_name(name)])
+    return await submitter.reply(make, waiting)
 
 
-def patching(replica: Replica, kind: str, patch: Patch, gate: Gated) -> NewJob:
-    note = replica.served().manifest.content.notes.get(patch.name)
-    if note and (growth := len(patch.add_examples) - len(patch.remove_examples)) > 0:
-        check_count(note["example_count"] + growth, replica.policy.max_examples, "examples")
-    return _gated(replica, gate, patch=patch).job(kind)
-
-
-def _put(
-    replica: Replica, kind: str, domains: Sequence[DomainDefinition], gate: Gated, **more: Any
-) -> NewJob:
-    """Refuses at once what the job would only refuse when its turn comes."""
-    asked = _gated(replica, gate, put=[domain.canonical() for domain in domains], **more)
-    live, names = replica.served().manifest.content.domains.keys(), {d.name for d in domains}
-    if names - live:
-        check_count(len(names | (live - asked.delete)), replica.policy.max_domains, "domains")
-    if asked.dry_run and not asked.replace and (taken := names & live):
-        raise already_exists(min(taken))
-    try:
-        for domain in domains:
-            check_labels(domain.to_domain())
-    except ModelError as error:
-        raise Invalid(str(error), field="examples") from None
-    return asked.job(kind)
-
-
-def _gated(replica: Replica, gate: Gated, **fields: Any) -> Write:
+def checked_job(submitter: Submitter, kind: str, gate: Gated, **fields: Any) -> NewJob:
+    """Refuses at once what the job would refuse when its turn came."""
     fields |= {"overlaps": gate.overlaps, "force": gate.force, "dry_run": gate.dry_run}
-    return Write.model_construct(policy=replica.policy, **fields)
+    if "put" in fields:
+        fields["put"] = [domain.canonical() for domain in fields["put"]]
+    write, state = Write.model_construct(policy=submitter.policy, **fields), submitter.live_state()
+    check_limits(state, write)
+    for domain in write.put:
+        if write.dry_run and not write.replace and domain.name in state.domains:
+            raise already_exists(domain.name)
+        check_labels(domain)
+    return write_job(kind, write)

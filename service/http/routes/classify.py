@@ -1,18 +1,22 @@
 """Routing utterances."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
+from hotroute.model import schema
+from hotroute.model.explanation import explain, nearest_examples
 from hotroute.service.client.replies import Answer, Answers
+from hotroute.service.errors import StoreError
 from hotroute.service.http.access import Role
-from hotroute.service.http.context import ContextDep, RequestContext
+from hotroute.service.http.context import ContextDep, ReplicaDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.requests import Classification, Classifications
-from hotroute.service.serving.explaining import explain
+from hotroute.service.serving.replica import Replica
 
 router = APIRouter(tags=["classify"])
 
@@ -21,30 +25,44 @@ _MANY = {"items": [_ONE, {"utterance": "wake me up at six", "top_k": 1}]}
 
 
 @router.post("/classify", response_model=Answer, openapi_extra=takes(Classification, _ONE))
-async def classify(call: ContextDep) -> Response:
+async def classify(call: ContextDep, replica: ReplicaDep) -> Response:
     """Route one utterance."""
-    (reply,) = await answer(call, [await call.json(Classification)])
+    (reply,) = await answer(replica, call.role, [await call.json(Classification)])
     return json_reply(reply)
 
 
 @router.post("/classify/batch", response_model=Answers, openapi_extra=takes(Classifications, _MANY))
-async def classify_batch(call: ContextDep) -> Response:
+async def classify_batch(call: ContextDep, replica: ReplicaDep) -> Response:
     """Route many utterances, all under one version."""
-    return json_reply({"results": await answer(call, (await call.json(Classifications)).items)})
+    items = (await call.json(Classifications)).items
+    return json_reply({"results": await answer(replica, call.role, items)})
 
 
-async def answer(call: RequestContext, items: Sequence[Classification]) -> list[dict[str, Any]]:
-    replica, queries = call.replica, [item.query() for item in items]
+async def answer(
+    replica: Replica, role: Role, items: Sequence[Classification]
+) -> list[dict[str, Any]]:
     least = max((item.min_version or 0 for item in items), default=0)
-    served = await replica.served_from(least) if least else replica.served()
-    results = await replica.answer(served, queries)
-    replica.metrics.count_answers(results)
-    for item, query, result in zip(items, queries, results, strict=True):
+    live = await replica.live_from(least) if least else replica.live()
+    results = await replica.answer(live, items)
+    replica.metrics.count_answers(result.answer for result in results)
+    replies = [reply_fields(result.answer, live.version) for result in results]
+    for item, result, reply in zip(items, results, replies, strict=True):
         if item.explain:
-            may_read = call.role == Role.ADMIN and not replica.follower.store_error
-            result.reply["explanation"] = (
-                await run_in_threadpool(explain, served, query, result, replica.store.get_blobs)
-                if may_read
-                else explain(served, query, result, None)
-            )
-    return [result.reply for result in results]
+            reply["explanation"] = why = explain(live.state, item, result)
+            if role == Role.ADMIN and not replica.follower.store_error:
+                with suppress(StoreError):
+                    why["examples"] = await run_in_threadpool(nearest_examples, live.state, result)
+    return replies
+
+
+def reply_fields(answer: schema.Answer, version: int) -> dict[str, Any]:
+    return _rounded(answer) | {
+        "candidates": list(map(_rounded, answer.candidates)),
+        "intent": answer.intent and _rounded(answer.intent),
+        "slots": [{k: v for k, v in vars(s).items() if v is not None} for s in answer.slots],
+        "model_version": version,
+    }
+
+
+def _rounded(part: object) -> dict[str, Any]:
+    return {key: round(v, 6) if type(v) is float else v for key, v in vars(part).items()}

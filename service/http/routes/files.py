@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from hotroute.service.definitions import DomainDefinition
+from hotroute.model.schema import Domain
 from hotroute.service.formats import ReadOptions, Skipped, read_upload
 from hotroute.service.http.context import ContextDep
 from hotroute.service.http.encoding import json_reply
@@ -43,7 +43,7 @@ class Upload(Parameters):
 
 
 class FileContents(BaseModel):
-    domains: list[DomainDefinition]
+    domains: list[Domain]
     skipped: list[Skipped]
     warnings: list[str]
 
@@ -51,7 +51,7 @@ class FileContents(BaseModel):
 @router.post("/files", response_model=FileContents, openapi_extra=_BODY)
 def read_file(call: ContextDep, upload: Annotated[Upload, Query()]) -> Response:
     """The domains in the file that is the body, ready for `/domains/batch`. It changes nothing."""
-    found = read_upload(upload.filename, call.body, upload.options(), call.replica.settings)
+    found = read_upload(upload.filename, call.body, upload.options(), call.settings)
     return json_reply(
         {"domains": found.bodies(), "skipped": found.skipped, "warnings": found.warnings}
     )

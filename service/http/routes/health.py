@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from hotroute.service.http.context import ContextDep
+from hotroute.service.http.context import ReplicaDep
 from hotroute.service.http.encoding import json_reply
 
 router = APIRouter(tags=["health"])
@@ -17,13 +17,13 @@ async def healthz() -> Response:
 
 
 @router.get("/readyz")
-async def readyz(call: ContextDep) -> Response:
+async def readyz(replica: ReplicaDep) -> Response:
     """The first model is loaded and warm. An outage of the store does not undo that."""
-    version = call.replica.served().manifest.version
-    return json_reply({"status": "ready", "model_version": version, **call.replica.info()})
+    version = replica.live().version
+    return json_reply({"status": "ready", "model_version": version, **replica.info()})
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(call: ContextDep) -> Response:
+def metrics(replica: ReplicaDep) -> Response:
     """For Prometheus."""
-    return Response(call.replica.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(replica.metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

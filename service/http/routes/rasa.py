@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from hotroute.service.fields import Strict, Text
+from hotroute.model.fields import Strict, Text
 from hotroute.service.http import rasa_shapes
 from hotroute.service.http.access import Role
-from hotroute.service.http.context import ContextDep
+from hotroute.service.http.context import ContextDep, ReplicaDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.rasa_shapes import RANKING_LENGTH, ParseResult
@@ -35,7 +35,9 @@ class TokenInUrl(Parameters):
     response_model=ParseResult,
     openapi_extra=takes(RasaMessage, {"text": "do I need a coat in Oslo"}),
 )
-async def parse_as_rasa(call: ContextDep, url: Annotated[TokenInUrl, Query()]) -> Response:
+async def parse_as_rasa(
+    call: ContextDep, replica: ReplicaDep, url: Annotated[TokenInUrl, Query()]
+) -> Response:
     """Route one utterance, and answer as a Rasa server does."""
     message = await call.json(RasaMessage)
     roles = [call.access.role_of(token.encode()) for token in (message.token, url.token) if token]
@@ -47,5 +49,5 @@ async def parse_as_rasa(call: ContextDep, url: Annotated[TokenInUrl, Query()]) -
         result = payload
     else:
         asked = Classification.model_construct(utterance=text, top_k=RANKING_LENGTH)
-        result = rasa_shapes.from_answer(text, (await answer(call, [asked]))[0])
+        result = rasa_shapes.from_answer(text, (await answer(replica, call.role, [asked]))[0])
     return json_reply(result.model_dump(exclude_unset=True))

@@ -2,29 +2,29 @@
 
 import pytest
 
-from hotroute.model.domains import Domain, Example
 from hotroute.model.evaluation import figures, mistakes
 from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
 from hotroute.model.evaluation.splits import Row
-from hotroute.model.routing.snapshot import Answer, Candidate
+from hotroute.model.schema import Answer, Candidate
+from tests.model.building import a_domain, an_example
 
 
-def answer(ranking, confidence=0.6, refused=False, familiarity=0.5):
+def answer(ranking, confidence=0.6, refused=False):
     candidates = [
         Candidate(name, confidence * (i == 0), 0, False) for i, name in enumerate(ranking)
     ]
     domain, status = (None, "out_of_scope") if refused else (ranking[0], "matched")
-    return Answer(domain, confidence * (not refused), status, candidates, familiarity=familiarity)
+    return Answer(domain, confidence * (not refused), status, candidates, [])
 
 
-def outcome(label, ranking, text="text", **fields):
+def outcome(label, ranking, text="text", familiarity=0.5, **fields):
     given = answer(ranking, **fields)
-    return Outcome(Row(label, Example(text), label != "-"), given, given)
+    return Outcome(Row(label, an_example(text), label != "-"), given, given, familiarity)
 
 
 def test_domains_come_weakest_first_with_their_rivals():
     outcomes = [outcome(*pair) for pair in ("aa", "ab", "ab", "ac", "bb")]
-    found = figures.by_domain([Domain("c"), Domain("b"), Domain("a")], outcomes)
+    found = figures.by_domain([a_domain("c"), a_domain("b"), a_domain("a")], outcomes)
     assert [(d.name, d.samples, d.accuracy, d.precision, d.confused_with) for d in found] == [
         ("a", 4, 1 / 4, 1, "b"),
         ("b", 1, 1, 1 / 3, None),
@@ -65,6 +65,6 @@ def test_a_near_miss_or_a_misleading_list_is_no_wrong_label():
         outcome("a", "bcd", "refused", confidence=0.95, refused=True),
         outcome("a", "bac", "misled", confidence=0.99)._replace(unlisted=answer("abc", 0.99)),
     ]
-    domains = [Domain(n, (Example("Both"), Example("twins", (n,)))) for n in "ab"]
+    domains = [a_domain(n, (an_example("Both"), an_example("twins", (n,)))) for n in "ab"]
     found = [(s.utterance, s.reason) for s in mistakes.suspects(domains, outcomes)]
     assert found == [("sure", "predicted"), ("far", "predicted"), ("Both", "duplicate")]

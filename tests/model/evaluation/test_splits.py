@@ -3,13 +3,14 @@ from collections import Counter
 
 import pytest
 
-from hotroute.model.domains import Domain, Example, Slot, normalise
 from hotroute.model.errors import InputError
 from hotroute.model.evaluation.splits import against, cross_validation
+from hotroute.model.fields import normalise
+from tests.model.building import a_domain, a_slot, an_example
 
 
 def domain(name, *texts, **fields):
-    return Domain(name, tuple(map(Example, texts)), **fields)
+    return a_domain(name, tuple(map(an_example, texts)), **fields)
 
 
 def random_domains(chance):
@@ -24,7 +25,9 @@ def random_domains(chance):
 
 
 def asked(plan):
-    return [Counter((row.domain, row.example) for row in split.test) for split in plan.splits]
+    return [
+        Counter((row.domain, row.example.utterance) for row in split.test) for split in plan.splits
+    ]
 
 
 def test_no_row_is_asked_twice_or_of_a_model_that_saw_a_copy():
@@ -37,7 +40,7 @@ def test_no_row_is_asked_twice_or_of_a_model_that_saw_a_copy():
             assert all(each.examples for each in split.train)
         tested = Counter(row.domain for split in plan.splits for row in split.test)
         assert tested + Counter(plan.left_out) == {d.name: len(d.examples) for d in domains}
-        backwards = [Domain(each.name, each.examples[::-1]) for each in reversed(domains)]
+        backwards = [a_domain(each.name, each.examples[::-1]) for each in reversed(domains)]
         assert asked(cross_validation(backwards, folds)) == asked(plan)
 
 
@@ -48,14 +51,18 @@ def test_each_domain_is_spread_evenly():
 
 
 def test_fillings_of_one_template_stay_together():
-    filled = [Example(f"to {c}", slots=(Slot("city", 3, 7),)) for c in ("Oslo", "Lima", "Rome")]
-    plan = cross_validation([Domain("go", (*filled, Example("To Oslo"), Example("home")))], 5)
+    filled = [
+        an_example(f"to {c}", slots=(a_slot("city", 3, 7),)) for c in ("Oslo", "Lima", "Rome")
+    ]
+    plan = cross_validation(
+        [a_domain("go", (*filled, an_example("To Oslo"), an_example("home")))], 5
+    )
     assert sorted(len(split.test) for split in plan.splits) == [1, 4]
 
 
 def test_a_lone_example_is_tested_only_beside_a_description():
     plan = cross_validation([domain("a", "one"), domain("b", "two", description="about b")], 5)
-    assert (plan.left_out, asked(plan)) == ({"a": 1}, [{("b", Example("two")): 1}])
+    assert (plan.left_out, asked(plan)) == ({"a": 1}, [{("b", "two"): 1}])
 
 
 def test_test_rows_are_sorted_by_what_training_knows_of_their_labels():

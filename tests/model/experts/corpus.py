@@ -3,7 +3,7 @@
 import random
 import re
 
-from hotroute.model.domains import Domain, Example, Slot
+from tests.model.building import a_domain, a_slot, an_example
 
 VALUES = {
     "city": ["Oslo", "Lima", "New York", "Cairo", "San Diego", "Tokyo", "Berlin", "Cape Town"],
@@ -31,9 +31,9 @@ def fill(pattern, intent, choose):
     for i, part in enumerate(re.split(r"\[(\w+)]", pattern)):
         value = choose(part) if i % 2 else part
         if i % 2:
-            slots.append(Slot(part, len(text), len(text) + len(value)))
+            slots.append(a_slot(part, len(text), len(text) + len(value)))
         text += value
-    return Example(text, intent=intent, slots=tuple(slots))
+    return an_example(text, intent=intent, slots=tuple(slots))
 
 
 def generate(name, count=40, patterns=None, values=VALUES):
@@ -42,4 +42,4 @@ def generate(name, count=40, patterns=None, values=VALUES):
     rows = (
         fill(*lines[i % len(lines)], lambda slot: chance.choice(values[slot])) for i in range(count)
     )
-    return Domain(name, tuple(rows))
+    return a_domain(name, tuple(rows))

@@ -3,11 +3,11 @@ import itertools
 import pytest
 import torch
 
-from hotroute.model.domains import Example, Slot
 from hotroute.model.experts.attention import Advice, DomainAttention, Form
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
 from hotroute.model.experts.layers import BiLstm, SlotLayer
 from hotroute.model.experts.score import score
+from tests.model.building import a_slot, an_example
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -43,14 +43,19 @@ def test_selective_attention_hears_only_the_surest_experts(scorer):
 
 
 def test_neighbouring_slots_of_one_name_stay_apart_and_none_spans_unread_text():
-    example = Example("a b c", slots=(Slot("x", 0, 1), Slot("x", 2, 5)))
+    example = an_example("a b c", slots=(a_slot("x", 0, 1), a_slot("x", 2, 5)))
     labels, words = Labels.of([example]), [(0, 1), (2, 3), (4, 5)]
     tags = labels.tags_of(example, words).tolist()
-    assert labels.slots_of(tags, words) == list(example.slots)
-    assert len(labels.slots_of(tags, words, gap=2)) == 3
+    assert [slot.value for slot in labels.slots_of(tags, words, "a b c")] == ["a", "b c"]
+    assert len(labels.slots_of(tags, words, "a b c", gap=2)) == 3
 
 
 def test_a_partly_right_span_and_an_unannotated_row_earn_nothing():
-    rows = [Example("a b c", slots=(Slot("x", 0, 1), Slot("y", 2, 5))), Example("d", intent="i")]
-    result = score(rows, [("j", [Slot("x", 0, 1), Slot("y", 2, 3)]), ("i", [Slot("x", 0, 1)])])
+    rows = [
+        an_example("a b c", slots=(a_slot("x", 0, 1), a_slot("y", 2, 5))),
+        an_example("d", intent="i"),
+    ]
+    result = score(
+        rows, [("j", [a_slot("x", 0, 1), a_slot("y", 2, 3)]), ("i", [a_slot("x", 0, 1)])]
+    )
     assert (result.intent_accuracy, result.slot_f1) == (1.0, 0.5)

@@ -7,9 +7,9 @@ from benchmarks.domain_attention import methods
 from benchmarks.domain_attention.label_embeddings import embed_labels
 from benchmarks.domain_attention.lexicon import piece_vectors
 from benchmarks.domain_attention.networks import Settings
-from hotroute.model.domains import Example, Slot
 from hotroute.model.experts.attention import Form
 from hotroute.model.experts.score import score
+from tests.model.building import a_slot, an_example
 from tests.model.experts.corpus import generate
 
 QUICK = Settings(epochs=1, least_steps=40, batch=8, rate=0.02, dropout=0.1)
@@ -62,7 +62,7 @@ def test_selective_attention_takes_the_k_that_is_best_on_dev(panel):
 
 def test_labels_on_the_same_words_get_like_embeddings():
     labelled = [("Oslo", "city"), ("Oslo", "place"), ("today", "day")]
-    rows = [Example(text, slots=(Slot(name, 0, len(text)),)) for text, name in labelled]
+    rows = [an_example(text, slots=(a_slot(name, 0, len(text)),)) for text, name in labelled]
     vectors = embed_labels(rows, 8)
     assert vectors["B-city"] @ vectors["B-place"] > vectors["B-city"] @ vectors["B-day"] + 1
 

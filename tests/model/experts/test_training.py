@@ -1,12 +1,11 @@
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
-from hotroute.model.domains import Domain, Example, Slot
+from hotroute.model.blobs import Blob
 from hotroute.model.errors import ModelError
 from hotroute.model.experts import examples as examples_module
 from hotroute.model.experts import training
@@ -16,8 +15,10 @@ from hotroute.model.experts.head import Tensors, train_head
 from hotroute.model.experts.labels import Labels, best_tags
 from hotroute.model.experts.score import Score
 from hotroute.model.experts.sources import SHORTLIST, choose_sources, shortlist
-from hotroute.model.experts.stored import Header, hash_of, pack
 from hotroute.model.experts.training import train_expert
+from hotroute.model.experts.weights import Header, pack
+from hotroute.model.schema import SlotValue
+from tests.model.building import a_domain, a_slot, an_example
 from tests.model.experts.corpus import generate
 
 
@@ -40,8 +41,8 @@ def weather(encoder):
 
 @pytest.fixture(scope="module")
 def one_example(encoder):
-    row = Example("play NYC radio", intent="play", slots=(Slot("station", 5, 8, "WNYC"),))
-    return train_expert(Domain("radio", (row,)), encoder)
+    row = an_example("play NYC radio", intent="play", slots=(a_slot("station", 5, 8, "WNYC"),))
+    return train_expert(a_domain("radio", (row,)), encoder)
 
 
 def test_a_value_that_no_example_holds_is_still_found(weather, encoder):
@@ -57,7 +58,7 @@ def test_a_value_that_no_example_holds_is_still_found(weather, encoder):
 def test_offsets_do_not_drift_after_odd_or_truncated_text(weather, encoder, start):
     text = start + "weather in Oslo tomorrow"
     slots = parse(weather.expert(), encoder, text).slots
-    assert Slot("city", len(start) + 11, len(start) + 15) in slots
+    assert SlotValue("city", "Oslo", len(start) + 11, len(start) + 15) in slots
 
 
 @pytest.mark.parametrize("text", ["\u200b", "😀", "\u0301", "a1" * 16_000, "あ" * 32_768, "[UNK]"])
@@ -83,30 +84,33 @@ def test_slots_are_found_in_text_without_spaces(encoder):
 def test_training_does_not_depend_on_example_order_or_torchs_own_seed(weather, encoder):
     domain = generate("weather")
     again = train_expert(
-        replace(domain, examples=domain.examples[::-1]), encoder, progress=lambda _: torch.rand(1)
+        domain.replaced(examples=domain.examples[::-1]), encoder, progress=lambda _: torch.rand(1)
     )
     assert again == weather
 
 
 def test_one_example_is_enough_and_gives_its_canonical_value(one_example, encoder):
     result = parse(one_example.expert(), encoder, "play nyc radio")
-    assert (result.intent.name, result.slots) == ("play", [Slot("station", 5, 8, "WNYC")])
+    assert (result.intent.name, result.slots) == (
+        "play",
+        [SlotValue("station", "nyc", 5, 8, "WNYC")],
+    )
     assert one_example.held_out.intent_accuracy is None
 
 
 def test_unannotated_examples_do_not_teach_that_there_are_no_slots(encoder):
     rows = generate("flights", 60).examples
-    some = [replace(row, intent=None) for row in rows[:12]]
-    others = [replace(row, slots=None) for row in rows[12:]]
-    trained = train_expert(Domain("flights", (*some, *others, Example("hello"))), encoder)
+    some = [row.replaced(intent=None) for row in rows[:12]]
+    others = [row.replaced(slots=None) for row in rows[12:]]
+    trained = train_expert(a_domain("flights", (*some, *others, an_example("hello"))), encoder)
     result = parse(trained.expert(), encoder, text := "cancel my flight to Lima")
     assert (result.intent.name, values(result, text)) == ("cancel", {"city": "Lima"})
 
 
 @pytest.mark.parametrize("missing", ["intent", "slots"])
 def test_intents_alone_or_slots_alone_give_only_what_was_taught(weather, encoder, missing):
-    rows = tuple(replace(row, **{missing: None}) for row in generate("flights", 25).examples)
-    trained = train_expert(Domain("flights", rows), encoder, [weather.plain])
+    rows = tuple(row.replaced(**{missing: None}) for row in generate("flights", 25).examples)
+    trained = train_expert(a_domain("flights", rows), encoder, [weather.plain])
     result = parse(trained.expert(), encoder, "cancel my flight to Lima")
     assert (
         (result.intent is None) == (trained.held_out.intent_accuracy is None) != (not result.slots)
@@ -123,7 +127,7 @@ def test_attention_is_kept_only_where_it_helps(weather, encoder, monkeypatch, he
     trained = train_expert(generate("flights"), encoder, [weather.plain])
     attended = parse(trained.expert(), encoder, "fly me to Oslo").attended
     assert attended == ([("weather", 1.0)] if helps else [])
-    assert trained.sources == ({hash_of(weather.plain): weather.plain} if helps else {})
+    assert trained.sources == ({Blob.of(weather.plain).hash: weather.plain} if helps else {})
     assert trained.reason.startswith("Attention helped" if helps else "Attention did not help")
     assert Expert(trained.plain).header.sources == ()
 
@@ -132,7 +136,7 @@ def test_attention_is_kept_only_where_it_helps(weather, encoder, monkeypatch, he
 def test_numpy_answers_as_the_trained_network_does(weather, one_example, encoder, attends):
     sources = {"a": weather.expert(), "b": one_example.expert()} if attends else {}
     chance = np.random.default_rng(0)  # Noisy intents, so that confidences are not all 1.
-    examples = [replace(e, intent=str(chance.integers(3))) for e in generate("hotels").examples]
+    examples = [e.replaced(intent=str(chance.integers(3))) for e in generate("hotels").examples]
     rows, labels = examples_module.read_rows(examples, encoder, quiet), Labels.of(examples)
     head = train_head(Tensors(rows[:30], labels, list(sources.values()), "cpu"), 0, quiet)
     expert = Expert(pack(Header("x", None, labels, {}, tuple(sources)), head.export()), sources.get)
@@ -144,7 +148,7 @@ def test_numpy_answers_as_the_trained_network_does(weather, one_example, encoder
     for (_, reading), tag_scores, chances in zip(rows, scores, intents.softmax(1), strict=True):
         result = expert.parse(reading)
         tags = best_tags(tag_scores[: len(reading.words)], steps)
-        assert result.slots == labels.slots_of(tags, reading.words)
+        assert result.slots == labels.slots_of(tags, reading.words, reading.text)
         assert result.intent.confidence == pytest.approx(chances.max().item(), abs=0.003)
 
 
@@ -163,8 +167,8 @@ def test_only_a_few_of_a_thousand_experts_are_tried():
 
 def test_a_huge_domain_is_sampled_without_losing_a_rare_label(encoder, monkeypatch):
     monkeypatch.setattr(examples_module, "MAX_ROWS", 20)
-    rare = Example("is it icy", intent="roads", slots=(Slot("hazard", 6, 8),))
-    trained = train_expert(Domain("w", (*generate("weather", 500).examples, rare)), encoder)
+    rare = an_example("is it icy", intent="roads", slots=(a_slot("hazard", 6, 8),))
+    trained = train_expert(a_domain("w", (*generate("weather", 500).examples, rare)), encoder)
     labels = trained.expert().header.labels
     assert "roads" in labels.intents and "hazard" in labels.slots
     assert "20 of 501" in trained.warnings[0] and "inside a word" in trained.warnings[1]
@@ -172,7 +176,7 @@ def test_a_huge_domain_is_sampled_without_losing_a_rare_label(encoder, monkeypat
 
 def test_copies_of_a_text_are_not_both_learnt_and_held_out(encoder):
     examples = generate("weather").examples
-    shouted = [replace(row, utterance=row.utterance.upper()) for row in examples]
+    shouted = [row.replaced(utterance=row.utterance.upper()) for row in examples]
     sides = examples_module.hold_out(
         examples_module.read_rows([*examples, *shouted], encoder, quiet)
     )
@@ -181,9 +185,9 @@ def test_copies_of_a_text_are_not_both_learnt_and_held_out(encoder):
 
 
 def test_too_many_slot_names_are_refused_before_any_training(encoder):
-    rows = tuple(Example("a b", slots=(Slot(f"s{i}", 0, 1),)) for i in range(201))
+    rows = tuple(an_example("a b", slots=(a_slot(f"s{i}", 0, 1),)) for i in range(201))
     with pytest.raises(ModelError, match="201 slot names"):
-        train_expert(Domain("big", rows), encoder)
+        train_expert(a_domain("big", rows), encoder)
 
 
 def test_answering_does_not_import_torch():

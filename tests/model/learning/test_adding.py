@@ -9,20 +9,20 @@ from hypothesis import strategies as st
 
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.probes import assess
+from hotroute.model.parts import pack_base, pack_row
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.routing.snapshot import Query
-from hotroute.model.routing.stored import pack_base, pack_row
+from tests.model.building import a_query, answers_of
 from tests.utterances import LAUNDRY, PARCELS, PLANTS, RIDES, variations
 
-ASKED = [Query(text, top_k=100) for text in ("play some jazz", "is it cold", "a cab to the gig")]
+ASKED = [a_query(text, top_k=100) for text in ("play some jazz", "is it cold", "a cab to the gig")]
 
 
 def scores(model):
-    return [{c.domain: c.score for c in a.candidates} for a in model.snapshot().classify(ASKED)]
+    return [{c.domain: c.score for c in a.candidates} for a in answers_of(model, ASKED)]
 
 
 def first(model, text):
-    return model.snapshot().classify([Query(text)])[0].domain
+    return answers_of(model, [a_query(text)])[0].domain
 
 
 def test_an_add_leaves_every_old_parameter_and_score_bit_for_bit(demo_model, encoded_domain):

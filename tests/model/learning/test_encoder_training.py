@@ -5,7 +5,6 @@ import pytest
 import torch
 
 from hotroute.model.devices import Runtime
-from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.base import BILSTM, EncoderSpec
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.errors import DeviceError, EncoderError
@@ -14,7 +13,7 @@ from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import PAPER
-from hotroute.model.routing.snapshot import Query
+from tests.model.building import a_domain, a_query, an_example, answers_of
 from tests.model.encoders.tiny import FAMILIES, TEXTS, tiny_spec
 
 EXACT = Runtime("cpu", "fp32")
@@ -24,7 +23,7 @@ DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 
 def domain(name, *words):
     frames = ("{}", "some {} please", "i want {}", "{} for me now")
-    return Domain(name, tuple(Example(f.format(word)) for word in words for f in frames))
+    return a_domain(name, tuple(an_example(f.format(word)) for word in words for f in frames))
 
 
 MUSIC, FOOD = domain("music", "jazz", "rock", "blues"), domain("food", "pizza", "soup", "rice")
@@ -43,8 +42,8 @@ def separation(spec):
 
 
 def test_paper_recipe_on_the_bilstm_can_be_served(bilstm):
-    snapshot = Model.fit(bilstm, PAPER, encode_domains([MUSIC, FOOD], bilstm)).snapshot()
-    answers = snapshot.classify([Query("give me JAZZ"), Query("give me soup")])
+    model = Model.fit(bilstm, PAPER, encode_domains([MUSIC, FOOD], bilstm))
+    answers = answers_of(model, [a_query("give me JAZZ"), a_query("give me soup")])
     assert [answer.candidates[0].domain for answer in answers] == ["music", "food"]
     assert separation(bilstm.spec) > 0.5
 
@@ -64,7 +63,7 @@ def test_bilstm_vector_does_not_depend_on_its_batch(bilstm):
 
 
 def test_encoder_never_sees_a_probe(bilstm):
-    words = Domain("words", tuple(Example(f"word{i}") for i in range(10)))
+    words = a_domain("words", tuple(an_example(f"word{i}") for i in range(10)))
     encoder = open_encoder(train_encoder(EncoderSpec(BILSTM), [words], EXACT))
     (encoded,) = encode_domains([words], encoder)
     unknown = [encoder.tokenizer.pieces(text) == [0] for text in encoded.inputs.texts]
@@ -77,7 +76,7 @@ def test_bilstm_without_its_own_weights_is_a_clear_error(bilstm):
     with pytest.raises(EncoderError, match="not the ones"):
         open_encoder(replace(bilstm.spec, trained=bilstm.spec.trained[:-1]))
     with pytest.raises(EncoderError, match="no examples"):
-        train_encoder(EncoderSpec(BILSTM), [Domain("empty")], EXACT)
+        train_encoder(EncoderSpec(BILSTM), [a_domain("empty")], EXACT)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -101,7 +100,10 @@ def test_tuning_again_does_not_build_on_the_last_tuning(tmp_path):
 
 @pytest.mark.parametrize(
     "domains",
-    [[Domain("one", (Example("hi"),))], [Domain("told", (), "Plays music"), Domain("a"), FOOD]],
+    [
+        [a_domain("one", (an_example("hi"),))],
+        [a_domain("told", (), "Plays music"), a_domain("a"), FOOD],
+    ],
 )
 def test_tiny_domains_do_not_break_training(tmp_path, domains):
     for spec in (EncoderSpec(BILSTM), tiny_spec(tmp_path)):

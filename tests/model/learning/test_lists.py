@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hotroute.model.domains import Example
+from hotroute.model.explanation import explain
 from hotroute.model.learning.model import Model
+from hotroute.model.pipeline import answer
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.network import Network
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.routing.snapshot import Query
+from hotroute.model.state import State
+from tests.model.building import a_query, an_example, answers_of
 from tests.utterances import LAUNDRY, PLANTS, RIDES, variations
 
 TITLES = ["Yesterday", "Dune", "Emma", "Frozen", "Hamilton", "Wicked", "Dracula", "Matilda"]
@@ -29,15 +31,15 @@ OTHERS = {
 @pytest.fixture(scope="module")
 def listed(encoded_domain):
     twins = [
-        encoded_domain(name, [Example(text, (hint, "rides")) for text in TAUGHT])
+        encoded_domain(name, [an_example(text, (hint, "rides")) for text in TAUGHT])
         for name, hint in HINTS.items()
     ]
     return twins + [encoded_domain(*pair) for pair in OTHERS.items()]
 
 
 def accuracy(model):
-    cases = [(Query(t, (hint, "rides")), name) for name, hint in HINTS.items() for t in ASKED]
-    answers = model.snapshot().classify([query for query, _ in cases])
+    cases = [(a_query(t, (hint, "rides")), name) for name, hint in HINTS.items() for t in ASKED]
+    answers = answers_of(model, [query for query, _ in cases])
     firsts = [answer.candidates[0].domain for answer in answers]
     return np.mean([first == name for first, (_, name) in zip(firsts, cases, strict=True)])
 
@@ -54,12 +56,12 @@ def test_a_domain_added_beside_trained_attention_moves_no_old_score(
 ):
     model = Model.fit(default_encoder, DEFAULT, listed)
     added = model.revised(
-        [encoded_domain("plants", [Example(t, ("plants", "rides")) for t in PLANTS])]
+        [encoded_domain("plants", [an_example(t, ("plants", "rides")) for t in PLANTS])]
     )
-    query = Query("play Dune", ("library",), top_k=2)
-    before, after = (m.snapshot().classify([query])[0].candidates for m in (model, added))
-    assert [c[::2] for c in before] == [c[::2] for c in after]
-    assert added.snapshot().classify([Query("water my ivy", ("plants",))])[0].domain == "plants"
+    query = a_query("play Dune", ("library",), top_k=2)
+    before, after = (answers_of(m, [query])[0].candidates for m in (model, added))
+    assert [(c.domain, c.score) for c in before] == [(c.domain, c.score) for c in after]
+    assert answers_of(added, [a_query("water my ivy", ("plants",))])[0].domain == "plants"
 
 
 def test_training_sees_the_hidden_vectors_that_serving_does(default_encoder, listed):
@@ -85,5 +87,5 @@ def test_lists_that_never_hold_the_right_domain_lower_the_bonus(default_encoder,
 
 
 def test_without_lists_attention_stays_untrained(demo_model):
-    vector = np.zeros(demo_model.encoder.width, np.float32)
-    assert demo_model.snapshot().attention(Query("hello", ("music",)), vector) is None
+    state, query = State(demo_model), a_query("hello", ("music",))
+    assert explain(state, query, *answer(state, [query]))["attention"] is None

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import torch
 
-from hotroute.model.domains import Domain, Example
 from hotroute.model.encoders.base import quiet
 from hotroute.model.learning import losses, rows, training
 from hotroute.model.learning.examples import EncodedDomain
@@ -17,6 +16,7 @@ from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.network import Network
 from hotroute.model.routing.recipe import PAPER, PAPER_SYSTEMS
 from hotroute.model.routing.table import Base, Table
+from tests.model.building import a_domain, an_example
 
 WIDTH, HIDDEN = 4, 6
 SYSTEMS = {recipe.name: recipe for recipe in PAPER_SYSTEMS}
@@ -38,7 +38,7 @@ def encoded(name, count=10, enabled=()):
     generator = np.random.default_rng(list(name.encode()))
     vectors = generator.normal(size=WIDTH) + generator.normal(0, 0.5, (count, WIDTH))
     texts = [f"{name} {i}" for i in range(count)]
-    domain = Domain(name, tuple(Example(text, enabled) for text in texts))
+    domain = a_domain(name, tuple(an_example(text, enabled) for text in texts))
     return EncodedDomain.of(domain, dict(zip(texts, vectors, strict=True)))
 
 
@@ -130,7 +130,8 @@ def test_eq5_exemplars_are_the_subset_nearest_to_the_mean():
 )
 def test_negatives_never_outnumber_the_new_examples(monkeypatch, negatives, examples, drawn):
     problems = []
-    monkeypatch.setattr(rows, "train", lambda *a: problems.append(a[0]) or training.train(*a))
+    train = training.train
+    monkeypatch.setattr(training, "train", lambda *a: problems.append(a[0]) or train(*a))
     add(table_of("abc", replace(PAPER, negatives=negatives)), encoded("new", examples))
     (problem,) = problems
     named = [("new", *"abc")[label] for label in problem.labels]

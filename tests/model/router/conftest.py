@@ -4,19 +4,12 @@ import functools
 import pytest
 
 from hotroute.model import Router
-from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.router import changes, saving
 from tests.model.router.examples import THREE, flights
 
-_open_once = functools.cache(open_encoder)
 
-
-@pytest.fixture(scope="module", autouse=True)
-def _encoders_open_once():
-    with pytest.MonkeyPatch.context() as patch:
-        for module in (changes, saving):
-            patch.setattr(module, "open_encoder", _open_once)
-        yield
+@pytest.fixture(autouse=True)
+def _quick(encoders_open_once):
+    pass
 
 
 @functools.cache

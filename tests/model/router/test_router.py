@@ -1,9 +1,14 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from hotroute.model import InputError, RegressionError, Router
+from hotroute.model.experts import head
+from hotroute.model.experts.training import train_expert
+from hotroute.model.learning.model import Model
+from hotroute.model.learning.probes import ProbeScore
 from tests.model.router.examples import ASKED, BANK, MUSIC, PIZZA, THREE, WEATHER, flights
 
 
@@ -89,7 +94,7 @@ def test_intents_and_slots_come_with_their_domain_only(travel):
 
 
 def test_fitting_its_own_definitions_keeps_experts_and_metadata(travel, monkeypatch):
-    monkeypatch.delattr("hotroute.model.router.changes.train_expert")
+    monkeypatch.delattr("hotroute.model.changes.experts.train_expert")
     bodies = travel.definitions()
     bodies[0]["metadata"] = {"team": ["a"]}
     travel.fit(bodies[:1] + bodies[2:])
@@ -116,6 +121,54 @@ def test_numpy_values_and_other_spellings_of_a_name_are_taken(router):
     assert [(each.domain, each.enabled) for each in answer.candidates] == [("café", True)]
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"name": "a//b"},
+        {"name": "a\u200bb"},
+        {"metadata": ["a", "list"]},
+        {"metadata": {"large": "a" * 20_000}},
+        {"examples": [{"utterance": "order a pizza", "source": "web"}]},
+    ],
+)
+def test_what_only_the_service_refuses_is_taken_with_a_warning(fields, tmp_path):
+    domain = {"name": "pizza", "examples": PIZZA} | fields
+    with pytest.warns(UserWarning, match="the service does not"):
+        router = Router().fit([domain])
+    router.save(tmp_path / "file")
+    assert Router.load(tmp_path / "file").definitions() == [domain]
+
+
+def test_no_expert_attends_to_a_private_domain(router, monkeypatch):
+    offered = []
+
+    def train(domain, encoder, candidates, *rest):
+        offered.append(len(candidates))
+        return train_expert(domain, encoder, candidates, *rest)
+
+    monkeypatch.setattr(head, "_STEPS", (5, 5))
+    monkeypatch.setattr("hotroute.model.changes.experts.train_expert", train)
+    router.add("jet", flights(), availability="enabled_only")
+    router.add("flights", flights(), force=True)
+    router.add("trips", flights(), force=True)
+    assert offered == [0, 0, 1]
+
+
+def test_a_rebuild_that_would_lower_accuracy_is_not_installed(monkeypatch, caplog):
+    router = Router().fit({"weather": WEATHER})
+    before, fit = scores(router, "is it raining"), Model.fit
+
+    def badly(*arguments):
+        model = fit(*arguments)
+        missed = ProbeScore(2, ((0, "other"), (1, "other")))
+        return replace(model, probe_scores=dict.fromkeys(model.probe_scores, missed))
+
+    monkeypatch.setattr(Model, "fit", badly)
+    router.add("music", MUSIC)
+    assert before.items() < scores(router, "is it raining").items()
+    assert "was not installed" in caplog.text
+
+
 def marked(*spans):
     slots = [{"name": "s", "start": start, "end": end} for start, end in spans]
     return ["fine", {"utterance": "go to Oslo", "slots": slots}]
@@ -124,22 +177,22 @@ def marked(*spans):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda r: r.add("a", "one example"), "examples of 'a' must be a list"),
-        (lambda r: r.add("a", ["fine", " \n"]), r"examples\[1\] of 'a' is blank"),
-        (lambda r: r.add("a", [float("nan")]), "must be text or a dict, not .* float"),
+        (lambda r: r.add("a", "one example"), "'a': examples should be a valid list"),
+        (lambda r: r.add("a", ["fine", " \n"]), r"'a': examples\[1\] is blank"),
+        (lambda r: r.add("a", [float("nan")]), "must be text, or an object"),
         (lambda r: r.add("a", ["\ud800"]), "surrogate"),
-        (lambda r: r.add("a", [{"text": "hi"}]), "has the key 'text'"),
-        (lambda r: r.add("a", [{"utterance": "hi", "intent": ""}]), "intent of .* is blank"),
-        (lambda r: r.add("a", marked((6, 11))), r"examples\[1\] of 'a' runs from 6 to 11"),
+        (lambda r: r.add("a", [{"text": "hi"}]), "text is not a field"),
+        (lambda r: r.add("a", [{"utterance": "hi", "intent": ""}]), "intent is blank"),
+        (lambda r: r.add("a", marked((6, 11))), r"examples\[1\]: the slot 's' must span"),
         (lambda r: r.add("a", marked((6, 6))), "must span some text"),
         (lambda r: r.add("a", marked((-4, 10))), "must span some text"),
-        (lambda r: r.add("a", marked(("6", 10))), "whole number"),
+        (lambda r: r.add("a", marked(("6", 10))), "start should be a valid integer"),
         (lambda r: r.add("a", marked((6, 10), (3, 7))), "overlap"),
         (lambda r: r.add("a"), "no examples and no description"),
         (lambda r: r.add("", ["hi"]), "name is blank"),
-        (lambda r: r.add("a\nb", ["hi"]), "control character"),
+        (lambda r: r.add("a\nb", ["hi"]), "U.000A"),
         (lambda r: r.add("a", ["hi"], availability="hidden"), "'enabled_only'"),
-        (lambda r: r.add("a", ["hi"], overlaps="music"), "overlaps must be a list"),
+        (lambda r: r.add("a", ["hi"], overlaps="music"), "overlaps should be a valid list"),
         (lambda r: r.add("music ", ["hi"]), "replace=True"),
         (lambda r: r.remove("a"), "no domain named 'a'"),
         (lambda r: r.fit({}), "no domains"),
@@ -147,15 +200,15 @@ def marked(*spans):
         (lambda r: r.fit({"a": ["hi"], "a ": ["ho"]}), "Two domains are named 'a'"),
         (lambda r: r.fit([{"name": "a", "examples": ["hi"], "metadata": {1j}}]), "JSON"),
         (lambda r: r.classify(""), "utterance is blank"),
-        (lambda r: r.classify(["hi"]), "must be text"),
-        (lambda r: r.classify("x" * 40_000), "longer than 32,768"),
-        (lambda r: r.classify("hi", "music"), "enabled_domains must be a list"),
-        (lambda r: r.classify("hi", top_k=0), "top_k is 0"),
+        (lambda r: r.classify(["hi"]), "should be a valid string"),
+        (lambda r: r.classify("x" * 40_000), "limit is 32,768"),
+        (lambda r: r.classify("hi", "music"), "enabled_domains should be a valid list"),
+        (lambda r: r.classify("hi", top_k=0), "top_k should be greater"),
         (lambda r: r.classify_batch("hi"), "utterances must be a list"),
-        (lambda r: r.classify_batch(["hi", None]), r"utterances\[1\] must be text"),
+        (lambda r: r.classify_batch(["hi", None]), r"utterances\[1\]: utterance is missing"),
         (lambda _: Router(recipe="best"), "'paper'"),
         (lambda _: Router(device="gpu"), "'cuda'"),
-        (lambda _: Router(refusal_rate=5), "from 0 to 0.5"),
+        (lambda _: Router(refusal_rate=5), "refusal_rate should be less than or equal to 0.5"),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(router, call, message):

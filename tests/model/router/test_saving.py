@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import subprocess
 import sys
@@ -7,7 +8,6 @@ import zipfile
 import pytest
 
 from hotroute.model import ModelError, Router
-from hotroute.model.router import saving
 from tests.model.encoders.tiny import tiny_spec
 from tests.model.router.examples import ASKED, PIZZA, THREE, WEATHER
 
@@ -77,7 +77,7 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(router, path, monkey
     def full(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(saving.os, "fsync", full)
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match=r"No space left.*router\.zip"):
         Router().save(path)
     assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
@@ -85,9 +85,9 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(router, path, monkey
 
 def test_a_newer_format_is_refused_by_name(path):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("router.json", json.dumps({"format": 2}), zipfile.ZIP_STORED)
+        archive.writestr("router.json", json.dumps({"format": 3}), zipfile.ZIP_STORED)
         archive.writestr("something new", "")
-    with pytest.raises(ModelError, match=r"format 2.*Upgrade"):
+    with pytest.raises(ModelError, match=r"format 3.*Upgrade"):
         Router.load(path)
 
 

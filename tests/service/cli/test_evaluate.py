@@ -1,20 +1,13 @@
-import functools
 import json
 import sys
 from collections import Counter
 
 import pytest
 
-from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.evaluation import trials
+from hotroute.model.encoders.cpu import CpuEncoder
 from tests.model.router.examples import ASKED, MUSIC, PIZZA, THREE, WEATHER, flights
 
-_open_once = functools.cache(open_encoder)
-
-
-@pytest.fixture(autouse=True)
-def _encoder_opens_once(monkeypatch):
-    monkeypatch.setattr(trials, "open_encoder", _open_once)
+pytestmark = pytest.mark.usefixtures("encoders_open_once")
 
 
 @pytest.fixture
@@ -44,13 +37,13 @@ def asked(write):
 
 
 def test_cross_validation_finds_a_wrong_label_and_encodes_once(hotroute, write, monkeypatch):
-    encoded, encode_many = Counter(), trials.encode_many
+    encoded, encode = Counter(), CpuEncoder.encode
 
-    def counting(encoder, texts, progress):
+    def counting(encoder, texts, **options):
         encoded.update(texts)
-        return encode_many(encoder, texts, progress)
+        return encode(encoder, texts, **options)
 
-    monkeypatch.setattr(trials, "encode_many", counting)
+    monkeypatch.setattr(CpuEncoder, "encode", counting)
     stray = "play some loud rock music"
     path = write("a.jsonl", THREE | {"weather": [*WEATHER, stray], "lonely": ["translate this"]})
     figures = hotroute("evaluate", path, "--json").json()

@@ -4,10 +4,10 @@ from types import MappingProxyType
 
 import pytest
 
+from hotroute.model.content import Content
 from hotroute.service.errors import Gone, NewerFormat, NotFound, StoreCorrupt, StoreMismatch
 from hotroute.service.history import log
 from hotroute.service.history.log import History, prepare_commit
-from hotroute.service.history.manifest import Content
 from hotroute.service.history.retention import cut_log
 from hotroute.service.store import blob_hash, open_store
 from hotroute.service.store.base import Change, Entry

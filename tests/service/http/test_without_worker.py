@@ -75,6 +75,8 @@ def test_counts_past_a_limit_are_refused_before_they_are_queued(idle):
     assert reply.status_code == 202
     reply = idle.http.patch("/domains/music", json={"add_examples": RIDES})
     assert reply.status_code == 422 and "30 examples" in reply.text
+    again = [{"utterance": e, "intent": "play"} for e in idle.get("/domains/music")["examples"]]
+    assert idle.http.patch("/domains/music", json={"add_examples": again}).status_code == 202
 
 
 def test_waits_are_bounded_spare_classifying_and_end_with_their_callers(idle):

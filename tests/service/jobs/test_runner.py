@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from hotroute.model.content import Content
 from hotroute.model.errors import ModelError
 from hotroute.service.errors import Conflict, Invalid
-from hotroute.service.history.manifest import EMPTY, Content
+from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.lane import MAX_TRIES
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.jobs.runner import run_worker

@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
-from hotroute.model.routing.snapshot import Query
 from hotroute.service.errors import Overloaded
 from hotroute.service.serving.batcher import Batcher
+from tests.model.building import a_query
 
 
 class Version:
@@ -30,7 +30,7 @@ def behind_a_held_batch(first, then, limit=100):
         batcher, version = Batcher(1, 32, limit, lambda _: None), Version()
 
         def ask(*texts, of=version):
-            return asyncio.ensure_future(batcher.answer(of, [Query(text) for text in texts]))
+            return asyncio.ensure_future(batcher.answer(of, [a_query(text) for text in texts]))
 
         held = ask(first)
         await asyncio.to_thread(version.holding.wait)

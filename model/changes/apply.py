@@ -1,0 +1,47 @@
+"""The one way to change a state. It imports torch."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from hotroute.model.changes import experts, kinds, rebuild, write
+from hotroute.model.changes.kinds import Change, Report
+from hotroute.model.changes.training import Trainer
+from hotroute.model.encoders.base import Progress, quiet
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.state import State
+
+
+def _restore(_: State, change: kinds.Restore, __: Trainer) -> tuple[State, Report]:
+    return change.state, Report(follow_ups=experts.experts_due(change.state, change.state.domains))
+
+
+_STEPS: dict[type, Callable[[State, Any, Trainer], tuple[State, Report]]] = {
+    kinds.Write: write.write,
+    kinds.Fit: write.fit,
+    kinds.Restore: _restore,
+    kinds.Rebuild: rebuild.rebuild,
+    kinds.Install: rebuild.install,
+    kinds.TrainExperts: experts.train_experts,
+    kinds.InstallExperts: experts.install_experts,
+}
+
+
+def apply(
+    state: State, change: Change, encoders: Encoders, progress: Progress = quiet
+) -> tuple[State, Report]:
+    """A pure function. A rejection or a dry run gives back the very same state."""
+    return _STEPS[type(change)](state, change, Trainer(encoders, progress))
+
+
+def apply_fully(
+    state: State, change: Change, encoders: Encoders, progress: Progress = quiet
+) -> tuple[State, list[Report]]:
+    """Also its next steps and follow-ups, which a service queues as jobs."""
+    waiting, reports = deque([change]), []
+    while waiting:
+        state, report = apply(state, waiting.popleft(), encoders, progress)
+        waiting.extendleft([report.next_step] if report.next_step else [])
+        waiting.extend(report.follow_ups)
+        reports.append(report)
+    return state, reports

@@ -1,0 +1,134 @@
+"""The kinds of change, and the report of one. The pydantic ones are stored in queued jobs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from hotroute.model.errors import RegressionError
+from hotroute.model.learning.gate import Regression
+from hotroute.model.limits import STORED
+from hotroute.model.schema import AnyExample, Availability, Domain
+from hotroute.model.state import State
+
+Findings = dict[str, dict[str, Any]]
+"""By domain, what the training of its expert found."""
+
+
+class Storable(BaseModel):
+    """A field from a newer release is an error, so that it is never ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Policy(Storable):
+    encoder: str | None = None
+    recipe: str | None = None
+    """These two are used for the first model only."""
+    auto_rebuild: bool = True
+    max_examples: int = STORED.max_examples
+    max_domains: int = STORED.max_domains
+
+
+class Patch(Storable):
+    name: str
+    add_examples: list[AnyExample] = []
+    remove_examples: list[str] = []
+    description: str | None = None
+    availability: Availability | None = None
+    metadata: dict[str, Any] | None = None
+    create: bool = False
+    """Whether to make the domain if it is missing."""
+    only_new: bool = False
+    """Whether an example that is there already stays as it is."""
+
+
+class Write(Storable):
+    """Add, replace, edit and delete domains. All other rows stay as they are."""
+
+    policy: Policy
+    put: list[Domain] = []
+    replace: bool = False
+    patch: Patch | None = None
+    delete: list[str] = []
+    overlaps: list[str] = []
+    overlaps_of: dict[str, list[str]] = {}
+    """What single domains of a batch may take examples from."""
+    force: bool = False
+    dry_run: bool = False
+
+
+class Rebuild(Storable):
+    """Train the base and every row again. Its next step is an `Install`."""
+
+    encoder: str | None = None
+    recipe: str | None = None
+    tune: bool | None = None
+    automatic: bool = False
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Train these domains together, in place of all others."""
+
+    policy: Policy
+    domains: Sequence[Domain]
+
+
+@dataclass(frozen=True)
+class Restore:
+    state: State
+
+
+@dataclass(frozen=True)
+class Install:
+    """Put a rebuilt state in place of the live one, which may have changed meanwhile."""
+
+    rebuild: Rebuild
+    started_from: Mapping[str, str]
+    """The hashes of the base that was live when the rebuild began."""
+    rebuilt: State
+    needs_experts: bool = False
+    """Whether this step only trains the experts that a new encoder needs."""
+
+
+@dataclass(frozen=True)
+class TrainExperts:
+    """Its next step is an `InstallExperts`."""
+
+    domains: list[str]
+    findings: Findings = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class InstallExperts:
+    domains: list[str]
+    findings: Findings
+    encoder: str
+    """The hash of the encoder whose token states the experts read."""
+    trained: State
+    """Holds only the domains that have a new expert."""
+
+
+Change = Write | Fit | Restore | Rebuild | Install | TrainExperts | InstallExperts
+
+
+@dataclass(frozen=True)
+class Report:
+    domains: Sequence[dict[str, Any]] = ()
+    """The held-out figures of each domain that was asked about."""
+    warnings: Sequence[str] = ()
+    regressions: Sequence[Regression] = ()
+    rejection: RegressionError | None = None
+    """Why the gate left the state as it was."""
+    changed: Sequence[str] = ()
+    next_step: Change | None = None
+    """How this change goes on. Slow steps leave the state alone, so others can pass them."""
+    follow_ups: Sequence[Change] = ()
+    """Further changes that this one calls for."""
+
+
+def accuracies(state: State, names: Sequence[str]) -> list[dict[str, Any]]:
+    scores = ((name, state.model.probe_scores[name]) for name in names if state.model)
+    return [{"name": name, **score.figures()} for name, score in scores]

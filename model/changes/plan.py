@@ -1,0 +1,104 @@
+"""What a write asks for, worked out against the state on which it runs. It needs no training."""
+
+from dataclasses import dataclass, field
+
+from hotroute.model.changes.kinds import Patch, Write
+from hotroute.model.errors import InputError
+from hotroute.model.experts.examples import check_labels
+from hotroute.model.fields import excerpt
+from hotroute.model.schema import Domain, utterance_of
+from hotroute.model.state import State
+
+
+@dataclass
+class Plan:
+    delete: list[str] = field(default_factory=list)
+    define: list[Domain] = field(default_factory=list)
+    """The domains that differ from what is stored."""
+    train: list[Domain] = field(default_factory=list)
+    """Those of them that differ in more than their metadata."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def plan_write(state: State, write: Write) -> Plan:
+    plan = Plan([name for name in write.delete if name in state.domains])
+    if missing := [name for name in write.delete if name not in state.domains]:
+        plan.warnings.append(f"There was no {_listed(missing)} to delete.")
+    names = [write.patch.name] if write.patch else [domain.name for domain in write.put]
+    old = {name: state.domains[name].read() for name in names if name in state.domains}
+    if old and not (write.replace or write.patch):
+        raise already_exists(next(iter(old)))
+    check_limits(state, write)
+    for domain in [_patched(old.get(names[0]), write.patch, plan)] if write.patch else write.put:
+        before = old.get(domain.name)
+        if before is None or before.canonical().to_bytes() != domain.canonical().to_bytes():
+            plan.define.append(domain)
+            if before is None or _training_data(domain) != _training_data(before):
+                check_labels(domain)
+                plan.train.append(domain)
+    return plan
+
+
+def check_limits(state: State, write: Write) -> None:
+    """A service also calls this before it queues a write, so that it can refuse at once."""
+    patch, names = write.patch, {domain.name for domain in write.put}
+    names.update([patch.name] if patch and patch.create else ())
+    if names - state.domains.keys():
+        count = len(names | (state.domains.keys() - write.delete))
+        _check_count(count, write.policy.max_domains, "domains")
+    old, limit = patch and state.domains.get(patch.name), write.policy.max_examples
+    if patch and old and patch.add_examples and old.example_count + len(patch.add_examples) > limit:
+        count = len(_patched(old.read(), patch, Plan()).examples)
+        _check_count(count, max(limit, old.example_count), "examples")
+
+
+def already_exists(name: str, problem: str = "already exists") -> InputError:
+    message = f"A domain named {excerpt(name)} {problem}."
+    return InputError(message, code="domain_exists", field="name")
+
+
+def no_such_domain(name: str) -> InputError:
+    return InputError(f"There is no domain named {excerpt(name)}.", code="not_found")
+
+
+def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
+    if old is None and not patch.create:
+        raise no_such_domain(patch.name)
+    old = old or Domain.model_construct(name=patch.name)
+    had = set(map(utterance_of, old.examples))
+    if missing := [text for text in patch.remove_examples if text not in had]:
+        plan.warnings.append(f"There was no example {_listed(missing)} to remove.")
+    # An example that is there already is replaced in its place, so a repeat changes nothing.
+    added, removed = {utterance_of(e): e for e in patch.add_examples}, set(patch.remove_examples)
+    removed -= added.keys()
+    added = {text: e for text, e in added.items() if not (patch.only_new and text in had)}
+    kept = [example for example in old.examples if utterance_of(example) not in removed]
+    examples = [added.get(utterance_of(example), example) for example in kept]
+    examples += [example for text, example in added.items() if text not in had]
+    given = patch.model_dump(include={"description", "availability", "metadata"}, exclude_none=True)
+    patched = old.replaced(examples=examples, **given).canonical()
+    if patched.is_empty():
+        raise InputError(
+            f"This would leave {excerpt(patch.name)} with no examples and no description. "
+            "Keep one, or delete the domain."
+        )
+    return patched
+
+
+def _training_data(domain: Domain) -> object:
+    examples = domain.training_examples()
+    rows = [(e.utterance, e.enabled_domains, e.intent, e.slots) for e in examples]
+    return domain.availability, rows
+
+
+def _check_count(count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise InputError(
+            f"This would make {count:,} {unit}, and the limit is {limit:,}. "
+            f"Remove some, or raise HOTROUTE_MAX_{unit.upper()}."
+        )
+
+
+def _listed(texts: list[str]) -> str:
+    more = f" or {len(texts) - 3:,} more" if len(texts) > 3 else ""
+    return ", ".join(map(excerpt, texts[:3])) + more

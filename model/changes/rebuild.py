@@ -1,0 +1,80 @@
+"""A rebuild: train everything again, then install it over whatever changed meanwhile."""
+
+from dataclasses import replace
+
+from hotroute.model.blobs import hashes
+from hotroute.model.changes.experts import experts_due, with_trained_experts
+from hotroute.model.changes.kinds import Install, Rebuild, Report, accuracies
+from hotroute.model.changes.plan import Plan
+from hotroute.model.changes.training import Trainer, same_encoder
+from hotroute.model.encoders.base import EncoderSpec
+from hotroute.model.errors import InputError, RegressionError
+from hotroute.model.learning.model import Model
+from hotroute.model.routing.recipe import SERVED
+from hotroute.model.state import State
+
+_TOLERANCE = 0.01  # Of the probes. Two trainings on the same data differ by about this much.
+
+
+def rebuild_due(old: State, new: State) -> list[Rebuild]:
+    return [Rebuild(automatic=True)] if new.model and doubled(len(old.domains), new.model) else []
+
+
+def doubled(count_before: int, model: Model) -> bool:
+    """At twice the base's domains, at four times and so on: a rejected rebuild is not retried."""
+    counts = count_before, len(model.served.names)
+    before, now = (max(1, count // model.served.base.domains) for count in counts)
+    return now.bit_length() > before.bit_length()
+
+
+def rebuild(live: State, change: Rebuild, trainer: Trainer) -> tuple[State, Report]:
+    if not (live.domains and live.model):
+        raise InputError("There is nothing to rebuild. Add a domain first.", code="no_domains")
+    spec = EncoderSpec(change.encoder) if change.encoder else live.model.encoder.spec
+    if change.tune is False:  # A tuned encoder stays tuned unless the request says otherwise.
+        spec = EncoderSpec(spec.name, spec.revision)
+    plan = Plan(train=[domain.read() for domain in live.domains.values()])
+    recipe = SERVED[change.recipe or live.model.recipe.name]
+    rebuilt = trainer.fit(live, plan, spec, recipe, tune=bool(change.tune))
+    return live, Report(next_step=Install(change, hashes(live.base), rebuilt))
+
+
+def install(live: State, change: Install, trainer: Trainer) -> tuple[State, Report]:
+    automatic, new = change.rebuild.automatic, change.rebuilt
+    if change.needs_experts:
+        new, _ = with_trained_experts(new, new.outdated_experts(new.domains), trainer)
+        return live, Report(next_step=replace(change, rebuilt=new, needs_experts=False))
+    if hashes(live.base) != change.started_from:  # Another rebuild or a restore came first.
+        if automatic:
+            return live, Report(warnings=["The base was replaced meanwhile."])
+        return live, Report(next_step=change.rebuild)
+    new = _caught_up(new, live, trainer)
+    before, after = live.model, new.model
+    assert before and after
+    if same_encoder(live, after.encoder):
+        new = new.with_experts(live.experts)
+    elif live.experts.keys() - new.experts.keys():
+        return live, Report(next_step=replace(change, rebuilt=new, needs_experts=True))
+    names = list(new.domains)
+    report = Report(accuracies(new, names), _accuracy_warnings(before, after))
+    if report.warnings and automatic:
+        rejection = RegressionError(f"{report.warnings[0]} So this rebuild was not installed.")
+        return live, replace(report, rejection=rejection)
+    due = [*experts_due(new, names), *(rebuild_due(State(), new) if automatic else ())]
+    return new, replace(report, follow_ups=due)
+
+
+def _caught_up(rebuilt: State, live: State, trainer: Trainer) -> State:
+    """The domains that changed while the rebuild trained are learnt again on its base."""
+    had = {name: domain.definition for name, domain in rebuilt.domains.items()}
+    changed = [d.read() for name, d in live.domains.items() if d.definition != had.get(name)]
+    deleted = [name for name in had if name not in live.domains]
+    return trainer.revise(rebuilt, Plan(deleted, changed, changed), live)[0]
+
+
+def _accuracy_warnings(before: Model, after: Model) -> list[str]:
+    total = sum(score.samples for score in before.probe_scores.values())
+    old, new = (sum(s.right for s in model.probe_scores.values()) for model in (before, after))
+    if new >= old - max(1, _TOLERANCE * total):
+        return []
+    return [f"Held-out accuracy falls from {old / total:.1%} to {new / total:.1%}."]

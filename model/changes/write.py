@@ -1,0 +1,93 @@
+"""Adding, replacing, editing and deleting domains, behind the regression gate."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from hotroute.model.changes.experts import experts_due
+from hotroute.model.changes.kinds import Fit, Policy, Report, Write, accuracies
+from hotroute.model.changes.plan import Plan, plan_write
+from hotroute.model.changes.rebuild import rebuild_due
+from hotroute.model.changes.training import Trainer
+from hotroute.model.encoders.base import DEFAULT_ENCODER, EncoderSpec
+from hotroute.model.errors import RegressionError
+from hotroute.model.experts.examples import check_labels
+from hotroute.model.fields import excerpt
+from hotroute.model.learning.gate import Regression, overlaps_within, regressions
+from hotroute.model.routing.recipe import SERVED
+from hotroute.model.state import State
+
+_MOST_OVERLAPS = 50
+
+
+def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
+    plan, new, losses = plan_write(old, change), old, []
+    if plan.train and not old.domains:
+        new = _fit(old, plan, change.policy, trainer)
+    elif old.model and (plan.define or plan.delete):
+        new, encoded = trainer.revise(old, plan, old)
+        assert new.model
+        losses = regressions(old.model, new.model, encoded)
+    names = [domain.name for domain in change.put or plan.define]
+    rejection, allowed = _judge(losses, change, new)
+    warnings = [*plan.warnings, *allowed, *_overlaps(new, plan)]
+    report = Report(accuracies(new, names), warnings, losses, rejection)
+    if rejection or change.dry_run:
+        return old, report
+    # Sending an unchanged domain again retries an expert whose training failed or was cancelled.
+    due = [*experts_due(new, names), *(rebuild_due(old, new) if change.policy.auto_rebuild else ())]
+    changed = [domain.name for domain in plan.define] + plan.delete
+    return new, replace(report, changed=changed, follow_ups=due)
+
+
+def fit(old: State, change: Fit, trainer: Trainer) -> tuple[State, Report]:
+    plan = Plan(define=list(change.domains), train=list(change.domains))
+    for domain in plan.train:
+        check_labels(domain)
+    new = _fit(old, plan, change.policy, trainer)
+    names = list(new.domains)
+    due = experts_due(new, names)
+    return new, Report(accuracies(new, names), _overlaps(new, plan), changed=names, follow_ups=due)
+
+
+def _fit(old: State, plan: Plan, policy: Policy, trainer: Trainer) -> State:
+    """A state that has had a model keeps its encoder and its recipe's name."""
+    spec, recipe = EncoderSpec(policy.encoder or DEFAULT_ENCODER), policy.recipe or "default"
+    if old.model:
+        spec, recipe = old.model.encoder.spec, old.model.recipe.name
+    return trainer.fit(old, plan, spec, SERVED[recipe])
+
+
+def _judge(
+    losses: Sequence[Regression], change: Write, state: State
+) -> tuple[RegressionError | None, list[str]]:
+    """The rejection, if a loss was not allowed, and warnings of the losses that were."""
+    held, warnings = [], []
+    for loss in losses:
+        # A domain that must be enabled takes nothing from users who have not asked for it.
+        private = state.domains[loss.taken_by].availability == "enabled_only"
+        allowed = (*change.overlaps, *change.overlaps_of.get(loss.taken_by, ()))
+        if change.force or private or loss.domain in allowed:
+            warnings.append(f"{_describe(loss)}{', where it is enabled' if private else ''}.")
+        else:
+            held.append(loss)
+    if not held:
+        return None, warnings
+    example = excerpt(held[0].examples[0])
+    return RegressionError(f"{_describe(held[0])}. One is {example}.", held), warnings
+
+
+def _describe(loss: Regression) -> str:
+    return (
+        f"{excerpt(loss.taken_by)} takes examples from {excerpt(loss.domain)}, whose "
+        f"accuracy falls from {loss.before:.0%} to {loss.after:.0%}"
+    )
+
+
+def _overlaps(state: State, plan: Plan) -> list[str]:
+    pairs = overlaps_within(state.model, [d.name for d in plan.train]) if state.model else ()
+    return [
+        f"{excerpt(name)} overlaps with {excerpt(rival)}, which takes much of its examples. "
+        "Merge them, or tell them apart by enabled_domains."
+        for name, rival in islice(pairs, _MOST_OVERLAPS)
+    ]

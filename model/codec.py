@@ -1,0 +1,123 @@
+"""A state as named blobs, and back. A `Router` file and a service's store hold the same ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import lru_cache, partial
+
+from hotroute.model import parts
+from hotroute.model.blobs import Blob, Fetch, hashes
+from hotroute.model.content import DEFINITION, Content, Entry, Note
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.experts.score import Score
+from hotroute.model.learning.model import Model
+from hotroute.model.learning.probes import ProbeScore
+from hotroute.model.routing.confidence import Calibration
+from hotroute.model.routing.table import Table
+from hotroute.model.state import DomainExpert, DomainState, State
+
+_EXPERT, _ATTENDING, _CENTRE = "expert", "expert_attending", "expert_centre"
+_SOURCE = "expert_source_"
+_NOTED = ("description", "availability", "example_count", "annotations")
+_PAGE = 256
+_CACHED_DOMAINS = 1024  # Whose exemplars stay in memory.
+
+
+class Codec:
+    """It remembers the state that it last decoded, and works only on what differs from that.
+
+    Without `training` it leaves the held-out rows unread, and its states can only answer.
+    """
+
+    def __init__(self, fetch: Fetch, encoders: Encoders, *, training: bool = True) -> None:
+        self._fetch, self._encoders, self._training = fetch, encoders, training
+        self._content, self._state = Content(), State()
+        self._exemplars = lru_cache(_CACHED_DOMAINS)(parts.unpack_exemplars)
+
+    def encode(self, state: State) -> tuple[Content, set[Blob]]:
+        """The blobs are those of the base, and of each domain that differs."""
+        if (model := state.model) is None:
+            return Content(), set()
+        blobs, domains, notes = set(state.base.values()), {}, {}
+        scores = self._state.model.probe_scores if self._state.model else {}
+        for name, domain in state.domains.items():
+            if domain is self._state.domains.get(name) and model.probe_scores[name] is scores[name]:
+                domains[name], notes[name] = self._content.domains[name], self._content.notes[name]
+            else:
+                own, notes[name] = encode_domain(domain, model.probe_scores[name])
+                domains[name] = hashes(own)
+                blobs.update(own.values())
+        calibration = vars(model.calibration) | {"cuts": list(model.calibration.cuts)}
+        return Content(hashes(state.base), domains, notes, {"calibration": calibration}), blobs
+
+    def decode(self, content: Content) -> State:
+        if content == self._content and list(content.domains) == list(self._content.domains):
+            self._content = content
+            return self._state
+        if not content.base:
+            return State()
+        had, old = self._content, self._state.model
+        base, domains, scores = _blobs(content.base, self._fetch), {}, {}
+        for name, entry in content.domains.items():
+            note = content.notes[name]
+            if old and had.domains.get(name) == entry and had.notes[name] == note:
+                domains[name], scores[name] = self._state.domains[name], old.probe_scores[name]
+            else:
+                domains[name], scores[name] = decode_domain(entry, note, self._fetch)
+        old = old if had.base == content.base else None
+        encoder = old.encoder if old else self._encoders.open(parts.unpack_encoder(base))
+        served = held_out = self._table(content, parts.SERVED, old.served if old else None)
+        if self._training:
+            held_out = self._table(content, parts.HELD_OUT, old.held_out if old else None)
+        exemplars = self._exemplars
+        loaders = {n: partial(exemplars, d.parts[parts.EXEMPLARS]) for n, d in domains.items()}
+        fitted = content.shared["calibration"]
+        calibration = Calibration(**fitted | {"cuts": tuple(fitted["cuts"])})
+        model = Model(encoder, served, held_out, loaders, scores, calibration)
+        state = State(model, base, domains, self._encoders.runtime.device)
+        self._content, self._state = content, state
+        return state
+
+    def _table(self, content: Content, part: str, old: Table | None) -> Table:
+        had = self._content.domains if old else {}
+        table = old or Table.of(parts.unpack_base(*self._fetch([content.base[part]])), {})
+        new = {
+            name: entry[part]
+            for name, entry in content.domains.items()
+            if name not in had or had[name][part] != entry[part]
+        }
+        rows = zip(new, map(parts.unpack_row, self._paged(list(new.values()))), strict=True)
+        table = table.changed(dict(rows), had.keys() - content.domains.keys())
+        # The last bit of a sum depends on the order of the rows.
+        return table if table.names == tuple(content.domains) else table.only(content.domains)
+
+    def _paged(self, names: Sequence[str]) -> Iterator[bytes]:
+        for start in range(0, len(names), _PAGE):
+            yield from self._fetch(names[start : start + _PAGE])
+
+
+def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blob], Note]:
+    blobs = {DEFINITION: domain.definition, **domain.parts}
+    note = {key: getattr(domain, key) for key in _NOTED}
+    note |= {"samples": score.samples, "misses": [list(miss) for miss in score.misses]}
+    if expert := domain.expert:
+        blobs |= {_EXPERT: expert.plain, _CENTRE: expert.centre}
+        blobs |= {_ATTENDING: expert.attending} if expert.attending else {}
+        blobs |= {f"{_SOURCE}{i}": source for i, source in enumerate(expert.sources)}
+        note[_EXPERT] = {"annotations": expert.annotations, "held_out": asdict(expert.held_out)}
+    return blobs, note
+
+
+def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, ProbeScore]:
+    blobs, expert = _blobs(entry, fetch), None
+    if learnt := note.get(_EXPERT):
+        sources = tuple(blob for part, blob in blobs.items() if part.startswith(_SOURCE))
+        own = blobs[_EXPERT], blobs.get(_ATTENDING), sources, blobs[_CENTRE]
+        expert = DomainExpert(*own, learnt["annotations"], Score(**learnt["held_out"]))
+    rest = {p: blob for p, blob in blobs.items() if p != DEFINITION and not p.startswith(_EXPERT)}
+    noted = {key: note[key] for key in _NOTED}
+    domain = DomainState(**noted, definition=blobs[DEFINITION], parts=rest, expert=expert)
+    return domain, ProbeScore(note["samples"], tuple(map(tuple, note["misses"])))
+
+
+def _blobs(entry: Entry, fetch: Fetch) -> dict[str, Blob]:
+    return {part: Blob(name, fetch) for part, name in entry.items()}

@@ -1,0 +1,38 @@
+"""Encoders that encode each text once, since every fold reads the same texts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hotroute.model.arrays import Floats
+from hotroute.model.devices import Runtime
+from hotroute.model.encoders.base import Encoded, Encoder, EncoderSpec
+from hotroute.model.encoders.loading import Encoders
+
+
+class CachingEncoder:
+    """It does not say which texts were truncated."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.spec, self.width, self.tokenizer = encoder.spec, encoder.width, encoder.tokenizer
+        self.encoder = encoder
+        self.vectors: dict[str, Floats] = {}
+
+    def encode(self, texts: Sequence[str], *, states: bool = False) -> Encoded:
+        if states or not texts:
+            return self.encoder.encode(texts, states=states)
+        if new := [text for text in dict.fromkeys(texts) if text not in self.vectors]:
+            self.vectors |= zip(new, self.encoder.encode(new).vectors, strict=True)
+        return Encoded(np.array([self.vectors[text] for text in texts]), [False] * len(texts))
+
+
+class CachingEncoders(Encoders):
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__(runtime)
+        self._last: CachingEncoder | None = None
+
+    def open(self, spec: EncoderSpec) -> Encoder:
+        encoder = super().open(spec)
+        if self._last is None or self._last.encoder is not encoder:
+            self._last = CachingEncoder(encoder)
+        return self._last

@@ -1,0 +1,21 @@
+"""What one training is given."""
+
+from dataclasses import dataclass
+
+from hotroute.model.arrays import Floats, Ints
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.table import Table
+
+
+@dataclass(frozen=True)
+class Problem:
+    new: Table
+    frozen: Table
+    inputs: Inputs
+    labels: Ints
+    """Places among the new rows, then the frozen ones."""
+    weights: Floats
+    rest: Floats | None
+    """For the softmax: the log-sum-exp of the frozen rows' logits, which stands in for them."""
+    joint: bool
+    """Whether the base learns too."""

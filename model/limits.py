@@ -1,0 +1,23 @@
+"""How large a domain or a query may be. Each limit is also an environment variable."""
+
+from pydantic import PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Limits(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HOTROUTE_", env_ignore_empty=True, frozen=True)
+
+    max_utterance_characters: PositiveInt = 32_768
+    max_name_characters: PositiveInt = 128
+    max_enabled_domains: PositiveInt = 10_000
+    max_examples: PositiveInt = 50_000
+    max_domains: PositiveInt = 50_000
+    max_metadata_bytes: PositiveInt = 16 << 10
+
+
+class Lenient(Limits):
+    """Also accepts the names, metadata and `top_k` that the first release's `Router` accepted."""
+
+
+STORED = Lenient.model_validate(dict.fromkeys(Limits.model_fields, 1 << 62))
+"""For reading what was accepted earlier, perhaps under other limits."""

@@ -1,0 +1,109 @@
+"""Each part of a model as a blob. Part names and dataclass field names are the stored format."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from hotroute.model.arrays import Floats
+from hotroute.model.blobs import Blob, pack, unpack
+from hotroute.model.encoders.base import EncoderSpec
+from hotroute.model.learning.examples import EncodedDomain, Exemplars
+from hotroute.model.learning.model import Model
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.recipe import Recipe
+from hotroute.model.routing.table import Base, Row
+from hotroute.model.routing.words import Words
+
+ENCODER = "encoder"
+ENCODER_WEIGHTS = "encoder_weights"
+SERVED = "served"
+HELD_OUT = "shadow"
+EXEMPLARS = "exemplars"
+OTHER_VECTORS = "other_vectors"
+
+
+def base_parts(model: Model) -> dict[str, Blob]:
+    """What all domains share."""
+    spec = model.encoder.spec
+    parts = {
+        ENCODER: pack_encoder(spec),
+        ENCODER_WEIGHTS: spec.trained,
+        SERVED: pack_base(model.served.base),
+        HELD_OUT: pack_base(model.held_out.base),
+    }
+    return {part: Blob.of(content) for part, content in parts.items() if content}
+
+
+def domain_parts(model: Model, domain: EncodedDomain) -> dict[str, Blob]:
+    """A domain's two rows, and the vector of every example, so that no text is encoded twice."""
+    exemplars = model.exemplars(domain.name)
+    parts = {
+        SERVED: pack_row(model.served.rows[domain.name]),
+        HELD_OUT: pack_row(model.held_out.rows[domain.name]),
+        EXEMPLARS: _pack_exemplars(exemplars),
+        OTHER_VECTORS: _pack_other_vectors(domain.inputs, set(exemplars.inputs.texts)),
+    }
+    return {part: Blob.of(content) for part, content in parts.items() if content}
+
+
+def pack_encoder(spec: EncoderSpec) -> bytes:
+    return pack(vars(replace(spec, trained=None)))
+
+
+def unpack_encoder(base: Mapping[str, Blob]) -> EncoderSpec:
+    trained = base[ENCODER_WEIGHTS].read() if ENCODER_WEIGHTS in base else None
+    return replace(EncoderSpec(**unpack(base[ENCODER].read())), trained=trained)
+
+
+def pack_base(base: Base) -> bytes:
+    return pack(vars(base) | {"recipe": asdict(base.recipe)})
+
+
+def unpack_base(blob: bytes) -> Base:
+    fields = unpack(blob)
+    return Base(recipe=Recipe(**fields.pop("recipe")), **fields)
+
+
+def pack_row(row: Row) -> bytes:
+    return pack(vars(row))
+
+
+def unpack_row(blob: bytes) -> Row:
+    return Row(**unpack(blob))
+
+
+def _pack_exemplars(exemplars: Exemplars) -> bytes:
+    inputs = exemplars.inputs
+    return pack(
+        {
+            "texts": inputs.texts,
+            "vectors": inputs.vectors.astype(np.float16),
+            "word_ids": inputs.words.ids,
+            "word_counts": inputs.words.counts,
+            "lists": inputs.lists,
+            "probes": exemplars.probes,
+        }
+    )
+
+
+def unpack_exemplars(blob: Blob) -> Exemplars:
+    fields = unpack(blob.read())
+    words = Words(fields["word_ids"], fields["word_counts"])
+    inputs = Inputs(fields["texts"], fields["vectors"].astype(np.float32), words, fields["lists"])
+    return Exemplars(inputs, fields["probes"])
+
+
+def _pack_other_vectors(inputs: Inputs, kept: set[str]) -> bytes | None:
+    others = {text: place for place, text in enumerate(inputs.texts) if text not in kept}
+    vectors = inputs.vectors[list(others.values())].astype(np.float16)
+    return pack({"texts": list(others), "vectors": vectors}) if others else None
+
+
+def unpack_vectors(domains: Iterable[Mapping[str, Blob]]) -> dict[str, Floats]:
+    """The vector of each example, from these domains' parts."""
+    vectors: dict[str, Floats] = {}
+    for parts in domains:
+        for fields in (unpack(parts[p].read()) for p in (EXEMPLARS, OTHER_VECTORS) if p in parts):
+            vectors |= zip(fields["texts"], fields["vectors"], strict=True)
+    return vectors

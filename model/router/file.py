@@ -1,0 +1,113 @@
+"""A router as one file: a zip of `router.json` and of the blobs that a store would hold."""
+
+import io
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from safetensors import SafetensorError
+
+from hotroute.model import parts
+from hotroute.model.blobs import Blob, hashes
+from hotroute.model.codec import Codec, encode_domain
+from hotroute.model.content import Content
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.errors import ModelError
+from hotroute.model.experts.score import Score
+from hotroute.model.files import replacing
+from hotroute.model.learning.probes import ProbeScore
+from hotroute.model.router.arguments import Options
+from hotroute.model.schema import Domain
+from hotroute.model.state import DomainExpert, DomainState, State
+
+FORMAT = 2
+_INDEX = "router.json"
+_DAMAGE = (BadZipFile, EOFError, LookupError, RuntimeError, SafetensorError, TypeError, ValueError)
+
+
+def save(path: Path, options: Options, state: State, encoders: Encoders) -> None:
+    """The same router gives the same bytes."""
+    content, blobs = Codec(lambda _: [], encoders).encode(state)
+    index = {"format": FORMAT, "options": options.model_dump(), "content": vars(content)}
+    with replacing(path) as file, ZipFile(file, "w") as archive:
+        archive.writestr(ZipInfo(_INDEX), json.dumps(index))
+        for blob in sorted(blobs, key=lambda blob: blob.hash):
+            archive.writestr(ZipInfo(f"blobs/{blob.hash}"), blob.read())
+
+
+class RouterFile:
+    """It has been read whole, and has passed its checksums."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        data = io.BytesIO(path.read_bytes())
+        with self._damage_explained(), ZipFile(data) as archive:
+            index = json.loads(_member(archive, _INDEX))
+            if index["format"] > FORMAT:
+                raise ModelError(
+                    f"{path} has format {index['format']}, and this release reads up to {FORMAT}. "
+                    "Upgrade hotroute."
+                )
+            self.options = Options.model_validate(index["options"])
+            names = archive.namelist()
+            self._blobs = {n.removeprefix("blobs/"): Blob.of(_member(archive, n)) for n in names}
+            if index["format"] == 1:
+                self._content = _from_format_1(index["model"], self._blobs)
+            else:
+                self._content = Content(**index["content"])
+            if missing := self._content.blobs() - self._blobs.keys():
+                raise LookupError(missing)
+
+    def state(self, encoder: str, encoders: Encoders) -> State:
+        """The encoder's files may have moved. Its fingerprint shows that they are the same."""
+        if not self._content.base:
+            return State()
+        with self._damage_explained():
+            base = {part: self._blobs[name] for part, name in self._content.base.items()}
+            moved = Blob.of(parts.pack_encoder(replace(parts.unpack_encoder(base), name=encoder)))
+            blobs = self._blobs | {moved.hash: moved}
+            content = replace(self._content, base=hashes(base | {parts.ENCODER: moved}))
+            return Codec(lambda names: [blobs[n].read() for n in names], encoders).decode(content)
+
+    @contextmanager
+    def _damage_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except _DAMAGE as error:
+            raise ModelError(
+                f"{self._path} is not a file that Router.save wrote, or is damaged. "
+                "Try another copy."
+            ) from error
+
+
+def _member(archive: ZipFile, name: str) -> bytes:
+    """Nothing is compressed, so a small file cannot unpack to a large one."""
+    if archive.getinfo(name).compress_type != ZIP_STORED:
+        raise BadZipFile(name)
+    return archive.read(name)
+
+
+def _from_format_1(model: dict[str, Any] | None, blobs: Mapping[str, Blob]) -> Content:
+    """Format 1 has the same blobs under an index of its own, which lacks the notes."""
+    if model is None:
+        return Content()
+    entries, notes = {}, {}
+    for old in model["domains"]:
+        definition = blobs[old["definition"]]
+        own = {part: blobs[old[part]] for part in (parts.SERVED, parts.HELD_OUT, parts.EXEMPLARS)}
+        domain = DomainState.of(Domain.from_bytes(definition.read()))
+        domain = replace(domain, definition=definition, parts=own)
+        if named := old["expert"]:
+            sources = tuple(blobs[name] for name in named["sources"])
+            heads = blobs[named["plain"]], blobs.get(named["attending"]), sources
+            expert = DomainExpert(*heads, blobs[named["centre"]], domain.annotations or "", Score())
+            domain = domain.with_expert(expert)
+        entry, notes[old["name"]] = encode_domain(domain, ProbeScore(**old["standing"]))
+        entries[old["name"]] = hashes(entry)
+    names = (parts.ENCODER, parts.ENCODER_WEIGHTS, parts.SERVED, parts.HELD_OUT)
+    base = {part: model[part] for part in names if model[part]}
+    return Content(base, entries, notes, {"calibration": model["calibration"]})

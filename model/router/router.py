@@ -1,0 +1,192 @@
+"""`Router`: the engine in the caller's own process."""
+
+import json
+import logging
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from hotroute.model.changes.feedback import correction, right_answer
+from hotroute.model.changes.kinds import Change, Fit, Policy, Rebuild, Write
+from hotroute.model.changes.plan import already_exists, no_such_domain
+from hotroute.model.devices import DeviceChoice, PrecisionChoice, choose_runtime
+from hotroute.model.encoders.base import DEFAULT_ENCODER
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.errors import InputError, RegressionError
+from hotroute.model.pipeline import answer_all
+from hotroute.model.router import arguments, file
+from hotroute.model.router.arguments import Names, Options, many, validate
+from hotroute.model.routing.confidence import REFUSAL_RATE
+from hotroute.model.schema import Answer, Availability, Domain, Feedback, Query
+from hotroute.model.state import State
+
+Examples = Iterable[str | Mapping[str, Any]]
+PathLike = str | os.PathLike[str]
+
+_log = logging.getLogger("hotroute.model")
+
+
+class Router:
+    """Routes utterances to domains, in this process.
+
+    Threads may share one. Each call sees it before or after a change, never during one, and a
+    change that raises has changed nothing.
+    """
+
+    def __init__(
+        self,
+        *,
+        encoder: PathLike = DEFAULT_ENCODER,
+        recipe: str = "default",
+        device: DeviceChoice = "auto",
+        precision: PrecisionChoice = "auto",
+        refusal_rate: float = REFUSAL_RATE,
+        auto_rebuild: bool = True,
+    ) -> None:
+        given = {"encoder": os.fspath(encoder), "recipe": recipe, "device": device}
+        rebuilds = bool(auto_rebuild)
+        more = {"refusal_rate": refusal_rate, "auto_rebuild": rebuilds}
+        self._options = validate(Options, {**given, **more, "precision": precision})
+        self._encoders = Encoders(replace(choose_runtime(device, precision), capture=False))
+        self._policy = Policy(encoder=given["encoder"], recipe=recipe, auto_rebuild=rebuilds)
+        self._state = State()
+        self._changing = threading.RLock()
+
+    @property
+    def domains(self) -> list[str]:
+        """The names, in the order in which they came."""
+        return list(self._state.domains)
+
+    def definitions(self) -> list[dict[str, Any]]:
+        """Every domain as it was given, in the form that `fit` and the service take."""
+        return [json.loads(domain.definition.read()) for domain in self._state.domains.values()]
+
+    def fit(self, domains: Mapping[str, Examples] | Iterable[Mapping[str, Any]]) -> Self:
+        """Learn these domains together, in place of any that it had.
+
+        Give examples by name, or a list of `{"name", "examples", "description", "availability"}`.
+        """
+        if not (given := arguments.domains(domains)):
+            raise InputError("There are no domains to fit. Give at least one.")
+        self._apply(Fit(self._policy, given))
+        return self
+
+    def add(
+        self,
+        name: str,
+        examples: Examples = (),
+        *,
+        description: str | None = None,
+        availability: Availability = "open",
+        replace: bool = False,
+        overlaps: Iterable[str] = (),
+        force: bool = False,
+    ) -> None:
+        """Learn one more domain. The others stay as they are, unless this starts a rebuild.
+
+        Raises `RegressionError` if it would take many of their examples. `overlaps` names the
+        domains that it may take from, and `force` lets it take from any.
+        """
+        body = {"name": name, "examples": examples, "description": description}
+        domain = validate(Domain, body | {"availability": availability}, arguments.describe(body))
+        allowed = validate(Names, {"overlaps": overlaps}).overlaps
+        gate: dict[str, Any] = {"overlaps": allowed, "force": bool(force), "replace": True}
+        with self._changing:
+            if domain.name in self._state.domains and not replace:
+                raise already_exists(domain.name, "already exists. Pass replace=True to replace it")
+            self._apply(Write.model_construct(policy=self._policy, put=[domain], **gate))
+
+    def remove(self, name: str) -> None:
+        """Forget a domain, and leave the others as they are."""
+        name = validate(Names, {"name": name}).name
+        with self._changing:
+            if name not in self._state.domains:
+                raise no_such_domain(name)
+            self._apply(Write(policy=self._policy, delete=[name]))
+
+    def feedback(
+        self, utterance: str, domain: str | None, *, learn: bool = False, **fields: Any
+    ) -> None:
+        """Say what the right answer is. None is out of scope."""
+        told = validate(Feedback, {"utterance": utterance, "domain": domain, **fields})
+        with self._changing:
+            right_answer(self._state, told)
+            if learn:
+                self._apply(Write(policy=self._policy, patch=correction(self._state, told)))
+
+    def rebuild(self) -> None:
+        """Train the base and every domain again, together."""
+        self._apply(Rebuild())
+
+    def classify(
+        self,
+        utterance: str,
+        enabled_domains: Iterable[str] = (),
+        *,
+        restrict: bool = False,
+        top_k: int = 3,
+    ) -> Answer:
+        """Enabled domains are preferred; with `restrict`, no others are answered."""
+        return self.classify_batch([utterance], enabled_domains, restrict=restrict, top_k=top_k)[0]
+
+    def classify_batch(
+        self,
+        utterances: Iterable[str],
+        enabled_domains: Iterable[str] = (),
+        *,
+        restrict: bool = False,
+        top_k: int = 3,
+    ) -> list[Answer]:
+        """`classify` for any number of utterances, and faster than one by one."""
+        shared = {"enabled_domains": enabled_domains, "restrict": bool(restrict), "top_k": top_k}
+        common, queries = validate(Query, {"utterance": "-", **shared}), []
+        for i, text in enumerate(texts := many(utterances, "utterances")):
+            own = validate(Query, {"utterance": text}, f"utterances[{i}]" if len(texts) > 1 else "")
+            queries.append(common.replaced(utterance=own.utterance))
+        return [r.answer for r in answer_all(self._state, queries, self._options.refusal_rate)]
+
+    def save(self, path: PathLike) -> None:
+        """Write one file, whole or not at all. It holds the examples as text."""
+        state, options = self._state, self._options
+        if state.model:  # There a folder's name is absolute.
+            options = options.replaced(encoder=state.model.encoder.spec.name)
+        file.save(Path(path), options, state, self._encoders)
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        encoder: PathLike | None = None,
+        device: DeviceChoice = "auto",
+        precision: PrecisionChoice | None = None,
+        refusal_rate: float | None = None,
+    ) -> Self:
+        """What is None stays as it was saved. `encoder` says where the same encoder is now."""
+        saved = file.RouterFile(Path(path))
+        given = {"encoder": encoder, "precision": precision, "refusal_rate": refusal_rate}
+        options = saved.options.model_dump()
+        options |= {name: value for name, value in given.items() if value is not None}
+        router = cls(device=device, **options)
+        router._state = saved.state(router._options.encoder, router._encoders)
+        return router
+
+    def __repr__(self) -> str:
+        return f"<Router of {len(self.domains):,} domains, on {self._options.encoder}>"
+
+    def _apply(self, change: Change) -> None:
+        from hotroute.model.changes.apply import apply_fully  # Answering needs no torch.
+
+        with self._changing:
+            state, reports = apply_fully(self._state, change, self._encoders)
+            if rejection := reports[0].rejection:
+                allowed = [*getattr(change, "overlaps", ()), *rejection.domains()]
+                remedy = f"pass overlaps={allowed!r}. force=True allows any overlap."
+                raise RegressionError(rejection.explained(remedy), rejection.regressions)
+            self._state = state
+        for report in reports:
+            for warning in [report.rejection] if report.rejection else report.warnings:
+                _log.warning("%s", warning)

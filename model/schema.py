@@ -1,0 +1,203 @@
+"""A domain, a query and an answer. Every caller of the engine validates with these."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from hotroute.model.fields import (
+    EnabledDomains,
+    Label,
+    Metadata,
+    Name,
+    Source,
+    Strict,
+    Text,
+    TopK,
+    Utterance,
+    at_most,
+    excerpt,
+)
+from hotroute.model.limits import STORED
+
+Availability = Literal["open", "always", "enabled_only", "never"]
+Status = Literal["matched", "ambiguous", "out_of_scope"]
+
+OUT_OF_SCOPE = "out_of_scope"
+"""The `never` domain that holds what feedback has taught it to refuse."""
+
+
+class Slot(Strict):
+    """`start` and `end` count code points, as Python's slices do."""
+
+    name: Label
+    start: int
+    end: int
+    canonical: Text | None = None
+
+
+class Example(Strict):
+    utterance: Utterance
+    enabled_domains: EnabledDomains = []
+    intent: Label | None = None
+    slots: Annotated[list[Slot], Field(fail_fast=True)] | None = Field(
+        default=None, description="Leave it out if not annotated; [] says that there are none."
+    )
+    source: Source = None
+
+    @model_validator(mode="after")
+    def _check_spans(self) -> Self:
+        slots, text = sorted(self.slots or (), key=lambda slot: slot.start), self.utterance
+        for slot in slots:
+            if not 0 <= slot.start < slot.end <= len(text) or text[slot.start : slot.end].isspace():
+                raise ValueError(
+                    f"the slot {excerpt(slot.name)} must span some text within the {len(text)} "
+                    f"code points of {excerpt(text)}. Check its start and end"
+                )
+        for first, second in pairwise(slots):
+            if second.start < first.end:
+                raise ValueError(
+                    f"the slots {excerpt(first.name)} and {excerpt(second.name)} overlap in "
+                    f"{excerpt(text)}. Give each character to one slot at most"
+                )
+        return self
+
+
+def _shape(value: object) -> str | None:
+    if isinstance(value, str):
+        return "(text)"
+    return "(object)" if isinstance(value, dict | Example) else None
+
+
+AnyExample = Annotated[
+    Annotated[Utterance, Tag("(text)")] | Annotated[Example, Tag("(object)")],
+    Discriminator(
+        _shape,
+        custom_error_type="example_type",
+        custom_error_message='An example must be text, or an object with an "utterance"',
+    ),
+]
+Examples = Annotated[list[AnyExample], Field(fail_fast=True), at_most("max_examples", "examples")]
+
+
+def utterance_of(example: str | Example) -> str:
+    return example if isinstance(example, str) else example.utterance
+
+
+def words_of(name: str) -> str:
+    """`faq/openingHours` becomes `faq opening Hours`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip()
+
+
+class Domain(Strict):
+    name: Name
+    description: Text | None = None
+    examples: Examples = []
+    availability: Availability = "open"
+    metadata: Metadata | None = None
+
+    @model_validator(mode="after")
+    def _check_content(self) -> Self:
+        if self.is_empty():
+            raise ValueError(
+                f"{excerpt(self.name)} has no examples and no description. Give it at least one"
+            )
+        return self
+
+    def is_empty(self) -> bool:
+        return not self.examples and not (self.description or "").strip()
+
+    def expanded(self) -> list[Example]:
+        """The examples, with each plain text as an `Example`."""
+        plain = Example.model_construct
+        return [plain(utterance=e) if isinstance(e, str) else e for e in self.examples]
+
+    def training_examples(self) -> list[Example]:
+        """What its row learns from: the examples, then the description with the name's words."""
+        if not (self.description or "").strip():
+            return self.expanded()
+        described = f"{words_of(self.name)}: {self.description}"
+        return [*self.expanded(), Example.model_construct(utterance=described)]
+
+    def canonical(self) -> "Domain":
+        """Without a request's own fields, and the same however its defaults were spelt."""
+        return Domain.model_construct(
+            name=self.name,
+            description=self.description or "",
+            examples=self.examples,
+            availability=self.availability,
+            metadata=self.metadata or {},
+        )
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(exclude_unset=True, warnings=False).encode()
+
+    @classmethod
+    def from_bytes(cls, blob: bytes) -> Self:
+        return cls.model_validate(json.loads(blob), context=STORED)
+
+
+class Query(Strict):
+    utterance: Utterance
+    enabled_domains: EnabledDomains = Field(
+        default=[], description="This user's domains. They are preferred."
+    )
+    restrict: bool = Field(default=False, description="Answer with enabled domains only.")
+    top_k: TopK = Field(default=3, description="How many candidates to list.")
+
+
+class Feedback(Strict):
+    utterance: Utterance
+    domain: Label | None = Field(description="The right answer. null is out of scope.")
+    predicted: Label | None = Field(
+        default=None, description="What the user was answered. Left out, the live model is asked."
+    )
+    enabled_domains: EnabledDomains = []
+    restrict: bool = False
+
+    def query(self) -> Query:
+        return Query.model_construct(
+            utterance=self.utterance, enabled_domains=self.enabled_domains, restrict=self.restrict
+        )
+
+
+# Answers are never validated, and `Router` gives them to programs that expect dataclasses.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    domain: str
+    confidence: float
+    score: float
+    enabled: bool
+
+
+@dataclass(frozen=True)
+class Intent:
+    name: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class SlotValue:
+    name: str
+    value: str
+    start: int
+    end: int
+    canonical: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    domain: str | None
+    """None where the utterance is out of scope."""
+    confidence: float
+    status: Status
+    candidates: list[Candidate]
+    unknown_domains: list[str]
+    intent: Intent | None = None
+    slots: list[SlotValue] = field(default_factory=list)
+    truncated: bool = False

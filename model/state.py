@@ -1,0 +1,104 @@
+"""All that one version knows. A state never changes: `apply` makes the next one."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+from weakref import WeakValueDictionary
+
+from hotroute.model.blobs import Blob
+from hotroute.model.experts.examples import annotations_hash
+from hotroute.model.experts.expert import Expert
+from hotroute.model.experts.score import Score
+from hotroute.model.learning.model import Model
+from hotroute.model.routing.ranking import Ranker, cpu_ranker
+from hotroute.model.schema import Availability, Domain
+
+# By content hash, so that an expert which many others attend to is in memory once.
+_networks = WeakValueDictionary[str, Expert]()
+
+
+@dataclass(frozen=True, eq=False)
+class DomainExpert:
+    """What finds one domain's intents and slots."""
+
+    plain: Blob
+    attending: Blob | None
+    sources: tuple[Blob, ...]
+    """The plain experts that `attending` attends to. Held here, they outlive their own domains."""
+    centre: Blob
+    """The mean vector of the domain's examples."""
+    annotations: str
+    """The hash of the annotated examples that it learnt."""
+    held_out: Score
+
+    @cached_property
+    def network(self) -> Expert:
+        return self._load(self.attending or self.plain)
+
+    def _load(self, blob: Blob) -> Expert:
+        sources = {source.hash: source for source in self.sources}
+        expert = _networks.get(blob.hash) or Expert(blob.read(), lambda h: self._load(sources[h]))
+        return _networks.setdefault(blob.hash, expert)
+
+
+@dataclass(frozen=True, eq=False)
+class DomainState:
+    """Its examples and vectors stay in blobs until a change or an explanation reads them."""
+
+    description: str
+    availability: Availability
+    example_count: int
+    annotations: str | None
+    """The hash of its examples that have an intent or slots, if it has any."""
+    definition: Blob
+    parts: Mapping[str, Blob] = field(default_factory=dict)
+    """Its rows and vectors."""
+    expert: DomainExpert | None = None
+
+    @classmethod
+    def of(cls, domain: Domain, old: Self | None = None) -> Self:
+        """The `old` rows and expert stay until they are trained again."""
+        annotations, definition = annotations_hash(domain), Blob.of(domain.to_bytes())
+        count = len(domain.examples)
+        new = cls(domain.description or "", domain.availability, count, annotations, definition)
+        return replace(new, parts=old.parts).with_expert(old.expert) if old else new
+
+    def with_expert(self, expert: DomainExpert | None) -> Self:
+        return replace(self, expert=expert if self.annotations else None)
+
+    def read(self) -> Domain:
+        return Domain.from_bytes(self.definition.read())
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    model: Model | None = None
+    """None until the first domain has been learnt."""
+    base: Mapping[str, Blob] = field(default_factory=dict)
+    """The parts of the model that all domains share."""
+    domains: Mapping[str, DomainState] = field(default_factory=dict)
+    """In the order of the model's rows."""
+    device: str = "cpu"
+
+    @cached_property
+    def experts(self) -> Mapping[str, DomainExpert]:
+        return {name: domain.expert for name, domain in self.domains.items() if domain.expert}
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        assert self.model
+        if self.device == "cpu":
+            return cpu_ranker(self.model.served)
+        from hotroute.model.routing.cuda_ranking import cuda_ranker
+
+        return cuda_ranker(self.model.served)
+
+    def outdated_experts(self, names: Iterable[str]) -> list[str]:
+        """Those of these domains whose expert is missing, or learnt other examples."""
+        found = ((name, self.domains[name]) for name in names if name in self.domains)
+        return [n for n, d in found if d.annotations != (d.expert and d.expert.annotations)]
+
+    def with_experts(self, experts: Mapping[str, DomainExpert]) -> Self:
+        changed = {name: self.domains[name].with_expert(each) for name, each in experts.items()}
+        return replace(self, domains={**self.domains, **changed})

@@ -1,0 +1,36 @@
+"""The version that a replica serves. A request pins one, and gets everything from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from hotroute.model import pipeline
+from hotroute.model.codec import Codec
+from hotroute.model.routing.confidence import REFUSAL_RATE
+from hotroute.model.routing.decision import Result
+from hotroute.model.schema import Query
+from hotroute.model.state import State
+from hotroute.service.history.manifest import EMPTY, Manifest
+
+
+@dataclass(frozen=True)
+class LiveVersion:
+    manifest: Manifest = EMPTY
+    state: State = field(default_factory=State)
+    refusal_rate: float = REFUSAL_RATE
+
+    @classmethod
+    def load(cls, manifest: Manifest, codec: Codec, refusal_rate: float = REFUSAL_RATE) -> Self:
+        """Whole and tried once, so that swapping it in cannot fail or stall a request."""
+        state = codec.decode(manifest.content)
+        for expert in state.experts.values():
+            _ = expert.network  # Read now, since answering must not touch the store.
+        pipeline.try_out(state)
+        return cls(manifest, state, refusal_rate)
+
+    @property
+    def version(self) -> int:
+        return self.manifest.version
+
+    def answer(self, queries: Sequence[Query]) -> list[Result]:
+        return pipeline.answer(self.state, queries, self.refusal_rate)

@@ -1,0 +1,120 @@
+"""From a listening process to a ready one: reach the store, seed it if it is new, load."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from hotroute.model.changes.kinds import Write
+from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
+from hotroute.model.errors import EncoderError
+from hotroute.model.schema import Domain
+from hotroute.service.errors import Conflict, NewerFormat, ServiceError, StoreUnreachable
+from hotroute.service.history.manifest import EMPTY
+from hotroute.service.http.submit import Submitter
+from hotroute.service.jobs.payloads import write_job
+from hotroute.service.serving.replica import Replica
+from hotroute.service.store import Store
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.02
+
+
+class _Stopped(Exception):
+    pass
+
+
+@dataclass
+class Startup:
+    replica: Replica
+    submitter: Submitter
+    store: Store
+    say: Callable[[str], None]
+    stop: threading.Event
+    _first_encoder: Encoder | None = None
+
+    def run(self, seed: Sequence[Domain]) -> bool:
+        """Whether the replica became ready. Raises what waiting cannot put right."""
+        replica, follower = self.replica, self.replica.follower
+        try:
+            for warning in self._patiently(self.store.warnings):
+                log.warning(warning)
+            least = self._patiently(self.store.head).version
+            if least and seed:
+                self.say("The store already has a model, so the given domains were left alone.")
+            if not least:
+                self._open_first_encoder()
+                least = self._seed(seed) if seed else 0
+            while not follower.current or follower.live.version < least:
+                for error in (follower.load_error, follower.store_error):
+                    if isinstance(error, EncoderError | NewerFormat):
+                        raise error
+                self._pause(_POLL_SECONDS)
+        except _Stopped:
+            return False
+        self._warn_of_ignored_flags()
+        replica.ready = True
+        return True
+
+    def _open_first_encoder(self) -> None:
+        """So that a mistyped name is an error now, and the first domain is served at once."""
+        name = self.replica.settings.encoder or DEFAULT_ENCODER
+        if name != BILSTM:
+            self.say(f"Loading {name}. The first time, it is downloaded.")
+            self._first_encoder = self.replica.encoders.open(EncoderSpec(name))
+
+    def _seed(self, seed: Sequence[Domain]) -> int:
+        jobs = self.submitter.jobs
+        new = write_job(
+            "batch", Write(policy=self.submitter.policy, put=[d.canonical() for d in seed])
+        )
+        examples = sum(len(definition.examples) for definition in seed)
+        self.say(f"Learning {len(seed):,} domains from {examples:,} examples.")
+        try:
+            job = self._patiently(lambda: jobs.submit(new, EMPTY))
+        except Conflict:
+            self.say("Another process is filling the store, so the given domains were left alone.")
+            return 1
+        job_id, shown = job.id, 0
+        while not job.ended:
+            self._pause(_POLL_SECONDS * 5)
+            job = self._patiently(lambda: jobs.get(job_id))
+            if not job.ended and (quarters := int(job.progress * 4)) > shown:
+                self.say(f"  {job.progress:.0%}")
+                shown = quarters
+        if job.error:
+            raise ServiceError(f"The given domains could not be learnt. {job.error.message}")
+        for warning in job.report["warnings"] if job.report else ():
+            self.say(f"warning: {warning}")
+        return job.model_version or 0
+
+    def _warn_of_ignored_flags(self) -> None:
+        replica = self.replica
+        for flag in ("encoder", "recipe"):
+            asked, used = getattr(replica.settings, flag), replica.info()[flag]
+            if asked not in (None, used):
+                self.say(
+                    f"warning: the store's {flag} is {used}, and --{flag} only seeds a new store. "
+                    f'To change it, POST /rebuild with {{"{flag}": "{asked}"}}.'
+                )
+
+    def _patiently(self, call: Callable[[], T]) -> T:
+        said = False
+        while True:
+            try:
+                return call()
+            except StoreUnreachable as error:
+                if self.store.kind == "sqlite":  # A folder does not mend itself.
+                    raise
+                if not said:
+                    self.say(f"Waiting for the store. {error}")
+                said = True
+                self._pause(0.5)
+
+    def _pause(self, seconds: float) -> None:
+        if self.stop.wait(seconds):
+            raise _Stopped

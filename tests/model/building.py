@@ -1,0 +1,35 @@
+"""Short ways to make the engine's values in tests and benchmarks. They skip validation."""
+
+from hotroute.model.pipeline import answer_all
+from hotroute.model.routing.confidence import REFUSAL_RATE
+from hotroute.model.schema import Domain, Example, Query, Slot
+from hotroute.model.state import State
+
+
+def a_slot(name, start, end, canonical=None):
+    return Slot.model_construct(name=name, start=start, end=end, canonical=canonical)
+
+
+def an_example(utterance, enabled_domains=(), intent=None, slots=None):
+    return Example.model_construct(
+        utterance=utterance,
+        enabled_domains=list(enabled_domains),
+        intent=intent,
+        slots=None if slots is None else list(slots),
+    )
+
+
+def a_domain(name, examples=(), description="", availability="open"):
+    return Domain.model_construct(
+        name=name, examples=list(examples), description=description, availability=availability
+    )
+
+
+def a_query(utterance, enabled_domains=(), restrict=False, top_k=3):
+    return Query.model_construct(
+        utterance=utterance, enabled_domains=list(enabled_domains), restrict=restrict, top_k=top_k
+    )
+
+
+def answers_of(model, queries, refusal_rate=REFUSAL_RATE):
+    return [result.answer for result in answer_all(State(model), queries, refusal_rate)]

@@ -1,0 +1,78 @@
+"""A queue and a worker in this process, which runs one step of a job when it is told to."""
+
+from contextlib import contextmanager
+
+from hotroute.model.changes.kinds import Policy, Write
+from hotroute.model.codec import Codec
+from hotroute.model.devices import Runtime
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.explanation import explain
+from hotroute.service.history.log import History
+from hotroute.service.history.manifest import EMPTY
+from hotroute.service.http.routes.classify import reply_fields
+from hotroute.service.jobs.commit import Commit
+from hotroute.service.jobs.handler import JobContext, run_job
+from hotroute.service.jobs.payloads import write_job
+from hotroute.service.jobs.queue import Jobs
+from hotroute.service.jobs.record import JobRecord
+from hotroute.service.jobs.task import Task
+from hotroute.service.serving.live import LiveVersion
+from hotroute.service.settings import Settings
+from hotroute.service.store import open_store
+from hotroute.service.store.base import Lease
+from tests.model.building import a_query
+
+POLICY = Policy(auto_rebuild=False, max_examples=1000, max_domains=100)
+FLIGHT = "cancel my flight to Lima"
+ENCODERS = Encoders(Runtime())
+
+
+class Service:
+    def __init__(self, store):
+        self.store, self.jobs = store, Jobs(store)
+        self.context = JobContext(store, ENCODERS, Settings())
+
+    @classmethod
+    @contextmanager
+    def on(cls, folder):
+        with open_store(None, folder / "store") as store:
+            yield cls(store)
+
+    def submit(self, job):
+        return self.jobs.submit(job, EMPTY).id
+
+    def write(self, *put, **fields):
+        write = Write(policy=POLICY, put=list(put), replace=True, force=True, **fields)
+        job = self.submit(write_job("batch", write))
+        while not self.jobs.get(job).ended:
+            self.step("ordered")
+        return self.jobs.get(job)
+
+    def step(self, lane):
+        if (stored := self.store.lease(lane, "token", 600, "cpu")) is None:
+            return False
+        self.run(stored, "token", History(self.store).latest())
+        return True
+
+    def run(self, stored, token, manifest):
+        record = JobRecord.read(stored)
+        (payload,) = self.store.get_blobs([record.step.payload])
+        task = Task(record.id, record.step.kind, payload, manifest, self.store, lambda _: None)
+        outcome = run_job(task, self.context)
+        assert Commit(self.store, Lease(stored.id, token), record).finish(manifest, outcome)
+
+    def settle(self):
+        while self.step("ordered") or self.step("background"):
+            pass
+
+    def served(self):
+        latest = History(self.store).latest()
+        return LiveVersion.load(latest, Codec(self.store.get_blobs, ENCODERS))
+
+    def ask(self, text=FLIGHT):
+        (result,) = self.served().answer([a_query(text)])
+        return {key: reply_fields(result.answer, 0)[key] for key in ("domain", "intent", "slots")}
+
+    def attended(self, *enabled):
+        served, query = self.served(), a_query(FLIGHT, enabled)
+        return explain(served.state, query, *served.answer([query]))["experts"]
