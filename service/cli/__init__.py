@@ -1,8 +1,8 @@
-"""The `hotroute` command. What is slow to import is imported by the command that needs it."""
+"""The `hotroute` command. Each subcommand imports its own slow dependencies, when it runs."""
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Annotated, NoReturn
 
@@ -11,22 +11,28 @@ from pydantic import ValidationError
 
 from hotroute.model.errors import InputError, ModelError
 from hotroute.service.cli import backups, classify, evaluate, resources, serving, transfer
+from hotroute.service.cli.flags import expand_groups
 from hotroute.service.cli.output import BAD_INPUT, FAILED, NOT_ALLOWED, UNREACHABLE, note
 from hotroute.service.client import ClientError, Refused, Unreachable
 from hotroute.service.errors import ServiceError, StoreUnreachable
 
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "serve": serving.serve,
+    "worker": serving.worker,
+    "evaluate": evaluate.evaluate,
+    "import": transfer.import_files,
+    "export": transfer.export,
+    "classify": classify.classify,
+    "domains": resources.domains,
+    "jobs": resources.jobs,
+    "versions": resources.versions,
+    "backup": backups.backup,
+    "restore": backups.restore,
+}
+
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
-app.command()(serving.serve)
-app.command()(serving.worker)
-app.command()(evaluate.evaluate)
-app.command("import")(transfer.import_files)
-app.command()(transfer.export)
-app.command()(classify.classify)
-app.command()(resources.domains)
-app.command()(resources.jobs)
-app.command()(resources.versions)
-app.command()(backups.backup)
-app.command()(backups.restore)
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(expand_groups(_command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -54,7 +60,7 @@ def main(args: Sequence[str] | None = None) -> None:
         place = ".".join(map(str, problem["loc"])) or error.title
         _fail(f"{place}: {problem['msg'].removeprefix('Value error, ')}", BAD_INPUT)
     except BrokenPipeError:
-        # The reader has had enough, as `head` does; keep Python from flushing into the pipe.
+        # The reader closed the pipe, as `head` does. Stop Python from flushing into it at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(FAILED)
     except OSError as error:

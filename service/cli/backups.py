@@ -8,19 +8,18 @@ import typer
 
 from hotroute.service.cli.output import note, print_json, say
 from hotroute.service.cli.remote import AsJson
-from hotroute.service.cli.settings import DataDir, RedisUrl, settings_from
+from hotroute.service.cli.settings import StoreFlags
 from hotroute.service.history import backup as archives
-from hotroute.service.store import Store, open_store
+from hotroute.service.store import open_store
 
 
 def backup(
     file: Annotated[Path, typer.Argument(help="The file to write.")],
-    data_dir: DataDir = None,
-    redis_url: RedisUrl = None,
+    settings: StoreFlags,
     as_json: AsJson = False,
 ) -> None:
     """Copy every retained version to one file, also while the service runs."""
-    with _open(data_dir, redis_url) as store:
+    with open_store(*settings.store_location()) as store:
         summary = archives.backup(store, file)
     if summary.jobs_left_out:
         note(f"warning: {summary.jobs_left_out:,} unfinished jobs are not in the backup.")
@@ -29,18 +28,13 @@ def backup(
 
 def restore(
     file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")],
-    data_dir: DataDir = None,
-    redis_url: RedisUrl = None,
+    settings: StoreFlags,
     as_json: AsJson = False,
 ) -> None:
     """Fill an empty store, of either kind, from a backup."""
-    with _open(data_dir, redis_url) as store:
+    with open_store(*settings.store_location()) as store:
         summary = archives.restore(file, store)
     _report(summary, f"Restored {file}", as_json)
-
-
-def _open(data_dir: Path | None, redis_url: str | None) -> Store:
-    return open_store(*settings_from(data_dir=data_dir, redis_url=redis_url).store_location())
 
 
 def _report(summary: archives.Summary, done: str, as_json: bool) -> None:

@@ -36,7 +36,7 @@ def compare(wanted: list[Body], stored: Iterable[Body], deleted: list[str]) -> C
         old = current.get(body["name"])
         if old is None:
             changes.added.append(body)
-        elif _content(new := _merge(body, old)) != _content(old):
+        elif _comparable(new := _merge(body, old)) != _comparable(old):
             changes.updated.append(new)
         else:
             changes.unchanged += 1
@@ -44,25 +44,25 @@ def compare(wanted: list[Body], stored: Iterable[Body], deleted: list[str]) -> C
 
 
 def _merge(new: Body, old: Body) -> Body:
-    """What the file does not speak of stays: other fields, and examples learnt from feedback."""
+    """Keeps the fields that the file does not give, and the examples learnt from feedback."""
     examples = new.get("examples", [])
-    given = {normalise(_spelled_out(example)["utterance"]) for example in examples}
+    given = {normalise(_as_object(example)["utterance"]) for example in examples}
     learnt = [
         example
-        for example in map(_spelled_out, old["examples"])
+        for example in map(_as_object, old["examples"])
         if example.get("source") == "feedback" and normalise(example["utterance"]) not in given
     ]
     stated = {key: value for key, value in new.items() if value is not None}
     return old | stated | {"examples": [*examples, *learnt]}
 
 
-def _content(body: Body) -> Body:
-    """Without what changes nothing: the examples' order, and whether defaults are written."""
-    examples = (_spelled_out(example) for example in body["examples"])
+def _comparable(body: Body) -> Body:
+    """A form for comparing. It ignores the examples' order, and whether defaults are written."""
+    examples = (_as_object(example) for example in body["examples"])
     return body | {"examples": sorted(json.dumps(example, sort_keys=True) for example in examples)}
 
 
-def _spelled_out(example: str | Body) -> Body:
+def _as_object(example: str | Body) -> Body:
     if isinstance(example, str):
         return {"utterance": example}
     fields = {key: value for key, value in example.items() if value}

@@ -55,7 +55,7 @@ def classify(
 
 
 def _batches() -> Iterator[list[str]]:
-    """The lines that have arrived: a file goes in batches, and a slow writer need not wait."""
+    """Yields the lines that have arrived so far, without waiting for a batch to fill."""
     assert isinstance(sys.stdin.buffer, io.BufferedReader | io.BytesIO)
     pending = b""
     while chunk := sys.stdin.buffer.read1(1 << 16):

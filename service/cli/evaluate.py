@@ -8,13 +8,13 @@ import typer
 
 from hotroute.model.devices import choose_runtime
 from hotroute.model.domains import Domain
-from hotroute.service.cli import reading, settings
 from hotroute.service.cli.output import note, print_json, print_table, say
+from hotroute.service.cli.reading import ReadFlags, read_and_report
 from hotroute.service.cli.remote import AsJson, progress_bar
+from hotroute.service.cli.settings import EvaluateFlags
 from hotroute.service.fields import clean_name
 from hotroute.service.formats import ReadOptions
 from hotroute.service.formats.sources import from_file
-from hotroute.service.settings import RecipeName
 
 if TYPE_CHECKING:
     from hotroute.model.encoders.base import Progress
@@ -50,36 +50,16 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", help="Write report.html, with plots, there.")
     ] = None,
     as_json: AsJson = False,
-    encoder: Annotated[str | None, typer.Option(help="A hub name, a folder, or bilstm.")] = None,
-    recipe: Annotated[RecipeName | None, typer.Option(help="How it learns.")] = None,
-    device: settings.Device = None,
-    precision: settings.Precision = None,
-    threads: settings.Threads = None,
-    refusal_rate: settings.RefusalRate = None,
-    as_domain: reading.AsDomain = None,
-    prefix: reading.Prefix = "",
-    no_slots: reading.NoSlots = False,
-    out_of_scope: reading.OutOfScope = None,
-    text_column: reading.TextColumn = None,
-    label_column: reading.LabelColumn = None,
+    *,
+    settings: EvaluateFlags,
+    options: ReadFlags,
 ) -> None:
     """Measure accuracy on your own files, and find their weak spots. Needs no service."""
     if order and not incremental:
         raise typer.BadParameter("--order needs --incremental")
-    chosen = settings.settings_from(
-        encoder=encoder,
-        recipe=recipe,
-        device=device,
-        precision=precision,
-        threads=threads,
-        refusal_rate=refusal_rate,
-    )
-    options = reading.read_options(
-        as_domain, prefix, no_slots, out_of_scope, text_column, label_column
-    )
     domains, tested = _domains(train, options), _domains(test, options) if test else None
-    names = _names(order, prefix) if order else None
-    if report:  # Before the long part, so that a wrong folder costs no wait.
+    names = _names(order, options.prefix) if order else None
+    if report:  # Before training, so that an unusable folder is reported at once.
         report.mkdir(parents=True, exist_ok=True)
 
     from hotroute.model.encoders.base import DEFAULT_ENCODER
@@ -87,14 +67,14 @@ def evaluate(
     from hotroute.model.evaluation.study import Study
     from hotroute.model.routing.recipe import SERVED
 
-    runtime = choose_runtime(chosen.device, chosen.precision, chosen.threads)
+    runtime = choose_runtime(settings.device, settings.precision, settings.threads)
     study = Study(
         domains,
         tested,
-        chosen.encoder or DEFAULT_ENCODER,
-        SERVED[chosen.recipe or "default"],
+        settings.encoder or DEFAULT_ENCODER,
+        SERVED[settings.recipe or "default"],
         replace(runtime, capture=False),
-        chosen.refusal_rate,
+        settings.refusal_rate,
         folds=folds,
         incremental=incremental,
         order=names,
@@ -114,7 +94,7 @@ def evaluate(
 
 
 def _domains(paths: list[Path], options: ReadOptions) -> list[Domain]:
-    return [each.to_domain() for each in reading.read_and_report(paths, options).domains]
+    return [each.to_domain() for each in read_and_report(paths, options).domains]
 
 
 def _names(path: Path, prefix: str) -> list[str]:

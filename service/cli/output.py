@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from pydantic import BaseModel
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -20,7 +21,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def printable(value: object) -> str:
-    """Users' text with whatever a terminal would obey spelled out instead."""
+    """The text with escapes for the characters that a terminal would interpret or cannot show."""
     text = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(value))
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
@@ -35,8 +36,13 @@ def note(line: str) -> None:
 
 
 def json_line(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
+    """A reply of the client is written with the fields that the service sent."""
+    text = json.dumps(value, ensure_ascii=False, default=_sent_fields)
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _sent_fields(reply: BaseModel) -> object:
+    return reply.model_dump(exclude_unset=True)
 
 
 def print_json(value: object) -> None:

@@ -23,7 +23,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def progress_bar() -> Progress:
-    """Shown on a terminal only, and gone when it ends."""
+    """It is shown only on a terminal, and is erased when it ends."""
     return Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -46,24 +46,20 @@ def follow(client: Client, job: Job, as_json: bool) -> Job:
                 on_progress=lambda j: bar.update(task, description=j.status, completed=j.progress),
             )
     except JobFailed as failure:
-        _print_outcome(failure.job, as_json)
+        print_outcome(failure.job, as_json)
         raise
     except KeyboardInterrupt:
         note(f"Job {job.id} goes on; `hotroute jobs {job.id} --cancel` stops it.")
         raise
-    _print_outcome(job, as_json)
+    print_outcome(job, as_json)
     return job
 
 
-def _print_outcome(job: Job, as_json: bool) -> None:
+def print_outcome(job: Job, as_json: bool) -> None:
+    """The job as JSON, or else its warnings and regressions."""
     if as_json:
-        print_json(job.model_dump(exclude_unset=True))
-    else:
-        print_report(job)
-
-
-def print_report(job: Job) -> None:
-    if job.report is None:
+        print_json(job)
+    if as_json or job.report is None:
         return
     for warning in job.report.warnings:
         note(f"warning: {warning.get('message') if isinstance(warning, dict) else warning}")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from hotroute.service.cli.output import percent, print_json, print_table, say
-from hotroute.service.cli.remote import AsJson, Url, follow, print_report
+from hotroute.service.cli.remote import AsJson, Url, follow, print_outcome
 from hotroute.service.client import Client, DomainDetail, Job
 
 
@@ -27,7 +27,7 @@ def domains(
             if not as_json:
                 say(f"Deleted {name} in version {job.model_version}.")
         elif as_json:
-            print_json(client.domain(name).model_dump(exclude_unset=True))
+            print_json(client.domain(name))
         else:
             _print_domain(client.domain(name))
 
@@ -35,8 +35,7 @@ def domains(
 def _list_domains(client: Client, as_json: bool) -> None:
     found = client.domains()
     if as_json:
-        listed = [domain.model_dump(exclude_unset=True) for domain in found]
-        print_json({"domains": listed, "total": len(listed)})
+        print_json({"domains": found, "total": len(found)})
         return
     rows = [
         (d.name, d.example_count, percent(d.accuracy), d.accuracy_samples, d.availability)
@@ -71,17 +70,15 @@ def jobs(
         if not job_id:
             found = client.jobs(domain=domain, status=status)
             if as_json:
-                print_json({"jobs": [job.model_dump(exclude_unset=True) for job in found]})
+                print_json({"jobs": found})
             else:
                 _print_jobs(found)
             return
         job = client.cancel_job(job_id) if cancel else client.job(job_id)
         if wait:
             job = follow(client, job, as_json)
-        elif as_json:
-            print_json(job.model_dump(exclude_unset=True))
         else:
-            print_report(job)
+            print_outcome(job, as_json)
         if not as_json:
             _print_jobs([job])
             if job.problem:
@@ -89,30 +86,22 @@ def jobs(
 
 
 def _print_jobs(found: Sequence[Job]) -> None:
-    rows = [
-        (
-            j.id,
-            j.kind,
-            _few(j.domains),
-            j.status,
-            f"{j.progress:.0%}",
-            j.model_version,
-            j.created_at,
-        )
-        for j in found
-    ]
+    rows = []
+    for job in found:
+        names, done = _abridged(job.domains), f"{job.progress:.0%}"
+        rows.append((job.id, job.kind, names, job.status, done, job.model_version, job.created_at))
     print_table(("job", "kind", "domains", "status", "progress", "version", "created"), rows)
 
 
-def _few(names: Sequence[str], count: int = 0) -> str:
+def _abridged(names: Sequence[str], count: int = 0) -> str:
     more = max(count, len(names)) - 2
     return ", ".join(names[:2]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _in_words(change: dict[str, Any]) -> str:
+def _describe_change(change: dict[str, Any]) -> str:
     if "restored" in change:
         return f"restore version {change['restored']}"
-    return f"{change['kind']} {_few(change['domains'], change['domain_count'])}".rstrip()
+    return f"{change['kind']} {_abridged(change['domains'], change['domain_count'])}".rstrip()
 
 
 def versions(
@@ -129,7 +118,9 @@ def versions(
             if not as_json:
                 say(f"Version {job.model_version} serves what version {restore} did.")
         elif as_json:
-            print_json({"versions": [version.model_dump() for version in client.versions()]})
+            print_json({"versions": client.versions()})
         else:
-            rows = [(v.version, v.created_at, _in_words(v.change)) for v in client.versions()]
+            rows = [
+                (v.version, v.created_at, _describe_change(v.change)) for v in client.versions()
+            ]
             print_table(("version", "created", "change"), rows)

@@ -1,4 +1,4 @@
-"""Flags that stand for settings. One that is left out leaves its `HOTROUTE_` variable in force."""
+"""The flags that set `Settings`. If a flag is not given, its `HOTROUTE_` variable applies."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,41 +7,54 @@ import typer
 from pydantic import ValidationError
 
 from hotroute.model.devices import DeviceChoice, PrecisionChoice
+from hotroute.service.cli.flags import FlagGroup, flag
 from hotroute.service.errors import Invalid
 from hotroute.service.settings import RecipeName, Settings
 
-DataDir = Annotated[
-    Path | None, typer.Option(help="The embedded store's folder.", show_default="your data folder")
-]
-RedisUrl = Annotated[str | None, typer.Option(help="Keep everything in this Redis instead.")]
-Device = Annotated[
-    DeviceChoice | None, typer.Option(help="Where the model runs.", show_default="auto")
-]
-Precision = Annotated[
-    PrecisionChoice | None,
-    typer.Option(help="auto is int8 on a CPU, fp16 on a GPU.", show_default="auto"),
-]
-Threads = Annotated[int | None, typer.Option(help="Cores to encode on.", show_default="all")]
-EncoderName = Annotated[
-    str | None, typer.Option(help="For a new store: a hub name, a folder, or bilstm.")
-]
-Recipe = Annotated[RecipeName | None, typer.Option(help="For a new store: how it learns.")]
-RefusalRate = Annotated[
-    float | None,
-    typer.Option(
-        help="The share of in-scope utterances that may be refused.", show_default="0.025"
+_STORE = (
+    flag("data_dir", Path, "The embedded store's folder.", show_default="your data folder"),
+    flag("redis_url", str, "Keep everything in this Redis instead."),
+)
+_RUNTIME = (
+    flag("device", DeviceChoice, "Where the model runs.", show_default="auto"),
+    flag(
+        "precision", PrecisionChoice, "auto is int8 on a CPU, fp16 on a GPU.", show_default="auto"
     ),
-]
-NoAutoRebuild = Annotated[
-    bool, typer.Option("--no-auto-rebuild", help="Do not rebuild when the domains have doubled.")
-]
-LogLevel = Annotated[
-    str | None, typer.Option(help="debug, info, warning or error.", show_default="info")
-]
+    flag("threads", int, "Cores to encode on.", show_default="all"),
+)
+_REFUSAL_RATE = flag(
+    "refusal_rate",
+    float,
+    "The share of in-scope utterances that may be refused.",
+    show_default="0.025",
+)
+_WORKER = (
+    *_STORE,
+    *_RUNTIME,
+    flag("encoder", str, "For a new store: a hub name, a folder, or bilstm."),
+    flag("recipe", RecipeName, "For a new store: how it learns."),
+    flag("no_auto_rebuild", bool, "Do not rebuild when the domains have doubled."),
+    flag("log_level", str, "debug, info, warning or error.", show_default="info"),
+)
+_SERVE = (
+    flag("demo", bool, "Start with twelve domains, in a data folder of their own."),
+    flag("host", str, "The address.", show_default="127.0.0.1"),
+    flag("port", int, "0 takes a free one.", show_default="8000"),
+    flag("no_worker", bool, "Leave jobs to a `hotroute worker` elsewhere."),
+    flag("no_auth", bool, "Without a key, still take requests from anywhere."),
+    _REFUSAL_RATE,
+    *_WORKER,
+)
+_EVALUATE = (
+    flag("encoder", str, "A hub name, a folder, or bilstm."),
+    flag("recipe", RecipeName, "How it learns."),
+    *_RUNTIME,
+    _REFUSAL_RATE,
+)
 
 
-def settings_from(**flags: Any) -> Settings:
-    """A store's flag also wins over a variable that names the other kind of store."""
+def _settings(**flags: Any) -> Settings:
+    """`--data-dir` also overrides HOTROUTE_REDIS_URL, which would otherwise choose the store."""
     given = {
         name: value for name, value in flags.items() if value is not None and value is not False
     }
@@ -54,3 +67,9 @@ def settings_from(**flags: Any) -> Settings:
         name = str(problem["loc"][0])
         source = f"--{name.replace('_', '-')}" if name in given else f"HOTROUTE_{name.upper()}"
         raise Invalid(f"{source}: {problem['msg'].removeprefix('Value error, ')}") from None
+
+
+StoreFlags = Annotated[Settings, FlagGroup(_settings, _STORE)]
+WorkerFlags = Annotated[Settings, FlagGroup(_settings, _WORKER)]
+ServeFlags = Annotated[Settings, FlagGroup(_settings, _SERVE)]
+EvaluateFlags = Annotated[Settings, FlagGroup(_settings, _EVALUATE)]

@@ -6,15 +6,16 @@ from typing import Annotated, Any
 
 import typer
 
-from hotroute.service.cli import reading
 from hotroute.service.cli.changes import Changes, compare
 from hotroute.service.cli.output import json_line, note, print_json, print_table, say
+from hotroute.service.cli.reading import ReadFlags, read_and_report
 from hotroute.service.cli.remote import AsJson, Url, follow, progress_bar
 from hotroute.service.client import Client, JobFailed
 
 
 def import_files(
     files: Annotated[list[Path], typer.Argument(help="Files and folders of examples.")],
+    options: ReadFlags,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what the files hold. Needs no service.")
     ] = False,
@@ -27,22 +28,13 @@ def import_files(
     force: Annotated[
         bool, typer.Option("--force", help="Import even if other domains lose examples.")
     ] = False,
-    as_domain: reading.AsDomain = None,
-    prefix: reading.Prefix = "",
-    no_slots: reading.NoSlots = False,
-    out_of_scope: reading.OutOfScope = None,
-    text_column: reading.TextColumn = None,
-    label_column: reading.LabelColumn = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """Send the domains in files to a running service, all or nothing."""
-    if prune and not prefix:
+    if prune and not options.prefix:
         raise typer.BadParameter("--prune needs --prefix, which says which domains it may delete")
-    options = reading.read_options(
-        as_domain, prefix, no_slots, out_of_scope, text_column, label_column
-    )
-    wanted = reading.read_and_report(files, options).bodies()
+    wanted = read_and_report(files, options).bodies()
     if dry_run:
         _print_domains(wanted, as_json)
         if prune:
@@ -50,10 +42,10 @@ def import_files(
         return
     with Client(url) as client:
         names = [domain.name for domain in client.domains()]
-        mine = {body["name"] for body in wanted}
-        stored = _definitions(client, [name for name in names if name in mine])
-        gone = [name for name in names if prune and name.startswith(prefix) and name not in mine]
-        _send(client, compare(wanted, stored, gone), check=check, force=force, as_json=as_json)
+        in_files = {body["name"] for body in wanted}
+        stored = _definitions(client, [name for name in names if name in in_files])
+        pruned = [n for n in names if prune and n.startswith(options.prefix) and n not in in_files]
+        _send(client, compare(wanted, stored, pruned), check=check, force=force, as_json=as_json)
 
 
 def _send(client: Client, changes: Changes, *, check: bool, force: bool, as_json: bool) -> None:
@@ -112,7 +104,7 @@ def export(
     """Write the domains as JSON Lines, which `import` reads back the same."""
     with Client(url) as client:
         names = [domain.name for domain in client.domains() if domain.name.startswith(prefix)]
-        # All is fetched first, so that a failure leaves an earlier export as it was.
+        # Fetch everything before writing, so that a failure does not damage an earlier export.
         definitions = list(_definitions(client, names))
     if file is None or str(file) == "-":
         for definition in definitions:
