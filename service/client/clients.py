@@ -1,17 +1,17 @@
 """The two clients. They differ only in how they send a request and how they pause."""
 
 import asyncio
-import inspect
 import os
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, get_args
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import httpx
 
-from hotroute.service.client import operations
 from hotroute.service.client.errors import ClientError, Unreachable
-from hotroute.service.client.operations import Request, Steps
+from hotroute.service.client.operations import Operations
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -34,64 +34,55 @@ def _connection(url: str | None, key: str | None, timeout: float) -> dict[str, A
     return {"base_url": base, "headers": headers, "timeout": timeout}
 
 
-def _build(http: httpx.Client | httpx.AsyncClient, step: Request) -> httpx.Request:
-    return http.build_request(step.method, step.path, params=step.params, content=step.body)
+class AsyncClient(Operations):
+    """`Client`, for asyncio."""
+
+    _http: httpx.AsyncClient
+
+    def __init__(self, url: str | None = None, key: str | None = None, timeout: float = 60) -> None:
+        self._http = httpx.AsyncClient(**_connection(url, key, timeout))
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        return await self._http.send(request)
+
+    async def _sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
 
 
-def _unreachable(url: httpx.URL, error: httpx.RequestError) -> Unreachable:
-    cause = str(error) or type(error).__name__
-    remedy = "start `hotroute serve`, or give its address with --url or HOTROUTE_URL"
-    return Unreachable(f"no answer from {operations.origin(url)} ({cause}); {remedy}")
+@dataclass
+class _BlockingOperations(Operations):
+    """Its coroutines block and never suspend, so they run to their end without an event loop."""
+
+    _http: httpx.Client
+
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        return self._http.send(request)
+
+    async def _sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
 
 
-def _blocking(operation: Callable[P, Steps[T]]) -> Callable[Concatenate["Client", P], T]:
+def _blocking(
+    operation: Callable[Concatenate[Operations, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["Client", P], T]:
+    @wraps(operation)
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps, response = operation(*args, **kwargs), None
         try:
-            while True:
-                step = steps.send(response)
-                if isinstance(step, Request):
-                    response = self._http.send(_build(self._http, step))
-                else:
-                    time.sleep(step)
+            operation(_BlockingOperations(self._http), *args, **kwargs).send(None)
         except StopIteration as done:
             result: T = done.value
             return result
-        except httpx.RequestError as error:
-            raise _unreachable(self._http.base_url, error) from error
+        raise AssertionError("A blocking operation was suspended.")
 
-    return _described(method, operation)
-
-
-def _awaitable(
-    operation: Callable[P, Steps[T]],
-) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
-    async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps, response = operation(*args, **kwargs), None
-        try:
-            while True:
-                step = steps.send(response)
-                if isinstance(step, Request):
-                    response = await self._http.send(_build(self._http, step))
-                else:
-                    await asyncio.sleep(step)
-        except StopIteration as done:
-            result: T = done.value
-            return result
-        except httpx.RequestError as error:
-            raise _unreachable(self._http.base_url, error) from error
-
-    return _described(method, operation)
-
-
-def _described(method: T, operation: Callable[..., Any]) -> T:
-    """Lets `help()` show the operation's own name, text and parameters."""
-    own = inspect.signature(operation)
-    first = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
-    result = get_args(own.return_annotation)[-1]
-    signature = own.replace(parameters=[first, *own.parameters.values()], return_annotation=result)
-    vars(method).update(__signature__=signature)
-    method.__doc__ = operation.__doc__
     return method
 
 
@@ -110,52 +101,19 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    classify = _blocking(operations.classify)
-    classify_batch = _blocking(operations.classify_batch)
-    feedback = _blocking(operations.feedback)
-    domains = _blocking(operations.list_domains)
-    domain = _blocking(operations.get_domain)
-    add_domain = _blocking(operations.add_domain)
-    add_domains = _blocking(operations.add_domains)
-    update_domain = _blocking(operations.update_domain)
-    delete_domain = _blocking(operations.delete_domain)
-    rebuild = _blocking(operations.rebuild)
-    versions = _blocking(operations.list_versions)
-    restore_version = _blocking(operations.restore_version)
-    jobs = _blocking(operations.list_jobs)
-    job = _blocking(operations.get_job)
-    cancel_job = _blocking(operations.cancel_job)
-    wait = _blocking(operations.wait_for)
-
-
-class AsyncClient:
-    """`Client`, for asyncio."""
-
-    def __init__(self, url: str | None = None, key: str | None = None, timeout: float = 60) -> None:
-        self._http = httpx.AsyncClient(**_connection(url, key, timeout))
-
-    async def close(self) -> None:
-        await self._http.aclose()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-    classify = _awaitable(operations.classify)
-    classify_batch = _awaitable(operations.classify_batch)
-    feedback = _awaitable(operations.feedback)
-    domains = _awaitable(operations.list_domains)
-    domain = _awaitable(operations.get_domain)
-    add_domain = _awaitable(operations.add_domain)
-    add_domains = _awaitable(operations.add_domains)
-    update_domain = _awaitable(operations.update_domain)
-    delete_domain = _awaitable(operations.delete_domain)
-    rebuild = _awaitable(operations.rebuild)
-    versions = _awaitable(operations.list_versions)
-    restore_version = _awaitable(operations.restore_version)
-    jobs = _awaitable(operations.list_jobs)
-    job = _awaitable(operations.get_job)
-    cancel_job = _awaitable(operations.cancel_job)
-    wait = _awaitable(operations.wait_for)
+    classify = _blocking(Operations.classify)
+    classify_batch = _blocking(Operations.classify_batch)
+    feedback = _blocking(Operations.feedback)
+    domains = _blocking(Operations.domains)
+    domain = _blocking(Operations.domain)
+    add_domain = _blocking(Operations.add_domain)
+    add_domains = _blocking(Operations.add_domains)
+    update_domain = _blocking(Operations.update_domain)
+    delete_domain = _blocking(Operations.delete_domain)
+    rebuild = _blocking(Operations.rebuild)
+    versions = _blocking(Operations.versions)
+    restore_version = _blocking(Operations.restore_version)
+    jobs = _blocking(Operations.jobs)
+    job = _blocking(Operations.job)
+    cancel_job = _blocking(Operations.cancel_job)
+    wait = _blocking(Operations.wait)

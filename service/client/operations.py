@@ -1,9 +1,9 @@
-"""Each operation, written once for both clients: a generator that yields requests and pauses."""
+"""Each operation of the API, written once for both clients."""
 
 import json
 import time
-from collections.abc import Callable, Generator, Iterable, Mapping
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -28,34 +28,199 @@ from hotroute.service.client.replies import (
 _RETRIES = 2
 _PAGE = 1000
 
-
-@dataclass(frozen=True)
-class Request:
-    method: str
-    path: str
-    params: Mapping[str, Any]
-    body: bytes | None
-
-
 T = TypeVar("T")
 R = TypeVar("R", bound=Reply)
-Steps = Generator[Request | float, Any, T]
 Example = str | Mapping[str, Any]
 
 
-def _call(
-    reply: type[R], method: str, path: str, body: object = None, /, **params: object
-) -> Steps[R]:
-    content = None if body is None else json.dumps(body, separators=(",", ":")).encode()
-    request = Request(method, path, _given(**params), content)
-    response: httpx.Response = yield request
-    for _ in range(_RETRIES):
-        delay = response.headers.get("Retry-After", "")
-        if response.status_code not in (429, 503) or not delay.isdecimal() or int(delay) > 5:
-            break
-        yield float(delay)
-        response = yield request
-    return _parse(reply, response)
+class Operations(ABC):
+    _http: httpx.Client | httpx.AsyncClient
+
+    @abstractmethod
+    async def _send(self, request: httpx.Request) -> httpx.Response: ...
+
+    @abstractmethod
+    async def _sleep(self, seconds: float) -> None: ...
+
+    async def classify(
+        self,
+        utterance: str,
+        enabled_domains: Iterable[str] = (),
+        *,
+        restrict: bool = False,
+        top_k: int = 3,
+        explain: bool = False,
+        min_version: int | None = None,
+    ) -> Answer:
+        """Routes one utterance."""
+        body = _without_none(
+            restrict=restrict, top_k=top_k, explain=explain, min_version=min_version
+        )
+        body |= {"utterance": utterance, "enabled_domains": _as_list(enabled_domains)}
+        return await self._call(Answer, "POST", "/classify", body)
+
+    async def classify_batch(self, items: Iterable[str | Mapping[str, Any]]) -> list[Answer]:
+        """Routes up to 1,000 utterances, or bodies of `/classify`, under one version."""
+        bodies = [
+            {"utterance": i} if isinstance(i, str) else dict(i) for i in _as_list(items) or ()
+        ]
+        return (await self._call(Answers, "POST", "/classify/batch", {"items": bodies})).results
+
+    async def feedback(
+        self, /, utterance: str, domain: str | None, *, learn: bool = False, **fields: object
+    ) -> Feedback:
+        """Reports the right answer; None is out of scope. `fields` are those of `/feedback`."""
+        body = {"utterance": utterance, "domain": domain, "learn": learn, **fields}
+        return await self._call(Feedback, "POST", "/feedback", body)
+
+    async def domains(self) -> list[DomainSummary]:
+        """Every domain, all of one version."""
+        found: list[DomainSummary] = []
+        version = None
+        while True:
+            page = await self._call(Domains, "GET", "/domains", limit=_PAGE, offset=len(found))
+            if found and page.model_version != version:
+                found = []
+                continue
+            found, version = found + page.domains, page.model_version
+            if len(found) >= page.total or not page.domains:
+                return found
+
+    async def domain(self, name: str, *, version: int | None = None) -> DomainDetail:
+        """One domain with its examples, as it is or as it was in `version`."""
+        return await self._call(DomainDetail, "GET", _path("domains", name), version=version)
+
+    async def add_domain(
+        self,
+        name: str,
+        examples: Iterable[Example] = (),
+        *,
+        description: str | None = None,
+        availability: Availability | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        overlaps: Iterable[str] | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+        replace: bool = False,
+        wait: bool = True,
+    ) -> Job:
+        """Adds a domain, and returns once it is routable. `replace` overwrites an old one."""
+        body = _without_none(name=name, examples=_as_list(examples), description=description)
+        body |= _without_none(
+            availability=availability, metadata=metadata, overlaps=_as_list(overlaps)
+        )
+        body |= {"force": force, "dry_run": dry_run}
+        method, path = ("PUT", _path("domains", name)) if replace else ("POST", "/domains")
+        return await self._write(method, path, body, wait)
+
+    async def update_domain(self, /, name: str, *, wait: bool = True, **changes: object) -> Job:
+        """`changes` are the fields of a PATCH, such as `add_examples` and `description`."""
+        return await self._write("PATCH", _path("domains", name), changes, wait)
+
+    async def delete_domain(self, name: str, *, wait: bool = True) -> Job:
+        """Removes a domain."""
+        return await self._write("DELETE", _path("domains", name), None, wait)
+
+    async def add_domains(
+        self,
+        domains: Iterable[Mapping[str, Any]],
+        *,
+        replace: bool = False,
+        delete: Iterable[str] = (),
+        force: bool = False,
+        dry_run: bool = False,
+        wait: bool = True,
+    ) -> Job:
+        """Adds and deletes many domains atomically, in one version."""
+        body = _without_none(domains=[dict(domain) for domain in domains], delete=_as_list(delete))
+        body |= {"replace": replace, "force": force, "dry_run": dry_run}
+        return await self._write("POST", "/domains/batch", body, wait)
+
+    async def rebuild(
+        self,
+        *,
+        encoder: str | None = None,
+        recipe: str | None = None,
+        tune: bool | None = None,
+        wait: bool = True,
+    ) -> Job:
+        """Trains everything again from the stored examples. `tune` trains the encoder too."""
+        body = _without_none(encoder=encoder, recipe=recipe, tune=tune)
+        return await self._write("POST", "/rebuild", body, wait)
+
+    async def versions(self) -> list[Version]:
+        """The retained versions, newest first, and at most 10,000."""
+        return (await self._call(Versions, "GET", "/versions", limit=10_000)).versions
+
+    async def restore_version(self, version: int, *, wait: bool = True) -> Job:
+        """Serves an older version again, as a new version."""
+        return await self._write("POST", f"/versions/{version:d}/restore", None, wait)
+
+    async def jobs(self, *, domain: str | None = None, status: str | None = None) -> list[Job]:
+        """Recent jobs."""
+        return (await self._call(Jobs, "GET", "/jobs", domain=domain, status=status)).jobs
+
+    async def job(self, job_id: str) -> Job:
+        """One job in its current state."""
+        return await self._call(Job, "GET", _path("jobs", job_id))
+
+    async def cancel_job(self, job_id: str) -> Job:
+        """Cancels a job that has not ended."""
+        return await self._call(Job, "DELETE", _path("jobs", job_id))
+
+    async def wait(
+        self,
+        job: Job | str,
+        *,
+        timeout: float | None = None,
+        on_progress: Callable[[Job], object] | None = None,
+    ) -> Job:
+        """The job once it has succeeded; otherwise raises `JobFailed`, which holds it."""
+        started = time.monotonic()
+        if isinstance(job, str):
+            job = await self.job(job)
+        while not job.ended:
+            waited = time.monotonic() - started
+            if timeout is not None and waited >= timeout:
+                break
+            if on_progress:
+                on_progress(job)
+            await self._sleep(min(0.5, 0.02 + waited / 10))
+            job = await self.job(job.id)
+        if job.status != "succeeded":
+            raise JobFailed(job)
+        return job
+
+    async def _write(self, method: str, path: str, body: object, wait: bool) -> Job:
+        job = await self._call(Job, method, path, body)
+        return await self.wait(job) if wait else job
+
+    async def _call(
+        self, reply: type[R], method: str, path: str, body: object = None, /, **params: object
+    ) -> R:
+        content = None if body is None else json.dumps(body, separators=(",", ":")).encode()
+        request = self._http.build_request(
+            method, path, params=_without_none(**params), content=content
+        )
+        try:
+            response = await self._send(request)
+            for _ in range(_RETRIES):
+                delay = response.headers.get("Retry-After", "")
+                if (
+                    response.status_code not in (429, 503)
+                    or not delay.isdecimal()
+                    or int(delay) > 5
+                ):
+                    break
+                await self._sleep(float(delay))
+                response = await self._send(request)
+        except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
+            remedy = "start `hotroute serve`, or give its address with --url or HOTROUTE_URL"
+            raise Unreachable(
+                f"no answer from {_origin(request.url)} ({cause}); {remedy}"
+            ) from error
+        return _parse(reply, response)
 
 
 def _parse(reply: type[R], response: httpx.Response) -> R:
@@ -65,15 +230,15 @@ def _parse(reply: type[R], response: httpx.Response) -> R:
         error = response.json()["error"]
         raise Refused(response.status_code, error["code"], error["message"], error.get("field"))
     except (ValueError, LookupError, TypeError) as cause:
-        answered = f"{origin(response.url)} answered {response.status_code}"
+        answered = f"{_origin(response.url)} answered {response.status_code}"
         raise Unreachable(f"{answered}, but not as hotroute does; check the URL") from cause
 
 
-def _given(**fields: object) -> dict[str, Any]:
+def _without_none(**fields: object) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _many(items: Iterable[T] | None) -> list[T] | None:
+def _as_list(items: Iterable[T] | None) -> list[T] | None:
     if isinstance(items, str):
         raise TypeError("expected a list of strings, not one string")
     return None if items is None else list(items)
@@ -84,165 +249,6 @@ def _path(resource: str, name: str) -> str:
     return f"/{resource}/{quote(name, safe='', errors='replace').replace('.', '%2E')}"
 
 
-def classify(
-    utterance: str,
-    enabled_domains: Iterable[str] = (),
-    *,
-    restrict: bool = False,
-    top_k: int = 3,
-    explain: bool = False,
-    min_version: int | None = None,
-) -> Steps[Answer]:
-    """Routes one utterance."""
-    body = _given(restrict=restrict, top_k=top_k, explain=explain, min_version=min_version)
-    body |= {"utterance": utterance, "enabled_domains": _many(enabled_domains)}
-    return (yield from _call(Answer, "POST", "/classify", body))
-
-
-def classify_batch(items: Iterable[str | Mapping[str, Any]]) -> Steps[list[Answer]]:
-    """Routes up to 1,000 utterances, or bodies of `/classify`, under one version."""
-    bodies = [{"utterance": i} if isinstance(i, str) else dict(i) for i in _many(items) or ()]
-    return (yield from _call(Answers, "POST", "/classify/batch", {"items": bodies})).results
-
-
-def feedback(
-    utterance: str, domain: str | None, *, learn: bool = False, **fields: object
-) -> Steps[Feedback]:
-    """Reports the right answer; None is out of scope. `fields` are those of `/feedback`."""
-    body = {"utterance": utterance, "domain": domain, "learn": learn, **fields}
-    return (yield from _call(Feedback, "POST", "/feedback", body))
-
-
-def list_domains() -> Steps[list[DomainSummary]]:
-    """Every domain, all of one version."""
-    found: list[DomainSummary] = []
-    version = None
-    while True:
-        page = yield from _call(Domains, "GET", "/domains", limit=_PAGE, offset=len(found))
-        if found and page.model_version != version:
-            found = []
-            continue
-        found, version = found + page.domains, page.model_version
-        if len(found) >= page.total or not page.domains:
-            return found
-
-
-def get_domain(name: str, *, version: int | None = None) -> Steps[DomainDetail]:
-    """One domain with its examples, as it is or as it was in `version`."""
-    return (yield from _call(DomainDetail, "GET", _path("domains", name), version=version))
-
-
-def add_domain(
-    name: str,
-    examples: Iterable[Example] = (),
-    *,
-    description: str | None = None,
-    availability: Availability | None = None,
-    metadata: Mapping[str, Any] | None = None,
-    overlaps: Iterable[str] | None = None,
-    force: bool = False,
-    dry_run: bool = False,
-    replace: bool = False,
-    wait: bool = True,
-) -> Steps[Job]:
-    """Teaches a domain, and returns once it is routable. `replace` overwrites one that exists."""
-    body = _given(name=name, examples=_many(examples), description=description)
-    body |= _given(availability=availability, metadata=metadata, overlaps=_many(overlaps))
-    body |= {"force": force, "dry_run": dry_run}
-    method, path = ("PUT", _path("domains", name)) if replace else ("POST", "/domains")
-    return (yield from _write(method, path, body, wait))
-
-
-def update_domain(name: str, *, wait: bool = True, **changes: object) -> Steps[Job]:
-    """`changes` are `add_examples`, `remove_examples`, `description` and the rest of a PATCH."""
-    return (yield from _write("PATCH", _path("domains", name), changes, wait))
-
-
-def delete_domain(name: str, *, wait: bool = True) -> Steps[Job]:
-    """Removes a domain."""
-    return (yield from _write("DELETE", _path("domains", name), None, wait))
-
-
-def add_domains(
-    domains: Iterable[Mapping[str, Any]],
-    *,
-    replace: bool = False,
-    delete: Iterable[str] = (),
-    force: bool = False,
-    dry_run: bool = False,
-    wait: bool = True,
-) -> Steps[Job]:
-    """Teaches and deletes many domains in one version: all of it, or nothing."""
-    body = _given(domains=[dict(domain) for domain in domains], delete=_many(delete))
-    body |= {"replace": replace, "force": force, "dry_run": dry_run}
-    return (yield from _write("POST", "/domains/batch", body, wait))
-
-
-def rebuild(
-    *,
-    encoder: str | None = None,
-    recipe: str | None = None,
-    tune: bool | None = None,
-    wait: bool = True,
-) -> Steps[Job]:
-    """Trains everything again from the stored examples. `tune` trains the encoder too."""
-    body = _given(encoder=encoder, recipe=recipe, tune=tune)
-    return (yield from _write("POST", "/rebuild", body, wait))
-
-
-def list_versions() -> Steps[list[Version]]:
-    """The retained versions, newest first, and at most 10,000."""
-    return (yield from _call(Versions, "GET", "/versions", limit=10_000)).versions
-
-
-def restore_version(version: int, *, wait: bool = True) -> Steps[Job]:
-    """Serves an older version again, as a new version."""
-    return (yield from _write("POST", f"/versions/{version:d}/restore", None, wait))
-
-
-def list_jobs(*, domain: str | None = None, status: str | None = None) -> Steps[list[Job]]:
-    """Recent jobs."""
-    return (yield from _call(Jobs, "GET", "/jobs", domain=domain, status=status)).jobs
-
-
-def get_job(job_id: str) -> Steps[Job]:
-    """One job as it stands."""
-    return (yield from _call(Job, "GET", _path("jobs", job_id)))
-
-
-def cancel_job(job_id: str) -> Steps[Job]:
-    """Cancels a job that has not ended."""
-    return (yield from _call(Job, "DELETE", _path("jobs", job_id)))
-
-
-def wait_for(
-    job: Job | str,
-    *,
-    timeout: float | None = None,
-    on_progress: Callable[[Job], object] | None = None,
-) -> Steps[Job]:
-    """The job once it has succeeded; otherwise raises `JobFailed`, which holds it."""
-    started = time.monotonic()
-    if isinstance(job, str):
-        job = yield from get_job(job)
-    while not job.ended:
-        waited = time.monotonic() - started
-        if timeout is not None and waited >= timeout:
-            break
-        if on_progress:
-            on_progress(job)
-        yield min(0.5, 0.02 + waited / 10)
-        job = yield from get_job(job.id)
-    if job.status != "succeeded":
-        raise JobFailed(job)
-    return job
-
-
-def _write(method: str, path: str, body: object, wait: bool) -> Steps[Job]:
-    job = yield from _call(Job, method, path, body)
-    return (yield from wait_for(job)) if wait else job
-
-
-def origin(url: httpx.URL) -> str:
-    """Without the password that a URL may hold."""
+def _origin(url: httpx.URL) -> str:
+    """The scheme and host, without any password in the URL."""
     return f"{url.scheme}://{url.netloc.decode()}"

@@ -58,7 +58,7 @@ class DomainDetail(DomainSummary):
     metadata: dict[str, Any] | None = None
 
     def definition(self) -> dict[str, Any]:
-        """The body that makes this domain again."""
+        """The body of a `POST /domains` that would create this domain."""
         return {
             "name": self.name,
             "description": self.description or "",
