@@ -1,4 +1,4 @@
-"""Blobs, a log and job queues, in Redis or SQLite. The store never reads what it holds."""
+"""Blobs, a log and job queues, in Redis or SQLite. The store does not parse their contents."""
 
 from pathlib import Path
 

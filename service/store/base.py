@@ -1,8 +1,8 @@
-"""The interface that Redis and SQLite each implement once."""
+"""The interface of a store, which Redis and SQLite both implement."""
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -36,7 +36,7 @@ def missing_blob(name: str) -> StoreCorrupt:
 
 @dataclass(frozen=True)
 class Head:
-    """The ends of the log. All are zero or empty before the first version."""
+    """The log's oldest and newest versions. All fields are zero or empty in an empty log."""
 
     first: int
     version: int
@@ -49,7 +49,7 @@ class Entry:
     digest: str
     record: str
     checkpoint: str = ""
-    """The hash of a blob that holds this version whole."""
+    """The hash of a blob that holds the complete manifest of this version."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Queue:
 
 @dataclass(frozen=True)
 class JobWrite:
-    """Puts a job at the back of a lane, or ends it. Either way it loses its lease and tries."""
+    """Appends a job to a lane, or ends it if `lane` is None. Its lease and tries are reset."""
 
     id: str
     lane: Lane | None
@@ -99,7 +99,7 @@ class Change:
     if_digest: str | None = None
     if_lease: Lease | None = None
     needs: Sequence[str] = ()
-    """Blobs that must exist. They count as just written, so a sweep under way spares them."""
+    """Blobs that must exist. Their write time is renewed, so a running sweep keeps them."""
     entries: Sequence[Entry] = ()
     jobs: Sequence[JobWrite] = ()
     counts: Mapping[str, float] = field(default_factory=dict)
@@ -110,7 +110,8 @@ class Store(ABC):
 
     kind: str
 
-    def __init__(self) -> None:
+    def __init__(self, disconnect: Callable[[], None]) -> None:
+        self._disconnect = disconnect
         self._wakeup = Wakeup(self._watch)
 
     def __enter__(self) -> Self:
@@ -121,6 +122,7 @@ class Store(ABC):
 
     def close(self) -> None:
         self._wakeup.close()
+        self._disconnect()
 
     def warnings(self) -> list[str]:
         """Settings under which the store can lose what it has accepted."""
@@ -129,8 +131,8 @@ class Store(ABC):
     def wait(self, timeout: float, since: int | None = None) -> int:
         """Sleep until something may have changed, and return a mark. Never raises.
 
-        Pass the last mark as `since` and a change made in between is not slept through. Only a
-        hint: look at the store after a timeout too.
+        Pass the last mark as `since` to return at once if the store changed after that call.
+        Notifications can be lost, so read the store after a timeout too.
         """
         return self._wakeup.wait(timeout, since)
 
@@ -140,7 +142,7 @@ class Store(ABC):
 
     @abstractmethod
     def _watch(self) -> Iterator[bool]:
-        """Yield often, and say whether the store changed since the last time."""
+        """Yield at short intervals: True if the store changed since the previous yield."""
 
     # Blobs
 
@@ -176,7 +178,7 @@ class Store(ABC):
 
     @abstractmethod
     def entries(self, first: int, last: int) -> list[Entry]:
-        """Those that the log has, oldest first."""
+        """The retained entries in this inclusive range, oldest first."""
 
     @abstractmethod
     def checkpoints(self) -> dict[int, str]: ...
@@ -196,7 +198,7 @@ class Store(ABC):
 
     @abstractmethod
     def jobs(self, ids: Sequence[str]) -> list[StoredJob]:
-        """Those that exist, in the order asked for."""
+        """The jobs with these ids, in the same order. Unknown ids are skipped."""
 
     @abstractmethod
     def find_job(self, key: str) -> str | None: ...
@@ -210,11 +212,11 @@ class Store(ABC):
 
     @abstractmethod
     def renew(self, lease: Lease, seconds: float, progress: float) -> bool:
-        """False once the job has ended, moved or been taken by another."""
+        """False once the job has ended, moved or been leased by another worker."""
 
     @abstractmethod
     def release(self, lease: Lease) -> None:
-        """Hand the job back. This refunds the try, even if another has taken the job since."""
+        """Give up the lease. It does not count as a try, even if the job was leased again since."""
 
     # Clean-up
 
@@ -235,7 +237,7 @@ class Store(ABC):
 
     @abstractmethod
     def sweep(self, hashes: Sequence[str], moment: float) -> int:
-        """Delete those that are still from before this moment, and say how many."""
+        """Delete these blobs unless they were written or needed since. Return how many."""
 
     @abstractmethod
     def forget(self, ids: Sequence[str]) -> None:
@@ -243,6 +245,6 @@ class Store(ABC):
 
 
 def chunks(blob: bytes) -> list[memoryview]:
-    """At least one, so that an empty blob exists too."""
+    """Always at least one chunk, so that an empty blob is stored too."""
     view = memoryview(blob)
     return [view[start : start + CHUNK_BYTES] for start in range(0, len(blob) or 1, CHUNK_BYTES)]

@@ -34,26 +34,22 @@ class RedisStore(Store):
     kind = "redis"
 
     def __init__(self, url: str) -> None:
-        super().__init__()
         self._link = RedisLink(url)
-
-    def close(self) -> None:
-        super().close()
-        self._link.close()
+        super().__init__(self._link.close)
 
     def warnings(self) -> list[str]:
         return self._link.warnings()
 
     def _watch(self) -> Iterator[bool]:
         with self._link.client() as client, client.pubsub() as listener:
-            # The confirmation counts as a change, which covers the time spent unsubscribed.
+            # The confirmation is reported as a change, in case one was missed before subscribing.
             listener.subscribe(scripts.CHANNEL)
             pinged = time.monotonic()
             while True:
                 message = listener.get_message(timeout=LISTEN_SECONDS)
                 yield message is not None and message["type"] != "pong"
                 if time.monotonic() - pinged > PING_SECONDS:
-                    # Only a write reveals a connection that died without a word.
+                    # A connection that was dropped silently is only detected by writing to it.
                     listener.ping()
                     pinged = time.monotonic()
 
@@ -96,13 +92,11 @@ class RedisStore(Store):
         ]
 
     def checkpoints(self) -> dict[int, str]:
-        with self._link.client() as client:
-            found = client.hgetall(PREFIX + "checkpoints")
-        return {int(version): name.decode() for version, name in found.items()}
+        return {int(version): name for version, name in self._read_hash("checkpoints").items()}
 
     def apply(self, change: Change) -> bool:
         fields = {name: value for name, value in vars(change).items() if value is not None}
-        return _done(self._link.run(scripts.APPLY, json.dumps(fields, default=vars)))
+        return _applied(self._link.run(scripts.APPLY, json.dumps(fields, default=vars)))
 
     def queue(self) -> Queue:
         revision, now, *lists = self._link.run(scripts.QUEUE, *LANES)
@@ -122,9 +116,7 @@ class RedisStore(Store):
         return job_id.decode() if job_id else None
 
     def counts(self) -> dict[str, float]:
-        with self._link.client() as client:
-            found = client.hgetall(PREFIX + "counts")
-        return {name.decode(): float(value) for name, value in found.items()}
+        return {name: float(value) for name, value in self._read_hash("counts").items()}
 
     def lease(self, lane: Lane, token: str, seconds: float, device: str) -> StoredJob | None:
         row = self._link.run(scripts.LEASE, lane, token, seconds, device)
@@ -140,7 +132,7 @@ class RedisStore(Store):
         self._link.run(scripts.HOLD, name, seconds)
 
     def cut(self, first: Entry) -> bool:
-        return _done(self._link.run(scripts.CUT, first.version, first.digest, first.checkpoint))
+        return _applied(self._link.run(scripts.CUT, first.version, first.digest, first.checkpoint))
 
     def blobs_before(self, moment: float) -> list[str]:
         with self._link.client() as client:
@@ -154,13 +146,17 @@ class RedisStore(Store):
         for some in _batches(ids):
             self._link.run(scripts.FORGET, *some)
 
+    def _read_hash(self, key: str) -> dict[str, str]:
+        with self._link.client() as client:
+            return {k.decode(): v.decode() for k, v in client.hgetall(PREFIX + key).items()}
+
 
 def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    """Redis does one thing at a time, so no single call may be long."""
+    """Redis is single-threaded, so a long call would block every other client."""
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
-def _done(reply: int | bytes) -> bool:
+def _applied(reply: int | bytes) -> bool:
     if isinstance(reply, bytes):
         raise missing_blob(reply.decode())
     return bool(reply)

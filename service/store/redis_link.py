@@ -1,4 +1,4 @@
-"""The connection to Redis: its URL, its errors in our words, and the server's settings."""
+"""The connection to Redis: parsing its URL, translating its errors, and checking its settings."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,7 +33,7 @@ class RedisLink:
         try:
             yield self._client
         except redis.RedisError as error:
-            raise self._explain(error) from None
+            raise self._translate(error) from None
 
     def run(self, source: str, *args: str | float | memoryview) -> Any:
         with self.client() as client:
@@ -54,7 +54,7 @@ class RedisLink:
             if settings.get(name, safe) != safe
         ]
 
-    def _explain(self, error: redis.RedisError) -> StoreError:
+    def _translate(self, error: redis.RedisError) -> StoreError:
         text = str(error)
         if password := self._pool.connection_kwargs.get("password"):
             text = text.replace(password, "***")
@@ -89,7 +89,7 @@ def _pool(url: str) -> redis.ConnectionPool:
     try:
         parts = urlsplit(url)
         if parts.scheme != "unix" and "@" in parts.path + parts.query + parts.fragment:
-            # A bare / ? or # has cut the password short, and its start would pass for the host.
+            # An unescaped / ? or # is in the password, whose start would be read as the host.
             raise ValueError
         pool = redis.BlockingConnectionPool.from_url(
             url,

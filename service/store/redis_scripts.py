@@ -42,7 +42,7 @@ for i = 1, #ARGV, 4 do
   local hash, number, count = ARGV[i], tonumber(ARGV[i + 1]), tonumber(ARGV[i + 2])
   touch(hash)
   redis.call('HSET', P .. 'blob:' .. hash, number, ARGV[i + 3])
-  -- The count comes last, and marks the blob as whole.
+  -- The count is written last, and marks the blob as complete.
   if number == count - 1 then redis.call('HSET', P .. 'blob:' .. hash, 'chunks', count) end
 end
 """

@@ -29,12 +29,8 @@ class SqliteStore(Store):
     kind = "sqlite"
 
     def __init__(self, folder: Path) -> None:
-        super().__init__()
         self._file = SqliteFile(folder)
-
-    def close(self) -> None:
-        super().close()
-        self._file.close()
+        super().__init__(self._file.close)
 
     def _watch(self) -> Iterator[bool]:
         seen = None
@@ -67,24 +63,23 @@ class SqliteStore(Store):
             return _head(db)
 
     def entries(self, first: int, last: int) -> list[Entry]:
-        with self._file.read() as db:
-            rows = db.execute(
-                "SELECT version, digest, CAST(record AS BLOB), coalesce(hash, '') FROM log "
-                "LEFT JOIN checkpoints USING (version) WHERE version BETWEEN ? AND ? ORDER BY 1",
-                (first, last),
-            )
-            return [
-                Entry(version, digest, record.decode(errors="replace"), checkpoint)
-                for version, digest, record, checkpoint in rows
-            ]
+        rows = self._file.query(
+            "SELECT version, digest, CAST(record AS BLOB), coalesce(hash, '') FROM log "
+            "LEFT JOIN checkpoints USING (version) WHERE version BETWEEN ? AND ? ORDER BY 1",
+            first,
+            last,
+        )
+        return [
+            Entry(version, digest, record.decode(errors="replace"), checkpoint)
+            for version, digest, record, checkpoint in rows
+        ]
 
     def checkpoints(self) -> dict[int, str]:
-        with self._file.read() as db:
-            return dict(db.execute("SELECT version, hash FROM checkpoints"))
+        return dict(self._file.query("SELECT version, hash FROM checkpoints"))
 
     def apply(self, change: Change) -> bool:
         def work(db: Connection) -> bool:
-            if not _holds(db, change):
+            if not _conditions_hold(db, change):
                 return False
             _touch(db, change.needs)
             _write(db, change)
@@ -109,13 +104,10 @@ class SqliteStore(Store):
 
     def find_job(self, key: str) -> str | None:
         query = "SELECT id FROM jobs WHERE key = ? ORDER BY position DESC LIMIT 1"
-        with self._file.read() as db:
-            row = db.execute(query, (key,)).fetchone()
-            return row[0] if row else None
+        return next((job_id for (job_id,) in self._file.query(query, key)), None)
 
     def counts(self) -> dict[str, float]:
-        with self._file.read() as db:
-            return dict(db.execute("SELECT name, value FROM counts"))
+        return dict(self._file.query("SELECT name, value FROM counts"))
 
     def lease(self, lane: Lane, token: str, seconds: float, device: str) -> StoredJob | None:
         def work(db: Connection) -> StoredJob | None:
@@ -129,19 +121,18 @@ class SqliteStore(Store):
             db.execute("REPLACE INTO tries VALUES (?, ?)", (job_id, token))
             return _job(db, job_id)
 
-        # An idle worker only reads, so it never stands in a writer's way.
+        # Check without the write lock first, so that an idle worker never blocks a writer.
         with self._file.read() as db:
             if _free_job(db, lane, token) is None:
                 return None
         return self._file.write(work)
 
     def renew(self, lease: Lease, seconds: float, progress: float) -> bool:
+        query = "UPDATE jobs SET expires = ?, progress = ? WHERE id = ? AND token = ?"
+
         def work(db: Connection) -> bool:
-            updated = db.execute(
-                "UPDATE jobs SET expires = ?, progress = ? WHERE id = ? AND token = ?",
-                (time.time() + seconds, progress, lease.job, lease.token),
-            )
-            return updated.rowcount > 0
+            values = (time.time() + seconds, progress, lease.job, lease.token)
+            return db.execute(query, values).rowcount > 0
 
         return self._file.write(work)
 
@@ -174,9 +165,8 @@ class SqliteStore(Store):
         return self._file.write(work)
 
     def blobs_before(self, moment: float) -> list[str]:
-        with self._file.read() as db:
-            rows = db.execute("SELECT hash FROM blobs WHERE touched < ?", (moment,))
-            return [name for (name,) in rows]
+        rows = self._file.query("SELECT hash FROM blobs WHERE touched < ?", moment)
+        return [name for (name,) in rows]
 
     def sweep(self, hashes: Sequence[str], moment: float) -> int:
         def unlist(db: Connection) -> int:
@@ -185,9 +175,8 @@ class SqliteStore(Store):
             return db.executemany(query, rows).rowcount
 
         swept = self._file.write(unlist)
-        with self._file.read() as db:
-            rows = db.execute("SELECT rowid FROM chunks WHERE hash NOT IN (SELECT hash FROM blobs)")
-            orphans = [row for (row,) in rows]
+        query = "SELECT rowid FROM chunks WHERE hash NOT IN (SELECT hash FROM blobs)"
+        orphans = [row for (row,) in self._file.query(query)]
         while orphans:
             del orphans[: self._file.write(partial(_erase_some, orphans))]
             self._file.shrink()
@@ -235,7 +224,7 @@ def _free_job(db: Connection, lane: Lane, token: str) -> str | None:
     return next(ours, None) or next(free, None)
 
 
-def _holds(db: Connection, change: Change) -> bool:
+def _conditions_hold(db: Connection, change: Change) -> bool:
     if change.if_revision is not None and change.if_revision != _revision(db):
         return False
     if change.if_digest is not None and change.if_digest != _head(db).digest:

@@ -1,4 +1,4 @@
-"""The SQLite file: its schema, connections, transactions and spare room."""
+"""The SQLite file: its schema, connections, transactions and reserved disk space."""
 
 import errno
 import shutil
@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hotroute.service.errors import StoreCorrupt, StoreError, StoreFull, StoreUnreachable
 from hotroute.service.store.base import FORMAT, newer_format
@@ -65,7 +65,7 @@ class SqliteFile:
             finally:
                 self._idle.append(db)
         except (sqlite3.Error, OSError) as error:
-            raise self._explain(error) from error
+            raise self._translate(error) from error
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -74,11 +74,16 @@ class SqliteFile:
             self._check_format(db)
             yield db
 
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        """The rows of one SELECT."""
+        with self.read() as db:
+            return db.execute(sql, parameters).fetchall()
+
     def write(self, work: Callable[[sqlite3.Connection], T], *, use_reserve: bool = True) -> T:
         """Run one transaction.
 
-        A spare file holds some room. On a full disk it is given up, so that jobs can still end
-        and space can be freed; writes that may not use it are refused until it fits again.
+        A reserve file occupies some disk space. It is deleted when the disk is full, so that jobs
+        can still end and free space. Other writes are refused until it can be created again.
         """
         try:
             return self._transact(work, use_reserve)
@@ -131,11 +136,11 @@ class SqliteFile:
         if found > FORMAT:
             raise newer_format(f"The store in {self._path.parent}", found)
 
-    def _explain(self, error: sqlite3.Error | OSError) -> StoreError:
+    def _translate(self, error: sqlite3.Error | OSError) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         no_space = getattr(error, "errno", None) == errno.ENOSPC
         if code == sqlite3.SQLITE_IOERR and shutil.disk_usage(self._path.parent).free == 0:
-            # Not even the log's index fits, which readers need too.
+            # There is no room for the write-ahead log's index, which even readers need.
             self._reserve.unlink(missing_ok=True)
             no_space = True
         if no_space or code == sqlite3.SQLITE_FULL:
@@ -167,7 +172,7 @@ def _create(db: sqlite3.Connection) -> None:
             db.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
             break
         except sqlite3.OperationalError as error:
-            # A replica and its worker start together, and this switch does not wait its turn.
+            # A replica and its worker start together, and this PRAGMA ignores the busy timeout.
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)

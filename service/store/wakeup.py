@@ -45,5 +45,5 @@ class Wakeup:
                     if changed:
                         self.notify()
             except StoreError:
-                # Waiters time out and meet the error in their own calls.
+                # Waiting threads time out, and get the error from their next call to the store.
                 self._closed.wait(RETRY_SECONDS)
