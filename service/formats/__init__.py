@@ -20,16 +20,16 @@ def read_files(paths: Iterable[str | Path], options: ReadOptions | None = None) 
     """Reads files and folders as one set: examples with the same label make one domain."""
     found = Findings(options or ReadOptions())
     for path in dict.fromkeys(map(Path, paths)):
-        before = _progress(found)
+        before = _counts(found)
         if path.is_dir():
             read_folder(from_folder(path), found)
         elif path.exists():
             read_file(from_file(path), found)
         else:
             raise FileError(path, "there is no such file or folder")
-        # An empty file is what a failed export leaves, and --prune would act on it.
-        if _progress(found) == before:
-            raise _nothing(str(path), found)
+        # A failed export leaves an empty file, and --prune would then delete its domains.
+        if _counts(found) == before:
+            raise _no_examples(str(path), found)
     return _finish("the files", found)
 
 
@@ -42,17 +42,17 @@ def read_upload(
     return _finish(filename, found, limits)
 
 
-def _progress(found: Findings) -> tuple[int, int, int]:
+def _counts(found: Findings) -> tuple[int, int, int]:
     return len(found.samples), len(found.definitions), len(found.vocabulary)
 
 
 def _finish(name: str, found: Findings, limits: Limits | None = None) -> ImportResult:
-    reading = assemble(found, limits)
-    if not reading.domains:
-        raise _nothing(name, found)
-    return reading
+    result = assemble(found, limits)
+    if not result.domains:
+        raise _no_examples(name, found)
+    return result
 
 
-def _nothing(name: str, found: Findings) -> FileError:
+def _no_examples(name: str, found: Findings) -> FileError:
     skipped = "".join(f"; skipped {s.reason}: {s.count}" for s in found.skipped.values())
     return FileError(name, f"found no examples or descriptions{skipped}")

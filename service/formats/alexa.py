@@ -5,7 +5,7 @@ import re
 from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part
+from hotroute.service.formats.phrases import Part, split_markup
 from hotroute.service.formats.sources import FileError
 
 # {slot}, or {some words|slot} as AMAZON.LITERAL had it
@@ -36,13 +36,11 @@ def read_alexa(document: Node, found: Findings) -> None:
 
 
 def _parts(sample: Node, types: dict[str, str]) -> list[Part]:
+    def slot(match: re.Match[str]) -> Part:
+        return Part(match[1], match[2].strip(), types.get(match[2].strip(), ""))
+
     text = sample.text()
-    parts, position = [], 0
-    for match in _SLOT.finditer(text):
-        slot = match[2].strip()
-        parts += [Part(text[position : match.start()]), Part(match[1], slot, types.get(slot, ""))]
-        position = match.end()
-    parts.append(Part(text[position:]))
+    parts = split_markup(text, _SLOT, slot)
     if any(brace in (part.text or "") for part in parts for brace in "{}"):
         raise FileError(sample, f"the braces in {excerpt(text)} do not pair up")
     return parts

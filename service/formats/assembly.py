@@ -1,4 +1,4 @@
-"""From what the readers found to the domains that the API takes."""
+"""Builds validated domains from what the readers found."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,7 @@ class ImportResult:
 
 
 @dataclass
-class _Draft:
+class _PendingDomain:
     where: Node | str
     fields: dict[str, Any] = field(default_factory=dict)
     examples: list[Any] = field(default_factory=list)
@@ -41,24 +41,17 @@ class _Draft:
 
 
 def assemble(found: Findings, limits: Limits | None) -> ImportResult:
-    drafts: dict[str, _Draft] = {}
+    pending: dict[str, _PendingDomain] = {}
     for node in found.definitions:
-        _add_definition(drafts, node, found)
-    warnings = _add_samples(drafts, found)
-    taught = {sample.label for sample in found.samples}
+        _add_definition(pending, node, found)
+    warnings = _add_samples(pending, found)
+    with_examples = {sample.label for sample in found.samples}
     for label in dict.fromkeys(found.declared):
-        if label not in taught:
+        if label not in with_examples:
             found.skip("intents without examples", label)
-    domains = [_validate(name, draft, limits) for name, draft in drafts.items()]
-    return ImportResult(domains, list(found.skipped.values()), warnings + _near_twins(drafts))
-
-
-def _draft(drafts: dict[str, _Draft], label: str, never: bool, where: Node | str) -> _Draft:
-    if label not in drafts:
-        drafts[label] = _Draft(where)
-    if never:
-        drafts[label].fields["availability"] = "never"
-    return drafts[label]
+    domains = [_validate(name, domain, limits) for name, domain in pending.items()]
+    warnings += _spelling_warnings(pending)
+    return ImportResult(domains, list(found.skipped.values()), warnings)
 
 
 def _domain_name(label: str, never: bool, found: Findings) -> str:
@@ -68,12 +61,12 @@ def _domain_name(label: str, never: bool, found: Findings) -> str:
     return found.options.prefix + label
 
 
-def _add_samples(drafts: dict[str, _Draft], found: Findings) -> list[str]:
-    """Gives the warnings."""
+def _add_samples(pending: dict[str, _PendingDomain], found: Findings) -> list[str]:
+    """Returns warnings."""
     fallbacks = FALLBACKS | found.fallbacks | set(found.options.out_of_scope)
     unfilled: dict[str, None] = {}
     for part in (part for sample in found.samples for part in sample.parts if part.entity):
-        found.vocabulary.notice(part.entity, part.text or "")
+        found.vocabulary.add_used(part.entity, part.text or "")
     undecided: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for sample in found.samples:
         label = OUT_OF_SCOPE if sample.label is None else nfc(sample.label).strip()
@@ -87,12 +80,13 @@ def _add_samples(drafts: dict[str, _Draft], found: Findings) -> list[str]:
                 del example["slots"]
             elif sample.annotated is None:
                 undecided[name].append(example)
+            domain = pending.setdefault(name, _PendingDomain(sample.where))
             if never:
+                domain.fields["availability"] = "never"
                 example.pop("intent", None)
-            draft = _draft(drafts, name, never, sample.where)
-            draft.examples.append(example)
-            draft.places.append(sample.where)
-    _settle_slots(list(undecided.values()), found)
+            domain.examples.append(example)
+            domain.places.append(sample.where)
+    _drop_unannotated_slots(list(undecided.values()), found)
     if not unfilled:
         return []
     names = ", ".join(map(excerpt, list(unfilled)[:20]))
@@ -114,8 +108,8 @@ def _examples(sample: Sample, label: str, found: Findings) -> Iterator[dict[str,
         yield example
 
 
-def _settle_slots(domains: list[list[dict[str, Any]]], found: Findings) -> None:
-    """A domain whose examples mark no slot at all is not taught that it has none."""
+def _drop_unannotated_slots(domains: list[list[dict[str, Any]]], found: Findings) -> None:
+    """If no example of a domain marks a slot, its examples count as not annotated."""
     used: list[str] = []
     for examples in domains:
         values = [e["utterance"][s["start"] : s["end"]] for e in examples for s in e["slots"]]
@@ -124,17 +118,17 @@ def _settle_slots(domains: list[list[dict[str, Any]]], found: Findings) -> None:
             for example in examples:
                 del example["slots"]
     if found.options.slots:
-        for synonym in found.vocabulary.synonyms_beyond(used):
+        for synonym in found.vocabulary.unused_synonyms(used):
             found.skip("synonyms that no example uses as a slot", synonym)
 
 
-def _add_definition(drafts: dict[str, _Draft], node: Node, found: Findings) -> None:
+def _add_definition(pending: dict[str, _PendingDomain], node: Node, found: Findings) -> None:
     label = nfc(node["name"].text()).strip()
     fields = {key: child.value for key, child in node.entries() if key not in ("name", "examples")}
     never = fields.get("availability") == "never" or label in found.options.out_of_scope
     if label in FALLBACKS and "availability" not in fields:
         never = True
-    draft = _draft(drafts, _domain_name(label, never, found), never, node)
+    domain = pending.setdefault(_domain_name(label, never, found), _PendingDomain(node))
     examples = [(item, _defined_example(item, found)) for item in node["examples"]]
     if found.options.as_domain is not None and not never:
         if description := node["description"].optional_text().strip():
@@ -142,13 +136,13 @@ def _add_definition(drafts: dict[str, _Draft], node: Node, found: Findings) -> N
         examples = [(item, {"intent": label} | example) for item, example in examples]
     else:
         if never:
-            fields["availability"] = "never"
+            fields["availability"] = domain.fields["availability"] = "never"
         for key, value in fields.items():
-            if draft.fields.setdefault(key, value) != value:
-                cause = f"{excerpt(label)} has another {key} in {draft.where}; rename one of them"
+            if domain.fields.setdefault(key, value) != value:
+                cause = f"{excerpt(label)} has another {key} in {domain.where}; rename one of them"
                 raise FileError(node, cause)
-    draft.places += [item for item, _ in examples]
-    draft.examples += [example for _, example in examples]
+    domain.places += [item for item, _ in examples]
+    domain.examples += [example for _, example in examples]
 
 
 def _defined_example(item: Node, found: Findings) -> dict[str, Any]:
@@ -162,38 +156,37 @@ def _defined_example(item: Node, found: Findings) -> dict[str, Any]:
     return example
 
 
-def _validate(name: str, draft: _Draft, limits: Limits | None) -> DomainDefinition:
-    examples = [e["utterance"] if e.keys() == {"utterance"} else e for e in draft.examples]
-    body = {"name": name, **draft.fields, "examples": examples}
+def _validate(name: str, domain: _PendingDomain, limits: Limits | None) -> DomainDefinition:
+    examples = [e["utterance"] if e.keys() == {"utterance"} else e for e in domain.examples]
+    body = {"name": name, **domain.fields, "examples": examples}
     try:
         # YAML's offsets are text, which a strict model would refuse.
         return DomainDefinition.model_validate(body, strict=False, context=limits)
     except ValidationError as error:
         problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
-        raise _explain(name, draft, problem["loc"], problem["msg"]) from None
+        raise _file_error(name, domain, problem["loc"], problem["msg"]) from None
 
 
-def _explain(name: str, draft: _Draft, steps: Steps, message: str) -> FileError:
+def _file_error(name: str, domain: _PendingDomain, steps: Steps, message: str) -> FileError:
     index = steps[1] if len(steps) > 1 and steps[0] == "examples" else None
-    where = draft.places[index] if isinstance(index, int) else draft.where
+    where = domain.places[index] if isinstance(index, int) else domain.where
     keys = [step for step in steps if isinstance(step, str) and step.isidentifier()]
     subject = f"{excerpt('.'.join(keys))} of the domain" if keys else "the domain"
     return FileError(where, f"{subject} {excerpt(name)}: {message.removeprefix('Value error, ')}")
 
 
-def _near_twins(drafts: dict[str, _Draft]) -> list[str]:
+def _spelling_warnings(pending: dict[str, _PendingDomain]) -> list[str]:
     """Labels that differ only in letter case or punctuation are most often one label, mistyped."""
-    warnings = _twins("domains", ((name, draft.where) for name, draft in drafts.items()))
-    for draft in drafts.values():
-        rows = list(zip(draft.examples, draft.places, strict=True))
-        warnings += _twins("intents", ((e["intent"], at) for e, at in rows if e.get("intent")))
-        warnings += _twins(
-            "slots", ((s["name"], at) for e, at in rows for s in e.get("slots") or ())
-        )
+    warnings = _similar_labels("domains", ((name, each.where) for name, each in pending.items()))
+    for domain in pending.values():
+        rows = list(zip(domain.examples, domain.places, strict=True))
+        intents = ((e["intent"], where) for e, where in rows if e.get("intent"))
+        slots = ((slot["name"], where) for e, where in rows for slot in e.get("slots") or ())
+        warnings += _similar_labels("intents", intents) + _similar_labels("slots", slots)
     return warnings[:20]
 
 
-def _twins(kind: str, labels: Iterable[tuple[str, Node | str]]) -> list[str]:
+def _similar_labels(kind: str, labels: Iterable[tuple[str, Node | str]]) -> list[str]:
     places: dict[str, Node | str] = {}
     for label, where in labels:
         places.setdefault(label, where)

@@ -14,7 +14,7 @@ TEXT = ("text", "utterance", "sentence")
 LABEL = ("label", "intent", "domain", "category")
 OTHER_TEXT = ("utterances", "sentences", "query", "question", "phrase", "example", "message")
 OTHER_LABEL = ("labels", "intents", "intent_name", "class", "route")
-"""These count only where none of the usual names is there."""
+"""The OTHER_ names are used only if none of the usual names is present."""
 
 
 @dataclass(frozen=True)

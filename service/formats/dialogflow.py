@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.json_text import parse_json
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part
+from hotroute.service.formats.phrases import Part, split_markup
 from hotroute.service.formats.sources import FileError, Source
 
 # intents/NAME_usersays_LANGUAGE.json and entities/NAME_entries_LANGUAGE.json
@@ -71,7 +71,7 @@ def _parts(phrase: Node) -> list[Part]:
     for chunk in phrase["data"]:
         text, entity = chunk["text"].optional_text(), chunk["meta"].optional_text().lstrip("@")
         if phrase["isTemplate"].value:
-            parts += _template(text)
+            parts += split_markup(text, _REFERENCE, _blank)
         elif entity and entity != "sys.ignore":
             parts.append(Part(text, chunk["alias"].optional_text() or entity, entity))
         else:
@@ -79,10 +79,6 @@ def _parts(phrase: Node) -> list[Part]:
     return parts
 
 
-def _template(text: str) -> list[Part]:
-    parts, position = [], 0
-    for match in _REFERENCE.finditer(text):
-        entity, slot = match[1], match[2] or match[1].removeprefix("sys.")
-        parts += [Part(text[position : match.start()]), Part(None, slot, entity)]
-        position = match.end()
-    return [*parts, Part(text[position:])]
+def _blank(reference: re.Match[str]) -> Part:
+    entity, slot = reference.groups()
+    return Part(None, slot or entity.removeprefix("sys."), entity)

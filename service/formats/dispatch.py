@@ -38,7 +38,7 @@ Plan = list[tuple[Reader | None, Node]]
 
 def read_file(source: Source, found: Findings) -> None:
     if source.suffix in (*JSON, *YAML):
-        _follow(_readers(source, found), found)
+        _run(_readers(source, found), found)
     elif source.suffix == ".xlsx":
         read_workbook(source, found)
     elif source.suffix in TABLES:
@@ -60,25 +60,23 @@ def read_folder(sources: list[Source], found: Findings) -> None:
         read_dialogflow(sources, found)
         return
     plans = {s: _plan(s, found) for s in sources if s.suffix in YAML}
+    others: set[Source] = set()
     if not any(reader is read_rasa for plan in plans.values() for reader, _ in plan):
         plans |= {s: _plan(s, found) for s in sources if s.suffix in JSON}
-        others = [s for s in sources if s.suffix in (*TABLES, ".lu")]
+        others = {s for s in sources if s.suffix in (*TABLES, ".lu")}
         if not others and not any(plans.values()):
-            others = [s for s in sources if s.suffix == ".txt"]
-    else:
-        others = []
-    plain = set(others)
+            others = {s for s in sources if s.suffix == ".txt"}
     for source in sources:
-        if source in plain:
+        if source in others:
             read_file(source, found)
         elif plans.get(source):
-            _follow(plans[source], found)
+            _run(plans[source], found)
         else:
             found.skip("other files in the folder", source.name)
 
 
 def _plan(source: Source, found: Findings) -> Plan:
-    """Empty unless the file clearly holds examples: many a settings file looks like a record."""
+    """Empty unless the file clearly holds examples, since a settings file can look like a row."""
     plan = _readers(source, found)
     for reader, document in plan:
         lone_record = reader is read_record and len(plan) == 1 and not is_definition(document)
@@ -92,7 +90,7 @@ def _readers(source: Source, found: Findings) -> Plan:
     return [(_reader(document, found), document) for document in documents]
 
 
-def _follow(plan: Plan, found: Findings) -> None:
+def _run(plan: Plan, found: Findings) -> None:
     for reader, document in plan:
         if reader is None:
             raise _unknown(document, found)

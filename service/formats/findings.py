@@ -1,4 +1,4 @@
-"""What the readers have found so far, in no format's terms."""
+"""What the readers have found so far, in a form that all formats share."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from hotroute.service.formats.phrases import Part, Span, cut, innermost
 from hotroute.service.formats.sources import FileError
 from hotroute.service.formats.vocabulary import Vocabulary
 
-NAMED = 100
+MAX_NAMES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class Sample:
     """None is out of scope."""
     parts: Sequence[Part]
     annotated: bool | None = None
-    """Whether slots were looked for. None: they were if any example of its domain has one."""
+    """Whether its slots are annotated. None means yes if any example of its domain has a slot."""
     intent: str = ""
     enabled_domains: Sequence[str] = ()
 
@@ -30,7 +30,7 @@ class Skipped:
     reason: str
     count: int = 0
     names: list[str] = field(default_factory=list)
-    """The first hundred different ones."""
+    """The first hundred distinct names."""
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Findings:
     def skip(self, reason: str, name: object) -> None:
         skipped = self.skipped.setdefault(reason, Skipped(reason))
         skipped.count += 1
-        if skipped.count <= NAMED or (isinstance(name, str) and len(skipped.names) < NAMED):
+        if skipped.count <= MAX_NAMES or (isinstance(name, str) and len(skipped.names) < MAX_NAMES):
             shown = str(name)[-200:].encode(errors="replace").decode()
             if shown not in skipped.names:
                 skipped.names.append(shown)

@@ -1,7 +1,6 @@
 """The `.lu` files of Bot Framework and LUIS."""
 
 import re
-from collections.abc import Iterator
 
 from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings
@@ -9,7 +8,7 @@ from hotroute.service.formats.luis_markup import add_utterance
 from hotroute.service.formats.sources import FileError, Source
 
 Line = tuple[str, str]
-"""Its place and its text."""
+"""A line's location, for messages, and its text."""
 
 _LINK = re.compile(r"\[[^\[\]]*\]\([^()|]*[./*#][^()|]*\)")
 _ENTITY = re.compile(r"""@\s*([^\s=]+)\s*("[^"]*"|'[^']*'|[^\s=(]*)""")
@@ -47,7 +46,7 @@ def read_lu(source: Source, found: Findings) -> None:
             found.skip("entity definitions that give no values", where)
 
 
-def _sections(source: Source, found: Findings) -> Iterator[tuple[Line, list[Line]]]:
+def _sections(source: Source, found: Findings) -> list[tuple[Line, list[Line]]]:
     """Each heading or definition, with the list items under it."""
     sections: list[tuple[Line, list[Line]]] = []
     fenced = False
@@ -66,7 +65,7 @@ def _sections(source: Source, found: Findings) -> Iterator[tuple[Line, list[Line
         else:
             remedy = "an intent starts with '#', and each example under it with '-'"
             raise FileError(where, f"cannot read {excerpt(line)}; {remedy}")
-    return iter(sections)
+    return sections
 
 
 def _read_list(entity: str, items: list[Line], found: Findings) -> None:

@@ -35,7 +35,7 @@ def read_luis(document: Node, found: Findings) -> None:
 
 
 def _spans(labels: Node) -> Iterator[Span]:
-    """Children come first, so that one as long as its parent is the one kept."""
+    """Children come first, so a child is kept if it has the same span as its parent."""
     for label in labels:
         yield from _spans(label["children"])
         start, last = label["startPos"].integer(), label["endPos"].integer()

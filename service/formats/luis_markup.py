@@ -11,7 +11,7 @@ from hotroute.service.formats.phrases import Part, Span, slot_name
 from hotroute.service.formats.sources import FileError
 
 MAX_WORDINGS = 4
-"""The most ways through a pattern's optional words and alternatives that become examples."""
+"""A pattern with optional words or alternatives gives at most this many examples."""
 _MAX_DEPTH = 10
 
 _LABEL_START = re.compile(r"(?<!\\)\{[^{}=]*=")
@@ -51,7 +51,7 @@ class _Group:
 
 def add_pattern(where: Node | str, label: str, text: str, found: Findings) -> None:
     pattern = _parse(where, text)
-    wordings = (_tidy(list(_wording(pattern, turn))) for turn in range(MAX_WORDINGS))
+    wordings = (_merge_plain(list(_wording(pattern, turn))) for turn in range(MAX_WORDINGS))
     for parts in dict.fromkeys(wordings):
         found.add(where, label, parts)
 
@@ -89,14 +89,14 @@ def _wording(group: _Group, turn: int) -> Iterator[Part]:
             yield from _wording(item, turn)
 
 
-def _tidy(parts: list[Part]) -> tuple[Part, ...]:
-    """Leaving words out leaves their spaces behind."""
-    tidy: list[Part] = []
+def _merge_plain(parts: list[Part]) -> tuple[Part, ...]:
+    """Joins adjacent plain parts, and collapses the spaces that omitted words leave."""
+    merged: list[Part] = []
     for part in parts:
-        if part.text is not None and tidy and tidy[-1].text is not None:
-            part = Part(re.sub(" +", " ", f"{tidy.pop().text}{part.text}"))
-        tidy.append(part)
-    return tuple(tidy)
+        if part.text is not None and merged and merged[-1].text is not None:
+            part = Part(re.sub(" +", " ", f"{merged.pop().text}{part.text}"))
+        merged.append(part)
+    return tuple(merged)
 
 
 def _entity_and_role(name: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""A value in a JSON or YAML document that knows where it stands, for messages."""
+"""A value in a JSON or YAML document, with its location, for error messages."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

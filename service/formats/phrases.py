@@ -1,7 +1,8 @@
-"""An utterance as a run of parts. Every format's markup comes down to this."""
+"""An utterance as a sequence of plain and slot parts. Every format's markup is parsed to it."""
 
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -48,7 +49,7 @@ def innermost(spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
 
 
 def cut(text: str, spans: Sequence[Span]) -> list[Part]:
-    """`spans` are in order and apart."""
+    """`spans` must be sorted, and must not overlap."""
     parts, position = [], 0
     for span in spans:
         name = slot_name(span.entity, span.role)
@@ -58,8 +59,19 @@ def cut(text: str, spans: Sequence[Span]) -> list[Part]:
     return [*parts, Part(text[position:])]
 
 
+def split_markup(
+    text: str, markup: re.Pattern[str], slot: Callable[[re.Match[str]], Part]
+) -> list[Part]:
+    """Each match of `markup` becomes a slot, and the text between them plain parts."""
+    parts, position = [], 0
+    for match in markup.finditer(text):
+        parts += [Part(text[position : match.start()]), slot(match)]
+        position = match.end()
+    return [*parts, Part(text[position:])]
+
+
 def from_utf16(text: str, span: Span) -> Span:
-    """The span in code points. One that passes the text's end still does."""
+    """Converts the offsets to code points. An offset past the text's end stays past it."""
     units = text.encode("utf-16-le", "surrogatepass")
 
     def index(offset: int) -> int:

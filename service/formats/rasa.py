@@ -61,9 +61,9 @@ def _parts(where: Node, text: str, found: Findings) -> list[Part]:
             first, position = _attributes(where, text, position, found)
             entity, role = first["entity"].text(), first["role"].optional_text()
             value = first["value"].optional_text()
-        if value and value != words:
-            found.vocabulary.add(ANY_ENTITY, value, [words])
         canonical = value if value and value != words else None
+        if canonical:
+            found.vocabulary.add(ANY_ENTITY, canonical, [words])
         parts.append(Part(words, slot_name(entity, role), entity, canonical))
     return [*parts, Part(text[position:])]
 

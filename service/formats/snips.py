@@ -5,7 +5,7 @@ import re
 from hotroute.service.fields import excerpt
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part
+from hotroute.service.formats.phrases import Part, split_markup
 from hotroute.service.formats.sources import FileError
 
 # [slot:entity](text), where the entity and the text may each be left out
@@ -30,7 +30,7 @@ def _chunk(chunk: Node) -> Part:
 def _add_value(name: str, entity: Node, texts: list[str], found: Findings) -> None:
     if str(entity["use_synonyms"].value).lower() in ("false", "no"):
         for text in texts:
-            found.vocabulary.notice(name, text)
+            found.vocabulary.add_used(name, text)
     elif texts:
         found.vocabulary.add(name, texts[0], texts[1:])
 
@@ -57,13 +57,9 @@ def read_snips_yaml(document: Node, found: Findings) -> None:
 
 def _parts(utterance: Node, entities: dict[str, str]) -> list[Part]:
     text = utterance.text()
-    parts, position = [], 0
-    for match in _MARKUP.finditer(text):
-        slot = match[1]
-        parts.append(Part(text[position : match.start()]))
-        parts.append(Part(match[3] or None, slot, entities.get(slot, slot)))
-        position = match.end()
-    parts.append(Part(text[position:]))
+    parts = split_markup(
+        text, _MARKUP, lambda m: Part(m[3] or None, m[1], entities.get(m[1], m[1]))
+    )
     if any("[" in (part.text or "") for part in parts) or re.search(r"\]\([^()]*$", text):
         raise FileError(utterance, f"the brackets in {excerpt(text)} do not pair up")
     return parts

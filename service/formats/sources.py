@@ -17,7 +17,7 @@ MAX_MEMBERS = 50_000
 
 
 class FileError(Invalid):
-    """A file cannot be read. The message starts with the place."""
+    """A file cannot be read. The message starts with the location."""
 
     def __init__(self, where: object, cause: str) -> None:
         super().__init__(f"{where}: {cause}")
@@ -26,7 +26,7 @@ class FileError(Invalid):
 @dataclass(frozen=True)
 class Source:
     name: str
-    """As the user knows it, for messages."""
+    """The name to show in messages."""
     path: PurePosixPath
     """Within its folder or archive."""
     load: Callable[[], bytes]
@@ -87,7 +87,7 @@ def open_archive(source: Source) -> zipfile.ZipFile:
     if len(members) > MAX_MEMBERS or sum(m.file_size for m in members) > MAX_UNPACKED_BYTES:
         limits = f"{MAX_MEMBERS:,} files or {MAX_UNPACKED_BYTES // MIB} MiB"
         raise FileError(source.name, f"it unpacks to more than {limits}; split it")
-    # Only these two are unpacked in bounded steps, so only they are held to the declared size.
+    # zipfile enforces a member's declared size while unpacking only for these two methods.
     if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
         raise FileError(source.name, "it uses an unusual compression; pack it as an ordinary zip")
     return archive

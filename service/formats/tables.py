@@ -17,14 +17,14 @@ from hotroute.service.formats.records import read_row
 from hotroute.service.formats.sources import FileError, Source
 
 Row = tuple[str, list[str]]
-"""Its place and its cells."""
+"""A row's location, for messages, and its cells."""
 
 HEADER_WITHIN = 30
 _SEPARATORS = ",;\t|"
 
 
 def read_csv(source: Source, found: Findings) -> None:
-    """The separator is the one that makes a header of some line near the top."""
+    """Uses the first separator with which a line near the top is a valid header."""
     text = source.text()
     top = [line[:10_000] for line in islice(io.StringIO(text), HEADER_WITHIN) if line.strip()]
     for separator in "\t" + _SEPARATORS if source.suffix == ".tsv" else _SEPARATORS:
@@ -46,7 +46,7 @@ def _has_header(rows: Sequence[Row], options: ReadOptions) -> bool:
     try:
         return any(find_columns(where, cells, options) for where, cells in rows)
     except FileError:
-        return True  # An ambiguous one, which reading will report with its line.
+        return True  # The header is ambiguous. `read_table` reports that, with its line.
 
 
 def _rows(source: Source, text: str, separator: str) -> Iterator[Row]:
@@ -70,7 +70,7 @@ def _numbered(options: ReadOptions) -> Columns | None:
 
 
 def read_table(rows: Iterable[Row], found: Findings) -> bool:
-    """False, with nothing read, where there is no header."""
+    """Returns False, and reads nothing, if there is no header."""
     filled = (row for row in rows if any(cell.strip() for cell in row[1]))
     top = list(islice(filled, HEADER_WITHIN))
     if columns := _numbered(found.options):

@@ -32,16 +32,16 @@ class Vocabulary:
     def add(self, entity: str, value: str, synonyms: Iterable[str] = ()) -> None:
         """A value as the file defines it. `ANY_ENTITY` holds synonyms that apply everywhere."""
         for text in (value, *synonyms):
-            self.notice(entity, text)
+            self.add_used(entity, text)
             self._canonical.setdefault((entity, _key(text)), value.strip())
 
     def add_listed(self, entity: str, value: str, synonyms: Sequence[str]) -> None:
-        """A value of a list entity. LUIS and CLU find these wherever they stand, unlabelled."""
+        """A value of a list entity. LUIS and CLU match these anywhere, without a label."""
         self.add(entity, value, synonyms)
         for text in (value, *synonyms):
             self._listed.setdefault(_key(text), entity)
 
-    def notice(self, entity: str, text: str) -> None:
+    def add_used(self, entity: str, text: str) -> None:
         """A value that an example uses."""
         if text.strip():
             self._values[entity][text.strip()] = None
@@ -60,7 +60,7 @@ class Vocabulary:
         if not choices:
             yield filled
             return
-        # Each template starts at a value of its own, and editing one leaves the others as they are.
+        # The first value depends only on this template, so editing another does not change it.
         start = zlib.crc32(ascii([part.text or part.slot for part in parts]).encode())
         for turn in range(min(FILLS, max(map(len, choices.values())))):
             for nth, (index, values) in enumerate(choices.items()):
@@ -73,8 +73,8 @@ class Vocabulary:
         marked = [piece for part in parts for piece in self._mark_listed(part)]
         return [self._resolve(part) if part.slot else part for part in marked]
 
-    def synonyms_beyond(self, used: Iterable[str]) -> list[str]:
-        """The synonyms that are none of these slot values."""
+    def unused_synonyms(self, used: Iterable[str]) -> list[str]:
+        """The synonyms that are not among these slot values."""
         known = {_key(text) for text in used}
         pairs = self._canonical.items()
         return [text for (_, text), value in pairs if text not in known and text != _key(value)]

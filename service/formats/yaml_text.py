@@ -1,6 +1,5 @@
-"""YAML, parsed into nodes. Every scalar stays text, so that `yes` and `007` are what they say."""
+"""YAML, parsed into nodes. Every scalar stays text, so `yes` and `007` are not converted."""
 
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -46,36 +45,28 @@ def _hint(text: str, line: int) -> str:
     return next((f"; {remedy}" for sign, remedy in _HINTS.items() if sign in nearby), "")
 
 
-@dataclass
-class _Size:
-    """What a document comes to once its aliases are written out."""
-
-    values: int = 0
-    characters: int = 0
-    anchors: dict[str | None, tuple[int, int]] = field(default_factory=dict)
-
-
 def _check_size(source: Source, text: str) -> None:
-    """Runs on the stream of events, before anything recurses or an alias is expanded."""
-    size = _Size()
+    """Measures the size with aliases expanded, from the parser's events and without recursion."""
+    values = characters = 0
+    anchors: dict[str | None, tuple[int, int]] = {}
     opened: list[tuple[str | None, int, int]] = []
     for event in yaml.parse(text, _LOADER):
         if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, size.values, size.characters))
-            size.values += 1
+            opened.append((event.anchor, values, characters))
+            values += 1
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, values, characters = opened.pop()
-            size.anchors[anchor] = (size.values - values, size.characters - characters)
+            anchor, values_before, characters_before = opened.pop()
+            anchors[anchor] = (values - values_before, characters - characters_before)
         elif isinstance(event, yaml.ScalarEvent | yaml.AliasEvent):
             if isinstance(event, yaml.ScalarEvent):
-                size.anchors[event.anchor] = (1, len(event.value))
-            values, characters = size.anchors.get(event.anchor, (0, 0))
-            size.values += values
-            size.characters += characters
+                anchors[event.anchor] = (1, len(event.value))
+            more_values, more_characters = anchors.get(event.anchor, (0, 0))
+            values += more_values
+            characters += more_characters
         line = event.start_mark.line if event.start_mark else 0
         if len(opened) > MAX_DEPTH:
             raise _too_deep(source, line)
-        if size.values > MAX_VALUES or size.characters > MAX_CHARACTERS:
+        if values > MAX_VALUES or characters > MAX_CHARACTERS:
             limits = f"{MAX_VALUES:,} values or {MAX_CHARACTERS // MIB} MiB"
             where = source.line(line + 1)
             raise FileError(where, f"with its aliases, the YAML passes {limits}; split it")
@@ -107,7 +98,7 @@ def _plain(source: Source, node: yaml.Node, depth: int = 0) -> Any:
 
 
 def _locate(source: Source, node: yaml.Node, steps: Steps) -> str:
-    """A number as a step into a `|` block counts its lines."""
+    """An integer step into a `|` block is the index of one of its lines."""
     for step in steps:
         if isinstance(node, yaml.MappingNode):
             node = next((value for key, value in node.value if key.value == step), node)
