@@ -5,7 +5,7 @@ import logging
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -17,25 +17,17 @@ job_id: ContextVar[str | None] = ContextVar("job_id", default=None)
 _NOT_EXTRA = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 
 
-def request_context(value: str) -> AbstractContextManager[None]:
-    return _setting(request_id, value)
-
-
-def job_context(value: str) -> AbstractContextManager[None]:
-    return _setting(job_id, value)
-
-
 @contextmanager
-def _setting(variable: ContextVar[str | None], value: str) -> Iterator[None]:
-    token = variable.set(value)
+def job_context(value: str) -> Iterator[None]:
+    token = job_id.set(value)
     try:
         yield
     finally:
-        variable.reset(token)
+        job_id.reset(token)
 
 
 def configure_logging(level: str = "INFO") -> None:
-    """Send all logs to standard error. Other libraries are heard from warnings up."""
+    """Send all logs to standard error. Other libraries log only warnings and errors."""
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
@@ -61,7 +53,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def _describe(error: BaseException, depth: int = 3) -> dict[str, object]:
-    """The type and the stack. An arbitrary exception's text can quote an utterance or a key."""
+    """The type and the stack, but not the message, which could hold an utterance or a key."""
     described: dict[str, object] = {
         "type": type(error).__name__,
         "stack": [

@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from hotroute.service.logs import JsonFormatter, job_context, request_context
+from hotroute.service.logs import JsonFormatter, job_context, request_id
 
 
 @pytest.fixture
@@ -18,8 +18,10 @@ def output():
 
 def test_lines_carry_ids_only_inside_their_request_or_job(output):
     logger, stream = output
-    with request_context("r1"), job_context("j1"):
+    token = request_id.set("r1")
+    with job_context("j1"):
         logger.warning("Inside %s", "a name\nwith a forged line", extra={"seconds": 2})
+    request_id.reset(token)
     logger.warning("Outside")
     inside, outside = map(json.loads, stream.getvalue().splitlines())
     assert (inside["request_id"], inside["job_id"], inside["seconds"]) == ("r1", "j1", 2)
