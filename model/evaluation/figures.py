@@ -1,5 +1,6 @@
-"""From outcomes to figures. The field names are those of `hotroute evaluate --json`.
+"""Computes the figures from the test rows' outcomes.
 
+The field names are those of `hotroute evaluate --json`.
 A figure is None where there are no rows to measure it on.
 """
 
@@ -114,29 +115,29 @@ def share(flags: Iterable[float]) -> float | None:
 def wilson(right: float, total: int) -> tuple[float, float]:
     """The 95% interval of a share."""
     middle = right + _Z**2 / 2
-    reach = _Z * math.sqrt(right * (total - right) / total + _Z**2 / 4)
-    return max(0, (middle - reach) / (total + _Z**2)), min(1, (middle + reach) / (total + _Z**2))
+    margin = _Z * math.sqrt(right * (total - right) / total + _Z**2 / 4)
+    return max(0, (middle - margin) / (total + _Z**2)), min(1, (middle + margin) / (total + _Z**2))
 
 
-def accuracy_without_lists(inside: Sequence[Outcome]) -> float | None:
-    if not any(o.row.example.enabled_domains for o in inside):
+def accuracy_without_lists(in_scope: Sequence[Outcome]) -> float | None:
+    if not any(o.row.example.enabled_domains for o in in_scope):
         return None
-    return share(first_of(o.unlisted) == o.row.domain for o in inside)
+    return share(first_of(o.unlisted) == o.row.domain for o in in_scope)
 
 
-def accuracy_without_duplicates(inside: Sequence[Outcome]) -> float | None:
-    fresh = [o.right for o in inside if not o.row.repeated]
-    return share(fresh) if len(fresh) < len(inside) else None
+def accuracy_without_duplicates(in_scope: Sequence[Outcome]) -> float | None:
+    fresh = [o.right for o in in_scope if not o.row.repeated]
+    return share(fresh) if len(fresh) < len(in_scope) else None
 
 
-def calibration(inside: Sequence[Outcome]) -> float | None:
-    confidences, right = [o.confidence for o in inside], [o.right for o in inside]
-    return calibration_error(confidences, right) if inside else None
+def calibration(in_scope: Sequence[Outcome]) -> float | None:
+    confidences, right = [o.confidence for o in in_scope], [o.right for o in in_scope]
+    return calibration_error(confidences, right) if in_scope else None
 
 
-def reliability(inside: Sequence[Outcome]) -> list[Bin]:
+def reliability(in_scope: Sequence[Outcome]) -> list[Bin]:
     bins = defaultdict(list)
-    for outcome in inside:
+    for outcome in in_scope:
         bins[min(int(outcome.confidence * _BINS), _BINS - 1)].append(outcome)
     return [
         Bin(sum(o.confidence for o in own) / n, sum(o.right for o in own) / n, n)
@@ -145,14 +146,14 @@ def reliability(inside: Sequence[Outcome]) -> list[Bin]:
     ]
 
 
-def by_domain(domains: Sequence[Domain], inside: Sequence[Outcome]) -> list[DomainFigures]:
+def by_domain(domains: Sequence[Domain], in_scope: Sequence[Outcome]) -> list[DomainFigures]:
     """The weakest first; those without test rows last."""
-    went = defaultdict[str, Counter[str | None]](Counter)
-    for outcome in inside:
-        went[outcome.row.domain][outcome.first] += 1
-    won, found = Counter(outcome.first for outcome in inside), []
+    routed_to = defaultdict[str, Counter[str | None]](Counter)
+    for outcome in in_scope:
+        routed_to[outcome.row.domain][outcome.first] += 1
+    won, found = Counter(outcome.first for outcome in in_scope), []
     for domain in (domain for domain in domains if domain.availability != "never"):
-        name, own = domain.name, went[domain.name]
+        name, own = domain.name, routed_to[domain.name]
         rivals = [(-count, rival) for rival, count in own.items() if rival not in (name, None)]
         accuracy = own[name] / own.total() if own else None
         precision = own[name] / won[name] if won[name] else None
@@ -163,12 +164,12 @@ def by_domain(domains: Sequence[Domain], inside: Sequence[Outcome]) -> list[Doma
     return sorted(found, key=lambda d: (d.accuracy is None, d.accuracy, -d.samples, d.name))
 
 
-def out_of_scope(inside: Sequence[Outcome], outside: Sequence[Outcome]) -> OutOfScope | None:
-    if not outside:
+def out_of_scope(in_scope: Sequence[Outcome], strays: Sequence[Outcome]) -> OutOfScope | None:
+    if not strays:
         return None
-    higher, lower = ([o.answer.familiarity for o in side] for side in (inside, outside))
-    recall = sum(o.refused for o in outside) / len(outside)
-    return OutOfScope(len(outside), recall, auroc(higher, lower) if inside else None)
+    higher, lower = ([o.answer.familiarity for o in side] for side in (in_scope, strays))
+    recall = sum(o.refused for o in strays) / len(strays)
+    return OutOfScope(len(strays), recall, auroc(higher, lower) if in_scope else None)
 
 
 def by_expert(scores: Mapping[str, Score]) -> list[ExpertFigures]:

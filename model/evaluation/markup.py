@@ -1,4 +1,4 @@
-"""Building HTML and SVG. Whatever is not `Markup` already is escaped, so users' text stays text."""
+"""Builds HTML and SVG. Every value that is not `Markup` is escaped."""
 
 import html
 import re

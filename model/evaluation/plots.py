@@ -12,7 +12,7 @@ from hotroute.model.evaluation.tables import counted, percent
 
 _WIDTH, _HEIGHT = 480, 340
 _RIGHT = _WIDTH - 20
-_NAMES = 170  # The room for a domain's name.
+_NAME_WIDTH = 170
 _LONGEST_NAME = 26
 _BARS, _BAR = 15, 20
 _CELLS, _CELL = 12, 24
@@ -23,39 +23,41 @@ Tick = tuple[float, str]
 class _Axes(NamedTuple):
     """Each axis runs from its first tick to its last."""
 
-    across: Sequence[Tick]
-    up: Sequence[Tick]
+    x_ticks: Sequence[Tick]
+    y_ticks: Sequence[Tick]
 
     def x(self, value: float) -> float:
-        return _scaled(value, self.across, 56, _RIGHT)
+        return _scaled(value, self.x_ticks, 56, _RIGHT)
 
     def y(self, value: float) -> float:
-        return _scaled(value, self.up, _HEIGHT - 44, 30)
+        return _scaled(value, self.y_ticks, _HEIGHT - 44, 30)
 
-    def draw(self, across: str, up: str) -> Iterator[Markup]:
-        left, middle = self.x(self.across[0][0]), (56 + _RIGHT) / 2
-        for value, label in self.up:
+    def draw(self, x_label: str, y_label: str) -> Iterator[Markup]:
+        left, middle = self.x(self.x_ticks[0][0]), (56 + _RIGHT) / 2
+        for value, label in self.y_ticks:
             y = self.y(value)
             yield tag("line", x1=left, x2=_RIGHT, y1=y, y2=y, class_="grid")
             yield _text(label, left - 8, y + 4, "end")
-        for value, label in self.across:
+        for value, label in self.x_ticks:
             yield _text(label, self.x(value), _HEIGHT - 26, "middle")
-        yield _text(across, middle, _HEIGHT - 6, "middle")
-        yield _text(up, 8, 12)
+        yield _text(x_label, middle, _HEIGHT - 6, "middle")
+        yield _text(y_label, 8, 12)
 
 
 def weakest(domains: Sequence[DomainFigures]) -> Markup:
     shown = [(d, d.accuracy) for d in domains if d.accuracy is not None][:_BARS]
-    span, marks = _RIGHT - 30 - _NAMES, []
+    span, marks = _RIGHT - 30 - _NAME_WIDTH, []
     for i, (domain, accuracy) in enumerate(shown):
         y = float(i * _BAR + 4)
-        low, high = (_NAMES + span * e for e in wilson(accuracy * domain.samples, domain.samples))
+        low, high = (
+            _NAME_WIDTH + span * e for e in wilson(accuracy * domain.samples, domain.samples)
+        )
         mark = tag(
             "g",
             tag("title", f"{domain.name}: {percent(accuracy)} of {counted(domain.samples, 'row')}"),
-            _text(_name(domain.name), _NAMES - 8, y + 11, "end"),
-            tag("rect", x=_NAMES, y=y, width=span, height=14, class_="track"),
-            tag("rect", x=_NAMES, y=y, width=span * accuracy, height=14, class_="first soft"),
+            _text(_name(domain.name), _NAME_WIDTH - 8, y + 11, "end"),
+            tag("rect", x=_NAME_WIDTH, y=y, width=span, height=14, class_="track"),
+            tag("rect", x=_NAME_WIDTH, y=y, width=span * accuracy, height=14, class_="first soft"),
             tag("line", x1=low, x2=high, y1=y + 7, y2=y + 7, class_="reach"),
             _text(percent(accuracy), _WIDTH - 2, y + 11, "end"),
         )
@@ -64,10 +66,10 @@ def weakest(domains: Sequence[DomainFigures]) -> Markup:
 
 
 def confusion_matrix(confusions: Sequence[Confusion]) -> Markup:
-    """Of the domains in the commonest confusions. The diagonal would drown them, so it is empty."""
+    """Shows the most confused domains. The diagonal is empty, as its counts would dominate."""
     names = list(dict.fromkeys(n for c in confusions for n in (c.domain, c.taken_by)))[:_CELLS]
     counts = Counter({(c.domain, c.taken_by): c.count for c in confusions})
-    left, top, marks = _NAMES + 16, 20, []
+    left, top, marks = _NAME_WIDTH + 16, 20, []
     for i, name in enumerate(names):
         y = top + i * _CELL
         marks.append(_text(f"{_name(name)}\u200e  {i + 1}", left - 6, y + 16, "end"))
@@ -131,7 +133,7 @@ def _scaled(value: float, ticks: Sequence[Tick], start: float, end: float) -> fl
 
 
 def _name(name: str) -> str:
-    """Names often share their start or their end, so it is the middle that goes."""
+    """Drops the middle of a long name, since names often differ only at their start or end."""
     half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
 

@@ -1,11 +1,13 @@
-"""The figures in words and tables, for a terminal and a page alike. Every cell is plain text."""
+"""The figures as sentences and tables of plain text, for the terminal and the HTML report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
 from typing import NamedTuple
 
 from hotroute.model.evaluation.figures import Figures
 
 _LONGEST_CELL = 200
+_Cell = str | int | float | None
 
 
 class Table(NamedTuple):
@@ -53,19 +55,13 @@ def _routing(f: Figures) -> Iterator[tuple[str, str, str]]:
 
 def _extras(f: Figures) -> Iterator[tuple[str, str, str]]:
     if outside := f.out_of_scope:
-        yield (
-            "out of scope refused",
-            percent(outside.recall),
-            f"of {counted(outside.samples, 'row')}",
-        )
+        tested = counted(outside.samples, "row")
+        yield "out of scope refused", percent(outside.recall), f"of {tested}"
         yield "out of scope AUROC", _decimal(outside.auroc), "1 parts them fully, 0.5 is chance"
     if grown := f.incremental:
-        yield (
-            "initial domains",
-            percent(grown.initial_accuracy),
-            f"{grown.initial_count:,} together",
-        )
-        yield "added domains", percent(grown.added_accuracy), f"{grown.added_count:,} one at a time"
+        initial, added = f"{grown.initial_count:,}", f"{grown.added_count:,}"
+        yield "initial domains", percent(grown.initial_accuracy), f"{initial} together"
+        yield "added domains", percent(grown.added_accuracy), f"{added} one at a time"
         yield "retrained", percent(grown.retrained_accuracy), "all domains trained together"
     for name, value, rows in (
         ("intent accuracy", f.intent_accuracy, sum(e.intent_samples for e in f.experts)),
@@ -75,7 +71,7 @@ def _extras(f: Figures) -> Iterator[tuple[str, str, str]]:
 
 
 def details(figures: Figures, examples: int) -> list[Table]:
-    """Those that have rows. Each confused pair shows this many `examples`."""
+    """The tables that have rows. Each confused pair shows this many `examples`."""
     every = (
         _domains(figures),
         _confusions(figures, examples),
@@ -87,49 +83,43 @@ def details(figures: Figures, examples: int) -> list[Table]:
 
 def _domains(figures: Figures) -> Table:
     columns = ("domain", "accuracy", "precision", "tested", "examples", "confused with")
-    rows = [
-        (
-            d.name,
-            percent(d.accuracy),
-            percent(d.precision),
-            f"{d.samples:,}",
-            f"{d.example_count:,}",
-            d.confused_with or "",
-        )
+    rows = (
+        (d.name, d.accuracy, d.precision, d.samples, d.example_count, d.confused_with)
         for d in figures.domains
-    ]
-    return Table("Domains, weakest first", columns, rows)
+    )
+    return _table("Domains, weakest first", columns, rows)
 
 
 def _confusions(figures: Figures, examples: int) -> Table:
-    rows = [
-        (c.domain, c.taken_by, f"{c.count:,}", " | ".join(map(_short, c.examples[:examples])))
+    rows = (
+        (c.domain, c.taken_by, c.count, " | ".join(map(_short, c.examples[:examples])))
         for c in figures.confusions
-    ]
-    return Table("Most confused pairs", ("label", "routed to", "rows", "examples"), rows)
+    )
+    return _table("Most confused pairs", ("label", "routed to", "rows", "examples"), rows)
 
 
 def _mislabelled(figures: Figures) -> Table:
-    rows = [
+    rows = (
         (_short(s.utterance), s.domain, s.suggested, percent(s.confidence) or "has both labels")
         for s in figures.mislabelled
-    ]
-    return Table("Likely mislabelled rows", ("utterance", "label", "perhaps", "confidence"), rows)
+    )
+    return _table("Likely mislabelled rows", ("utterance", "label", "perhaps", "confidence"), rows)
 
 
 def _experts(figures: Figures) -> Table:
     columns = ("domain", "intent accuracy", "intent rows", "slot F1", "slot rows")
-    rows = [
-        (
-            e.name,
-            percent(e.intent_accuracy),
-            f"{e.intent_samples:,}",
-            percent(e.slot_f1),
-            f"{e.slot_samples:,}",
-        )
-        for e in figures.experts
-    ]
-    return Table("Intents and slots", columns, rows)
+    return _table("Intents and slots", columns, map(astuple, figures.experts))
+
+
+def _table(title: str, columns: Sequence[str], rows: Iterable[Iterable[_Cell]]) -> Table:
+    return Table(title, columns, [list(map(_format, row)) for row in rows])
+
+
+def _format(cell: _Cell) -> str:
+    """An int is a count, and a float is a share."""
+    if isinstance(cell, str):
+        return cell
+    return f"{cell:,}" if isinstance(cell, int) else percent(cell)
 
 
 def _decimal(value: float | None) -> str:
