@@ -9,8 +9,9 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from hotroute.model.blobs import pack, unpack
-from hotroute.model.encoders.base import encode_many
 from hotroute.model.evaluation.caching import CachingEncoder
 from tests.model.building import a_domain, an_example
 
@@ -87,14 +88,15 @@ class Remembering(CachingEncoder):
         probe = self.encoder.encode(["tells one precision from another"]).vectors
         folder = CACHE / hashlib.sha256(probe.tobytes()).hexdigest()[:16]
         folder.mkdir(parents=True, exist_ok=True)
-        for path in sorted(set(folder.glob("*.vectors")) - self._read):
+        for path in sorted(set(folder.glob("*.layers")) - self._read):
             fields = unpack(path.read_bytes())
             self.vectors |= zip(fields["texts"], fields["vectors"], strict=True)
             self._read.add(path)
         if new := sorted(set(texts).difference(self.vectors)):
-            vectors = encode_many(self.encoder, new)
-            self.vectors |= zip(new, vectors, strict=True)
+            for start in range(0, len(new), 1024):
+                self.remember(new[start : start + 1024])
+            vectors = np.array([self.vectors[text] for text in new])
             draft = folder / uuid.uuid4().hex  # Another benchmark may be reading the folder.
             draft.write_bytes(pack({"texts": new, "vectors": vectors}))
-            self._read.add(draft.rename(draft.with_suffix(".vectors")))
+            self._read.add(draft.rename(draft.with_suffix(".layers")))
         return self

@@ -23,7 +23,7 @@ from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.rows import neighbours, train_beside, train_together
-from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.features import Features
 from hotroute.model.routing.recipe import DEFAULT, PAPER, PAPER_SYSTEMS, Recipe
 
 SEEDS = (0, 1, 2)
@@ -146,20 +146,24 @@ class Lab:
             path.write_bytes(spec.trained)
         return Remembering(open_encoder(EncoderSpec(BILSTM, trained=path.read_bytes())))
 
-    def _start(self, run, encoder, encoded):
+    def _start(self, run, features, encoded):
         shared = replace(run.recipe, **{name: getattr(PAPER, name) for name in ADD_SETTINGS})
         key = shared, run.data, run.initial, run.taught
         if key not in self._starts:
-            self._starts[key] = train_together(shared, encoder, encoded, "cpu", quiet)
+            self._starts[key] = train_together(
+                replace(features, recipe=shared), encoded, "cpu", quiet
+            )
         table = self._starts[key]
         return replace(table, base=replace(table.base, recipe=run.recipe))
 
-    def _test_rows(self, run, encoder, names):
+    def _test_rows(self, run, features, names):
         """The rows, and the place of each one's domain in the order of arrival."""
         places = {name: place for place, name in enumerate(names)}
         rows = [row for row in self._load(run.data).rows if row["domain"] in places]
         texts, own = [row["utterance"] for row in rows], [places[row["domain"]] for row in rows]
-        inputs = Inputs.of(texts, encoder.encode(texts).vectors, lists_of(own, names, run.initial))
+        cleaned = [features.clean(text) for text in texts]
+        vectors = features.vectors(features.encoder.encode([each.text for each in cleaned]))
+        inputs = features.inputs(cleaned, vectors, lists_of(own, names, run.initial))
         return inputs, np.array(own)
 
     def _measure(self, run):
@@ -167,14 +171,16 @@ class Lab:
         added = [domains[place] for place in run.added]
         if run.order:
             random.Random(run.order).shuffle(added)
+        first = [[each.utterance for each in d.expanded()] for d in domains[: run.initial]]
+        features = Features.fit(run.recipe, encoder, first)
         encoded = encode_domains(
-            list(with_lists(domains[: run.initial] + added, run.initial)), encoder
+            list(with_lists(domains[: run.initial] + added, run.initial)), features
         )
         names = [each.name for each in encoded]
-        inputs, places = self._test_rows(run, encoder, names)
+        inputs, places = self._test_rows(run, features, names)
         truth = np.array(names)[places]
         exemplars = {each.name: each.exemplars(run.recipe).inputs for each in encoded}
-        table = self._start(run, encoder, encoded[: run.initial])
+        table = self._start(run, features, encoded[: run.initial])
 
         def right(wanted):
             return hits(table, inputs.take(np.flatnonzero(wanted)), truth[wanted])

@@ -13,6 +13,7 @@ from hotroute.model.learning.model import Model
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
+from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import Words
 
 ENCODER = "encoder"
@@ -57,11 +58,15 @@ def unpack_encoder(base: Mapping[str, Blob]) -> EncoderSpec:
 
 
 def pack_base(base: Base) -> bytes:
-    return pack(vars(base) | {"recipe": asdict(base.recipe)})
+    fields = vars(base) | {"recipe": asdict(base.recipe)}
+    vocabulary = fields.pop("vocabulary")
+    return pack(fields if vocabulary is NO_VOCABULARY else fields | vars(vocabulary))
 
 
 def unpack_base(blob: bytes) -> Base:
     fields = unpack(blob)
+    if "spellings" in fields:
+        fields["vocabulary"] = Vocabulary(**{key: fields.pop(key) for key in vars(NO_VOCABULARY)})
     return Base(recipe=Recipe(**fields.pop("recipe")), **fields)
 
 
@@ -84,12 +89,13 @@ def _pack_exemplars(exemplars: Exemplars) -> bytes:
             "lists": inputs.lists,
             "probes": exemplars.probes,
         }
+        | ({} if inputs.words.values is None else {"word_values": inputs.words.values})
     )
 
 
 def unpack_exemplars(blob: Blob) -> Exemplars:
     fields = unpack(blob.read())
-    words = Words(fields["word_ids"], fields["word_counts"])
+    words = Words(fields["word_ids"], fields["word_counts"], fields.get("word_values"))
     inputs = Inputs(fields["texts"], fields["vectors"].astype(np.float32), words, fields["lists"])
     return Exemplars(inputs, fields["probes"])
 

@@ -1,4 +1,4 @@
-"""Answering: encode a batch, then rank, decide and parse."""
+"""Answering: clean and encode a batch, then rank, decide and parse."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result, decide, rank, refusal
 from hotroute.model.schema import Answer, Query
 from hotroute.model.state import State
+from hotroute.model.text.edits import EditedText
 
 _BATCH = 256
 
@@ -19,12 +20,16 @@ def answer(
     refusal_rate: float = REFUSAL_RATE,
     encoded: Encoded | None = None,
 ) -> list[Result]:
-    """Encoding depends on the encoder alone, so a caller may pass in a share of a larger batch."""
+    """Encoding depends on the encoder alone, so a caller may pass in a share of a larger batch.
+
+    It must have encoded each utterance as `model.features.clean` leaves it.
+    """
     if (model := state.model) is None or not model.served.names:
         return [Result(refusal([], sorted(set(query.enabled_domains)))) for query in queries]
-    texts = [query.utterance for query in queries]
-    encoded = encoded or model.encoder.encode(texts, states=bool(state.experts))
-    ranked = rank(model.served, state.ranker, model.calibration, queries, encoded)
+    texts = [model.features.clean(query.utterance) for query in queries]
+    encoded = encoded or model.encoder.encode([t.text for t in texts], states=bool(state.experts))
+    inputs = model.features.inputs(texts, model.features.vectors(encoded))
+    ranked = rank(model.served, state.ranker, model.calibration, queries, inputs, encoded.truncated)
     decided = [decide(model.served, model.calibration, each, refusal_rate) for each in ranked]
     return [_parse(state, result, texts[i], encoded, i) for i, result in enumerate(decided)]
 
@@ -42,7 +47,7 @@ def try_out(state: State) -> Answer:
     return answer(state, [Query(utterance="hello")])[0].answer
 
 
-def _parse(state: State, result: Result, text: str, encoded: Encoded, place: int) -> Result:
+def _parse(state: State, result: Result, text: EditedText, encoded: Encoded, place: int) -> Result:
     """Add the intent and the slots, where the winning domain has an expert."""
     expert = state.experts.get(result.answer.domain or "")
     if not (expert and encoded.tokens and state.model):

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-import numpy as np
-
 from hotroute.model.arrays import Floats
 
 if TYPE_CHECKING:
@@ -47,10 +45,12 @@ class Tokens(NamedTuple):
 
 class Encoded(NamedTuple):
     vectors: Floats
-    """One unit vector a text."""
+    """One unit vector a text, from the last layer."""
     truncated: list[bool]
     tokens: list[Tokens] | None = None
     """Only where the states were asked for."""
+    middle: Floats | None = None
+    """The mean of the middle layer's token states, as a unit vector. The BiLSTM has none."""
 
 
 class Encoder(Protocol):
@@ -60,12 +60,3 @@ class Encoder(Protocol):
 
     def encode(self, texts: Sequence[str], *, states: bool = False) -> Encoded:
         """Safe to call from several threads at once."""
-
-
-def encode_many(encoder: Encoder, texts: Sequence[str], progress: Progress = quiet) -> Floats:
-    """Encode any number of texts in bounded memory."""
-    vectors = np.empty((len(texts), encoder.width), np.float32)
-    for start in range(0, len(texts), 1024):
-        vectors[start : start + 1024] = encoder.encode(texts[start : start + 1024]).vectors
-        progress(min(1.0, (start + 1024) / len(texts)))
-    return vectors

@@ -34,21 +34,22 @@ class CpuEncoder:
 
     def encode(self, texts: Sequence[str], *, states: bool = False) -> Encoded:
         sequences, truncated = self.tokenizer(texts)
-        vectors = np.empty((len(texts), self.width), np.float32)
+        vectors, middle = np.empty((2, len(texts), self.width), np.float32)
         tokens: dict[int, Tokens] = {}
 
         def run(batch: list[int]) -> None:
             feed = self._feed([sequences[i] for i in batch])
-            layers = self._session.run(self._shown if states else self._shown[-1:], feed)
+            layers = self._session.run(self._shown if states else self._shown[-2:], feed)
             starts = feed["spread"][:, 0]
             vectors[batch] = self._pool(layers[-1], starts)
+            middle[batch] = np.add.reduceat(layers[-2], starts)
             if states:
                 for i, rows in zip(batch, np.split(np.hstack(layers), starts[1:]), strict=True):
                     tokens[i] = Tokens(sequences[i], rows)
 
         self._cores.each(run, list(micro_batches([len(s) for s in sequences], _BATCH_TOKENS)))
         in_order = [tokens[i] for i in range(len(texts))] if states else None
-        return Encoded(unit(vectors), truncated, in_order)
+        return Encoded(unit(vectors), truncated, in_order, unit(middle))
 
     def _feed(self, sequences: Sequence[Sequence[int]]) -> dict[str, Array]:
         ids, real = pad(sequences)

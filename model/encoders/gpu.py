@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from hotroute.model.encoders import buckets
 from hotroute.model.encoders.base import Encoded, Tokens
@@ -27,6 +28,7 @@ class _Launch(NamedTuple):
     positions: list[int]
     sequences: list[list[int]]
     vectors: Tensor
+    """The last layer's, and beside them the middle layer's."""
     states: Tensor | None
     done: torch.cuda.Event | None
 
@@ -42,7 +44,7 @@ class GpuEncoder:
         dtype = torch.float16 if half else torch.float32
         self._transformer = Transformer(checkpoint).to(device, dtype).eval().requires_grad_(False)
         self._ids = torch.zeros(MOST_TOKENS, dtype=torch.int64, device=device)
-        self._vectors = torch.zeros(MOST_ROWS, self.width, device=device)
+        self._vectors = torch.zeros(MOST_ROWS, 2 * self.width, device=device)
         self._states = torch.zeros(MOST_TOKENS, 3 * self.width, dtype=dtype, device=device)
         self._buffers = threading.Lock()
         shapes = buckets.shapes(self.tokenizer.limit)
@@ -50,7 +52,7 @@ class GpuEncoder:
         self.encode(["warm up"])
 
     def encode(self, texts: Sequence[str], *, states: bool = False) -> Encoded:
-        vectors = np.empty((len(texts), self.width), np.float32)
+        vectors = np.empty((len(texts), 2 * self.width), np.float32)
         truncated: list[bool] = []
         tokens: dict[int, Tokens] = {}
         running: list[_Launch] = []
@@ -72,7 +74,8 @@ class GpuEncoder:
         if not np.isfinite(vectors).all():
             raise EncoderError(f"{self.spec.name} overflows on this device. Use --precision fp32.")
         in_order = [tokens[i] for i in range(len(texts))] if states else None
-        return Encoded(vectors, truncated, in_order)
+        last, middle = (half.copy() for half in np.hsplit(vectors, 2))
+        return Encoded(last, truncated, in_order, middle)
 
     def _launch(
         self, shape: Shape, positions: list[int], sequences: list[list[int]], states: bool
@@ -94,9 +97,11 @@ class GpuEncoder:
     def _step(self, shape: Shape) -> Tensor:
         """Buffers in, buffers out: a graph owns nothing that outlives its replay."""
         ids = self._ids[: shape.cells].view(shape)
-        vectors, shown = self._transformer(ids.clamp(min=0), ids != buckets.PADDING)
+        real = ids != buckets.PADDING
+        last, shown = self._transformer(ids.clamp(min=0), real)
         torch.cat(shown, dim=2, out=self._states_of(shape))
-        return self._vectors[: shape.rows].copy_(vectors)
+        middle = functional.normalize((shown[1].float() * real[..., None]).sum(1), dim=1)
+        return torch.cat([last, middle], dim=1, out=self._vectors[: shape.rows])
 
     def _states_of(self, shape: Shape) -> Tensor:
         return self._states[: shape.cells].view(*shape, -1)

@@ -1,6 +1,8 @@
 """Texts to token ids, and token ids to micro-batches. Nothing here depends on the device."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 import tokenizers
@@ -43,6 +45,16 @@ class Tokenizer:
     def spell(self, ids: Sequence[int]) -> list[str]:
         """Each id as the vocabulary writes it, such as `##ing` or `▁the`."""
         return self._compiled.decode_tokens(ids)
+
+    @cached_property
+    def whole_words(self) -> Mapping[str, int]:
+        """The words of plain letters that are one token, each with its rank: common ones first."""
+        pieces = "\n".join(self.spell(list(range(self.size))))
+        # WordPiece marks the pieces that go on with a word, and other kinds those that start one.
+        mark = max("\u0120\u2581", key=pieces.count)
+        start = mark if pieces.count(mark) > pieces.count("\n##") else ""
+        words = re.findall(f"^{start}([A-Za-z]{{2,}})$", pieces, re.MULTILINE)
+        return {word: rank for rank, word in enumerate(dict.fromkeys(map(str.lower, words)))}
 
     def _ids(self, text: str, *, marks: bool) -> list[int]:
         text = text.lower() if self._lowercase else text

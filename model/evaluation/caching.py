@@ -17,13 +17,20 @@ class CachingEncoder:
         self.spec, self.width, self.tokenizer = encoder.spec, encoder.width, encoder.tokenizer
         self.encoder = encoder
         self.vectors: dict[str, Floats] = {}
+        """For each text, a row for the last layer and one for the middle, if there is one."""
 
     def encode(self, texts: Sequence[str], *, states: bool = False) -> Encoded:
         if states or not texts:
             return self.encoder.encode(texts, states=states)
         if new := [text for text in dict.fromkeys(texts) if text not in self.vectors]:
-            self.vectors |= zip(new, self.encoder.encode(new).vectors, strict=True)
-        return Encoded(np.array([self.vectors[text] for text in texts]), [False] * len(texts))
+            self.remember(new)
+        last, *middle = np.array([self.vectors[text] for text in texts]).swapaxes(0, 1)
+        return Encoded(last, [False] * len(texts), None, *middle)
+
+    def remember(self, texts: Sequence[str]) -> None:
+        encoded = self.encoder.encode(texts)
+        layers = [each for each in (encoded.vectors, encoded.middle) if each is not None]
+        self.vectors |= zip(texts, np.stack(layers, 1), strict=True)
 
 
 class CachingEncoders(Encoders):

@@ -11,6 +11,7 @@ from hotroute.model.arrays import Floats, unit
 from hotroute.model.encoders.base import Encoder, Tokens
 from hotroute.model.experts.alignment import align
 from hotroute.model.experts.words import Span, split_words
+from hotroute.model.text.edits import EditedText
 
 MAX_WORDS = 512
 SPELLING_WIDTH = 128
@@ -28,9 +29,14 @@ class EncodedWords:
     """In a truncated utterance, the first word after the part that was not read."""
 
 
-def encode_words(text: str, encoder: Encoder, tokens: Tokens, truncated: bool) -> EncodedWords:
-    """`tokens` and `truncated` are what `encoder.encode(..., states=True)` gave for the text."""
-    tokenizer = encoder.tokenizer
+def encode_words(
+    edited: EditedText, encoder: Encoder, tokens: Tokens, truncated: bool
+) -> EncodedWords:
+    """`tokens` and `truncated` are what `encoder.encode(..., states=True)` gave for `edited.text`.
+
+    The words' offsets and spellings are those of the text as it was sent.
+    """
+    tokenizer, text = encoder.tokenizer, edited.text
     words = split_words(text) or [(0, 0)]
     pieces = tokenizer.spell(tokens.ids[tokenizer.lead : -1]) or [""]
     cut = tokenizer.limit - tokenizer.limit // 2 - tokenizer.lead if truncated else None
@@ -39,12 +45,13 @@ def encode_words(text: str, encoder: Encoder, tokens: Tokens, truncated: bool) -
     if len(kept) > MAX_WORDS:
         del kept[MAX_WORDS // 2 : -MAX_WORDS // 2]
     gap = next((i for i, word in enumerate(kept) if word - i != kept[0]), -1)
-    words = [words[i] for i in kept]
+    spaced = [text[words[i][0] - 1 : words[i][0]].isspace() for i in kept]
+    text, words = edited.sent, [edited.sent_span(*words[i]) for i in kept]
 
     layers = unit(tokens.states.reshape(len(tokens.ids), 3, -1))
     states = layers.reshape(len(layers), -1) * np.float32(layers.shape[2] ** 0.5)
     first, last = np.array([covered[i] for i in kept]).T + tokenizer.lead
-    spellings = [_spelling(text[a : min(b, a + 32)], text[a - 1 : a].isspace()) for a, b in words]
+    spellings = list(map(_spelling, (text[a : min(b, a + 32)] for a, b in words), spaced))
     features = np.hstack([(states[first] + states[last]) / 2, np.array(spellings)])
     return EncodedWords(text, words, features, states.mean(0), gap)
 
@@ -54,7 +61,7 @@ def encode_all_words(texts: Sequence[str], encoder: Encoder) -> Iterator[Encoded
         some = texts[start : start + 128]
         encoded = encoder.encode(some, states=True)
         for text, tokens, cut in zip(some, encoded.tokens or (), encoded.truncated, strict=True):
-            yield encode_words(text, encoder, tokens, cut)
+            yield encode_words(EditedText(text, text), encoder, tokens, cut)
 
 
 @lru_cache(maxsize=8192)

@@ -68,10 +68,7 @@ def _texts(domain: Domain) -> Sequence[str]:
     """Without its probes: accuracy and confidence rest on the encoder never having seen them."""
     if not domain.training_examples():
         return []
-    no_vectors = {
-        example.utterance: np.empty(0, np.float32) for example in domain.training_examples()
-    }
-    return EncodedDomain.of(domain, no_vectors).without_probes().inputs.texts[:_MOST_EXAMPLES]
+    return EncodedDomain.blank(domain).without_probes().inputs.texts[:_MOST_EXAMPLES]
 
 
 def _train_bilstm(texts: list[str], labels: Ints, device: str, progress: Progress) -> EncoderSpec:

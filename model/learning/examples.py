@@ -1,16 +1,19 @@
 """One domain's encoded examples: which are probes, and which it keeps as exemplars."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
-from hotroute.model.encoders.base import Encoder, Progress, encode_many, quiet
+from hotroute.model.encoders.base import Encoder, Progress, quiet
+from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs, text_key
-from hotroute.model.routing.recipe import Recipe
-from hotroute.model.schema import Availability, Domain, Example
+from hotroute.model.routing.recipe import DEFAULT, Recipe
+from hotroute.model.routing.words import Words
+from hotroute.model.schema import Availability, Domain, Example, words_of
 
 _PROBE_SHARE = 0.2
 MOST_PROBES = 32
@@ -42,23 +45,45 @@ class EncodedDomain:
     """The probes and their duplicates."""
     described: bool
     """Whether one of the inputs is a description, and no example."""
+    title: Inputs | None = None
+    """Its name as words. The row may learn from it, but it is no example."""
+    features: Features | None = None
+    """What made the inputs. None where they hold given vectors and plain words."""
 
     @classmethod
     def of(cls, domain: Domain, vectors: Mapping[str, Floats]) -> Self:
+        """With given vectors, and plain words."""
+        blank = cls.blank(domain)
+        texts, lists = blank.inputs.texts, blank.inputs.lists
+        stacked = _as_stored([vectors[text] for text in texts])
+        return replace(blank, inputs=Inputs.of(texts, stacked, lists))
+
+    @classmethod
+    def blank(cls, domain: Domain) -> Self:
+        """Its texts in order and its probes, before anything is encoded."""
         examples = domain.training_examples()
         keys = np.array([text_key(template(example)) for example in examples])
         order = sorted(range(len(keys)), key=lambda i: (keys[i], examples[i].utterance))
         texts = [examples[i].utterance for i in order]
-        # The store keeps half precision, and a model must not depend on where its inputs came from.
-        stacked = np.array([vectors[text] for text in texts], np.float16).astype(np.float32)
         lists = [tuple(sorted(set(examples[i].enabled_domains))) for i in order]
         keys, real = keys[order], np.array(order) < len(domain.examples)
         firsts = np.flatnonzero(real)[np.unique(keys[real], return_index=True)[1]]
         count = min(MOST_PROBES, max(1, round(_PROBE_SHARE * len(firsts))), len(set(keys)) - 1)
         probes = firsts[:count]
-        inputs = Inputs.of(texts, stacked, lists)
+        no_words = Words(np.empty(0, np.uint32), np.zeros(len(texts), np.int64))
+        inputs = Inputs(texts, np.empty((len(texts), 0), np.float32), no_words, lists)
         held = np.isin(keys, keys[probes])
         return cls(domain.name, domain.availability, inputs, probes, held, not real.all())
+
+    def with_features(self, features: Features) -> Self:
+        """As another base reads it. Only the texts that it cleans differently are encoded again."""
+        if self.features == features:
+            return self
+        known: Mapping[str, Floats] = {}
+        if self.features and self.features.has_vectors_like(features):
+            whole = Inputs.join([self.inputs, self.title]) if self.title else self.inputs
+            known = self.features.by_cleaned_text(zip(whole.texts, whole.vectors, strict=True))
+        return _encoded([self], features, known, quiet)[0]
 
     def without_probes(self) -> Self:
         kept = np.flatnonzero(~self.held)
@@ -86,14 +111,50 @@ def template(example: Example) -> str:
 
 
 def encode_domains(
-    domains: list[Domain],
-    encoder: Encoder,
+    domains: Sequence[Domain],
+    features: Features | Encoder,
     known: Mapping[str, Floats] | None = None,
     progress: Progress = quiet,
 ) -> list[EncodedDomain]:
-    """Encode the texts whose vectors are not `known` already."""
-    vectors = dict(known or {})
-    texts = {e.utterance: None for domain in domains for e in domain.training_examples()}
-    new = [text for text in texts if text not in vectors]
-    vectors |= zip(new, encode_many(encoder, new, progress).astype(np.float16), strict=True)
-    return [EncodedDomain.of(domain, vectors) for domain in domains]
+    """`known` holds vectors by cleaned text. An encoder stands for a base that is yet to be fit."""
+    if not isinstance(features, Features):
+        features = Features(DEFAULT, features)
+    return _encoded([EncodedDomain.blank(domain) for domain in domains], features, known, progress)
+
+
+def _encoded(
+    domains: Sequence[EncodedDomain],
+    features: Features,
+    known: Mapping[str, Floats] | None,
+    progress: Progress,
+) -> list[EncodedDomain]:
+    titles = [_title(domain) if features.recipe.name_example else [] for domain in domains]
+    texts = dict.fromkeys(chain(*(domain.inputs.texts for domain in domains), *titles))
+    cleaned, vectors = {text: features.clean(text) for text in texts}, dict(known or {})
+    new = list({each.text: None for each in cleaned.values() if each.text not in vectors})
+    vectors |= zip(new, features.encode(new, progress), strict=True)
+
+    def inputs(texts: Sequence[str], lists: Sequence[Sequence[str]] | None = None) -> Inputs:
+        own = [cleaned[text] for text in texts]
+        return features.inputs(own, _as_stored([vectors[each.text] for each in own]), lists)
+
+    return [
+        replace(
+            domain,
+            inputs=inputs(domain.inputs.texts, domain.inputs.lists),
+            title=inputs(title) if title else None,
+            features=features,
+        )
+        for domain, title in zip(domains, titles, strict=True)
+    ]
+
+
+def _title(domain: EncodedDomain) -> list[str]:
+    """A description holds the name already, and the name of a `never` domain is no request."""
+    words = words_of(domain.name).lower()
+    return [words] if words and not domain.described and domain.availability != "never" else []
+
+
+def _as_stored(vectors: Sequence[Floats]) -> Floats:
+    """The store keeps half precision, and a model must not depend on where its inputs came from."""
+    return np.array(vectors, np.float16).astype(np.float32)

@@ -7,39 +7,46 @@ import numpy as np
 
 from hotroute.model.arrays import Array, Floats, unit
 from hotroute.model.encoders.background import NOISE, background_texts
-from hotroute.model.encoders.base import Encoder
 from hotroute.model.learning.examples import EncodedDomain
-from hotroute.model.routing.inputs import text_key
+from hotroute.model.routing.features import Features
+from hotroute.model.routing.inputs import Inputs, text_key
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
 
 _BACKGROUND_WEIGHT = 4  # In domains: a few domains' own mean is no centre for the next ones.
 _LISTS_FOR_ATTENTION = 32
+_EXAMPLES_FOR_MIDDLE = 300
+_LEAST_NAME_COSINE = 0.2
 _MOST_WORDS = 8192
 _PROTOTYPES = 16
 
 
-def start_base(recipe: Recipe, encoder: Encoder, domains: Sequence[EncodedDomain]) -> Base:
-    origin = encoder.encode(background_texts()).vectors.mean(0)
-    noise = unit(encoder.encode(NOISE).vectors - origin)
+def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
+    recipe, encoder = features.recipe, features.encoder
+    origin = features.vectors(encoder.encode(background_texts())).mean(0)
+    noise = unit(features.vectors(encoder.encode(NOISE)) - origin)
     lists = sum(bool(names) for domain in domains for names in domain.inputs.lists)
     if recipe.hidden == "selu":
         generator = np.random.default_rng(recipe.seed)
-        shape = (2, encoder.width, recipe.hidden_width)
-        weight, summary = generator.normal(0, (2 * encoder.width) ** -0.5, shape).astype(np.float32)
+        shape = (2, len(origin), recipe.hidden_width)
+        weight, summary = generator.normal(0, (2 * len(origin)) ** -0.5, shape).astype(np.float32)
         bias, attends = np.zeros(recipe.hidden_width, np.float32), lists > 0
     else:
-        weight, bias = _whitening(recipe, origin, domains)
+        weight, bias = _whitening(recipe, origin, encoder.width, domains)
         summary, attends = np.zeros_like(weight), lists >= _LISTS_FOR_ATTENTION
     bonus = _fit_bonus(recipe.bonus, domains)
     summary_weight = summary if attends else None
-    return Base(recipe, weight, bias, summary_weight, bonus, origin, noise, len(domains))
+    count, vocabulary = len(domains), features.vocabulary
+    return Base(recipe, weight, bias, summary_weight, bonus, origin, noise, count, vocabulary)
 
 
 def _whitening(
-    recipe: Recipe, origin: Floats, domains: Sequence[EncodedDomain]
+    recipe: Recipe, origin: Floats, last_layer: int, domains: Sequence[EncodedDomain]
 ) -> tuple[Floats, Floats]:
-    """Shrink the directions in which one domain's examples differ among themselves."""
+    """Shrink the directions in which one domain's examples differ among themselves.
+
+    The first `last_layer` numbers of a vector are from the last layer, and any others the middle.
+    """
     width = len(origin)
     means = np.array([domain.inputs.vectors.mean(0) for domain in domains])
     # What descriptions have in common, requests do not: centring on it would tilt every request.
@@ -50,9 +57,12 @@ def _whitening(
         residuals = domain.inputs.vectors - mean
         spread += residuals.T @ residuals * min(1, 200 / len(residuals))
     freedom = sum(min(200, len(domain.inputs)) - 1 for domain in domains)
-    shrinkage = recipe.shrinkage + (1 - recipe.shrinkage) * 200 / (200 + freedom)
+    prior = recipe.shrinkage_examples
+    shrinkage = recipe.shrinkage + (1 - recipe.shrinkage) * prior / (prior + freedom)
     sizes, axes = np.linalg.eigh(spread * width / np.trace(spread))
     weight = axes / np.sqrt((1 - shrinkage) * sizes + shrinkage) @ axes.T
+    # The middle layer tells wording as much as meaning, and only examples show which is which.
+    weight[:, last_layer:] *= freedom / (freedom + _EXAMPLES_FOR_MIDDLE)
     return weight.astype(np.float32), (-centre @ weight).astype(np.float32)
 
 
@@ -71,13 +81,23 @@ def _fit_bonus(prior: float, domains: Sequence[EncodedDomain]) -> float:
     return prior + (fitted - prior) * len(lists) / (len(lists) + 100)
 
 
+def training_inputs(base: Base, domain: EncodedDomain) -> Inputs:
+    """Its examples, and its name if that is like them. A name such as `intent_17` is not."""
+    if domain.title:
+        both = np.stack([domain.title.vectors[0], domain.inputs.vectors.mean(0)])
+        title, mean = unit(base.hidden(both))
+        if title @ mean >= _LEAST_NAME_COSINE:
+            return Inputs.join([domain.inputs, domain.title])
+    return domain.inputs
+
+
 def start_row(base: Base, domain: EncodedDomain) -> Row:
-    recipe, inputs = base.recipe, domain.inputs
-    dense = base.hidden(inputs.vectors).mean(0)
-    ids, places = np.unique(inputs.words.ids, return_inverse=True)
-    sums = np.bincount(places, inputs.words.sizes()[inputs.words.owners()], len(ids))
+    recipe, inputs, taught = base.recipe, domain.inputs, training_inputs(base, domain)
+    dense = base.hidden(taught.vectors).mean(0)
+    ids, places = np.unique(taught.words.ids, return_inverse=True)
+    sums = np.bincount(places, taught.words.sizes(), len(ids))
     kept = np.sort(np.argsort(-sums, kind="stable")[: _MOST_WORDS if recipe.word_weight else 0])
-    weights = (sums[kept] * base.word_share / len(inputs)).astype(np.float32)
+    weights = (sums[kept] * base.word_share / len(taught)).astype(np.float32)
     length = np.float32(max(math.hypot(np.linalg.norm(dense), np.linalg.norm(weights)), 1e-12))
     keys = np.unique([text_key(text) for text in inputs.texts])
     mean = inputs.vectors.mean(0)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
@@ -12,6 +12,7 @@ from hotroute.model.learning.examples import EncodedDomain, Exemplars
 from hotroute.model.learning.probes import ProbeScore, assess, reassess
 from hotroute.model.learning.rows import neighbours, train_beside, train_together
 from hotroute.model.routing.confidence import Calibration
+from hotroute.model.routing.features import Features
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Table
 
@@ -38,11 +39,14 @@ class Model:
         domains: Sequence[EncodedDomain],
         device: str = "cpu",
         progress: Progress = quiet,
+        features: Features | None = None,
     ) -> Self:
-        """Train the base and every row together."""
+        """Train the base and every row together. `features` are fitted too, unless given."""
+        features = features or Features.fit(recipe, encoder, [d.inputs.texts for d in domains])
+        domains = [domain.with_features(features) for domain in domains]
         hidden = [domain.without_probes() for domain in domains]
-        held_out = train_together(recipe, encoder, hidden, device, part_of(progress, 0, 0.45))
-        served = train_together(recipe, encoder, domains, device, part_of(progress, 0.45, 0.95))
+        held_out = train_together(features, hidden, device, part_of(progress, 0, 0.45))
+        served = train_together(features, domains, device, part_of(progress, 0.45, 0.95))
         exemplars = {domain.name: domain.exemplars(recipe) for domain in domains}
         probe_scores = dict(assess(held_out, held_out.names, exemplars.__getitem__))
         calibration = calibrate(held_out, exemplars.__getitem__)
@@ -52,6 +56,10 @@ class Model:
     @property
     def recipe(self) -> Recipe:
         return self.served.base.recipe
+
+    @cached_property
+    def features(self) -> Features:
+        return Features(self.recipe, self.encoder, self.served.base.vocabulary)
 
     def exemplars(self, name: str) -> Exemplars:
         return self.loaders[name]()
@@ -67,6 +75,7 @@ class Model:
         changed = {*delete, *(domain.name for domain in put)}
         if put and changed.issuperset(self.served.names):  # Nothing is left to stay frozen.
             return self.fit(self.encoder, self.recipe, put, device, progress)
+        put = [domain.with_features(self.features) for domain in put]
         model = self._without(changed.intersection(self.served.places))
         for start in range(0, len(put), _GROUP):
             span = part_of(progress, start / len(put), min(1, (start + _GROUP) / len(put)))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from hotroute.model.arrays import Floats, Ints
-from hotroute.model.encoders.base import Encoder, Progress
+from hotroute.model.encoders.base import Progress
 from hotroute.model.learning.examples import EncodedDomain
-from hotroute.model.learning.initial import start_base, start_row
+from hotroute.model.learning.initial import start_base, start_row, training_inputs
 from hotroute.model.learning.problem import Problem
+from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
-from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row, Table
 
 _NEIGHBOURS = 64
@@ -20,15 +20,14 @@ ExemplarsOf = Callable[[str], Inputs]
 
 
 def train_together(
-    recipe: Recipe,
-    encoder: Encoder,
+    features: Features,
     domains: Sequence[EncodedDomain],
     device: str,
     progress: Progress,
 ) -> Table:
-    base = start_base(recipe, encoder, domains)
+    base = start_base(features, domains)
     new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
-    rows = _also_unlisted(base, *_stack([domain.inputs for domain in domains]))
+    rows = _also_unlisted(base, *_stack([training_inputs(base, d) for d in domains]))
     problem = Problem(new, Table.of(base, {}), *rows, None, joint=True)
     return _solve(problem, device, progress)
 
@@ -55,7 +54,7 @@ def train_beside(
     """Give each new domain a row and an embedding. All else stays as it is."""
     base, recipe = table.base, table.base.recipe
     new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
-    own = _stack([domain.inputs for domain in domains])
+    own = _stack([training_inputs(base, domain) for domain in domains])
     if not recipe.freeze:
         whole = new.changed(table.rows)
         return _solve(Problem(whole, table.only(()), *own, None, joint=True), device, progress)

@@ -19,7 +19,6 @@ from hotroute.model.routing.network import Batch, Network
 _MOST_STEPS = 300
 _LEAST_STEPS = 30
 _DEV_SHARE = 0.1
-_WORD_RATE = 2.0
 _SUMMARY_RATE = 0.05
 _EPSILON = 1e-3
 
@@ -63,7 +62,8 @@ class _Trainer:
 
     def _groups(self) -> list[dict[str, object]]:
         network, whitened = self.network, self._recipe.hidden == "whitening"
-        rates = [(network.rows, 1.0), (network.embeddings, 1.0), (network.word_weights, _WORD_RATE)]
+        rates = [(network.rows, 1.0), (network.embeddings, 1.0)]
+        rates += [(network.word_weights, self._recipe.word_rate)]
         if self._problem.joint and not whitened:
             rates += [(network.weight, 1.0), (network.bias, 1.0)]
         if self._problem.joint and network.summary_weight is not None:
@@ -135,6 +135,9 @@ class _Trainer:
             return losses.sigmoid(self._all_scores(step.batch), step.labels)
         logits = self.network(step.batch, self.network.hidden(step.batch)) * self._recipe.scale
         count = logits.shape[1]
+        if self._recipe.margin:
+            own = step.labels[:, None] == torch.arange(count, device=logits.device)
+            logits = logits - own * (self._recipe.margin * self._recipe.scale)
         if step.batch.enabled is not None:  # So that attention learns only what the bonus cannot.
             logits = logits + step.batch.enabled[:, :count] * self._problem.new.base.bonus
         if step.rest is not None:

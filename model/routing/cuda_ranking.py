@@ -72,8 +72,12 @@ class _DeviceTable:
         places = places + torch.arange(matches, device=self._device)
         # Unlike index_add_, this adds in a fixed order on a GPU.
         cells = texts, self._word_rows[places].long()
-        sums.index_put_(cells, self._word_weights[places], accumulate=True)
-        return sums * self._up(words.sizes() * np.float32(self._table.base.word_share))[:, None]
+        terms, share = self._word_weights[places], np.float32(self._table.base.word_share)
+        if words.values is None:
+            sums.index_put_(cells, terms, accumulate=True)
+            return sums * self._up(words.even_sizes() * share)[:, None]
+        sizes = self._up(words.sizes() * share).repeat_interleave(runs[2], output_size=matches)
+        return sums.index_put_(cells, terms * sizes, accumulate=True)
 
     def _offsets(self, eligible_rows: Sequence[EligibleRows]) -> Tensor:
         restricted = self._up(np.array([eligible.restrict for eligible in eligible_rows]))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hotroute.model.arrays import Floats
-from hotroute.model.encoders.base import Encoded
 from hotroute.model.routing.confidence import JUDGES, Calibration, familiarity
 from hotroute.model.routing.inputs import Inputs, text_key
 from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking
@@ -42,20 +41,20 @@ def rank(
     ranker: Ranker,
     calibration: Calibration,
     queries: Sequence[Query],
-    encoded: Encoded,
+    inputs: Inputs,
+    truncated: Sequence[bool],
 ) -> list[RankedQuery]:
-    vectors, always = encoded.vectors, table.always
+    vectors, always = inputs.vectors, table.always
     listed = [table.find(query.enabled_domains) for query in queries]
     eligible = [
         EligibleRows(np.union1d(rows, always) if len(always) else rows, query.restrict)
         for query, rows in zip(queries, listed, strict=True)
     ]
     count = min(len(table.names), max(JUDGES, *(query.top_k for query in queries)))
-    inputs = Inputs.of([query.utterance for query in queries], vectors)
     whole = ranker(inputs, table.hidden(vectors, listed), eligible, calibration.sharpness, count)
     rankings = map(Ranking._make, zip(*(part.tolist() for part in whole), strict=True))
     centred = table.base.centred(vectors)
-    return list(map(RankedQuery, queries, eligible, rankings, vectors, centred, encoded.truncated))
+    return list(map(RankedQuery, queries, eligible, rankings, vectors, centred, truncated))
 
 
 def decide(

@@ -66,9 +66,10 @@ class Network(nn.Module):
                 mark[[self._places[name] for name in names if name in self._places]] = True
             enabled = self.tensor(marks)
             moves |= marks[:, : len(self.rows)].any(1)
-        texts, places = self._new.words.matches(inputs.words)
-        cells = texts * len(self.rows) + self._new.words.rows[places]
-        sizes = inputs.words.sizes()[texts] * np.float32(self._new.base.word_share)
+        words, index = inputs.words, self._new.words
+        lengths, places = index.matches(words)
+        cells = np.repeat(words.owners() * len(self.rows), lengths) + index.rows[places]
+        sizes = np.repeat(words.sizes() * np.float32(self._new.base.word_share), lengths)
         vectors, still = self.tensor(inputs.vectors), self.tensor(np.flatnonzero(~moves))
         settled = self.bias.new_zeros(len(inputs), len(self.bias))
         with torch.no_grad():

@@ -10,15 +10,31 @@ RecipeName = Literal["default", "paper"]
 class Recipe:
     """A model keeps its recipe by value, so a later change of defaults cannot alter it.
 
+    A field that a stored recipe lacks takes its default, so each default is what the model did
+    before the field existed. `DEFAULT` holds the settings of a new model.
+
     The equation numbers are those of the CoNDA paper (Li et al., 2019).
     """
 
     name: str = "default"
 
+    read_emoji: bool = False
+    drop_courtesy: bool = False
+    """Whether greetings, thanks and signatures around a request are left unread."""
+    repair_spelling: bool = False
+    middle_layer: bool = False
+    """Whether the encoder's middle layer is pooled beside its last."""
+    subwords: bool = False
+    """Whether word features include character n-grams and emoji, and are weighed by idf."""
+    name_example: bool = False
+    """Whether a row also learns from its domain's name."""
+
     hidden: Literal["whitening", "selu"] = "whitening"
     hidden_width: int = 512
     """Of a SELU layer. A whitening is as wide as the encoder."""
     shrinkage: float = 0.5
+    shrinkage_examples: int = 200
+    """With this many examples, the shrinkage is halfway between 1 and `shrinkage`."""
     word_weight: float = 0.75
     """The length of the word features, beside a hidden vector of length one."""
     cosine: bool = True
@@ -29,6 +45,8 @@ class Recipe:
     """The log-odds that an enabled domain gains, until lists in the examples say otherwise."""
 
     loss: Literal["softmax", "hinge", "sigmoid"] = "softmax"
+    margin: float = 0.0
+    """What the softmax takes off a new row's score for its own examples."""
     delta_pos: float = 0.5
     delta_neg: float = 0.3
 
@@ -50,10 +68,24 @@ class Recipe:
     add_rate: float = 0.008
     add_epochs: int = 30
     add_batch: int = 2048
+    word_rate: float = 2.0
+    """The learning rate of word weights, as a multiple of the others'."""
     seed: int = 0
 
 
-DEFAULT = Recipe()
+DEFAULT = Recipe(
+    read_emoji=True,
+    drop_courtesy=True,
+    repair_spelling=True,
+    middle_layer=True,
+    subwords=True,
+    name_example=True,
+    shrinkage=0.35,
+    shrinkage_examples=1000,
+    size_correction=7.0,
+    margin=0.03,
+    word_rate=4.0,
+)
 PAPER = Recipe(
     name="paper",
     hidden="selu",

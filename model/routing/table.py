@@ -13,6 +13,7 @@ import numpy as np
 from hotroute.model.arrays import Array, Floats, Ints, unit
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
+from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import WordIndex
 from hotroute.model.schema import Availability
 
@@ -36,6 +37,7 @@ class Base:
     """Prototypes of gibberish."""
     domains: int
     """How many it was trained with."""
+    vocabulary: Vocabulary = NO_VOCABULARY
 
     @property
     def dense_share(self) -> float:

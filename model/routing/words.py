@@ -4,24 +4,72 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats, Ints, spans
+from hotroute.model.arrays import Array, Bools, Floats, Ints, spans
+from hotroute.model.text.edits import EditedText
+from hotroute.model.text.emoji import PICTURES
 
 # Scripts without spaces count a character as a word. Stored rows depend on this pattern.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+_WORD_OR_EMOJI = re.compile(f"{_WORD.pattern}|[{PICTURES}]")
 _MOST_CHARACTERS = 2048
+_GRAM = 4
+_LONGEST_SPLIT_WORD = 24
+
+_CONTRACTION = re.compile(
+    r"\b(?:(do|does|did|is|are|was|were|has|have|had|could|would|should|ca|wo)n'?t|(can)not)\b"
+    r"|(?<=[a-z])'(m|re|ve|ll)\b"
+)
+_IN_FULL = {"ca": "can", "wo": "will", "m": "am", "re": "are", "ve": "have", "ll": "will"}
+
+
+def _ends(text: str) -> str:
+    if len(text) > _MOST_CHARACTERS:
+        return f"{text[: _MOST_CHARACTERS // 2]} {text[-_MOST_CHARACTERS // 2 :]}"
+    return text
 
 
 def _word_ids(text: str) -> list[int]:
-    if len(text) > _MOST_CHARACTERS:
-        text = f"{text[: _MOST_CHARACTERS // 2]} {text[-_MOST_CHARACTERS // 2 :]}"
-    words = [word.encode() for word in _WORD.findall(text.casefold())]
+    words = [word.encode() for word in _WORD.findall(_ends(text).casefold())]
     return sorted(set(map(zlib.crc32, (*words, *map(b" ".join, pairwise(words))))))
+
+
+def _subword_ids(text: EditedText) -> list[int]:
+    """A repaired word also counts as it was typed, in case that was right after all."""
+    folded = _ends(text.text).casefold().replace("\u2019", "'")
+    words = _WORD_OR_EMOJI.findall(_CONTRACTION.sub(_in_full, folded))
+    ids = {zlib.crc32(pair.encode()) & ~1 for pair in map(" ".join, pairwise(words))}
+    for start, end, replacement in text.edits:
+        if replacement:
+            words += _WORD_OR_EMOJI.findall(_ends(text.sent[start:end]).casefold())
+    ids.update(*(_ids_of_word(word[:64]) for word in words))
+    return sorted(ids)
+
+
+def _in_full(contraction: re.Match[str]) -> str:
+    if verb := contraction[1] or contraction[2]:
+        return f"{_IN_FULL.get(verb, verb)} not"
+    return f" {_IN_FULL[contraction[3]]}"
+
+
+@lru_cache(maxsize=4096)
+def _ids_of_word(word: str) -> tuple[int, ...]:
+    """Its own id, which is even, and those of its character n-grams, which are odd."""
+    grams: list[str] = []
+    if _GRAM <= len(word) <= _LONGEST_SPLIT_WORD and word.isalpha():
+        grams = [f"<{word}>"[start : start + _GRAM] for start in range(len(word) + 3 - _GRAM)]
+    return zlib.crc32(word.encode()) & ~1, *(zlib.crc32(gram.encode()) | 1 for gram in grams)
+
+
+def is_subword(ids: Array) -> Bools:
+    odd: Bools = (ids & 1).astype(np.bool_)
+    return odd
 
 
 @dataclass(frozen=True)
@@ -30,28 +78,48 @@ class Words:
 
     ids: Array
     counts: Ints
+    values: Array | None = None
+    """One for each id. None where all of a text's features have the same value."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        each = [_word_ids(text) for text in texts]
-        ids = np.array([word for words in each for word in words], np.uint32)
+        return cls._from_lists([_word_ids(text) for text in texts])
+
+    @classmethod
+    def with_subwords(cls, texts: Sequence[EditedText]) -> Self:
+        """Also character n-grams and emoji, and with contractions written in full."""
+        return cls._from_lists([_subword_ids(text) for text in texts])
+
+    @classmethod
+    def _from_lists(cls, each: Sequence[Sequence[int]]) -> Self:
+        ids = np.fromiter(chain.from_iterable(each), np.uint32)
         return cls(ids, np.array([len(words) for words in each], np.int64))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         ids, counts = zip(*((part.ids, part.counts) for part in parts), strict=True)
-        return cls(np.concatenate(ids), np.concatenate(counts))
+        values = [part.values for part in parts if part.values is not None]
+        joined = np.concatenate(values) if values else None
+        return cls(np.concatenate(ids), np.concatenate(counts), joined)
 
     def take(self, texts: Array) -> Self:
         starts = np.cumsum(self.counts) - self.counts
-        return type(self)(self.ids[spans(starts[texts], self.counts[texts])], self.counts[texts])
+        places = spans(starts[texts], self.counts[texts])
+        values = None if self.values is None else self.values[places]
+        return type(self)(self.ids[places], self.counts[texts], values)
 
     def owners(self) -> Ints:
         """The text that each id belongs to."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
     def sizes(self) -> Floats:
-        """The value of each of a text's features."""
+        """The value of each id."""
+        if self.values is None:
+            return np.repeat(self.even_sizes(), self.counts)
+        return self.values.astype(np.float32)
+
+    def even_sizes(self) -> Floats:
+        """For each text, the value of its features if all have the same."""
         sizes: Floats = np.maximum(self.counts, 1).astype(np.float32) ** -0.5
         return sizes
 
@@ -92,14 +160,18 @@ class WordIndex:
         )
 
     def matches(self, words: Words) -> tuple[Ints, Ints]:
-        """Each pair of a text and a place in this index that holds one of its words."""
+        """How many places in this index hold each id of `words`, and all those places."""
         starts = self.ids.searchsorted(words.ids)
         lengths = self.ids.searchsorted(words.ids, "right") - starts
-        return np.repeat(words.owners(), lengths), spans(starts, lengths)
+        return lengths, spans(starts, lengths)
 
     def products(self, words: Words, rows: int) -> Floats:
         """The dot product of each text with each row."""
-        texts, places = self.matches(words)
-        cells = texts * rows + self.rows[places]
-        sums = np.bincount(cells, self.weights[places], len(words.counts) * rows)
-        return sums.reshape(len(words.counts), rows).astype(np.float32) * words.sizes()[:, None]
+        lengths, places = self.matches(words)
+        cells = np.repeat(words.owners() * rows, lengths) + self.rows[places]
+        terms = self.weights[places]
+        if words.values is not None:
+            terms *= np.repeat(words.sizes(), lengths)
+        sums = np.bincount(cells, terms, len(words.counts) * rows)
+        products = sums.reshape(len(words.counts), rows).astype(np.float32)
+        return products * words.even_sizes()[:, None] if words.values is None else products

@@ -21,7 +21,8 @@ def encoded_domain(default_encoder):
     def encoded(name, examples, **fields):
         examples = tuple(an_example(e) if isinstance(e, str) else e for e in examples)
         (found,) = encode_domains([a_domain(name, examples, **fields)], default_encoder, known)
-        known.update(zip(found.inputs.texts, found.inputs.vectors, strict=True))
+        pairs = zip(found.inputs.texts, found.inputs.vectors, strict=True)
+        known.update(found.features.by_cleaned_text(pairs))
         return found
 
     return encoded

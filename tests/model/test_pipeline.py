@@ -47,8 +47,8 @@ def test_a_higher_refusal_rate_only_refuses_more(demo_model):
 def test_twins_are_ambiguous_and_a_disabled_one_takes_no_share_under_restrict(
     demo_model, encoded_domain
 ):
-    model = demo_model.revised([encoded_domain("uber", RIDES), encoded_domain("lyft", RIDES)])
+    model = demo_model.revised([encoded_domain("a", RIDES), encoded_domain("b", RIDES)])
     shared = answer(model, "I need a taxi")
     assert shared.status == "ambiguous" and 0.3 < shared.confidence < 0.6
-    alone = answer(model, "I need a taxi", ["lyft"], restrict=True)
-    assert (alone.domain, alone.status) == ("lyft", "matched") and alone.confidence > 0.95
+    alone = answer(model, "I need a taxi", ["b"], restrict=True)
+    assert (alone.domain, alone.status) == ("b", "matched") and alone.confidence > 0.95

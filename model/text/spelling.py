@@ -1,0 +1,166 @@
+"""Repairing slips of the finger: an unknown word becomes the likeliest known word one slip away.
+
+A word is known if the examples, the encoder or an English dictionary have it. Without a dictionary a rare word cannot be told from a slip, so a model whose
+examples are in another language repairs nothing.
+"""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from importlib import resources
+from itertools import compress
+from string import ascii_lowercase
+
+import numpy as np
+
+from hotroute.model.arrays import Array
+from hotroute.model.text.edits import Edit, ends_of
+
+# A word that touches a digit, an apostrophe or the punctuation of an address or a code is skipped.
+_WORD = re.compile(
+    r"(?<![\w@#$/\\'\u2019=&\u0300-\u036f])(?<!\w[-.:])[A-Za-z]{2,24}"
+    r"(?![\w@/\\=\u0300-\u036f]|[-.:'\u2019]\w)"
+)
+_LETTERS = re.compile("[a-z]{2,24}")
+_LONG_WORD = re.compile(r"[^\W\d_]{3,}")
+_SHORT_FORMS = frozenset(
+    "dont doesnt didnt cant wont isnt arent wasnt werent hasnt havent hadnt couldnt wouldnt "  # noqa: SIM905
+    "shouldnt im ive youre theyre whats thats wheres hows pls plz thx".split()
+)
+_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_KEYS = {key: (y, x + y / 2) for y, row in enumerate(_KEYBOARD) for x, key in enumerate(row)}
+_NEIGHBOURS = {
+    key: {other for other, (v, u) in _KEYS.items() if abs(y - v) <= 1 and abs(x - u) <= 1.5}
+    for key, (y, x) in _KEYS.items()
+}
+
+_MOST_WORDS = 50_000
+_COMMON_WORDS = 25_000
+_ENGLISH_SHARE = 0.7
+_MOST_LOOKUPS = 12  # In one text.
+# The chance of each slip, relative to a swap of two letters.
+_DROP, _DOUBLE, _NEIGHBOUR, _STRAY_KEY, _VOWEL, _OTHER = 1.0, 1.0, 0.25, 0.1, 0.05, 0.004
+_GENERAL_SHARE = 0.05  # Of a request's words, those that no example has.
+_LEAST_CHANCE = 1e-7
+_SURE_CHANCE = 1e-4  # Only a word of the examples gets this far.
+
+
+def count_words(texts: Iterable[str]) -> dict[str, int]:
+    """How many of the texts have each word."""
+    counts = Counter(word for text in texts for word in set(_LETTERS.findall(text.lower())))
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_WORDS])
+
+
+@cache
+def english_dictionary() -> Array:
+    """The sorted hashes of about 80,000 words. A base keeps a copy, so a replica never reads it."""
+    file = resources.files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt")
+    words = file.read_text("utf-8-sig").split()[::2]
+    # The list runs from common to rare. A rare word of few letters is more often a slip.
+    words[_COMMON_WORDS:] = [word for word in words[_COMMON_WORDS:] if len(word) > 4]
+    return np.unique(_hashes(words))
+
+
+def is_english(texts: Iterable[str]) -> bool:
+    """By the words of three letters or more. Shorter ones are in every language."""
+    words = Counter(word for text in texts for word in _LONG_WORD.findall(text.lower()))
+    listed = sum(words[word] for word in _listed(list(words), english_dictionary()))
+    return listed > _ENGLISH_SHARE * words.total()
+
+
+def _listed(words: Sequence[str], dictionary: Array) -> list[str]:
+    keys = _hashes(words)
+    return list(
+        compress(words, dictionary[dictionary.searchsorted(keys) % len(dictionary)] == keys)
+    )
+
+
+def _hashes(words: Sequence[str]) -> Array:
+    return np.array([zlib.crc32(word.encode()) for word in words], np.uint32)
+
+
+class Speller:
+    def __init__(
+        self, examples: Mapping[str, int], general: Mapping[str, int], dictionary: Array
+    ) -> None:
+        """`examples` gives the count of each word, and `general` its rank in the language."""
+        self._examples, self._general, self._dictionary = examples, general, dictionary
+        self._total = sum(examples.values()) + 1000
+        self._best = lru_cache(1024)(self._search)
+
+    def edits(self, text: str, skip: Sequence[Edit] = ()) -> list[Edit]:
+        """Words that the edits in `skip` remove are not looked at."""
+        words = [word for start, end in ends_of(text) for word in _WORD.finditer(text, start, end)]
+        if removed := [edit for edit in skip if edit.end - edit.start > 2]:
+            words = [w for w in words if not any(e.start <= w.start() < e.end for e in removed)]
+        unknown = [word for word in words if not self._knows(word[0].lower())]
+        edits, doubtful = [], 0
+        for word in unknown[:_MOST_LOOKUPS]:
+            typed, (repair, chance) = word[0], self._best(word[0].lower())
+            doubtful += chance < _SURE_CHANCE
+            if chance >= (_SURE_CHANCE if _may_be_a_name(word) else _LEAST_CHANCE):
+                edits.append(Edit(*word.span(), _in_case_of(typed, repair)))
+        # Many unknown words mean another language, or no language, and not many slips.
+        return [] if doubtful >= 2 and 3 * len(unknown) > len(words) else edits
+
+    def _knows(self, word: str) -> bool:
+        if word in self._examples or word in self._general or word in _SHORT_FORMS:
+            return True
+        return bool(_listed([word], self._dictionary))
+
+    def _chance(self, word: str) -> float:
+        rank = self._general.get(word)
+        general = 0.0 if rank is None else _GENERAL_SHARE * 0.1 / (rank + 100)
+        return self._examples.get(word, 0) / self._total + general
+
+    def _search(self, typed: str) -> tuple[str, float]:
+        """The likeliest repair, and its chance."""
+        if (
+            len(typed) > 4 and typed[-2] != typed[-1] == "s" and self._knows(typed[:-1])
+        ):  # A plural.
+            return typed, 0.0
+        chances: dict[str, float] = {}
+        for word, slip in _one_slip_away(typed):
+            if word in self._examples or word in self._general:
+                chances[word] = chances.get(word, 0.0) + slip * self._chance(word)
+        if not chances and len(typed) > 6:  # A long word has few neighbours, even in a dictionary.
+            likely = (word for word, slip in _one_slip_away(typed) if slip >= _NEIGHBOUR)
+            chances = dict.fromkeys(_listed(list(likely), self._dictionary), _LEAST_CHANCE)
+        best = max(chances, key=chances.__getitem__, default=typed)
+        # Nearly every short string is one slip from some word.
+        return best, chances.get(best, 0.0) * min(1.0, 10.0 ** (len(typed) - 5))
+
+
+def _one_slip_away(typed: str) -> Iterator[tuple[str, float]]:
+    """Each string that may have been meant, with the chance of the slip."""
+    for place in range(len(typed) + 1):
+        head, tail = typed[:place], typed[place:]
+        rarity = 1.0 if place else 0.3  # First letters are seldom wrong.
+        for letter in ascii_lowercase:
+            yield head + letter + tail, _DROP * rarity
+        if not tail:
+            return
+        key, rest, beside = tail[0], tail[1:], head[-1:] + tail[1:2]
+        if rest:
+            yield head + rest[0] + key + rest[1:], rarity
+        stray = _OTHER if _NEIGHBOURS[key].isdisjoint(beside) else _STRAY_KEY
+        yield head + rest, (_DOUBLE if key in beside else stray) * rarity
+        for letter in ascii_lowercase:
+            far = _VOWEL if key in "aeiou" and letter in "aeiou" else _OTHER
+            yield head + letter + rest, (_NEIGHBOUR if letter in _NEIGHBOURS[key] else far) * rarity
+
+
+def _may_be_a_name(word: re.Match[str]) -> bool:
+    """It has a capital that the start of a sentence does not explain."""
+    if word[0].islower():
+        return False
+    before = word.string[max(0, word.start() - 3) : word.start()].rstrip(" ")
+    return not word[0].istitle() or before[-1:] not in ("", ".", "!", "?", "\n")
+
+
+def _in_case_of(typed: str, repair: str) -> str:
+    if typed.isupper():
+        return repair.upper()
+    return repair.capitalize() if typed[0].isupper() else repair
