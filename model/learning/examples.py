@@ -75,7 +75,7 @@ class EncodedDomain:
         held = np.isin(keys, keys[probes])
         return cls(domain.name, domain.availability, inputs, probes, held, not real.all())
 
-    def with_features(self, features: Features) -> Self:
+    def with_features(self, features: Features) -> "EncodedDomain":
         """As another base reads it. Only the texts that it cleans differently are encoded again."""
         if self.features == features:
             return self

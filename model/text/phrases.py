@@ -34,9 +34,9 @@ SIGN_OFF = _any_of("""
     cheers, (yours )?(very )?(sincerely|faithfully|truly|respectfully|cordially|gratefully),
     warmly, (good ?)?bye+, all the (very )?best, take care, stay safe, (see|talk to) you soon,
     (talk|speak|chat) (soon|later), (much|greatly) (appreciated|obliged),
-    with (gratitude|appreciation), (best|yours|kindly|br|ta|love|warmest|later|peace)$, ta (very )?much, all best,
-    danke, vielen dank, mit freundlichen gr\\w+, (viele|liebe|beste) gr\\w+, merci,
-    cordialement, gracias, saludos, atentamente""")
+    with (gratitude|appreciation), (best|yours|kindly|br|ta|love|warmest|later|peace)$,
+    ta (very )?much, all best, danke, vielen dank, mit freundlichen gr\\w+,
+    (viele|liebe|beste) gr\\w+, merci, cordialement, gracias, saludos, atentamente""")
 
 GOOD_WISH = _any_of("""
     (i |we )?(do |really )?(hope|hoping|trust) (that )?

@@ -1,7 +1,8 @@
 """Repairing slips of the finger: an unknown word becomes the likeliest known word one slip away.
 
-A word is known if the examples, the encoder or an English dictionary have it. Without a dictionary a rare word cannot be told from a slip, so a model whose
-examples are in another language repairs nothing.
+A word is known if the examples, the encoder or an English dictionary have it. Without a dictionary
+a rare word cannot be told from a slip, so a model whose examples are in another language repairs
+nothing.
 """
 
 import re
@@ -117,9 +118,8 @@ class Speller:
 
     def _search(self, typed: str) -> tuple[str, float]:
         """The likeliest repair, and its chance."""
-        if (
-            len(typed) > 4 and typed[-2] != typed[-1] == "s" and self._knows(typed[:-1])
-        ):  # A plural.
+        plural = len(typed) > 4 and typed[-2] != typed[-1] == "s"
+        if plural and self._knows(typed[:-1]):
             return typed, 0.0
         chances: dict[str, float] = {}
         for word, slip in _one_slip_away(typed):
