@@ -24,6 +24,7 @@ from hotroute.model.fields import (
 from hotroute.model.limits import STORED
 
 Availability = Literal["open", "always", "enabled_only", "never"]
+Merge = Literal["update", "append"]
 Status = Literal["matched", "ambiguous", "out_of_scope"]
 
 OUT_OF_SCOPE = "out_of_scope"

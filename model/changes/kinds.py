@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from hotroute.model.errors import RegressionError
 from hotroute.model.learning.gate import Regression
 from hotroute.model.limits import STORED
-from hotroute.model.schema import AnyExample, Availability, Domain
+from hotroute.model.schema import AnyExample, Availability, Domain, Merge
 from hotroute.model.state import State
 
 Findings = dict[str, dict[str, Any]]
@@ -50,6 +50,10 @@ class Write(Storable):
     policy: Policy
     put: list[Domain] = []
     replace: bool = False
+    merge: Merge | None = None
+    """Makes it an import: `put` holds only the given fields, and is merged with what is stored."""
+    former: list[Domain] = []
+    """For an import, deleted domains in the order of their deletes. A worker fills it in."""
     patch: Patch | None = None
     delete: list[str] = []
     overlaps: list[str] = []
@@ -116,6 +120,18 @@ Change = Write | Fit | Restore | Rebuild | Install | TrainExperts | InstallExper
 
 
 @dataclass(frozen=True)
+class Difference:
+    """What a write does to one domain."""
+
+    name: str
+    change: Literal["added", "updated", "unchanged", "deleted"]
+    examples_added: int = 0
+    examples_removed: int = 0
+    removed: tuple[str, ...] = ()
+    """The first few examples that an updated domain loses."""
+
+
+@dataclass(frozen=True)
 class Report:
     domains: Sequence[dict[str, Any]] = ()
     """The held-out figures of each domain that was asked about."""
@@ -128,6 +144,7 @@ class Report:
     """How this change goes on. Slow steps leave the state alone, so others can pass them."""
     follow_ups: Sequence[Change] = ()
     """Further changes that this one calls for."""
+    differences: Sequence[Difference] = ()
 
 
 def accuracies(state: State, names: Sequence[str]) -> list[dict[str, Any]]:

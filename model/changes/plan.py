@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from hotroute.model.changes.kinds import Patch, Write
+from hotroute.model.changes.differences import difference, lost_feedback_warnings, removal_warnings
+from hotroute.model.changes.kinds import Difference, Patch, Write
+from hotroute.model.changes.merge import merge_domains
 from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import excerpt
@@ -18,6 +20,7 @@ class Plan:
     train: list[Domain] = field(default_factory=list)
     """Those of them that differ in more than their metadata."""
     warnings: list[str] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
 
 
 def plan_write(state: State, write: Write) -> Plan:
@@ -26,16 +29,23 @@ def plan_write(state: State, write: Write) -> Plan:
         plan.warnings.append(f"There was no {_listed(missing)} to delete.")
     names = [write.patch.name] if write.patch else [domain.name for domain in write.put]
     old = {name: state.domains[name].read() for name in names if name in state.domains}
-    if old and not (write.replace or write.patch):
+    if old and not (write.replace or write.merge or write.patch):
         raise already_exists(next(iter(old)))
     check_limits(state, write)
-    for domain in [_patched(old.get(names[0]), write.patch, plan)] if write.patch else write.put:
+    for domain in _wanted(state, write, old, plan):
         before = old.get(domain.name)
         if before is None or before.canonical().to_bytes() != domain.canonical().to_bytes():
             plan.define.append(domain)
+            plan.differences.append(difference(before, domain))
             if before is None or _training_data(domain) != _training_data(before):
                 check_labels(domain)
                 plan.train.append(domain)
+        else:
+            plan.differences.append(Difference(domain.name, "unchanged"))
+    for name in plan.delete:
+        plan.differences.append(Difference(name, "deleted", 0, state.domains[name].example_count))
+    if write.merge:
+        plan.warnings[:0] = removal_warnings(plan.differences)
     return plan
 
 
@@ -59,6 +69,22 @@ def already_exists(name: str, problem: str = "already exists") -> InputError:
 
 def no_such_domain(name: str) -> InputError:
     return InputError(f"There is no domain named {excerpt(name)}.", code="not_found")
+
+
+def _wanted(state: State, write: Write, old: dict[str, Domain], plan: Plan) -> list[Domain]:
+    """The domains as they are to be stored."""
+    if write.patch:
+        return [_patched(old.get(write.patch.name), write.patch, plan)]
+    if not write.merge:
+        plan.warnings += lost_feedback_warnings(old, write.put)
+        return write.put
+    merged, warnings = merge_domains(state, write, old)
+    plan.warnings += warnings
+    for domain in merged:
+        had = len(old[domain.name].examples) if domain.name in old else 0
+        unit = f"examples in {excerpt(domain.name)}"
+        _check_count(len(domain.examples), max(write.policy.max_examples, had), unit)
+    return merged
 
 
 def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
@@ -95,7 +121,7 @@ def _check_count(count: int, limit: int, unit: str) -> None:
     if count > limit:
         raise InputError(
             f"This would make {count:,} {unit}, and the limit is {limit:,}. "
-            f"Remove some, or raise HOTROUTE_MAX_{unit.upper()}."
+            f"Remove some, or raise HOTROUTE_MAX_{unit.split()[0].upper()}."
         )
 
 

@@ -31,7 +31,9 @@ def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
     names = [domain.name for domain in change.put or plan.define]
     rejection, allowed = _judge(losses, change, new)
     warnings = [*plan.warnings, *allowed, *_overlaps(new, plan)]
-    report = Report(accuracies(new, names), warnings, losses, rejection)
+    report = Report(
+        accuracies(new, names), warnings, losses, rejection, differences=plan.differences
+    )
     if rejection or change.dry_run:
         return old, report
     # Sending an unchanged domain again retries an expert whose training failed or was cancelled.

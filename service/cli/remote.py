@@ -38,6 +38,13 @@ def progress_bar() -> Progress:
 
 def follow(client: Client, job: Job, as_json: bool) -> Job:
     """Waits for the job and prints its outcome. Raises `JobFailed` unless it succeeded."""
+    job = wait_for(client, job, as_json)
+    print_outcome(job, as_json)
+    return job
+
+
+def wait_for(client: Client, job: Job, as_json: bool) -> Job:
+    """As `follow`, but it prints the outcome only of a job that did not succeed."""
     try:
         with progress_bar() as bar:
             task = bar.add_task(job.status, total=1)
@@ -51,7 +58,6 @@ def follow(client: Client, job: Job, as_json: bool) -> Job:
     except KeyboardInterrupt:
         note(f"Job {job.id} goes on; `hotroute jobs {job.id} --cancel` stops it.")
         raise
-    print_outcome(job, as_json)
     return job
 
 
@@ -61,9 +67,13 @@ def print_outcome(job: Job, as_json: bool) -> None:
         print_json(job)
     if as_json or job.report is None:
         return
-    for warning in job.report.warnings:
-        note(f"warning: {warning.get('message') if isinstance(warning, dict) else warning}")
+    note_warnings(job)
     for loss in job.report.regressions:
         say(f"{loss.domain} falls from {percent(loss.before)} to {percent(loss.after)}, losing:")
         for example in loss.examples[:3]:
             say(f"  {example}")
+
+
+def note_warnings(job: Job) -> None:
+    for warning in job.report.warnings if job.report else ():
+        note(f"warning: {warning.get('message') if isinstance(warning, dict) else warning}")

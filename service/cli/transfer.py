@@ -1,16 +1,23 @@
 """`hotroute import` and `export`"""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from hotroute.service.cli.changes import Changes, compare
 from hotroute.service.cli.output import json_line, note, print_json, print_table, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report
-from hotroute.service.cli.remote import AsJson, Url, follow, progress_bar
-from hotroute.service.client import Client, JobFailed
+from hotroute.service.cli.remote import (
+    AsJson,
+    Url,
+    note_warnings,
+    print_outcome,
+    progress_bar,
+    wait_for,
+)
+from hotroute.service.client import Client, Job, JobFailed
 
 
 def import_files(
@@ -21,6 +28,9 @@ def import_files(
     ] = False,
     check: Annotated[
         bool, typer.Option("--check", help="Train and report on the service, but change nothing.")
+    ] = False,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add the files' examples, and remove none.")
     ] = False,
     prune: Annotated[
         bool, typer.Option("--prune", help="Delete the domains under --prefix that the files lack.")
@@ -34,6 +44,8 @@ def import_files(
     """Send the domains in files to a running service, all or nothing."""
     if prune and not options.prefix:
         raise typer.BadParameter("--prune needs --prefix, which says which domains it may delete")
+    if prune and append:
+        raise typer.BadParameter("--append removes nothing, and --prune deletes domains; use one")
     wanted = read_and_report(files, options).bodies()
     if dry_run:
         _print_domains(wanted, as_json)
@@ -41,34 +53,45 @@ def import_files(
             note("--dry-run does not ask the service; --check shows what --prune would delete.")
         return
     with Client(url) as client:
-        names = [domain.name for domain in client.domains()]
+        live = [domain.name for domain in client.domains()] if prune else []
         in_files = {body["name"] for body in wanted}
-        stored = _definitions(client, [name for name in names if name in in_files])
-        pruned = [n for n in names if prune and n.startswith(options.prefix) and n not in in_files]
-        _send(client, compare(wanted, stored, pruned), check=check, force=force, as_json=as_json)
+        job = client.add_domains(
+            wanted,
+            merge="append" if append else "update",
+            delete=[n for n in live if n.startswith(options.prefix) and n not in in_files],
+            force=force,
+            dry_run=check,
+            wait=False,
+        )
+        try:
+            job = wait_for(client, job, as_json)
+        except JobFailed as failure:
+            if failure.job.status == "rejected":
+                note("--force imports these files in spite of the overlap.")
+            raise
+    _print_import(job, check, as_json)
 
 
-def _send(client: Client, changes: Changes, *, check: bool, force: bool, as_json: bool) -> None:
-    bodies = [*changes.added, *changes.updated]
-    if not bodies and not changes.deleted:
-        if as_json:
-            print_json({"status": "unchanged"})
-        else:
-            say(f"Nothing to change: {changes.summary()}.")
+def _print_import(job: Job, check: bool, as_json: bool) -> None:
+    changes = job.report.changes if job.report else []
+    changed = [each for each in changes if each.change != "unchanged"]
+    counts = Counter(each.change for each in changes)
+    summary = ", ".join(f"{counts[k]:,} {k}" for k in ("added", "updated", "deleted", "unchanged"))
+    if as_json:
+        note_warnings(job)
+        narrowed = job.model_copy(update={"domains": [each.name for each in changed]})
+        print_json(narrowed if changed else {"status": "unchanged"})
         return
-    job = client.add_domains(
-        bodies, replace=True, delete=changes.deleted, force=force, dry_run=check, wait=False
-    )
-    try:
-        job = follow(client, job, as_json)
-    except JobFailed as failure:
-        if failure.job.status == "rejected":
-            note("--force imports these files in spite of the overlap.")
-        raise
-    if not as_json:
-        print_table(("domain", "change"), changes.rows())
+    print_outcome(job, as_json)
+    if not changed:
+        say(f"Nothing to change: {summary}.")
+    else:
+        rows = [(c.name, c.change, c.examples_added, c.examples_removed) for c in changed]
+        print_table(("domain", "change", "examples added", "examples removed"), rows)
+        added = sum(each.examples_added for each in changed)
+        removed = sum(each.examples_removed for each in changed)
         outcome = "Checked only" if check else f"Version {job.model_version}"
-        say(f"{outcome}: {changes.summary()}.")
+        say(f"{outcome}: {summary}. Examples: {added:,} added, {removed:,} removed.")
 
 
 def _print_domains(bodies: Sequence[dict[str, Any]], as_json: bool) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import httpx
 
-from hotroute.model.schema import Availability
+from hotroute.model.schema import Availability, Merge
 from hotroute.service.client.errors import JobFailed, Refused, Unreachable
 from hotroute.service.client.replies import (
     Answer,
@@ -126,14 +126,15 @@ class Operations(ABC):
         domains: Iterable[Mapping[str, Any]],
         *,
         replace: bool = False,
+        merge: Merge | None = None,
         delete: Iterable[str] = (),
         force: bool = False,
         dry_run: bool = False,
         wait: bool = True,
     ) -> Job:
-        """Adds and deletes many domains atomically, in one version."""
+        """Adds and deletes many domains atomically, in one version. `merge` makes it an import."""
         body = _without_none(domains=[dict(domain) for domain in domains], delete=_as_list(delete))
-        body |= {"replace": replace, "force": force, "dry_run": dry_run}
+        body |= _without_none(replace=replace, merge=merge, force=force, dry_run=dry_run)
         return await self._write("POST", "/domains/batch", body, wait)
 
     async def rebuild(

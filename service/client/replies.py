@@ -75,10 +75,19 @@ class Regression(Reply):
     examples: list[str] = []
 
 
+class DomainChange(Reply):
+    name: str
+    change: Literal["added", "updated", "unchanged", "deleted"]
+    examples_added: int = 0
+    examples_removed: int = 0
+    removed: list[str] = []
+
+
 class Report(Reply):
     domains: list[dict[str, Any]] = []
     warnings: list[Any] = []
     regressions: list[Regression] = []
+    changes: list[DomainChange] = []
 
 
 class Job(Reply):

@@ -15,7 +15,7 @@ from hotroute.model.fields import (
     excerpt,
 )
 from hotroute.model.routing.recipe import RecipeName
-from hotroute.model.schema import Availability, Domain, Examples, Feedback, Query
+from hotroute.model.schema import Availability, Domain, Examples, Feedback, Merge, Query
 from hotroute.service.jobs.record import Status
 
 LARGEST_NUMBER = 2**53
@@ -56,10 +56,17 @@ class BatchDomain(Domain):
 class Batch(Gated):
     domains: Annotated[list[BatchDomain], _EACH, at_most("max_domains", "domains")] = []
     replace: bool = Field(default=False, description="Let it overwrite the domains that it names.")
+    merge: Merge | None = Field(
+        default=None,
+        description="Import: fields that are not given, and learnt examples, are kept. `update` "
+        "replaces the other examples, and `append` only adds.",
+    )
     delete: Names = []
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
+        if self.replace and self.merge:
+            raise ValueError('has both "replace" and "merge". Keep one')
         names = Counter([*(domain.name for domain in self.domains), *set(self.delete)])
         if not names:
             raise ValueError('names no domain. Give it "domains" or "delete"')

@@ -77,7 +77,8 @@ class Commit:
         for job in outcome.follow_ups:
             if job.continues:
                 return record.but(status="running", step=Step.of(job))
-        if pending and outcome.content and record.domains and not outcome.checkpoint:
+        repeatable = outcome.answers_repeats and not outcome.checkpoint
+        if pending and outcome.content and record.domains and repeatable:
             record = record.but(result=definitions(outcome.content, record.domains))
         return record.but(
             status="succeeded",

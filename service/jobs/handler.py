@@ -2,19 +2,20 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from hotroute.model.blobs import Blob
 from hotroute.model.changes.apply import apply
-from hotroute.model.changes.kinds import Change, Report, Write
-from hotroute.model.codec import Codec
+from hotroute.model.changes.kinds import Change, Difference, Report, Write
+from hotroute.model.codec import Codec, decode_domain
 from hotroute.model.content import Content
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.pipeline import try_out
 from hotroute.model.state import State
 from hotroute.service.errors import Conflict
+from hotroute.service.history.deleted import deleted_domains
 from hotroute.service.jobs.payloads import RestorePayload, later_job, read_change, read_payload
 from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.jobs.task import NewJob, Outcome, Task
@@ -42,6 +43,8 @@ class JobContext:
         self._uncommitted = {}
         state = State() if task.kind == "restore" else self.codec.decode(task.manifest.content)
         change = read_change(task, self.codec, self._fetch)
+        if isinstance(change, Write) and change.merge:
+            change = self._with_former(change, state, task.manifest.version)
         return state, self._with_settings(change) if isinstance(change, Write) else change
 
     def encode(self, state: State) -> tuple[Content, list[bytes]]:
@@ -55,6 +58,13 @@ class JobContext:
         names, own = list(hashes), self._uncommitted
         stored = iter(self._store.get_blobs(name for name in names if name not in own))
         return [own.get(name) or next(stored) for name in names]
+
+    def _with_former(self, write: Write, state: State, version: int) -> Write:
+        """A domain that an import brings back gets its learnt examples from the history."""
+        new = {domain.name for domain in write.put} - state.domains.keys()
+        deleted = deleted_domains(self._store, new, version).values()
+        former = [decode_domain(entry, note, self._fetch)[0].read() for entry, note in deleted]
+        return write.model_copy(update={"former": former})
 
     def _with_settings(self, write: Write) -> Write:
         """The worker's settings fill the gaps in those of the replica that took the request."""
@@ -100,6 +110,8 @@ def _outcome(task: Task, change: Change, report: Report, codec: Codec) -> Outcom
         follow_ups=jobs,
         expert_job=next((j.id for j in jobs if j.kind == "expert" and not j.continues), None),
         checkpoint=task.kind in ("restore", "install"),
+        # An import's report says what it changed, and a repeat changes nothing.
+        answers_repeats=not (isinstance(change, Write) and change.merge),
     )
 
 
@@ -124,7 +136,18 @@ def _report_fields(report: Report) -> dict[str, Any]:
             vars(each) | {"examples": [text[:_LONGEST_EXAMPLE] for text in each.examples]}
             for each in report.regressions[:_MOST_LISTED]
         ],
+        "changes": _changes(report.differences),
     }
+
+
+def _changes(differences: Sequence[Difference]) -> list[dict[str, Any]]:
+    """Every domain has its counts. Only the first that lose examples have some of them quoted."""
+    quoted = set([each.name for each in differences if each.removed][:_MOST_LISTED])
+    return [
+        vars(each)
+        | {"removed": [text[:_LONGEST_EXAMPLE] for text in each.removed if each.name in quoted]}
+        for each in differences
+    ]
 
 
 def _rejection(change: Change, report: Report) -> Conflict | None:

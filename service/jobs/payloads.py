@@ -23,6 +23,8 @@ from hotroute.service.store import Lane
 P = TypeVar("P", bound=BaseModel)
 
 _FORMAT = 1
+_NEWEST_FORMAT = 2
+"""Only payloads that the first release would misread have it."""
 _WRITES = ("add", "batch", "replace", "patch", "delete", "feedback")
 
 
@@ -53,8 +55,8 @@ def write_job(kind: str, write: Write) -> NewJob:
         kind,
         "ordered",
         (*put, *patched, *write.delete),
-        _dump(write),
-        creates=() if write.replace or write.dry_run else put,
+        _dump(write, _NEWEST_FORMAT if write.merge else _FORMAT),
+        creates=() if write.replace or write.merge or write.dry_run else put,
         changes=tuple(write.delete) if kind == "delete" else must_exist,
         frees_space=not (put or patched),
     )
@@ -125,7 +127,7 @@ def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
 
 def read_payload(model: type[P], task: Task) -> P:
     fields = json.loads(task.payload)
-    if (found := fields.pop("format", _FORMAT)) != _FORMAT:
+    if (found := fields.pop("format", _FORMAT)) not in (_FORMAT, _NEWEST_FORMAT):
         raise newer_job(f"format {found}")
     try:
         return model.model_validate(fields, context=STORED)
@@ -134,5 +136,5 @@ def read_payload(model: type[P], task: Task) -> P:
         raise newer_job(f"the field {place[:200]!r}, or a value there") from None
 
 
-def _dump(payload: BaseModel) -> bytes:
-    return to_json({"format": _FORMAT} | payload.model_dump(exclude_unset=True))
+def _dump(payload: BaseModel, version: int = _FORMAT) -> bytes:
+    return to_json({"format": version} | payload.model_dump(exclude_unset=True))

@@ -66,6 +66,8 @@ class Outcome:
     follow_ups: Sequence[NewJob] = ()
     expert_job: str | None = None
     checkpoint: bool = False
+    answers_repeats: bool = True
+    """Whether the same request gets this job again, while its result is live."""
 
 
 Handler = Callable[[Task], Outcome]

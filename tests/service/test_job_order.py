@@ -62,6 +62,18 @@ def test_a_job_from_a_newer_release_fails_by_name_and_changes_nothing(service, k
     assert service.store.head().version == 1
 
 
+def test_an_import_keeps_an_example_that_is_learnt_while_it_waits(service):
+    lesson = Example(utterance="fetch me a minicab", source="feedback")
+    patch = Write(policy=POLICY, patch=Patch(name="rides", add_examples=[lesson]))
+    merge = Write(policy=POLICY, put=[Domain(name="rides", examples=RIDES[1:])], merge="update")
+    jobs = [write_job("patch", patch), write_job("batch", merge)]
+    assert [json.loads(job.payload)["format"] for job in jobs] == [1, 2]
+    for job in jobs:
+        service.submit(job)
+    service.settle()
+    assert service.served().state.domains["rides"].read().examples == [*RIDES[1:], lesson]
+
+
 def test_examples_that_a_patch_only_annotates_again_do_not_count_twice():
     texts = [f"text {number}" for number in range(30)]
     state = State(domains={"big": DomainState.of(Domain(name="big", examples=texts))})

@@ -6,10 +6,11 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from hotroute.model.changes.kinds import Patch, Write
+from hotroute.model.changes.merge import given_fields
 from hotroute.model.changes.plan import already_exists, check_limits
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import clean_name, excerpt
-from hotroute.model.schema import utterance_of
+from hotroute.model.schema import Domain, utterance_of
 from hotroute.service.errors import Invalid
 from hotroute.service.http.context import ContextDep, SubmitterDep
 from hotroute.service.http.openapi import takes
@@ -39,13 +40,15 @@ async def add_domain(call: ContextDep, submitter: SubmitterDep, waiting: WaitDep
 
 @router.post("/domains/batch", **WRITE, openapi_extra=takes(Batch, {"domains": [_LAUNDRY]}))
 async def add_domains(call: ContextDep, submitter: SubmitterDep, waiting: WaitDep) -> Response:
-    """Add, replace and delete many domains in one version: all of it, or nothing."""
+    """Add, replace, import and delete many domains in one version: all of it, or nothing."""
     batch = await call.json(Batch)
     more: dict[str, Any] = {
         "replace": batch.replace,
         "delete": list(dict.fromkeys(batch.delete)),
         "overlaps_of": {each.name: each.overlaps for each in batch.domains if each.overlaps},
     }
+    if batch.merge:
+        more["merge"] = batch.merge
     make = partial(checked_job, submitter, "batch", batch, put=batch.domains, **more)
     return await submitter.reply(make, waiting)
 
@@ -92,12 +95,14 @@ async def delete_domain(submitter: SubmitterDep, name: NameInPath, waiting: Wait
 def checked_job(submitter: Submitter, kind: str, gate: Gated, **fields: Any) -> NewJob:
     """Refuses at once what the job would refuse when its turn came."""
     fields |= {"overlaps": gate.overlaps, "force": gate.force, "dry_run": gate.dry_run}
-    if "put" in fields:
+    if "merge" in fields:
+        fields["put"] = [Domain.model_construct(**given_fields(each)) for each in fields["put"]]
+    elif "put" in fields:
         fields["put"] = [domain.canonical() for domain in fields["put"]]
     write, state = Write.model_construct(policy=submitter.policy, **fields), submitter.live_state()
     check_limits(state, write)
     for domain in write.put:
-        if write.dry_run and not write.replace and domain.name in state.domains:
+        if write.dry_run and not (write.replace or write.merge) and domain.name in state.domains:
             raise already_exists(domain.name)
         check_labels(domain)
     return write_job(kind, write)

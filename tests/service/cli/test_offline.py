@@ -1,11 +1,8 @@
-import json
 import socket
 import subprocess
 import sys
 
 import pytest
-
-from hotroute.service.cli.changes import compare
 
 HEAVY = {"torch", "fastapi", "onnxruntime", "numpy", "redis", "openpyxl"}
 
@@ -74,17 +71,3 @@ def test_a_bad_setting_is_named_without_a_traceback(hotroute, tmp_path, monkeypa
     run = hotroute("backup", tmp_path / "b.zip", "--data-dir", tmp_path)
     assert run.code == 2
     assert "HOTROUTE_PORT" in run.err
-
-
-def test_order_and_spelled_out_defaults_are_no_change():
-    slot = {"name": "s", "start": 0, "end": 1}
-    wanted = {"name": "a", "examples": ["x", {"utterance": "y", "slots": [slot]}]}
-    examples = [
-        {"utterance": "y", "slots": [slot | {"canonical": None}], "enabled_domains": []},
-        {"utterance": "x", "slots": None, "intent": None},
-    ]
-    stored = {"name": "a", "description": "", "metadata": {}, "examples": examples}
-    assert compare([wanted | {"description": None}], [stored], []).unchanged == 1
-    annotated = json.loads(json.dumps(stored))
-    annotated["examples"][1]["slots"] = []
-    assert compare([wanted], [annotated], []).updated

@@ -48,6 +48,40 @@ def test_importing_again_changes_only_what_changed_and_keeps_feedback(cli, demo,
     assert lesson["utterance"] in shown and RIDES[0] not in shown
 
 
+def test_an_import_warns_of_the_examples_that_go_and_append_keeps_them(cli, demo, tmp_path):
+    before = demo.get("/domains/music")
+    file, count = table(tmp_path / "fixes.csv", music=["spin a record"]), before["example_count"]
+    run = cli("import", file, "--check")
+    assert f"removes {count} examples from 1 domain" in run.err and "--append" in run.err
+    assert f"1 added, {count} removed" in run.out
+    assert cli("import", file, "--append", "--prune", "--prefix", "m").code == 2
+    run = cli("import", file, "--append", "--json")
+    (change,) = run.json()["report"]["changes"]
+    assert (change["examples_added"], change["examples_removed"], run.err) == (1, 0, "")
+    after = demo.get("/domains/music")
+    assert after["examples"] == [*before["examples"], "spin a record"]
+    assert after["description"] == before["description"]
+    assert "Nothing to change" in cli("import", file, "--append").out
+
+
+def test_a_pruned_domain_that_returns_gets_its_learnt_examples_back(cli, demo, tmp_path):
+    def sync(**domains):
+        file = table(tmp_path / "tools.csv", **domains)
+        assert cli("import", file, "--prefix", "t/", "--prune", "--force").code == 0
+
+    def teach(text, name):
+        demo.write("POST", "/feedback", {"utterance": text, "domain": name, "learn": True})
+
+    sync(rides=RIDES, wash=LAUNDRY)
+    teach("fetch me a minicab", "t/rides")
+    teach("give it a spin", "t/rides")
+    sync(wash=LAUNDRY)
+    teach("give it a spin", "t/wash")
+    sync(rides=RIDES, wash=LAUNDRY)
+    *given, back = demo.get("/domains/t/rides")["examples"]
+    assert (given, back["utterance"], back["source"]) == (RIDES, "fetch me a minicab", "feedback")
+
+
 def test_an_export_imports_back_the_same(cli, demo, tmp_path):
     examples = ["007", "a\u2028b", {"utterance": " taxi ", "enabled_domains": ["music"]}, *RIDES]
     demo.add("a/b", examples, description="yes", availability="always", metadata={"n": [1.5]})

@@ -1,0 +1,120 @@
+"""What an import stores. Planning needs no model, so these states hold only definitions."""
+
+import random
+
+import pytest
+
+from hotroute.model.changes.kinds import Difference, Policy, Write
+from hotroute.model.changes.plan import plan_write
+from hotroute.model.errors import InputError
+from hotroute.model.schema import Domain, Example, utterance_of
+from hotroute.model.state import DomainState, State
+
+
+def learnt(text, **fields):
+    return Example(utterance=text, source="feedback", **fields)
+
+
+def domain(name, *examples, **fields):
+    return Domain(name=name, examples=list(examples), **fields)
+
+
+def planned(stored, *put, merge="update", limit=100, **fields):
+    state = State(domains={each.name: DomainState.of(each.canonical()) for each in stored})
+    policy = Policy(max_examples=limit)
+    return plan_write(state, Write(policy=policy, put=list(put), merge=merge, **fields))
+
+
+def test_an_update_keeps_learnt_examples_and_the_fields_that_are_not_given():
+    settings = {"description": "Rides", "availability": "always", "metadata": {"n": 1}}
+    stored = domain("a", "one", "two", learnt("three"), **settings)
+    plan = planned([stored], domain("a", "One!", "four", description=None))
+    assert plan.define == [domain("a", "One!", "four", learnt("three"), **settings)]
+    assert plan.differences == [Difference("a", "updated", 1, 1, ("two",))]
+    assert "removes 1 example from 1 domain" in plan.warnings[0] and "--append" in plan.warnings[0]
+    (reset,) = planned([stored], domain("a", "one", description="", availability="open")).define
+    assert (reset.description, reset.availability, reset.metadata) == ("", "open", {"n": 1})
+
+
+def test_a_domain_given_without_examples_keeps_them_and_an_empty_list_removes_them():
+    stored = [domain("a", "one", learnt("two"))]
+    assert planned(stored, Domain(name="a", description="A")).define[0].examples[0] == "one"
+    assert planned(stored, domain("a", description="A")).define[0].examples == [learnt("two")]
+
+
+def test_an_append_adds_what_is_new_and_annotates_what_is_there():
+    stored = domain("a", "one", Example(utterance="two", intent="x"))
+    given = domain("a", Example(utterance="one", intent="y"), "Two", "three", "three")
+    plan = planned([stored], given, merge="append")
+    assert plan.define[0].examples == [given.examples[0], stored.examples[1], "three"]
+    assert (plan.differences, plan.warnings) == ([Difference("a", "updated", 1, 0)], [])
+
+
+@pytest.mark.parametrize("merge", ["update", "append"])
+def test_a_learnt_example_that_the_file_also_has_keeps_its_mark_and_its_intent(merge):
+    slots = [{"name": "s", "start": 1, "end": 4}]
+    given = domain("a", Example(utterance=" one", intent="old", slots=slots))
+    (merged,) = planned([domain("a", learnt("one", intent="new"))], given, merge=merge).define
+    assert merged.examples == [learnt(" one", intent="new", slots=slots)]
+
+
+def test_order_and_spelled_out_defaults_are_no_change():
+    slot = {"name": "s", "start": 0, "end": 1}
+    spelled = Example(utterance="y", slots=[slot | {"canonical": None}], enabled_domains=[])
+    stored = domain("a", spelled, Example(utterance="x", slots=None, intent=None))
+    plan = planned([stored], domain("a", "x", Example(utterance="y", slots=[slot])))
+    assert (plan.define, plan.differences) == ([], [Difference("a", "unchanged")])
+    plan = planned([stored], domain("a", Example(utterance="x", slots=[]), spelled))
+    assert plan.differences == [Difference("a", "updated")]
+
+
+@pytest.mark.parametrize("merge", ["update", "append"])
+def test_an_import_does_not_undo_a_correction_that_moved_an_example(merge):
+    stored, given = [domain("a", "one"), domain("b", learnt("two"))], domain("a", "one", "Two")
+    plan = planned(stored, given, merge=merge)
+    assert not plan.define and "given for 'a' and taught to 'b'" in plan.warnings[0]
+    assert planned(stored, given, merge=merge, delete=["b"]).define[0].examples == given.examples
+
+
+def test_a_returning_domain_gets_the_learnt_examples_that_no_other_was_taught_since():
+    before = domain("earlier", learnt("kept"))
+    gone = domain("a", "plain", *map(learnt, ["kept", "live", "later"]))
+    former = [before, gone, domain("after", learnt("later"))]
+    plan = planned([domain("b", learnt("live"))], domain("a", "new"), former=former)
+    assert plan.define[0].examples == ["new", learnt("kept")]
+    assert plan.differences == [Difference("a", "added", 2)]
+
+
+def test_a_plain_replace_stores_what_was_sent_and_warns_of_lost_feedback():
+    stored, given = domain("a", "one", learnt("two"), learnt("three")), domain("a", "three")
+    plan = planned([stored], given, merge=None, replace=True)
+    assert plan.define == [given] and "removes 1 example learnt" in plan.warnings[0]
+
+
+def test_the_limit_on_examples_holds_for_the_merged_domain():
+    with pytest.raises(InputError, match=r"3 examples in 'a'.*HOTROUTE_MAX_EXAMPLES\."):
+        planned([domain("a", "one", "two")], domain("a", "three"), merge="append", limit=2)
+
+
+@pytest.mark.parametrize("merge", ["update", "append"])
+def test_any_import_keeps_feedback_counts_truly_and_changes_nothing_when_repeated(merge):
+    chance = random.Random(0)
+
+    def some(*forms):
+        texts = chance.sample("abcdefgh", chance.randint(1, 6))
+        return domain("a", *(chance.choice(forms)(text) for text in texts))
+
+    def annotated(text):
+        return Example(utterance=text, intent=chance.choice("xy"))
+
+    for _ in range(200):
+        stored, given = some(str, annotated, learnt), some(str, annotated)
+        plan = planned([stored], given, merge=merge)
+        (merged,), (counts,) = plan.define or [stored], plan.differences
+        had, sent, has = (set(map(utterance_of, d.examples)) for d in (stored, given, merged))
+        marked = [{e.utterance for e in d.expanded() if e.source} for d in (stored, merged)]
+        assert marked[0] == marked[1]
+        assert has == sent | (had if merge == "append" else marked[0])
+        assert (counts.examples_added, counts.examples_removed) == (len(has - had), len(had - has))
+        assert bool(plan.warnings) == bool(had - has)
+        assert not planned([merged], given, merge=merge).define
