@@ -6,10 +6,10 @@ A figure is None where there are no rows to measure it on.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from hotroute.model.evaluation.metrics import auroc, calibration_error
+from hotroute.model.evaluation.metrics import auroc, calibration_error, share
 from hotroute.model.evaluation.mistakes import Confusion, Suspect
 from hotroute.model.evaluation.outcomes import Outcome, Step, Trial, first_of
 from hotroute.model.experts.score import Score
@@ -105,11 +105,6 @@ class Figures:
     reliability: list[Bin]
     left_out: dict[str, int]
     warnings: list[str]
-
-
-def share(flags: Iterable[float]) -> float | None:
-    listed = list(flags)
-    return sum(listed) / len(listed) if listed else None
 
 
 def wilson(right: float, total: int) -> tuple[float, float]:

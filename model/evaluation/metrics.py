@@ -1,8 +1,13 @@
-"""Figures that say how far confidences can be trusted."""
+"""Shares, and figures that say how far confidences can be trusted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+
+
+def share(flags: Iterable[float]) -> float | None:
+    listed = list(flags)
+    return sum(listed) / len(listed) if listed else None
 
 
 def calibration_error(confidences: Sequence[float], right: Sequence[bool], bins: int = 15) -> float:

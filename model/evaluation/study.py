@@ -9,7 +9,8 @@ from hotroute.model.encoders.base import Progress, part_of, quiet
 from hotroute.model.errors import InputError
 from hotroute.model.evaluation import figures, mistakes
 from hotroute.model.evaluation.caching import CachingEncoders
-from hotroute.model.evaluation.figures import Figures, share
+from hotroute.model.evaluation.figures import Figures
+from hotroute.model.evaluation.metrics import share
 from hotroute.model.evaluation.outcomes import Trial
 from hotroute.model.evaluation.splits import Plan, against, cross_validation
 from hotroute.model.evaluation.trials import Trials
