@@ -23,3 +23,10 @@ def spans(starts: Array, lengths: Array) -> Ints:
     ends = np.cumsum(lengths)
     joined: Ints = np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum())
     return joined
+
+
+def quantised(vectors: Floats) -> Array:
+    """Each vector's direction in int8."""
+    peaks = np.maximum(np.abs(vectors).max(1, keepdims=True), 1e-12)
+    rounded: Array = np.round(vectors / peaks * 127).astype(np.int8)
+    return rounded

@@ -1,17 +1,20 @@
 """A state as named blobs, and back. A `Router` file and a service's store hold the same ones."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache, partial
 
 from hotroute.model import parts
 from hotroute.model.blobs import Blob, Fetch, hashes
-from hotroute.model.content import DEFINITION, Content, Entry, Note
+from hotroute.model.content import AMENDMENTS, DEFINITION, Content, Entry, Note
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.experts.score import Score
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.probes import ProbeScore
+from hotroute.model.learning.sample import Observation
 from hotroute.model.routing.confidence import Calibration
+from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.table import Table
 from hotroute.model.state import DomainExpert, DomainState, State
 
@@ -46,8 +49,10 @@ class Codec:
                 own, notes[name] = encode_domain(domain, model.probe_scores[name])
                 domains[name] = hashes(own)
                 blobs.update(own.values())
-        calibration = vars(model.calibration) | {"cuts": list(model.calibration.cuts)}
-        return Content(hashes(state.base), domains, notes, {"calibration": calibration}), blobs
+        calibration = vars(model.calibration)
+        shared = {"calibration": calibration, "sample": model.sample, "drift": model.drift}
+        shared = json.loads(json.dumps(shared))  # As it will be read back, with lists for tuples.
+        return Content(hashes(state.base), domains, notes, shared), blobs
 
     def decode(self, content: Content) -> State:
         if content == self._content and list(content.domains) == list(self._content.domains):
@@ -72,7 +77,9 @@ class Codec:
         loaders = {n: partial(exemplars, d.parts[parts.EXEMPLARS]) for n, d in domains.items()}
         fitted = content.shared["calibration"]
         calibration = Calibration(**fitted | {"cuts": tuple(fitted["cuts"])})
-        model = Model(encoder, served, held_out, loaders, scores, calibration)
+        sample = tuple(map(Observation._make, content.shared.get("sample", ())))
+        learnt = self._memory(content, old), sample, content.shared.get("drift", 0)
+        model = Model(encoder, served, held_out, loaders, scores, calibration, *learnt)
         state = State(model, base, domains, self._encoders.runtime.device)
         self._content, self._state = content, state
         return state
@@ -90,6 +97,19 @@ class Codec:
         # The last bit of a sum depends on the order of the rows.
         return table if table.names == tuple(content.domains) else table.only(content.domains)
 
+    def _memory(self, content: Content, old: Model | None) -> Memory:
+        had, known = self._content.domains, old.memory.domains if old else {}
+        named = {
+            n: entry[parts.MEMORY] for n, entry in content.domains.items() if parts.MEMORY in entry
+        }
+        new = {
+            n: blob for n, blob in named.items() if n not in known or had[n][parts.MEMORY] != blob
+        }
+        read = dict(
+            zip(new, map(parts.unpack_memory, self._paged(list(new.values()))), strict=True)
+        )
+        return Memory({name: read.get(name) or known[name] for name in named})
+
     def _paged(self, names: Sequence[str]) -> Iterator[bytes]:
         for start in range(0, len(names), _PAGE):
             yield from self._fetch(names[start : start + _PAGE])
@@ -97,6 +117,7 @@ class Codec:
 
 def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blob], Note]:
     blobs = {DEFINITION: domain.definition, **domain.parts}
+    blobs |= {AMENDMENTS: domain.amendments} if domain.amendments else {}
     note = {key: getattr(domain, key) for key in _NOTED}
     note |= {"samples": score.samples, "misses": [list(miss) for miss in score.misses]}
     if expert := domain.expert:
@@ -113,9 +134,12 @@ def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, 
         sources = tuple(blob for part, blob in blobs.items() if part.startswith(_SOURCE))
         own = blobs[_EXPERT], blobs.get(_ATTENDING), sources, blobs[_CENTRE]
         expert = DomainExpert(*own, learnt["annotations"], Score(**learnt["held_out"]))
-    rest = {p: blob for p, blob in blobs.items() if p != DEFINITION and not p.startswith(_EXPERT)}
+    definition, amendments = blobs.pop(DEFINITION), blobs.pop(AMENDMENTS, None)
+    rest = {part: blob for part, blob in blobs.items() if not part.startswith(_EXPERT)}
     noted = {key: note[key] for key in _NOTED}
-    domain = DomainState(**noted, definition=blobs[DEFINITION], parts=rest, expert=expert)
+    domain = DomainState(
+        **noted, definition=definition, parts=rest, expert=expert, amendments=amendments
+    )
     return domain, ProbeScore(note["samples"], tuple(map(tuple, note["misses"])))
 
 

@@ -4,8 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+FORMAT = 2
+"""Of versions, backups and `Router` files. Format 2 added cleaned text, memories, amendments and
+the labelled sample, which a reader of format 1 would ignore."""
+
 DEFINITION = "definition"
 """The part of a domain that holds it as it was sent."""
+AMENDMENTS = "amendments"
+"""The part that holds its later corrections, if it has any."""
 
 Entry = Mapping[str, str]
 Note = Mapping[str, Any]

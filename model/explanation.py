@@ -16,8 +16,8 @@ _EXAMPLES_EACH = 3
 Listed = list[dict[str, Any]]
 
 
-def explain(state: State, query: Query, result: Result) -> dict[str, Listed | None]:
-    """All but the examples, which `nearest_examples` reads from blobs."""
+def explain(state: State, query: Query, result: Result) -> dict[str, Any]:
+    """All but the stored texts, which `nearest_examples` and `refusing_example` give."""
     attention = experts = None
     table = state.model and state.model.served
     if table and table.base.summary_weight is not None and result.vector is not None:
@@ -27,7 +27,13 @@ def explain(state: State, query: Query, result: Result) -> dict[str, Listed | No
         attention = _reachable(state, query, ordered)
     if result.attended is not None:
         experts = _reachable(state, query, result.attended)
-    return {"attention": attention, "examples": None, "experts": experts}
+    return {"attention": attention, "examples": None, "experts": experts, "refused_by": None}
+
+
+def refusing_example(result: Result) -> dict[str, Any] | None:
+    if (example := result.refused_by) is None:
+        return None
+    return example._asdict() | {"similarity": round(min(example.similarity, 1.0), 4)}
 
 
 def nearest_examples(state: State, result: Result) -> Listed | None:
@@ -47,11 +53,6 @@ def nearest_examples(state: State, result: Result) -> Listed | None:
 
 def _reachable(state: State, query: Query, weights: Iterable[tuple[str, float]]) -> Listed:
     """A domain's name is shown only if this query could be answered with that domain."""
-    enabled = set(query.enabled_domains)
-
-    def shown(name: str) -> bool:
-        availability = state.domains[name].availability if name in state.domains else "never"
-        reached = availability == "always" or (availability == "open" and not query.restrict)
-        return reached or (availability != "never" and name in enabled)
-
-    return [{"domain": name, "weight": round(w, 6)} for name, w in weights if shown(name)]
+    table = state.model and state.model.served
+    shown = ((name, weight) for name, weight in weights if table and table.reaches(query, name))
+    return [{"domain": name, "weight": round(weight, 6)} for name, weight in shown]

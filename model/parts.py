@@ -10,11 +10,14 @@ from hotroute.model.blobs import Blob, pack, unpack
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.learning.examples import EncodedDomain, Exemplars
 from hotroute.model.learning.model import Model
+from hotroute.model.limits import STORED
 from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.memory import DomainMemory, Pin
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import Words
+from hotroute.model.schema import Example
 
 ENCODER = "encoder"
 ENCODER_WEIGHTS = "encoder_weights"
@@ -22,6 +25,7 @@ SERVED = "served"
 HELD_OUT = "shadow"
 EXEMPLARS = "exemplars"
 OTHER_VECTORS = "other_vectors"
+MEMORY = "memory"
 
 
 def base_parts(model: Model) -> dict[str, Blob]:
@@ -44,6 +48,7 @@ def domain_parts(model: Model, domain: EncodedDomain) -> dict[str, Blob]:
         HELD_OUT: pack_row(model.held_out.rows[domain.name]),
         EXEMPLARS: _pack_exemplars(exemplars),
         OTHER_VECTORS: _pack_other_vectors(domain.inputs, set(exemplars.inputs.texts)),
+        MEMORY: pack_memory(model.memory.domains.get(domain.name)),
     }
     return {part: Blob.of(content) for part, content in parts.items() if content}
 
@@ -76,6 +81,27 @@ def pack_row(row: Row) -> bytes:
 
 def unpack_row(blob: bytes) -> Row:
     return Row(**unpack(blob))
+
+
+def pack_memory(memory: DomainMemory | None) -> bytes | None:
+    if memory is None:
+        return None
+    pins = [
+        (key, enabled, restrict, annotated and annotated.model_dump(exclude_unset=True))
+        for key, (enabled, restrict, annotated) in memory.pins.items()
+    ]
+    return pack(
+        {"pins": pins, "keys": memory.keys, "texts": memory.texts, "vectors": memory.vectors}
+    )
+
+
+def unpack_memory(blob: bytes) -> DomainMemory:
+    fields = unpack(blob)
+    pins = {
+        key: Pin(enabled, restrict, annotated and Example.model_validate(annotated, context=STORED))
+        for key, enabled, restrict, annotated in fields.pop("pins")
+    }
+    return DomainMemory(pins, **fields)
 
 
 def _pack_exemplars(exemplars: Exemplars) -> bytes:

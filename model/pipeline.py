@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from hotroute.model.encoders.base import Encoded
 from hotroute.model.experts.features import encode_words
-from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.model.routing.decision import Result, decide, rank, refusal
-from hotroute.model.schema import Answer, Query
+from hotroute.model.routing.confidence import REFUSAL_RATE, SUREST
+from hotroute.model.routing.decision import Result, decide, refusal
+from hotroute.model.routing.shortlist import rank
+from hotroute.model.schema import Answer, Example, Intent, Query, SlotValue
 from hotroute.model.state import State
 from hotroute.model.text.edits import EditedText
 
@@ -29,9 +30,11 @@ def answer(
     texts = [model.features.clean(query.utterance) for query in queries]
     encoded = encoded or model.encoder.encode([t.text for t in texts], states=bool(state.experts))
     inputs = model.features.inputs(texts, model.features.vectors(encoded))
-    ranked = rank(model.served, state.ranker, model.calibration, queries, inputs, encoded.truncated)
-    decided = [decide(model.served, model.calibration, each, refusal_rate) for each in ranked]
-    return [_parse(state, result, texts[i], encoded, i) for i, result in enumerate(decided)]
+    table, calibration, cut = model.served, model.calibration, encoded.truncated
+    ranked = rank(table, model.memory, state.ranker, calibration.sharpness, queries, inputs, cut)
+    decided = [decide(table, calibration, each, refusal_rate) for each in ranked]
+    parsed = [_parse(state, result, texts[i], encoded, i) for i, result in enumerate(decided)]
+    return list(map(_as_taught, parsed, queries))
 
 
 def answer_all(
@@ -56,3 +59,20 @@ def _parse(state: State, result: Result, text: EditedText, encoded: Encoded, pla
     parse = expert.network.parse(words)
     parsed = replace(result.answer, intent=parse.intent, slots=parse.slots)
     return result._replace(answer=parsed, attended=parse.attended)
+
+
+def _as_taught(result: Result, query: Query) -> Result:
+    """A correction's own intent and slots hold at once, whatever the expert says."""
+    if (example := result.taught) is None:
+        return result
+    answer = result.answer
+    if example.intent is not None:
+        answer = replace(answer, intent=Intent(example.intent, SUREST))
+    if example.slots is not None and example.utterance == query.utterance:
+        answer = replace(answer, slots=_slot_values(example))
+    return result._replace(answer=answer)
+
+
+def _slot_values(example: Example) -> list[SlotValue]:
+    slots, text = sorted(example.slots or (), key=lambda slot: slot.start), example.utterance
+    return [SlotValue(s.name, text[s.start : s.end], s.start, s.end, s.canonical) for s in slots]

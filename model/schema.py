@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
@@ -48,23 +48,34 @@ class Example(Strict):
         default=None, description="Leave it out if not annotated; [] says that there are none."
     )
     source: Source = None
+    restrict: bool = Field(default=False, description="Whether it was learnt under `restrict`.")
+
+    def is_annotated(self) -> bool:
+        return self.intent is not None or self.slots is not None
+
+    def is_learnt(self) -> bool:
+        return self.source == "feedback"
 
     @model_validator(mode="after")
     def _check_spans(self) -> Self:
-        slots, text = sorted(self.slots or (), key=lambda slot: slot.start), self.utterance
-        for slot in slots:
-            if not 0 <= slot.start < slot.end <= len(text) or text[slot.start : slot.end].isspace():
-                raise ValueError(
-                    f"the slot {excerpt(slot.name)} must span some text within the {len(text)} "
-                    f"code points of {excerpt(text)}. Check its start and end"
-                )
-        for first, second in pairwise(slots):
-            if second.start < first.end:
-                raise ValueError(
-                    f"the slots {excerpt(first.name)} and {excerpt(second.name)} overlap in "
-                    f"{excerpt(text)}. Give each character to one slot at most"
-                )
+        _check_spans(self.utterance, self.slots or [])
         return self
+
+
+def _check_spans(text: str, slots: list[Slot]) -> None:
+    slots = sorted(slots, key=lambda slot: slot.start)
+    for slot in slots:
+        if not 0 <= slot.start < slot.end <= len(text) or text[slot.start : slot.end].isspace():
+            raise ValueError(
+                f"the slot {excerpt(slot.name)} must span some text within the {len(text)} "
+                f"code points of {excerpt(text)}. Check its start and end"
+            )
+    for first, second in pairwise(slots):
+        if second.start < first.end:
+            raise ValueError(
+                f"the slots {excerpt(first.name)} and {excerpt(second.name)} overlap in "
+                f"{excerpt(text)}. Give each character to one slot at most"
+            )
 
 
 def _shape(value: object) -> str | None:
@@ -158,6 +169,25 @@ class Feedback(Strict):
     )
     enabled_domains: EnabledDomains = []
     restrict: bool = False
+    intent: Label | None = Field(default=None, description="The right intent.")
+    slots: Annotated[list[Slot], Field(fail_fast=True)] | None = Field(
+        default=None, description="The right slots. [] says that there are none."
+    )
+
+    @model_validator(mode="after")
+    def _check_annotations(self) -> Self:
+        if self.domain is None and (self.intent is not None or self.slots):
+            raise ValueError("has an intent or slots, but no domain. Name it, or leave them out")
+        _check_spans(self.utterance, self.slots or [])
+        return self
+
+    def example(self) -> Example:
+        fields = {"enabled_domains": self.enabled_domains, "restrict": self.restrict}
+        given: dict[str, Any] = {key: value for key, value in fields.items() if value}
+        if self.domain is not None:
+            annotations = {"intent": self.intent, "slots": self.slots}
+            given |= {key: value for key, value in annotations.items() if value is not None}
+        return Example.model_construct(utterance=self.utterance, source="feedback", **given)
 
     def query(self) -> Query:
         return Query.model_construct(
@@ -202,3 +232,9 @@ class Answer:
     intent: Intent | None = None
     slots: list[SlotValue] = field(default_factory=list)
     truncated: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    predicted: str | None
+    correct: bool

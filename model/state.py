@@ -1,11 +1,14 @@
 """All that one version knows. A state never changes: `apply` makes the next one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 from weakref import WeakValueDictionary
 
+import numpy as np
+
+from hotroute.model.amendments import Amendments
 from hotroute.model.blobs import Blob
 from hotroute.model.experts.examples import annotations_hash
 from hotroute.model.experts.expert import Expert
@@ -55,6 +58,8 @@ class DomainState:
     parts: Mapping[str, Blob] = field(default_factory=dict)
     """Its rows and vectors."""
     expert: DomainExpert | None = None
+    amendments: Blob | None = None
+    """Corrections that its definition and its rows do not have yet."""
 
     @classmethod
     def of(cls, domain: Domain, old: Self | None = None) -> Self:
@@ -68,7 +73,14 @@ class DomainState:
         return replace(self, expert=expert if self.annotations else None)
 
     def read(self) -> Domain:
-        return Domain.from_bytes(self.definition.read())
+        domain = Domain.from_bytes(self.definition.read())
+        return self.pending().applied_to(domain) if self.amendments else domain
+
+    def read_bytes(self) -> bytes:
+        return self.read().to_bytes() if self.amendments else self.definition.read()
+
+    def pending(self) -> Amendments:
+        return Amendments.from_bytes(self.amendments.read()) if self.amendments else Amendments()
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +105,21 @@ class State:
         from hotroute.model.routing.cuda_ranking import cuda_ranker
 
         return cuda_ranker(self.model.served)
+
+    def holders(self, keys: Collection[int]) -> dict[int, set[str]]:
+        """For each `text_key`, the domains that have it as an example."""
+        found: dict[int, set[str]] = {key: set() for key in keys}
+        wanted = np.fromiter(keys, np.int64)
+        for name, row in self.model.served.rows.items() if self.model else ():
+            held = set(
+                wanted[row.keys[row.keys.searchsorted(wanted) % len(row.keys)] == wanted].tolist()
+            )
+            if self.domains[name].amendments:
+                pending = self.domains[name].pending().examples
+                held = {key for key in keys if pending.get(key, key in held)}
+            for key in held:
+                found[key].add(name)
+        return found
 
     def outdated_experts(self, names: Iterable[str]) -> list[str]:
         """Those of these domains whose expert is missing, or learnt other examples."""

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from hotroute.model.changes import experts, kinds, rebuild, write
+from hotroute.model.changes import correct, experts, kinds, rebuild, write
 from hotroute.model.changes.kinds import Change, Report
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import Progress, quiet
@@ -18,6 +18,7 @@ def _restore(_: State, change: kinds.Restore, __: Trainer) -> tuple[State, Repor
 
 _STEPS: dict[type, Callable[[State, Any, Trainer], tuple[State, Report]]] = {
     kinds.Write: write.write,
+    kinds.Correct: correct.correct,
     kinds.Fit: write.fit,
     kinds.Restore: _restore,
     kinds.Rebuild: rebuild.rebuild,

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from hotroute.model.errors import RegressionError
 from hotroute.model.learning.gate import Regression
 from hotroute.model.limits import STORED
-from hotroute.model.schema import AnyExample, Availability, Domain, Merge
+from hotroute.model.schema import AnyExample, Availability, Domain, Feedback, Merge
 from hotroute.model.state import State
 
 Findings = dict[str, dict[str, Any]]
@@ -61,6 +61,27 @@ class Write(Storable):
     """What single domains of a batch may take examples from."""
     force: bool = False
     dry_run: bool = False
+
+
+class Correction(Feedback):
+    learn: bool = False
+    """Whether the utterance becomes an example."""
+    sample: bool = False
+    """Whether it was drawn at random from real traffic, and so may fit the confidence."""
+
+    @classmethod
+    def of(cls, told: Feedback, *, learn: bool, sample: bool) -> "Correction":
+        """What the user was answered is left out: a job asks the model that it changes."""
+        names = told.model_fields_set & Feedback.model_fields.keys() - {"predicted"}
+        fields = {name: getattr(told, name) for name in sorted(names)}
+        return cls.model_construct(**fields, learn=learn, sample=sample)
+
+
+class Correct(Storable):
+    """Learn feedback, in this order. Where two items disagree, the later wins."""
+
+    policy: Policy
+    items: list[Correction]
 
 
 class Rebuild(Storable):
@@ -116,7 +137,7 @@ class InstallExperts:
     """Holds only the domains that have a new expert."""
 
 
-Change = Write | Fit | Restore | Rebuild | Install | TrainExperts | InstallExperts
+Change = Write | Correct | Fit | Restore | Rebuild | Install | TrainExperts | InstallExperts
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def given_fields(domain: Domain) -> dict[str, Any]:
 
 
 def is_learnt(example: str | Example) -> bool:
-    return isinstance(example, Example) and example.source == "feedback"
+    return isinstance(example, Example) and example.is_learnt()
 
 
 class _TaughtElsewhere:

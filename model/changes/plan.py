@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from hotroute.model.amendments import Amendments
 from hotroute.model.changes.differences import difference, lost_feedback_warnings, removal_warnings
 from hotroute.model.changes.kinds import Difference, Patch, Write
 from hotroute.model.changes.merge import merge_domains
 from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import excerpt
-from hotroute.model.schema import Domain, utterance_of
+from hotroute.model.routing.inputs import text_key
+from hotroute.model.schema import OUT_OF_SCOPE, Domain, utterance_of
 from hotroute.model.state import State
 
 
@@ -37,7 +39,8 @@ def plan_write(state: State, write: Write) -> Plan:
         if before is None or before.canonical().to_bytes() != domain.canonical().to_bytes():
             plan.define.append(domain)
             plan.differences.append(difference(before, domain))
-            if before is None or _training_data(domain) != _training_data(before):
+            amended = before and state.domains[domain.name].amendments
+            if before is None or amended or _training_data(domain) != _training_data(before):
                 check_labels(domain)
                 plan.train.append(domain)
         else:
@@ -46,7 +49,26 @@ def plan_write(state: State, write: Write) -> Plan:
         plan.differences.append(Difference(name, "deleted", 0, state.domains[name].example_count))
     if write.merge:
         plan.warnings[:0] = removal_warnings(plan.differences)
+    _withdraw_refusals(state, write, plan)
     return plan
+
+
+def _withdraw_refusals(state: State, write: Write, plan: Plan) -> None:
+    """A new example is a later word than a learnt refusal. A file that is sent again is not."""
+    name, patch = OUT_OF_SCOPE, write.patch
+    memory = state.model.memory.domains.get(name) if state.model else None
+    answered = {domain.name: domain for domain in plan.define if domain.availability != "never"}
+    if not memory or name in (*plan.delete, *(domain.name for domain in plan.define)):
+        return
+    given = [e for d in answered.values() if d.name not in state.domains for e in d.examples]
+    given += patch.add_examples if patch and patch.name in answered else []
+    keys = memory.pins.keys() & {text_key(utterance_of(example)) for example in given}
+    if keys and state.domains[name].availability == "never":
+        left = Amendments(dict.fromkeys(keys)).applied_to(state.domains[name].read())
+        plan.delete += [name] if left.is_empty() else []
+        plan.define += [] if left.is_empty() else [left]
+        plan.train += [] if left.is_empty() else [left]
+        plan.warnings.append(f"{len(keys):,} of these examples are no longer in {excerpt(name)}.")
 
 
 def check_limits(state: State, write: Write) -> None:
@@ -55,11 +77,11 @@ def check_limits(state: State, write: Write) -> None:
     names.update([patch.name] if patch and patch.create else ())
     if names - state.domains.keys():
         count = len(names | (state.domains.keys() - write.delete))
-        _check_count(count, write.policy.max_domains, "domains")
+        check_count(count, write.policy.max_domains, "domains")
     old, limit = patch and state.domains.get(patch.name), write.policy.max_examples
     if patch and old and patch.add_examples and old.example_count + len(patch.add_examples) > limit:
         count = len(_patched(old.read(), patch, Plan()).examples)
-        _check_count(count, max(limit, old.example_count), "examples")
+        check_count(count, max(limit, old.example_count), "examples")
 
 
 def already_exists(name: str, problem: str = "already exists") -> InputError:
@@ -83,7 +105,7 @@ def _wanted(state: State, write: Write, old: dict[str, Domain], plan: Plan) -> l
     for domain in merged:
         had = len(old[domain.name].examples) if domain.name in old else 0
         unit = f"examples in {excerpt(domain.name)}"
-        _check_count(len(domain.examples), max(write.policy.max_examples, had), unit)
+        check_count(len(domain.examples), max(write.policy.max_examples, had), unit)
     return merged
 
 
@@ -113,11 +135,11 @@ def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
 
 def _training_data(domain: Domain) -> object:
     examples = domain.training_examples()
-    rows = [(e.utterance, e.enabled_domains, e.intent, e.slots) for e in examples]
+    rows = [vars(example) | {"source": example.is_learnt()} for example in examples]
     return domain.availability, rows
 
 
-def _check_count(count: int, limit: int, unit: str) -> None:
+def check_count(count: int, limit: int, unit: str) -> None:
     if count > limit:
         raise InputError(
             f"This would make {count:,} {unit}, and the limit is {limit:,}. "

@@ -6,7 +6,7 @@ from hotroute.model.blobs import hashes
 from hotroute.model.changes.experts import experts_due, with_trained_experts
 from hotroute.model.changes.kinds import Install, Rebuild, Report, accuracies
 from hotroute.model.changes.plan import Plan
-from hotroute.model.changes.training import Trainer, same_encoder
+from hotroute.model.changes.training import Trainer, same_encoder, with_sample_of
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.learning.model import Model
@@ -14,10 +14,23 @@ from hotroute.model.routing.recipe import SERVED
 from hotroute.model.state import State
 
 _TOLERANCE = 0.01  # Of the probes. Two trainings on the same data differ by about this much.
+_LEAST_DRIFT = 20
+_DRIFT_SHARE = 0.25  # Of the examples that have not changed.
 
 
 def rebuild_due(old: State, new: State) -> list[Rebuild]:
-    return [Rebuild(automatic=True)] if new.model and doubled(len(old.domains), new.model) else []
+    due = new.model and (doubled(len(old.domains), new.model) or _drifted(old, new))
+    return [Rebuild(automatic=True)] if due else []
+
+
+def _drifted(old: State, new: State) -> bool:
+    """Once enough examples have changed, at twice as many and so on."""
+    before, now = (state.model.drift if state.model else 0 for state in (old, new))
+    if now <= before:
+        return False
+    total = sum(d.example_count or 1 for d in new.domains.values() if d.availability != "never")
+    enough = max(_LEAST_DRIFT, int((total - now) * _DRIFT_SHARE))
+    return (now // enough).bit_length() > (before // enough).bit_length()
 
 
 def doubled(count_before: int, model: Model) -> bool:
@@ -49,8 +62,9 @@ def install(live: State, change: Install, trainer: Trainer) -> tuple[State, Repo
             return live, Report(warnings=["The base was replaced meanwhile."])
         return live, Report(next_step=change.rebuild)
     new = _caught_up(new, live, trainer)
-    before, after = live.model, new.model
-    assert before and after
+    assert live.model and new.model
+    before, after = live.model, with_sample_of(live, new.model)
+    new = replace(new, model=after)
     if same_encoder(live, after.encoder):
         new = new.with_experts(live.experts)
     elif live.experts.keys() - new.experts.keys():
@@ -67,7 +81,9 @@ def install(live: State, change: Install, trainer: Trainer) -> tuple[State, Repo
 def _caught_up(rebuilt: State, live: State, trainer: Trainer) -> State:
     """The domains that changed while the rebuild trained are learnt again on its base."""
     had = {name: domain.definition for name, domain in rebuilt.domains.items()}
-    changed = [d.read() for name, d in live.domains.items() if d.definition != had.get(name)]
+    others = [n for n, d in live.domains.items() if d.amendments or d.definition != had.get(n)]
+    read = (live.domains[name].read() for name in others)
+    changed = [d for d in read if d.name not in had or d != rebuilt.domains[d.name].read()]
     deleted = [name for name in had if name not in live.domains]
     return trainer.revise(rebuilt, Plan(deleted, changed, changed), live)[0]
 

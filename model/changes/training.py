@@ -3,15 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from hotroute.model.amendments import Amendments
 from hotroute.model.arrays import Floats
+from hotroute.model.blobs import Blob
 from hotroute.model.changes.plan import Plan
 from hotroute.model.encoders.base import BILSTM, Encoder, EncoderSpec, Progress, part_of
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import EncodedDomain, encode_domains
 from hotroute.model.learning.model import Model
-from hotroute.model.parts import base_parts, domain_parts, unpack_vectors
+from hotroute.model.parts import MEMORY, base_parts, domain_parts, pack_memory, unpack_vectors
 from hotroute.model.routing.features import Features
+from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.schema import Domain
 from hotroute.model.state import DomainState, State
@@ -48,6 +53,33 @@ class Trainer:
         model = old.model.revised(encoded, plan.delete, device, progress)
         return self._next_state(old, plan, model, encoded), encoded
 
+    def amend(self, old: State, changes: Mapping[str, Amendments]) -> State:
+        """Note corrections in these domains' memories. No row is trained."""
+        model, domains = old.model, dict(old.domains)
+        assert model
+        base, memories = model.served.base, {}
+        for name, new in changes.items():
+            domain, memory = domains[name], model.memory.domains.get(name, DomainMemory())
+            pins = ((key, memory.pins.get(key), each) for key, each in new.examples.items())
+            known = {key: pin.example(each.utterance) for key, pin, each in pins if pin and each}
+            learnt = Amendments(known).then(new).learnt()
+            vectors = model.features.encode(
+                [model.features.clean(e.utterance).text for e in learnt]
+            )
+            centred = base.centred(np.array(vectors, np.float32).reshape(-1, len(base.origin)))
+            never = domain.availability == "never"
+            memories[name] = memory.changed(new.examples, learnt, centred, never=never)
+            replaced = sum(name in holders for holders in old.holders(new.examples).values())
+            domains[name] = replace(
+                domain,
+                example_count=domain.example_count + len(learnt) - replaced,
+                parts={**domain.parts, MEMORY: Blob.of(pack_memory(memories[name]) or b"")},
+                amendments=Blob.of(domain.pending().then(new).to_bytes()),
+            )
+        return replace(
+            old, model=replace(model, memory=model.memory.changed(memories)), domains=domains
+        )
+
     def _encode(
         self, domains: Sequence[Domain], features: Features, known: State, start: float
     ) -> list[EncodedDomain]:
@@ -61,14 +93,30 @@ class Trainer:
     def _next_state(
         self, old: State, plan: Plan, model: Model, encoded: Sequence[EncodedDomain]
     ) -> State:
-        defined = {d.name: DomainState.of(d, old.domains.get(d.name)) for d in plan.define}
+        amended = [
+            d for d in plan.train if d.name in old.domains and old.domains[d.name].amendments
+        ]
+        defined = {
+            d.name: DomainState.of(d, old.domains.get(d.name)) for d in amended + plan.define
+        }
         domains = {name: defined.get(name) or old.domains[name] for name in model.served.names}
         for each in encoded:
             parts = domain_parts(model, each.with_features(model.features))
             domains[each.name] = replace(domains[each.name], parts=parts)
         frozen = old.model and old.model.served.base is model.served.base
         base = old.base if frozen else base_parts(model)
-        return State(model, base, domains, self.encoders.runtime.device)
+        return State(
+            model if frozen else with_sample_of(old, model),
+            base,
+            domains,
+            self.encoders.runtime.device,
+        )
+
+
+def with_sample_of(old: State, model: Model) -> Model:
+    """The labelled sample outlives a base, unless the next one reads text in another way."""
+    alike = old.model and old.model.recipe == model.recipe and same_encoder(old, model.encoder)
+    return model.with_sample(old.model.sample) if old.model and alike else model
 
 
 def same_encoder(state: State, encoder: Encoder) -> bool:

@@ -23,7 +23,7 @@ _MOST_OVERLAPS = 50
 def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
     plan, new, losses = plan_write(old, change), old, []
     if plan.train and not old.domains:
-        new = _fit(old, plan, change.policy, trainer)
+        new = first_fit(old, plan, change.policy, trainer)
     elif old.model and (plan.define or plan.delete):
         new, encoded = trainer.revise(old, plan, old)
         assert new.model
@@ -46,13 +46,13 @@ def fit(old: State, change: Fit, trainer: Trainer) -> tuple[State, Report]:
     plan = Plan(define=list(change.domains), train=list(change.domains))
     for domain in plan.train:
         check_labels(domain)
-    new = _fit(old, plan, change.policy, trainer)
+    new = first_fit(old, plan, change.policy, trainer)
     names = list(new.domains)
     due = experts_due(new, names)
     return new, Report(accuracies(new, names), _overlaps(new, plan), changed=names, follow_ups=due)
 
 
-def _fit(old: State, plan: Plan, policy: Policy, trainer: Trainer) -> State:
+def first_fit(old: State, plan: Plan, policy: Policy, trainer: Trainer) -> State:
     """A state that has had a model keeps its encoder and its recipe's name."""
     spec, recipe = EncoderSpec(policy.encoder or DEFAULT_ENCODER), policy.recipe or "default"
     if old.model:
@@ -70,16 +70,16 @@ def _judge(
         private = state.domains[loss.taken_by].availability == "enabled_only"
         allowed = (*change.overlaps, *change.overlaps_of.get(loss.taken_by, ()))
         if change.force or private or loss.domain in allowed:
-            warnings.append(f"{_describe(loss)}{', where it is enabled' if private else ''}.")
+            warnings.append(f"{describe_loss(loss)}{', where it is enabled' if private else ''}.")
         else:
             held.append(loss)
     if not held:
         return None, warnings
     example = excerpt(held[0].examples[0])
-    return RegressionError(f"{_describe(held[0])}. One is {example}.", held), warnings
+    return RegressionError(f"{describe_loss(held[0])}. One is {example}.", held), warnings
 
 
-def _describe(loss: Regression) -> str:
+def describe_loss(loss: Regression) -> str:
     return (
         f"{excerpt(loss.taken_by)} takes examples from {excerpt(loss.domain)}, whose "
         f"accuracy falls from {loss.before:.0%} to {loss.after:.0%}"

@@ -29,7 +29,7 @@ def needs_expert(domain: Domain) -> bool:
 def annotated(domain: Domain) -> list[Example]:
     """All that the domain's expert depends on."""
     objects = (example for example in domain.examples if isinstance(example, Example))
-    return [each for each in objects if each.intent is not None or each.slots is not None]
+    return [each for each in objects if each.is_annotated()]
 
 
 def annotations_hash(domain: Domain) -> str | None:

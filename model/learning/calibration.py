@@ -1,17 +1,27 @@
 """Fitting confidence on the probes. The fewer there are, the nearer it stays to a prior."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from statistics import NormalDist
+from statistics import NormalDist, median
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats
+from hotroute.model.arrays import Array, Bools, Floats, unit
 from hotroute.model.learning.examples import Exemplars
-from hotroute.model.routing.confidence import JUDGES, RATES, Calibration, familiarity
+from hotroute.model.learning.sample import Observation, fit_to_sample, sample_gaps
+from hotroute.model.routing.confidence import (
+    JUDGES,
+    RATES,
+    REFUSAL_RATE,
+    Calibration,
+    Evidence,
+    familiarity,
+    nearest_prototype,
+)
 from hotroute.model.routing.inputs import Inputs, text_key
-from hotroute.model.routing.table import Table
+from hotroute.model.routing.memory import Memory
+from hotroute.model.routing.table import Row, Table
 
 _MOST_DOMAINS = 500
 _MOST_PROBES = 2000
@@ -20,21 +30,56 @@ _MOST_ABOVE_PRIOR = 0.06  # One author's examples are more alike than their user
 _SHARPNESSES = np.geomspace(0.25, 4, 97)
 _PRIOR_FIRMNESS = 8.0
 
+_HIGHEST_CUT = 0.305
+_ENOUGH_EXAMPLES, _FEW_EXAMPLES = 80, 20
+_CUT_ABOVE_CROWDING = 0.23
+_CROWDED = 0.07
+_SLOPE, _WARY_SLOPE = 25.0, 11.0
+_ODDS = 1.5
 
-def calibrate(held_out: Table, exemplars: Callable[[str], Exemplars]) -> Calibration:
+
+def calibrate(
+    held_out: Table,
+    exemplars: Callable[[str], Exemplars],
+    memory: Memory,
+    sample: Sequence[Observation] = (),
+) -> Calibration:
+    prior = _from_probes(held_out, exemplars, memory)
+    if not sample:
+        return prior
+    fitted = fit_to_sample(prior, sample)
+    fits = (fitted.fit(Evidence(each.familiarity, each.stray, each.size)) for each in sample)
+    right, in_scope = np.array([each.right for each in sample]), list(map(fitted.in_scope, fits))
+    sharpness = _sharpness(sample_gaps(sample), right, np.array(in_scope), prior.sharpness)
+    return replace(fitted, sharpness=sharpness)
+
+
+def _from_probes(
+    held_out: Table, exemplars: Callable[[str], Exemplars], memory: Memory
+) -> Calibration:
     names = [name for name, row in held_out.rows.items() if row.availability != "never"]
     names = sorted(names, key=text_key)[:_MOST_DOMAINS]
-    each = _MOST_PROBES // max(1, len(names))
-    probes = [e.inputs.take(np.arange(min(each, e.probes))) for e in map(exemplars, names)]
+    probes = [_probes(exemplars(name), memory, _MOST_PROBES // len(names)) for name in names]
     own = np.repeat([held_out.places[name] for name in names], [len(part) for part in probes])
     if not len(own):
-        return Calibration(1.0, _cuts(np.empty(0), len(names)))
+        return _with_cuts(held_out, names, memory, np.empty(0))
     inputs = Inputs.join(probes)
     logits = held_out.public_logits(inputs, own)
     familiarities = _familiarities(held_out, inputs, logits)
-    cut = Calibration(1.0, _cuts(familiarities, len(names)))
-    in_scope = np.array([cut.in_scope(each) for each in familiarities])
-    return replace(cut, sharpness=_sharpness(logits, own, in_scope))
+    calibration = _with_cuts(held_out, names, memory, familiarities)
+    # Every probe is in scope, so it cannot show how much real traffic is not.
+    lenient = calibration if calibration.caution == 0 else Calibration(1.0, _cuts(familiarities, 1))
+    in_scope = np.array([lenient.in_scope(each) for each in familiarities])
+    best = np.sort(logits)[:, -32:]
+    sharpness = _sharpness(best - best[:, -1:], logits.argmax(1) == own, in_scope, 1.0)
+    return replace(calibration, sharpness=sharpness)
+
+
+def _probes(exemplars: Exemplars, memory: Memory, most: int) -> Inputs:
+    """Corrections are left out, since they are chosen for being hard."""
+    texts = exemplars.inputs.texts[: exemplars.probes]
+    places = [i for i, text in enumerate(texts) if text_key(text) not in memory.pinned]
+    return exemplars.inputs.take(np.array(places[:most], np.int64))
 
 
 def _familiarities(held_out: Table, inputs: Inputs, logits: Floats) -> Array:
@@ -44,17 +89,56 @@ def _familiarities(held_out: Table, inputs: Inputs, logits: Floats) -> Array:
     count = min(JUDGES, logits.shape[1])
     best = logits.argpartition(-count)[:, -count:]
     logits[:, held_out.always] -= base.bonus
-    for centred, rows, own in zip(base.centred(inputs.vectors), best, logits, strict=True):
-        judges = [
-            (held_out.rows[held_out.names[r]], float(own[r] / held_out.scales[r])) for r in rows
-        ]
+    for centred, places, own in zip(base.centred(inputs.vectors), best, logits, strict=True):
+        judges = []
+        for place in places[own[places] > -np.inf]:
+            row, score = held_out.rows[held_out.names[place]], own[place] / held_out.scales[place]
+            judges.append((row, float(score), nearest_prototype(row, centred)))
         found.append(familiarity(base, judges, centred))
     return np.array(found)
 
 
-def _cuts(familiarities: Array, domains: int) -> tuple[float, ...]:
+def _with_cuts(
+    held_out: Table, names: Sequence[str], memory: Memory, familiarities: Array
+) -> Calibration:
+    """A bot with few examples, all on one subject, gets strays that are on that subject too.
+
+    They are more familiar than its probes suggest, so its cut is higher and its confidence lower.
+    """
+    if not (held_out.base.recipe.expect_strays and names):
+        return Calibration(1.0, _cuts(familiarities, len(names)))
+    cuts = _cuts(familiarities, len(names), centre=0.49)
+    rows = [held_out.rows[name] for name in names]
+    learnt = [len(memory.domains[name].pins) if name in memory.domains else 0 for name in names]
+    sizes = [max(1, len(row.keys) - count) for row, count in zip(rows, learnt, strict=True)]
+    few = math.log(_ENOUGH_EXAMPLES / median(sizes), _ENOUGH_EXAMPLES / _FEW_EXAMPLES)
+    few = min(max(few, 0.0), 1.0)
+    crowding = _crowding([row for row, size in zip(rows, sizes, strict=True) if size >= 4])
+    fitted = cuts[RATES.index(REFUSAL_RATE)]
+    cut = min(fitted, _HIGHEST_CUT)
+    cut += few * max(0, _CUT_ABOVE_CROWDING + crowding - cut)
+    wary = few * min(max(crowding / _CROWDED, 0.0), 1.0)
+    return Calibration(
+        sharpness=1.0,
+        cuts=tuple(round(each + cut - fitted, 4) for each in cuts),
+        odds=round((1 - wary) * _ODDS, 4),
+        slope=round(_SLOPE + wary * (_WARY_SLOPE - _SLOPE), 4),
+        caution=round(wary, 4),
+    )
+
+
+def _crowding(rows: Sequence[Row]) -> float:
+    """The mean cosine between examples of different domains. A few domains count for less."""
+    if len(rows) < 2:
+        return 0.0
+    means = np.array([unit(row.prototypes.astype(np.float32)).mean(0) for row in rows])
+    products = np.square(means.sum(0)).sum() - np.square(means).sum()
+    return float(products / ((len(rows) - 1) * (len(rows) + 6)))
+
+
+def _cuts(familiarities: Array, domains: int, centre: float = 0.53) -> tuple[float, ...]:
     """Quantiles of the probes mixed with a prior. More domains make any utterance look familiar."""
-    prior = NormalDist(0.53 + 0.015 * math.log(max(1, domains)), 0.143)
+    prior = NormalDist(centre + 0.015 * math.log(max(1, domains)), 0.143)
     grid = np.linspace(-0.2, 1.2, 281)
     below = np.sort(familiarities[familiarities > -1]).searchsorted(grid)
     below = below + _PRIOR_PROBES * np.array([prior.cdf(point) for point in grid])
@@ -63,15 +147,13 @@ def _cuts(familiarities: Array, domains: int) -> tuple[float, ...]:
     return tuple(np.minimum(fitted, bounds).round(4).tolist())
 
 
-def _sharpness(logits: Floats, own: Array, in_scope: Array) -> float:
+def _sharpness(gaps: Array, right: Bools, in_scope: Array, expected: float) -> float:
     """The one under which the first candidate's confidence best predicts whether it is right."""
-    right = logits.argmax(1) == own
-    best = np.sort(logits)[:, -32:]
-    gaps = best - best[:, -1:]
 
     def cost(sharpness: float) -> float:
         confidence = in_scope / np.exp(gaps * np.float32(sharpness)).sum(1)
         chances = np.where(right, confidence, 1 - confidence)
-        return _PRIOR_FIRMNESS * math.log(sharpness) ** 2 - float(np.log(chances + 0.01).sum())
+        surprise = -float(np.log(chances + 0.01).sum())
+        return _PRIOR_FIRMNESS * math.log(sharpness / expected) ** 2 + surprise
 
     return round(float(min(_SHARPNESSES, key=cost)), 4)

@@ -11,7 +11,9 @@ from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.encoders.base import Encoder, Progress, quiet
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import DEFAULT, Recipe
+from hotroute.model.routing.table import Base
 from hotroute.model.routing.words import Words
 from hotroute.model.schema import Availability, Domain, Example, words_of
 
@@ -45,6 +47,8 @@ class EncodedDomain:
     """The probes and their duplicates."""
     described: bool
     """Whether one of the inputs is a description, and no example."""
+    remembered: Sequence[Example]
+    """Those that its memory holds: its learnt examples, or all of a `never` domain's."""
     title: Inputs | None = None
     """Its name as words. The row may learn from it, but it is no example."""
     features: Features | None = None
@@ -69,11 +73,16 @@ class EncodedDomain:
         keys, real = keys[order], np.array(order) < len(domain.examples)
         firsts = np.flatnonzero(real)[np.unique(keys[real], return_index=True)[1]]
         count = min(MOST_PROBES, max(1, round(_PROBE_SHARE * len(firsts))), len(set(keys)) - 1)
-        probes = firsts[:count]
+        never = domain.availability == "never"  # It has no row to test.
+        probes = firsts[: 0 if never else count]
+        written = [examples[i] for i in order if never and not examples[i].is_learnt()]
+        remembered = [*written, *filter(Example.is_learnt, examples)]
         no_words = Words(np.empty(0, np.uint32), np.zeros(len(texts), np.int64))
         inputs = Inputs(texts, np.empty((len(texts), 0), np.float32), no_words, lists)
         held = np.isin(keys, keys[probes])
-        return cls(domain.name, domain.availability, inputs, probes, held, not real.all())
+        return cls(
+            domain.name, domain.availability, inputs, probes, held, not real.all(), remembered
+        )
 
     def with_features(self, features: Features) -> "EncodedDomain":
         """As another base reads it. Only the texts that it cleans differently are encoded again."""
@@ -84,6 +93,18 @@ class EncodedDomain:
             whole = Inputs.join([self.inputs, self.title]) if self.title else self.inputs
             known = self.features.by_cleaned_text(zip(whole.texts, whole.vectors, strict=True))
         return _encoded([self], features, known, quiet)[0]
+
+    def memory(self, base: Base) -> DomainMemory:
+        places = {text: place for place, text in enumerate(self.inputs.texts)}
+        vectors = self.inputs.vectors[[places[example.utterance] for example in self.remembered]]
+        never = self.availability == "never"
+        return DomainMemory().changed((), self.remembered, base.centred(vectors), never=never)
+
+    def written_vectors(self) -> Floats:
+        """Of the examples that were not learnt from feedback, or of all if there are no others."""
+        learnt = {example.utterance for example in self.remembered}
+        written = np.array([text not in learnt for text in self.inputs.texts])
+        return self.inputs.vectors[written] if written.any() else self.inputs.vectors
 
     def without_probes(self) -> Self:
         kept = np.flatnonzero(~self.held)

@@ -34,8 +34,13 @@ def is_large(taken: int, total: int) -> bool:
     return taken > 0 and taken >= max(_SHARE * total, min(_LEAST, total))
 
 
-def regressions(before: Model, after: Model, put: Sequence[EncodedDomain]) -> list[Regression]:
-    """The domains that lose a large share of their exemplars to those that were `put`."""
+def regressions(
+    before: Model, after: Model, put: Sequence[EncodedDomain], *, copies: bool = True
+) -> list[Regression]:
+    """The domains that lose a large share of their exemplars to those that were `put`.
+
+    With `copies`, an exemplar is lost as soon as one of them has it too.
+    """
     new = [domain.name for domain in put]
     if not put or after.served.base is not before.served.base:
         return []
@@ -45,6 +50,8 @@ def regressions(before: Model, after: Model, put: Sequence[EncodedDomain]) -> li
     # What a changed domain shared with an old one before counted as taken when it came.
     settled = set(_owners(before.served, new))
     copiers = _owners(after.served, new)
+    if not copies:
+        settled.update(copiers)
     found = []
     for name in old:
         inputs = before.exemplars(name).inputs
@@ -94,6 +101,7 @@ def _logits(table: Table, inputs: Inputs) -> Floats:
     """For a user who may reach every domain, and prefers none."""
     logits = table.scores(inputs.without_lists()) * table.scales
     logits[:, table.always] += table.base.bonus
+    logits[:, table.untrained] = -np.inf
     return logits
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats, unit
+from hotroute.model.arrays import Array, Floats, quantised, unit
 from hotroute.model.encoders.background import NOISE, background_texts
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.routing.features import Features
@@ -114,9 +114,25 @@ def start_row(base: Base, domain: EncodedDomain) -> Row:
         word_weights=weights / length,
         embedding=embedding,
         mean=mean,
-        prototypes=_prototypes(base.centred(inputs.vectors[:2048])),
+        prototypes=_prototypes(base.centred(domain.written_vectors()[:2048])),
         keys=keys,
         gain=size_gain(recipe, len(keys)),
+        availability=domain.availability,
+    )
+
+
+def untrained_row(base: Base, domain: EncodedDomain) -> Row:
+    """For a `never` domain. One row cannot cover unrelated strays without covering much else."""
+    (width, hidden), none = base.weight.shape, np.empty(0, np.float32)
+    return Row(
+        dense=np.zeros(hidden, np.float32),
+        word_ids=np.empty(0, np.uint32),
+        word_weights=none,
+        embedding=np.zeros(width, np.float32),
+        mean=domain.inputs.vectors.mean(0),
+        prototypes=np.empty((0, width), np.int8),
+        keys=np.unique([text_key(text) for text in domain.inputs.texts]),
+        gain=0.0,
         availability=domain.availability,
     )
 
@@ -138,6 +154,4 @@ def _prototypes(vectors: Floats) -> Array:
         for _ in range(3):
             members = (vectors @ centres.T).argmax(1) == np.arange(_PROTOTYPES)[:, None]
             centres = unit(members.astype(np.float32) @ vectors)
-    peaks = np.maximum(np.abs(centres).max(1, keepdims=True), 1e-12)
-    rounded: Array = np.round(centres / peaks * 127).astype(np.int8)
-    return rounded
+    return quantised(centres)

@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Self
 
+import numpy as np
+
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
 from hotroute.model.learning.calibration import calibrate
 from hotroute.model.learning.examples import EncodedDomain, Exemplars
 from hotroute.model.learning.probes import ProbeScore, assess, reassess
 from hotroute.model.learning.rows import neighbours, train_beside, train_together
+from hotroute.model.learning.sample import Observation
 from hotroute.model.routing.confidence import Calibration
 from hotroute.model.routing.features import Features
+from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Table
 
@@ -30,6 +34,10 @@ class Model:
     """Exemplars are fetched when needed, since an add reads those of its neighbours only."""
     probe_scores: Mapping[str, ProbeScore]
     calibration: Calibration
+    memory: Memory
+    sample: tuple[Observation, ...] = ()
+    drift: int = 0
+    """How many examples of existing domains have changed since the base was trained."""
 
     @classmethod
     def fit(
@@ -49,9 +57,10 @@ class Model:
         served = train_together(features, domains, device, part_of(progress, 0.45, 0.95))
         exemplars = {domain.name: domain.exemplars(recipe) for domain in domains}
         probe_scores = dict(assess(held_out, held_out.names, exemplars.__getitem__))
-        calibration = calibrate(held_out, exemplars.__getitem__)
+        memory = Memory().changed({domain.name: domain.memory(served.base) for domain in domains})
+        calibration = calibrate(held_out, exemplars.__getitem__, memory)
         loaders = {name: _at_hand(each) for name, each in exemplars.items()}
-        return cls(encoder, served, held_out, loaders, probe_scores, calibration)
+        return cls(encoder, served, held_out, loaders, probe_scores, calibration, memory)
 
     @property
     def recipe(self) -> Recipe:
@@ -82,10 +91,27 @@ class Model:
             model = model._with(put[start : start + _GROUP], device, span)
         if not changed.difference(delete).isdisjoint(self.served.places):
             model = model._in_order_of(self, changed.difference(delete), delete)
+        memory = self.memory.changed({d.name: d.memory(self.served.base) for d in put}, delete)
+        drift = self.drift + sum(self._difference(model, domain.name) for domain in put)
+        model = replace(model, memory=memory, drift=drift)
         age = self.calibration.age + len(changed)
         if age * _RECALIBRATE < len(model.served.names):
             return replace(model, calibration=replace(self.calibration, age=age))
-        return replace(model, calibration=calibrate(model.held_out, model.exemplars))
+        return model._calibrated()
+
+    def with_sample(self, sample: tuple[Observation, ...]) -> Self:
+        return self if sample == self.sample else replace(self, sample=sample)._calibrated()
+
+    def _calibrated(self) -> Self:
+        calibration = calibrate(self.held_out, self.exemplars, self.memory, self.sample)
+        return replace(self, calibration=calibration)
+
+    def _difference(self, later: Self, name: str) -> int:
+        """How many examples came to a domain that was there already, or left it."""
+        old, new = self.served.rows.get(name), later.served.rows[name]
+        if not (old and new.gain):
+            return 0
+        return max(len(old.keys), len(new.keys)) - len(np.intersect1d(old.keys, new.keys))
 
     def _in_order_of(self, old: Self, put: Collection[str], delete: Collection[str]) -> Self:
         """A row that replaced another takes its place."""

@@ -1,13 +1,14 @@
 """The two ways to get rows: all together with the base, or new ones beside frozen ones."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from hotroute.model.arrays import Floats, Ints
 from hotroute.model.encoders.base import Progress
 from hotroute.model.learning.examples import EncodedDomain
-from hotroute.model.learning.initial import start_base, start_row, training_inputs
+from hotroute.model.learning.initial import start_base, start_row, training_inputs, untrained_row
 from hotroute.model.learning.problem import Problem
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
@@ -25,11 +26,21 @@ def train_together(
     device: str,
     progress: Progress,
 ) -> Table:
-    base = start_base(features, domains)
-    new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
-    rows = _also_unlisted(base, *_stack([training_inputs(base, d) for d in domains]))
-    problem = Problem(new, Table.of(base, {}), *rows, None, joint=True)
-    return _solve(problem, device, progress)
+    answered = _answered(domains)
+    base = replace(start_base(features, answered or domains), domains=len(domains))
+    table = Table.of(base, {domain.name: start_row(base, domain) for domain in answered})
+    if answered:
+        rows = _also_unlisted(base, *_stack([training_inputs(base, d) for d in answered]))
+        table = _solve(Problem(table, table.only(()), *rows, None, joint=True), device, progress)
+    return Table.of(table.base, _rows_of(table, domains))
+
+
+def _answered(domains: Sequence[EncodedDomain]) -> list[EncodedDomain]:
+    return [domain for domain in domains if domain.availability != "never"]
+
+
+def _rows_of(trained: Table, domains: Sequence[EncodedDomain]) -> dict[str, Row]:
+    return {d.name: trained.rows.get(d.name) or untrained_row(trained.base, d) for d in domains}
 
 
 def neighbours(
@@ -39,8 +50,9 @@ def neighbours(
     near: set[int] = set()
     for domain in domains:
         cosines = table.base.hidden(domain.inputs.vectors[:128]) @ table.dense.T
+        cosines[:, table.untrained] = -np.inf
         near.update(np.argsort(-cosines.mean(0) - cosines.max(0))[:count].tolist())
-    return [table.names[place] for place in sorted(near)]
+    return [table.names[place] for place in sorted(near.difference(table.untrained.tolist()))]
 
 
 def train_beside(
@@ -53,16 +65,20 @@ def train_beside(
 ) -> Table:
     """Give each new domain a row and an embedding. All else stays as it is."""
     base, recipe = table.base, table.base.recipe
-    new = Table.of(base, {domain.name: start_row(base, domain) for domain in domains})
-    own = _stack([training_inputs(base, domain) for domain in domains])
+    new = Table.of(base, {domain.name: start_row(base, domain) for domain in _answered(domains)})
+    if not new.names:
+        return table.changed(_rows_of(new, domains))
+    own = _stack([training_inputs(base, domain) for domain in _answered(domains)])
     if not recipe.freeze:
         whole = new.changed(table.rows)
         return _solve(Problem(whole, table.only(()), *own, None, joint=True), device, progress)
-    if recipe.negatives == "threatened":
+    if not near:
+        problem = Problem(new, table.only(()), *own, None, joint=False)
+    elif recipe.negatives == "threatened":
         problem = _against_threatened(table, new, own, near, exemplars)
     else:
         problem = _against_sample(table, new, own, exemplars)
-    return table.changed(_solve(problem, device, progress).rows)
+    return table.changed(_rows_of(_solve(problem, device, progress), domains))
 
 
 def _solve(problem: Problem, device: str, progress: Progress) -> Table:

@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 from hotroute.model import parts
 from hotroute.model.blobs import Blob, hashes
 from hotroute.model.codec import Codec, encode_domain
-from hotroute.model.content import Content
+from hotroute.model.content import FORMAT, Content
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import ModelError
 from hotroute.model.experts.score import Score
@@ -24,7 +24,6 @@ from hotroute.model.router.arguments import Options
 from hotroute.model.schema import Domain
 from hotroute.model.state import DomainExpert, DomainState, State
 
-FORMAT = 2
 _INDEX = "router.json"
 _DAMAGE = (BadZipFile, EOFError, LookupError, RuntimeError, SafetensorError, TypeError, ValueError)
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from hotroute.model.changes.feedback import correction, right_answer
-from hotroute.model.changes.kinds import Change, Fit, Policy, Rebuild, Write
+from hotroute.model.changes import feedback
+from hotroute.model.changes.kinds import Change, Correct, Correction, Fit, Policy, Rebuild, Write
 from hotroute.model.changes.plan import already_exists, no_such_domain
 from hotroute.model.devices import DeviceChoice, PrecisionChoice, choose_runtime
 from hotroute.model.encoders.base import DEFAULT_ENCODER
@@ -20,7 +20,7 @@ from hotroute.model.pipeline import answer_all
 from hotroute.model.router import arguments, file
 from hotroute.model.router.arguments import Names, Options, many, validate
 from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.model.schema import Answer, Availability, Domain, Feedback, Query
+from hotroute.model.schema import Answer, Availability, Domain, Feedback, Query, Verdict
 from hotroute.model.state import State
 
 Examples = Iterable[str | Mapping[str, Any]]
@@ -62,7 +62,7 @@ class Router:
 
     def definitions(self) -> list[dict[str, Any]]:
         """Every domain as it was given, in the form that `fit` and the service take."""
-        return [json.loads(domain.definition.read()) for domain in self._state.domains.values()]
+        return [json.loads(domain.read_bytes()) for domain in self._state.domains.values()]
 
     def fit(self, domains: Mapping[str, Examples] | Iterable[Mapping[str, Any]]) -> Self:
         """Learn these domains together, in place of any that it had.
@@ -109,13 +109,24 @@ class Router:
 
     def feedback(
         self, utterance: str, domain: str | None, *, learn: bool = False, **fields: Any
-    ) -> None:
-        """Say what the right answer is. None is out of scope."""
+    ) -> Verdict:
+        """Say what the right answer is. None is out of scope. With `learn`, it is taught.
+
+        `fields` are `enabled_domains`, `restrict`, `intent`, `slots` and `predicted`.
+        """
         told = validate(Feedback, {"utterance": utterance, "domain": domain, **fields})
-        with self._changing:
-            right_answer(self._state, told)
-            if learn:
-                self._apply(Write(policy=self._policy, patch=correction(self._state, told)))
+        return self._feedback([told], learn=bool(learn), sample=False)[0]
+
+    def feedback_batch(
+        self, items: Iterable[Mapping[str, Any]], *, learn: bool = False, sample: bool = False
+    ) -> list[Verdict]:
+        """`feedback` for many, each as `{"utterance", "domain", ...}`, in one change.
+
+        `sample` says that they are a random draw of real traffic. They then fit the confidence.
+        """
+        given = enumerate(many(items, "items"))
+        told = [validate(Feedback, item, f"items[{i}]") for i, item in given]
+        return self._feedback(told, learn=bool(learn), sample=bool(sample))
 
     def rebuild(self) -> None:
         """Train the base and every domain again, together."""
@@ -176,6 +187,16 @@ class Router:
 
     def __repr__(self) -> str:
         return f"<Router of {len(self.domains):,} domains, on {self._options.encoder}>"
+
+    def _feedback(self, items: list[Feedback], *, learn: bool, sample: bool) -> list[Verdict]:
+        with self._changing:
+            state, rate = self._state, self._options.refusal_rate
+            asked = answer_all(state, feedback.unanswered(items), rate)
+            verdicts = feedback.verdicts(state, items, asked)
+            if items and (learn or sample):
+                corrections = [Correction.of(told, learn=learn, sample=sample) for told in items]
+                self._apply(Correct.model_construct(policy=self._policy, items=corrections))
+        return verdicts
 
     def _apply(self, change: Change) -> None:
         from hotroute.model.changes.apply import apply_fully  # Answering needs no torch.

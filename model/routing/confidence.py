@@ -1,56 +1,105 @@
 """How sure an answer is: whether any domain fits at all, and then which."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hotroute.model.arrays import Floats
+from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
 
 REFUSAL_RATE = 0.025
 RATES = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5)
 JUDGES = 2
 """How many of the best rows say whether an utterance is in scope."""
+SUREST = 0.9999
+"""It leaves room for rounding, so that confidences never sum past one."""
 
-_FEW_EXAMPLES = 0.15  # An utterance lies further from a domain's nearest example when it has few.
 _LEAST_NOISE = 0.4
-_SOFTNESS = 0.04
-_SUREST = 0.9999  # Leaves room for rounding, so that confidences never sum past one.
+_UNRELATED = 0.3  # The cosine under which a refused example says nothing about an utterance.
+
+
+class Evidence(NamedTuple):
+    """What says whether an utterance is in scope."""
+
+    familiarity: float
+    """How well it fits its best domains. 1 for an exact match with an example, -1 for gibberish."""
+    stray: float = 0.0
+    """How near it is to a refused example."""
+    size: float = 0.0
+    """The logarithm of the number of examples of the best domain."""
+
+    def is_certain(self) -> bool:
+        return abs(self.familiarity) == 1
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """A field that a stored calibration lacks takes its default, as in a `Recipe`."""
+
     sharpness: float
     """What every logit is multiplied by."""
     cuts: tuple[float, ...]
-    """The familiarity under which each of `RATES` of in-scope utterances falls."""
+    """For each of `RATES`, the fit under which an utterance is refused."""
     age: int = 0
     """How many domains have changed since it was fitted."""
+    odds: float = 1.0
+    """The log odds that an utterance at the default cut is in scope,"""
+    slope: float = 25.0
+    """and how they grow with its fit."""
+    caution: float = 0.0
+    """From 0 to 1: how far doubt between domains counts toward a refusal."""
+    stray_weight: float = 0.0
+    size_weight: float = 0.0
 
-    def cut(self, refusal_rate: float) -> float:
-        return float(np.interp(refusal_rate, RATES, self.cuts)) if refusal_rate else -math.inf
+    def fit(self, evidence: Evidence) -> float:
+        familiarity, stray, size = evidence
+        if evidence.is_certain():
+            return familiarity
+        return familiarity + self.stray_weight * stray + self.size_weight * size
 
-    def in_scope(self, familiarity: float) -> float:
+    def refuses(self, fit: float, share: float, refusal_rate: float) -> bool:
+        """`share` is the best domain's share of the softmax."""
+        if not refusal_rate or fit == 1:
+            return False
+        cut = float(np.interp(refusal_rate, RATES, self.cuts))
+        return fit + self.caution * math.log(max(share, 1e-9)) / self.slope < cut
+
+    @property
+    def default_cut(self) -> float:
+        return self.cuts[RATES.index(REFUSAL_RATE)]
+
+    def in_scope(self, fit: float) -> float:
         """The chance that some domain fits. It does not move with a replica's refusal rate."""
-        above = (familiarity - self.cuts[RATES.index(REFUSAL_RATE)]) / _SOFTNESS
-        return _SUREST * (1 + math.tanh((above + 1) / 2)) / 2
+        if fit == 1:
+            return SUREST
+        return SUREST * (1 + math.tanh((self.odds + self.slope * (fit - self.default_cut)) / 2)) / 2
 
 
-def familiarity(base: Base, judges: Sequence[tuple[Row, float]], centred: Floats) -> float:
-    """The mean of a row's score and the cosine with its nearest prototype, for the best judge.
-
-    It is -1 where the utterance is more like gibberish than like any of their prototypes.
-    """
-    prototypes = np.concatenate([row.prototypes for row, _ in judges], dtype=np.float32)
+def nearest_prototype(row: Row, centred: Floats) -> float:
+    prototypes = row.prototypes.astype(np.float32)
     lengths = np.sqrt(np.vecdot(prototypes, prototypes) + 1e-9)
-    cosines = (np.vecdot(prototypes, centred) / lengths).tolist()
-    if max((base.noise @ centred).tolist()) > max(*cosines, _LEAST_NOISE):
+    return max((np.vecdot(prototypes, centred) / lengths).tolist(), default=-1.0)
+
+
+def familiarity(base: Base, judges: list[tuple[Row, float, float]], centred: Floats) -> float:
+    """The mean of a row's score and of the cosine with its nearest example, for the best judge.
+
+    It is -1 where the utterance is more like gibberish than like any of their examples.
+    """
+    if max((base.noise @ centred).tolist()) > max(_LEAST_NOISE, *(near for *_, near in judges)):
         return -1.0
-    best, start = -1.0, 0
-    for row, score in judges:
-        likeness = max(cosines[start : start + len(row.prototypes)])
-        start += len(row.prototypes)
-        best = max(best, (score + likeness) / 2 + _FEW_EXAMPLES / math.sqrt(len(row.keys)))
-    return best
+    each = ((score + near) / 2 + _allowance(base.recipe, row) for row, score, near in judges)
+    return max(each)
+
+
+def _allowance(recipe: Recipe, row: Row) -> float:
+    """An utterance lies further from a domain's nearest example when the domain has few."""
+    return 0.06 / len(row.keys) if recipe.expect_strays else 0.15 / math.sqrt(len(row.keys))
+
+
+def stray_evidence(cosine: float) -> float:
+    """From the cosine with the nearest refused example."""
+    return max(0.0, cosine - _UNRELATED)

@@ -29,6 +29,7 @@ class _DeviceTable:
         never[table.never] = True
         public[table.enabled_only] = -np.inf
         self._never, self._public = self._up(never), self._up(public)
+        self._refusing = self._up(never & (table.scales > 0))
         self._dense, self._scales = self._up(table.dense), self._up(table.scales)
         self._word_rows = self._up(table.words.rows)
         self._word_weights = self._up(table.words.weights)
@@ -44,7 +45,7 @@ class _DeviceTable:
         vectors, words = self._up(hidden), self._word_scores(inputs.words)
         scales, offsets = self._scales * sharpness, self._offsets(eligible_rows)
         logits = torch.addmm(words, vectors, self._dense.T) * scales
-        refusal = logits.masked_fill(~self._never, -torch.inf).amax(1, keepdim=True)
+        refusal = logits.masked_fill(~self._refusing, -torch.inf).amax(1, keepdim=True)
         logits += offsets
         rows = logits.topk(count).indices.sort().values
         # As on a CPU, the best rows are scored again alone, so that an add leaves scores the same.

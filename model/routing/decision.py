@@ -1,4 +1,4 @@
-"""From an utterance's vector to its best rows, and from those to an answer or a refusal."""
+"""From an utterance's best rows to an answer or a refusal."""
 
 import math
 from collections.abc import Sequence
@@ -7,22 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from hotroute.model.arrays import Floats
-from hotroute.model.routing.confidence import JUDGES, Calibration, familiarity
-from hotroute.model.routing.inputs import Inputs, text_key
-from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking
-from hotroute.model.routing.table import Row, Table
-from hotroute.model.schema import Answer, Candidate, Query, Status
+from hotroute.model.routing import corrections
+from hotroute.model.routing.confidence import (
+    JUDGES,
+    Calibration,
+    Evidence,
+    familiarity,
+    stray_evidence,
+)
+from hotroute.model.routing.memory import Neighbour
+from hotroute.model.routing.shortlist import RankedQuery
+from hotroute.model.routing.table import Table
+from hotroute.model.schema import Answer, Candidate, Example, Status
 
 _CLOSE = 0.5  # A runner-up this likely, relative to the best, makes an answer ambiguous.
-
-
-class RankedQuery(NamedTuple):
-    query: Query
-    eligible: EligibleRows
-    ranking: Ranking
-    vector: Floats
-    centred: Floats
-    truncated: bool
+_REFUSED_SHARE = 0.2  # Of their confidence, what candidates keep beside a refused example.
 
 
 class Result(NamedTuple):
@@ -32,70 +31,60 @@ class Result(NamedTuple):
     vector: Floats | None = None
     familiarity: float = -1.0
     """How well the utterance fits its best domains; a low one is out of scope."""
+    evidence: Evidence | None = None
     attended: Sequence[tuple[str, float]] | None = None
     """The experts that the winning domain's expert attended to, with their weights."""
-
-
-def rank(
-    table: Table,
-    ranker: Ranker,
-    calibration: Calibration,
-    queries: Sequence[Query],
-    inputs: Inputs,
-    truncated: Sequence[bool],
-) -> list[RankedQuery]:
-    vectors, always = inputs.vectors, table.always
-    listed = [table.find(query.enabled_domains) for query in queries]
-    eligible = [
-        EligibleRows(np.union1d(rows, always) if len(always) else rows, query.restrict)
-        for query, rows in zip(queries, listed, strict=True)
-    ]
-    count = min(len(table.names), max(JUDGES, *(query.top_k for query in queries)))
-    whole = ranker(inputs, table.hidden(vectors, listed), eligible, calibration.sharpness, count)
-    rankings = map(Ranking._make, zip(*(part.tolist() for part in whole), strict=True))
-    centred = table.base.centred(vectors)
-    return list(map(RankedQuery, queries, eligible, rankings, vectors, centred, truncated))
+    refused_by: Neighbour | None = None
+    taught: Example | None = None
+    """The learnt example that decided, if it has an intent or slots."""
 
 
 def decide(
     table: Table, calibration: Calibration, ranked: RankedQuery, refusal_rate: float
 ) -> Result:
-    query, ranking, enabled_rows = ranked.query, ranked.ranking, ranked.eligible.enabled.tolist()
+    """A correction decides first, then a refused example, and then the rows and the cut."""
+    query, best = ranked.query, ranked.best
     unknown = sorted(set(query.enabled_domains).difference(table.places))
-    best = [
-        (table.names[row], score, logit, row in enabled_rows)
-        for row, score, logit in zip(ranking.rows, ranking.scores, ranking.logits, strict=True)
-        if logit > -math.inf
-    ]
     if not best:
         return Result(refusal([], unknown, ranked.truncated), ranked.vector)
-    judges = [(table.rows[name], score) for name, score, *_ in best[:JUDGES]]
-    fit = _familiarity(table, query.utterance, judges, ranked.centred)
+    near = [corrections.nearness(table, ranked, row.name) for row in best[:JUDGES]]
+    refused = corrections.nearest_refused(table, ranked)
+    evidence = _evidence(table, ranked, near, refused)
+    fit = calibration.fit(evidence)
     # Enabling a domain must not switch off what it was taught to refuse.
-    _, _, top, preferred = best[0]
-    never = ranking.refusal + table.base.bonus * preferred
-    total, in_scope = float(np.logaddexp(ranking.total, never)), calibration.in_scope(fit)
+    never = ranked.refusal + table.base.bonus * best[0].enabled
+    total, in_scope = float(np.logaddexp(ranked.total, never)), calibration.in_scope(fit)
+    unfit = calibration.refuses(fit, math.exp(best[0].logit - total), refusal_rate)
+    taught, refused_by = corrections.overrule(table, ranked, max(near), refused)
+    in_scope *= _REFUSED_SHARE if refused_by else 1
     candidates = [
         Candidate(name, in_scope * math.exp(logit - total), score, enabled)
-        for name, score, logit, enabled in best[: query.top_k]
+        for name, score, logit, enabled in best[: query.top_k + bool(taught)]
     ]
-    if fit < calibration.cut(refusal_rate) or never > top:
-        return Result(refusal(candidates, unknown, ranked.truncated), ranked.vector, fit)
-    close = len(best) > 1 and best[1][2] - top > math.log(_CLOSE)
+    close = len(best) > 1 and best[1].logit - best[0].logit > math.log(_CLOSE)
+    if taught:
+        candidates, close = taught.put_first(candidates)[: query.top_k], False
+    elif unfit or refused_by or never > best[0].logit:
+        answer = refusal(candidates, unknown, ranked.truncated)
+        return Result(answer, ranked.vector, fit, evidence, refused_by=refused_by)
     status: Status = "ambiguous" if close else "matched"
     name, confidence = candidates[0].domain, candidates[0].confidence
     answer = Answer(name, confidence, status, candidates, unknown, truncated=ranked.truncated)
-    return Result(answer, ranked.vector, fit)
+    return Result(answer, ranked.vector, fit, evidence, taught=taught.annotated if taught else None)
+
+
+def _evidence(
+    table: Table, ranked: RankedQuery, near: Sequence[float], refused: Sequence[Neighbour]
+) -> Evidence:
+    """`near` holds the cosine with the nearest example of each judge."""
+    if 1 in near:
+        return Evidence(1.0)  # An exact match with a stored example is always in scope.
+    pairs = zip(ranked.best, near, strict=False)
+    judges = [(table.rows[row.name], row.score, cosine) for row, cosine in pairs]
+    stray = stray_evidence(refused[0].similarity) if refused else 0.0
+    size = math.log(len(judges[0][0].keys))
+    return Evidence(familiarity(table.base, judges, ranked.centred), stray, size)
 
 
 def refusal(candidates: list[Candidate], unknown: list[str], truncated: bool = False) -> Answer:
     return Answer(None, 0.0, "out_of_scope", candidates, unknown, truncated=truncated)
-
-
-def _familiarity(
-    table: Table, text: str, judges: list[tuple[Row, float]], centred: Floats
-) -> float:
-    key = text_key(text)
-    if any(row.keys[row.keys.searchsorted(key) % len(row.keys)] == key for row, _ in judges):
-        return 1.0  # An exact match with a stored example is always in scope.
-    return familiarity(table.base, judges, centred)

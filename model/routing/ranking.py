@@ -26,7 +26,7 @@ class Ranking(NamedTuple):
     total: Floats
     """The log-sum-exp of every allowed row's logit."""
     refusal: Floats
-    """The best logit of a `never` row, without any bonus."""
+    """The best logit of a trained `never` row, without any bonus."""
 
 
 Ranker = Callable[[Inputs, Floats, Sequence[EligibleRows], float, int], Ranking]
@@ -43,7 +43,7 @@ def cpu_ranker(table: Table) -> Ranker:
     ) -> Ranking:
         words, scales = table.word_scores(inputs), table.scales * sharpness
         logits = (hidden @ table.dense.T + words) * scales
-        refusal = logits[:, table.never].max(1, initial=-np.inf)
+        refusal = logits[:, table.refusing].max(1, initial=-np.inf)
         offsets = _offsets(table, eligible_rows)
         logits += offsets
         each = np.arange(len(logits))[:, None]

@@ -29,6 +29,9 @@ class Recipe:
     name_example: bool = False
     """Whether a row also learns from its domain's name."""
 
+    expect_strays: bool = False
+    """Whether the cut and the confidence allow for real traffic where there are few examples."""
+
     hidden: Literal["whitening", "selu"] = "whitening"
     hidden_width: int = 512
     """Of a SELU layer. A whitening is as wide as the encoder."""
@@ -80,6 +83,7 @@ DEFAULT = Recipe(
     middle_layer=True,
     subwords=True,
     name_example=True,
+    expect_strays=True,
     shrinkage=0.35,
     shrinkage_examples=1000,
     size_correction=7.0,

@@ -6,7 +6,8 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -19,6 +20,13 @@ from hotroute.model.schema import Availability
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 _CELLS_AT_ONCE = 1 << 20
+
+
+class Request(Protocol):
+    @property
+    def enabled_domains(self) -> Sequence[str]: ...
+    @property
+    def restrict(self) -> bool: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +86,11 @@ class Row:
     keys: Ints
     """The sorted `text_key` of each example."""
     gain: float
+    """What its logit is multiplied by. Zero for a row that has no weights."""
     availability: Availability
+
+    def holds(self, key: int) -> bool:
+        return bool(self.keys[self.keys.searchsorted(key) % len(self.keys)] == key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +148,26 @@ class Table:
             *(np.flatnonzero(availability == a) for a in ("always", "enabled_only", "never")),
         )
 
+    @cached_property
+    def never_names(self) -> list[str]:
+        return [self.names[place] for place in self.never]
+
+    @cached_property
+    def untrained(self) -> Ints:
+        """The `never` domains, which refuse by their nearest examples, and have no weights."""
+        return np.flatnonzero(self.scales == 0)
+
+    @cached_property
+    def refusing(self) -> Ints:
+        """The `never` domains that were stored in format 1, and refuse where their row wins."""
+        return self.never[self.scales[self.never] > 0]
+
+    def reaches(self, request: Request, name: str) -> bool:
+        """Whether this domain may answer the request."""
+        availability = self.rows[name].availability if name in self.rows else "never"
+        public = availability == "always" or (availability == "open" and not request.restrict)
+        return public or (availability != "never" and name in request.enabled_domains)
+
     def find(self, names: Iterable[str]) -> Ints:
         """The places of those names that are here, sorted and without repeats."""
         found = set(map(self.places.get, names)) - {None}
@@ -175,7 +207,7 @@ class Table:
         logits = self.scores(inputs.without_lists()) * self.scales
         logits[:, self.always] += self.base.bonus
         mine = logits[np.arange(len(own)), own]
-        logits[:, self.enabled_only] = -np.inf
+        logits[:, self.enabled_only] = logits[:, self.untrained] = -np.inf
         logits[np.arange(len(own)), own] = mine
         return logits
 

@@ -7,6 +7,7 @@ from hotroute.service.client.replies import (
     DomainDetail,
     DomainSummary,
     Feedback,
+    FeedbackBatch,
     Job,
     Version,
 )
@@ -19,6 +20,7 @@ __all__ = [
     "DomainDetail",
     "DomainSummary",
     "Feedback",
+    "FeedbackBatch",
     "Job",
     "JobFailed",
     "Refused",

@@ -104,6 +104,7 @@ class Client:
     classify = _blocking(Operations.classify)
     classify_batch = _blocking(Operations.classify_batch)
     feedback = _blocking(Operations.feedback)
+    feedback_batch = _blocking(Operations.feedback_batch)
     domains = _blocking(Operations.domains)
     domain = _blocking(Operations.domain)
     add_domain = _blocking(Operations.add_domain)

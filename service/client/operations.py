@@ -18,6 +18,7 @@ from hotroute.service.client.replies import (
     Domains,
     DomainSummary,
     Feedback,
+    FeedbackBatch,
     Job,
     Jobs,
     Reply,
@@ -72,6 +73,16 @@ class Operations(ABC):
         """Reports the right answer; None is out of scope. `fields` are those of `/feedback`."""
         body = {"utterance": utterance, "domain": domain, "learn": learn, **fields}
         return await self._call(Feedback, "POST", "/feedback", body)
+
+    async def feedback_batch(
+        self, items: Iterable[Mapping[str, object]], *, learn: bool = False, sample: bool = False
+    ) -> FeedbackBatch:
+        """Reports many right answers. `sample` says that they are a random draw of real traffic.
+
+        As with `feedback`, the job is not waited for: pass it to `wait`.
+        """
+        body = {"items": list(map(dict, items)), "learn": learn, "sample": sample}
+        return await self._call(FeedbackBatch, "POST", "/feedback/batch", body)
 
     async def domains(self) -> list[DomainSummary]:
         """Every domain, all of one version."""

@@ -125,6 +125,16 @@ class Feedback(Reply):
     job: Job | None = None
 
 
+class Verdict(Reply):
+    predicted: str | None
+    correct: bool
+
+
+class FeedbackBatch(Reply):
+    results: list[Verdict]
+    job: Job | None = None
+
+
 class Answers(Reply):
     results: list[Answer]
 

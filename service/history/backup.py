@@ -12,11 +12,12 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
 
+from hotroute.model.content import FORMAT
 from hotroute.model.files import replacing
 from hotroute.service.errors import Conflict, Invalid, StoreCorrupt, StoreError
 from hotroute.service.history import records
 from hotroute.service.history.log import History
-from hotroute.service.store.base import FORMAT, Change, Entry, Store, blob_hash, newer_format
+from hotroute.service.store.base import Change, Entry, Store, blob_hash, newer_format
 
 INDEX = "hotroute.json"
 HOLD_SECONDS = 120.0
@@ -98,7 +99,7 @@ def _check_log(entries: list[Entry], read: Callable[[str], bytes]) -> tuple[set[
 def _read_log(archive: ZipFile, path: Path) -> list[Entry]:
     fields = json.loads(archive.read(INDEX))
     if fields["format"] > FORMAT:
-        raise newer_format(f"The backup {path}", fields["format"])
+        raise newer_format(f"The backup {path}", fields["format"], FORMAT)
     return [
         Entry(record=archive.read(f"log/{line.version}.json").decode(), **vars(line))
         for line in Index.model_validate(fields).log

@@ -1,4 +1,4 @@
-"""Format 1 of the log: a record is the difference from its parent, a checkpoint is the whole."""
+"""The log: a record is the difference from its parent, a checkpoint is the whole."""
 
 import uuid
 from collections.abc import Mapping
@@ -8,10 +8,10 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_jsonable_python
 
-from hotroute.model.content import Content
+from hotroute.model.content import FORMAT, Content
 from hotroute.service.errors import StoreCorrupt
 from hotroute.service.history.manifest import Manifest
-from hotroute.service.store.base import FORMAT, Entry, blob_hash, newer_format
+from hotroute.service.store.base import Entry, blob_hash, newer_format
 
 V = TypeVar("V")
 M = TypeVar("M", bound=BaseModel)
@@ -154,7 +154,7 @@ def _parse(model: type[M], data: bytes, version: int) -> M:
     try:
         fields = from_json(data)
         if fields["format"] > FORMAT:
-            raise newer_format(f"Version {version}", fields["format"])
+            raise newer_format(f"Version {version}", fields["format"], FORMAT)
         return model.model_validate(fields)
     except (ValidationError, ValueError, KeyError, TypeError):
         raise damaged(version) from None

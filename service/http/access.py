@@ -21,7 +21,8 @@ HEALTH = ("/healthz", "/readyz")
 _NEEDS = {
     # Rasa's clients send their key in the body, so that route asks for it itself.
     **dict.fromkeys((*HEALTH, "/", "/docs", "/openapi.json", "/model/parse"), Role.NOBODY),
-    **dict.fromkeys(("/classify", "/classify/batch", "/feedback", "/metrics"), Role.USER),
+    **dict.fromkeys(("/classify", "/classify/batch", "/metrics"), Role.USER),
+    **dict.fromkeys(("/feedback", "/feedback/batch"), Role.USER),
 }
 _PAGES = ("/console/", "/static-offline-docs/")
 _HOST = re.compile(r"\[?(.*?)\]?(:\d*)?")

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from hotroute.model import schema
 from hotroute.service.jobs.record import Job, JobError
 
 
@@ -18,6 +19,11 @@ class JobList(BaseModel):
 class Verdict(BaseModel):
     predicted: str | None
     correct: bool
+    job: Job | None
+
+
+class Verdicts(BaseModel):
+    results: list[schema.Verdict]
     job: Job | None
 
 

@@ -97,6 +97,15 @@ class OneFeedback(Feedback):
     learn: bool = Field(default=False, description="Keep the utterance as an example.")
 
 
+class FeedbackBatch(Strict):
+    items: Annotated[list[OneFeedback], _EACH, at_most("max_batch_items", "items")]
+    learn: bool = Field(default=False, description="Keep every utterance as an example.")
+    sample: bool = Field(
+        default=False,
+        description="The items are a random draw of real traffic, and fit the confidence.",
+    )
+
+
 class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 

@@ -1,6 +1,8 @@
 """Ends a leased job: its version, its result and its follow-ups take effect in one step."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from hotroute.service.history.log import PendingCommit, prepare_commit
 from hotroute.service.history.manifest import Manifest
@@ -25,19 +27,24 @@ class Commit:
         pending = self._pending(parent, outcome)
         self._put_blobs(outcome, pending)
         unfinished = Unfinished(self.store)
-        unique = any(job.once for job in outcome.follow_ups)
+        reads_queue = bool(outcome.merged) or any(job.once for job in outcome.follow_ups)
         while True:
-            queue, waiting = unfinished.read() if unique else (self.store.queue(), [])
+            queue, waiting = unfinished.read() if reads_queue else (self.store.queue(), [])
+            if (merged := _among(waiting, outcome.merged)) is None:
+                return False  # One of them was cancelled, so the work is done again without it.
             version = pending.entry.version if pending else self.store.head().version
             record = self._next_record(outcome, pending, queue.now, version)
             follow_ups = [
                 JobRecord.issue(job, queue.now, version, requested=False)
                 for job in self._new_jobs(outcome, waiting)
             ]
-            change = self._change(parent, pending, record, follow_ups, queue.revision, unique)
-            if self.store.apply(change):
+            change = self._change(parent, pending, record, follow_ups)
+            change = _also_ending(change, record, merged)
+            if self.store.apply(
+                replace(change, if_revision=queue.revision if reads_queue else None)
+            ):
                 return True
-            if not unique or self.store.queue().revision == queue.revision:
+            if not reads_queue or self.store.queue().revision == queue.revision:
                 return False
 
     def fail(self, error: JobError) -> bool:
@@ -104,8 +111,6 @@ class Commit:
         pending: PendingCommit | None,
         record: JobRecord,
         follow_ups: list[JobRecord],
-        revision: int,
-        unique: bool,
     ) -> Change:
         ended = record.status == "succeeded"
         queued = follow_ups if ended else [record, *follow_ups]
@@ -115,7 +120,6 @@ class Commit:
             writes.append(JobWrite(record.id, None, record.write(), key))
         needs = {name for job in queued for name in job.step.blobs()}
         return Change(
-            if_revision=revision if unique else None,
             if_digest=parent.digest if self.record.step.lane == "ordered" else None,
             if_lease=self.lease,
             needs=sorted(needs | pending.needs if pending else needs),
@@ -123,3 +127,22 @@ class Commit:
             jobs=writes,
             counts=record.counts() if ended else {},
         )
+
+
+def _among(waiting: Sequence[JobRecord], ids: Sequence[str]) -> list[JobRecord] | None:
+    found = {record.id: record for record in waiting}
+    return [found[each] for each in ids] if found.keys() >= set(ids) else None
+
+
+def _also_ending(change: Change, done: JobRecord, merged: Sequence[JobRecord]) -> Change:
+    """Each merged job ends as `done` did, with its own domains' share of the report."""
+    shared = "status", "progress", "device", "model_version", "expert_job", "ended_at", "ended_on"
+    jobs, counts, report = list(change.jobs), Counter[str](), done.report or {}
+    counts.update(change.counts)
+    for record in merged:
+        own = [each for each in report.get("domains", ()) if each["name"] in record.domains]
+        fields = {name: getattr(done, name) for name in shared}
+        ended = record.but(report=report | {"domains": own}, **fields)
+        jobs.append(JobWrite(ended.id, None, ended.write()))
+        counts.update(ended.counts())
+    return replace(change, jobs=jobs, counts=counts)

@@ -7,8 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from hotroute.model.blobs import Blob
-from hotroute.model.changes.apply import apply
-from hotroute.model.changes.kinds import Change, Difference, Report, Write
+from hotroute.model.changes.kinds import Change, Correct, Difference, Report, Write
 from hotroute.model.codec import Codec, decode_domain
 from hotroute.model.content import Content
 from hotroute.model.encoders.loading import Encoders
@@ -16,6 +15,7 @@ from hotroute.model.pipeline import try_out
 from hotroute.model.state import State
 from hotroute.service.errors import Conflict
 from hotroute.service.history.deleted import deleted_domains
+from hotroute.service.jobs.merging import apply_with_queued
 from hotroute.service.jobs.payloads import RestorePayload, later_job, read_change, read_payload
 from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.jobs.task import NewJob, Outcome, Task
@@ -45,7 +45,7 @@ class JobContext:
         change = read_change(task, self.codec, self._fetch)
         if isinstance(change, Write) and change.merge:
             change = self._with_former(change, state, task.manifest.version)
-        return state, self._with_settings(change) if isinstance(change, Write) else change
+        return state, self._with_settings(change) if isinstance(change, Write | Correct) else change
 
     def encode(self, state: State) -> tuple[Content, list[bytes]]:
         """The content and its new blobs, once they have been decoded again and have answered."""
@@ -66,15 +66,15 @@ class JobContext:
         former = [decode_domain(entry, note, self._fetch)[0].read() for entry, note in deleted]
         return write.model_copy(update={"former": former})
 
-    def _with_settings(self, write: Write) -> Write:
+    def _with_settings(self, change: Write | Correct) -> Change:
         """The worker's settings fill the gaps in those of the replica that took the request."""
-        policy, settings = write.policy, self._settings
+        policy, settings = change.policy, self._settings
         filled = {
             "encoder": policy.encoder or settings.encoder,
             "recipe": policy.recipe or settings.recipe,
             "auto_rebuild": policy.auto_rebuild and not settings.no_auto_rebuild,
         }
-        return write.model_copy(update={"policy": policy.model_copy(update=filled)})
+        return change.model_copy(update={"policy": policy.model_copy(update=filled)})
 
 
 def run_job(task: Task, context: JobContext) -> Outcome:
@@ -82,8 +82,8 @@ def run_job(task: Task, context: JobContext) -> Outcome:
     if task.kind == "rebuild" and earlier_job_waits(task.store, task.id):
         return _postponed(task)
     state, change = context.load(task)
-    new, report = apply(state, change, context.encoders, task.progress)
-    outcome = _outcome(task, change, report, context.codec)
+    new, report, merged = apply_with_queued(task, state, change, context.encoders)
+    outcome = replace(_outcome(task, change, report, context.codec), merged=merged)
     if new is state:
         return outcome
     content, blobs = context.encode(new)
@@ -110,8 +110,9 @@ def _outcome(task: Task, change: Change, report: Report, codec: Codec) -> Outcom
         follow_ups=jobs,
         expert_job=next((j.id for j in jobs if j.kind == "expert" and not j.continues), None),
         checkpoint=task.kind in ("restore", "install"),
-        # An import's report says what it changed, and a repeat changes nothing.
-        answers_repeats=not (isinstance(change, Write) and change.merge),
+        # An import's report says what it changed, and feedback changes domains that it does not
+        # name. A repeat of either runs again, and changes nothing.
+        answers_repeats=isinstance(change, Write) and not (change.merge or task.kind == "feedback"),
     )
 
 

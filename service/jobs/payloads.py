@@ -1,6 +1,7 @@
 """Each change as a job, and back. Queued jobs outlive a release, so payloads are stored format."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from pydantic_core import to_json
 
 from hotroute.model.blobs import Blob, Fetch, hashes
 from hotroute.model.changes import kinds
-from hotroute.model.changes.kinds import Change, Findings, Rebuild, Storable, Write
+from hotroute.model.changes.kinds import Change, Correct, Findings, Rebuild, Storable, Write
 from hotroute.model.codec import Codec, decode_domain, encode_domain
 from hotroute.model.content import Content
 from hotroute.model.learning.probes import ProbeScore
@@ -62,6 +63,17 @@ def write_job(kind: str, write: Write) -> NewJob:
     )
 
 
+def feedback_job(change: Correct, learners: Iterable[str]) -> NewJob:
+    return NewJob(
+        "feedback", "ordered", tuple(dict.fromkeys(learners)), _dump(change, _NEWEST_FORMAT)
+    )
+
+
+def is_correction(task: Task) -> bool:
+    """The first release queued feedback as a patch."""
+    return task.kind == "feedback" and "items" in json.loads(task.payload)
+
+
 def restore_job(version: int) -> NewJob:
     return NewJob("restore", "ordered", (), _dump(RestorePayload(version=version)))
 
@@ -103,6 +115,8 @@ def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
 
 
 def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
+    if is_correction(task):
+        return read_payload(Correct, task)
     if task.kind in _WRITES:
         return read_payload(Write, task)
     if task.kind == "rebuild":

@@ -204,10 +204,10 @@ class Jobs:
 
 
 def _may_undo(others: list[JobRecord], record: JobRecord) -> bool:
-    """Whether a later request can undo this one. A job with no domain names affects all."""
+    """Whether a later request can undo this one."""
     names = set(record.domains)
     return any(
-        not names or not other.domains or not names.isdisjoint(other.domains)
+        record.affects_all() or other.affects_all() or not names.isdisjoint(other.domains)
         for other in others
         if other.request and other.lane == record.lane
     )

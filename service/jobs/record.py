@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hotroute.model.content import DEFINITION, Content
+from hotroute.model.content import AMENDMENTS, DEFINITION, Content
 from hotroute.service.jobs.task import NewJob
 from hotroute.service.store.base import Lane, StoredJob, blob_hash
 
@@ -125,6 +125,10 @@ class JobRecord(BaseModel):
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
+    def affects_all(self) -> bool:
+        """A job with no domain names does, and feedback, which moves examples out of any."""
+        return not self.domains or self.kind == "feedback"
+
     def unknown_fields(self) -> list[str]:
         """Those that a newer release wrote. They are kept, and the job must not run here."""
         return [*(self.model_extra or ()), *(self.step.model_extra or ())]
@@ -147,5 +151,6 @@ class JobRecord(BaseModel):
 
 def definitions(content: Content, names: Iterable[str]) -> str:
     """A hash of these domains as their users sent them, or of their absence."""
-    parts = [content.domains.get(name, {}).get(DEFINITION) for name in names]
+    entries = (content.domains.get(name, {}) for name in names)
+    parts = [entry.get(AMENDMENTS) or entry.get(DEFINITION) for entry in entries]
     return blob_hash(json.dumps(parts).encode())

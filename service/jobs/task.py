@@ -66,6 +66,8 @@ class Outcome:
     follow_ups: Sequence[NewJob] = ()
     expert_job: str | None = None
     checkpoint: bool = False
+    merged: Sequence[str] = ()
+    """The ids of queued jobs whose work this outcome holds too. They end with this one."""
     answers_repeats: bool = True
     """Whether the same request gets this job again, while its result is live."""
 

@@ -10,6 +10,7 @@ from hotroute.service.errors import NewerFormat, StoreCorrupt
 from hotroute.service.store.wakeup import Wakeup
 
 FORMAT = 1
+"""Of the store's own keys and tables. What they hold has its own format."""
 CHUNK_BYTES = 1 << 20
 
 Lane = Literal["ordered", "background"]
@@ -20,9 +21,9 @@ def blob_hash(blob: bytes) -> str:
     return hashlib.sha256(blob).hexdigest()
 
 
-def newer_format(subject: str, found: object) -> NewerFormat:
+def newer_format(subject: str, found: object, newest: int = FORMAT) -> NewerFormat:
     return NewerFormat(
-        f"{subject} has format {found}, and this release reads format {FORMAT}. "
+        f"{subject} has format {found}, and this release reads up to {newest}. "
         "It was left untouched: upgrade hotroute."
     )
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from hotroute.model import schema
-from hotroute.model.explanation import explain, nearest_examples
+from hotroute.model.explanation import explain, nearest_examples, refusing_example
 from hotroute.service.client.replies import Answer, Answers
 from hotroute.service.errors import StoreError
 from hotroute.service.http.access import Role
@@ -49,6 +49,7 @@ async def answer(
     for item, result, reply in zip(items, results, replies, strict=True):
         if item.explain:
             reply["explanation"] = why = explain(live.state, item, result)
+            why["refused_by"] = refusing_example(result) if role == Role.ADMIN else None
             if role == Role.ADMIN and not replica.follower.store_error:
                 with suppress(StoreError):
                     why["examples"] = await run_in_threadpool(nearest_examples, live.state, result)

@@ -44,7 +44,7 @@ def get_domain(
     domain, score = decode_domain(content.domains[name], content.notes[name], store.get_blobs)
     confusions = [{"domain": rival, "count": count} for rival, count in score.confusions()]
     more = {"confused_with": confusions, "model_version": manifest.version}
-    return json_reply(_summary(name, domain, score) | more | from_json(domain.definition.read()))
+    return json_reply(_summary(name, domain, score) | more | from_json(domain.read_bytes()))
 
 
 def _summary(name: str, domain: DomainState, score: ProbeScore) -> dict[str, Any]:

@@ -1,25 +1,30 @@
 """Counting what the right answer was, and learning it on request."""
 
-from functools import partial
+from collections.abc import Sequence
 
 from fastapi import APIRouter, Response
 
-from hotroute.model.changes.feedback import correction, right_answer
+from hotroute.model.changes import feedback as rules
+from hotroute.model.changes.kinds import Correct, Correction
+from hotroute.model.schema import Feedback, Verdict
+from hotroute.service.http import replies
 from hotroute.service.http.access import Role
 from hotroute.service.http.context import ContextDep, ReplicaDep, SubmitterDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.openapi import takes
-from hotroute.service.http.replies import Verdict
-from hotroute.service.http.requests import Gated, OneFeedback
-from hotroute.service.http.routes.changes import checked_job
-from hotroute.service.http.submit import WaitDep
+from hotroute.service.http.requests import FeedbackBatch, OneFeedback, Waiting
+from hotroute.service.http.submit import Submitter, WaitDep
+from hotroute.service.jobs.payloads import feedback_job
+from hotroute.service.jobs.record import Job
+from hotroute.service.serving.replica import Replica
 
 router = APIRouter(tags=["feedback"])
 
-_EXAMPLE = {"utterance": "do I need an umbrella", "domain": "weather"}
+_ONE = {"utterance": "do I need an umbrella", "domain": "weather"}
+_MANY = {"items": [_ONE, {"utterance": "book me a taxi", "domain": None}]}
 
 
-@router.post("/feedback", response_model=Verdict, openapi_extra=takes(OneFeedback, _EXAMPLE))
+@router.post("/feedback", response_model=replies.Verdict, openapi_extra=takes(OneFeedback, _ONE))
 async def feedback(
     call: ContextDep, replica: ReplicaDep, submitter: SubmitterDep, waiting: WaitDep
 ) -> Response:
@@ -27,13 +32,44 @@ async def feedback(
     told = await call.json(OneFeedback)
     if told.learn:
         call.access.require(call.role, Role.ADMIN)
-    live, predicted, job = replica.live(), told.predicted, None
-    right = right_answer(live.state, told)
-    if "predicted" not in told.model_fields_set:
-        predicted = (await replica.answer(live, [told.query()]))[0].answer.domain
-    if told.learn:  # Before it is counted, so that a refused request is safe to repeat.
-        patch = correction(live.state, told)
-        make = partial(checked_job, submitter, "feedback", Gated(), patch=patch)
-        job = await submitter.submit(make, waiting)
-    replica.metrics.count_feedback(told.domain, predicted == right)
-    return json_reply(Verdict(predicted=predicted, correct=predicted == right, job=job))
+    corrections = [Correction.of(told, learn=True, sample=False)] if told.learn else []
+    (verdict,), job = await _take(replica, submitter, waiting, [told], corrections)
+    return json_reply(replies.Verdict(**vars(verdict), job=job))
+
+
+@router.post(
+    "/feedback/batch", response_model=replies.Verdicts, openapi_extra=takes(FeedbackBatch, _MANY)
+)
+async def feedback_batch(
+    call: ContextDep, replica: ReplicaDep, submitter: SubmitterDep, waiting: WaitDep
+) -> Response:
+    """Say the right answers of many. What is learnt from them is one job and one version."""
+    batch = await call.json(FeedbackBatch)
+    each = (
+        Correction.of(told, learn=batch.learn or told.learn, sample=batch.sample)
+        for told in batch.items
+    )
+    if corrections := [item for item in each if item.learn or item.sample]:
+        call.access.require(call.role, Role.ADMIN)
+    verdicts, job = await _take(replica, submitter, waiting, batch.items, corrections)
+    return json_reply(replies.Verdicts(results=verdicts, job=job))
+
+
+async def _take(
+    replica: Replica,
+    submitter: Submitter,
+    waiting: Waiting,
+    items: Sequence[Feedback],
+    corrections: list[Correction],
+) -> tuple[list[Verdict], Job | None]:
+    live, job = replica.live(), None
+    verdicts = rules.verdicts(
+        live.state, items, await replica.answer(live, rules.unanswered(items))
+    )
+    if corrections:  # Before they are counted, so that a refused request is safe to repeat.
+        names = [rules.learner(live.state, told) for told in corrections if told.learn]
+        change = Correct.model_construct(policy=submitter.policy, items=corrections)
+        job = await submitter.submit(lambda: feedback_job(change, names), waiting)
+    for told, verdict in zip(items, verdicts, strict=True):
+        replica.metrics.count_feedback(told.domain, verdict.correct)
+    return verdicts, job

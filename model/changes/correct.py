@@ -1,0 +1,148 @@
+"""Learning feedback: corrections become examples, and a random sample fits the confidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hotroute.model.amendments import Amendments
+from hotroute.model.changes import feedback
+from hotroute.model.changes.experts import experts_due
+from hotroute.model.changes.kinds import Correct, Correction, Policy, Report, accuracies
+from hotroute.model.changes.plan import Plan, check_count
+from hotroute.model.changes.rebuild import rebuild_due
+from hotroute.model.changes.training import Trainer
+from hotroute.model.changes.write import describe_loss, first_fit
+from hotroute.model.errors import InputError
+from hotroute.model.experts.examples import check_labels
+from hotroute.model.fields import excerpt
+from hotroute.model.learning.gate import Regression, regressions
+from hotroute.model.learning.sample import CANDIDATES, Observation, extended, with_other_strays
+from hotroute.model.pipeline import answer_all
+from hotroute.model.routing.decision import Result
+from hotroute.model.routing.inputs import text_key
+from hotroute.model.schema import Domain, Example
+from hotroute.model.state import State
+
+# A larger domain's row is trained again only once in so many examples' worth of corrections. Until
+# then they act from its memory, so the cost of one does not grow with the domain.
+_LARGE_DOMAIN = 128
+_EXAMPLES_A_CORRECTION = 8
+
+
+def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Report]:
+    """The gate never rejects a correction: the owner's last word wins."""
+    for told in change.items:
+        feedback.right_answer(old, told)
+    results = answer_all(old, [t.query().replaced(top_k=CANDIDATES) for t in change.items])
+    learnt = [(told, said) for told, said in zip(change.items, results, strict=True) if told.learn]
+    items, new, plan = [told for told, _ in learnt], old, Plan()
+    losses: list[Regression] = []
+    if not feedback.is_known(old, items, [said for _, said in learnt]):
+        plan, deferred = _plan(old, feedback.amendments(old, items), change.policy)
+        new, losses = _learn(old, plan, deferred, change.policy, trainer)
+    if new.model and (observed := _observations(old, change.items, results)):
+        model = new.model.with_sample(extended(new.model.sample, observed))
+        new = new if model is new.model else replace(new, model=model)
+    either = {**old.domains, **new.domains}
+    changed = [name for name in either if new.domains.get(name) is not old.domains.get(name)]
+    names = list(dict.fromkeys(feedback.learner(old, told) for told in items))
+    warnings = [*plan.warnings, *_unreached(new, items), *(f"{describe_loss(x)}." for x in losses)]
+    kept = [name for name in names if name in new.domains]
+    report = Report(accuracies(new, kept), warnings, losses, changed=changed)
+    rebuilds = rebuild_due(old, new) if change.policy.auto_rebuild else []
+    return new, replace(
+        report, follow_ups=[*experts_due(new, dict.fromkeys([*kept, *changed])), *rebuilds]
+    )
+
+
+def _plan(
+    state: State, changes: Mapping[str, Amendments], policy: Policy
+) -> tuple[Plan, dict[str, Amendments]]:
+    """What to train now, and the amendments that large domains only note."""
+    plan, deferred = Plan(), {}
+    for name, new in changes.items():
+        old = state.domains.get(name)
+        count = old.example_count if old else 0
+        if old and _LARGE_DOMAIN < count <= policy.max_examples - len(new):
+            annotates = any(each.is_annotated() for each in new.learnt())
+            if not annotates and (len(old.pending()) + len(new)) * _EXAMPLES_A_CORRECTION < count:
+                deferred[name] = new
+                continue
+        before = old.read() if old else Domain.model_construct(name=name, availability="never")
+        domain = new.applied_to(before).canonical()
+        check_count(len(domain.examples), max(policy.max_examples, count), "examples")
+        check_labels(domain)
+        if domain.is_empty() and domain.availability == "never":
+            plan.delete += [name] if old else []
+            continue
+        if domain.is_empty():
+            plan.warnings.append(
+                f"Every example of {excerpt(name)} was taught to another domain. It keeps them "
+                "until it gets others, but no longer answers them. Give it examples, or delete it."
+            )
+            domain = before.replaced(examples=list(map(_unmarked, before.expanded())))
+        plan.define.append(domain)
+        plan.train.append(domain)
+    if created := {domain.name for domain in plan.define} - state.domains.keys():
+        check_count(len(state.domains) + len(created), policy.max_domains, "domains")
+    return plan, deferred
+
+
+def _unmarked(example: Example) -> Example:
+    return example.replaced(source=None) if example.is_learnt() else example
+
+
+def _learn(
+    old: State, plan: Plan, deferred: Mapping[str, Amendments], policy: Policy, trainer: Trainer
+) -> tuple[State, list[Regression]]:
+    if not (old.model and old.domains):
+        return first_fit(old, plan, policy, trainer), []
+    new, encoded = trainer.revise(old, plan, old)
+    assert new.model
+    losses = regressions(old.model, new.model, encoded, copies=False)
+    return trainer.amend(new, deferred), losses
+
+
+def _observations(
+    state: State, items: Sequence[Correction], results: Sequence[Result]
+) -> list[Observation]:
+    """Exact matches and gibberish are left out, since the cut does not decide them."""
+    if not any(told.sample for told in items):
+        return []
+    if not (state.model and state.domains):
+        raise InputError("There is no model to fit. Add a domain first.", code="no_domains")
+    model, observed = state.model, []
+    keys = np.array([text_key(told.utterance) for told in items])
+    rights = [feedback.right_answer(state, told) for told in items]
+    centred = model.served.base.centred(np.array([result.vector for result in results]))
+    strays = np.array(
+        [t.learn and not (r or t.restrict) for t, r in zip(items, rights, strict=True)]
+    )
+    stray_keys, stray_vectors = keys[strays], centred[strays]
+    for i, (key, result) in enumerate(zip(keys.tolist(), results, strict=True)):
+        evidence = result.evidence
+        if (
+            items[i].sample
+            and evidence
+            and not (evidence.is_certain() or key in model.memory.pinned)
+        ):
+            evidence = with_other_strays(evidence, centred[i], stray_vectors[stray_keys != key])
+            sharpness = model.calibration.sharpness
+            observed.append(Observation.of(key, result, evidence, rights[i], sharpness))
+    return observed
+
+
+def _unreached(state: State, items: Sequence[Correction]) -> list[str]:
+    table = state.model and state.model.served
+    names = (
+        name
+        for told in items
+        if table and (name := told.domain) in table.rows and not table.reaches(told, name or "")
+    )
+    return [
+        f"{excerpt(name)} learnt an utterance from a request that cannot reach it. It answers "
+        "where it is in enabled_domains."
+        for name in dict.fromkeys(names)
+        if name and state.domains[name].availability != "never"
+    ]
