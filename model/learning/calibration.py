@@ -26,16 +26,18 @@ from hotroute.model.routing.table import Row, Table
 _MOST_DOMAINS = 500
 _MOST_PROBES = 2000
 _PRIOR_PROBES = 80
-_MOST_ABOVE_PRIOR = 0.06  # One author's examples are more alike than their users' requests are.
+# The median familiarity of requests in scope. One author's examples are more alike than their
+# users' requests are, so the probes may raise it only so far.
+_TYPICAL, _FIRST_TYPICAL, _HIGHEST_TYPICAL = 0.49, 0.53, 0.59
 _SHARPNESSES = np.geomspace(0.25, 4, 97)
 _PRIOR_FIRMNESS = 8.0
 
-_HIGHEST_CUT = 0.305
 _ENOUGH_EXAMPLES, _FEW_EXAMPLES = 80, 20
 _CUT_ABOVE_CROWDING = 0.23
 _CROWDED = 0.07
-_SLOPE, _WARY_SLOPE = 25.0, 11.0
-_ODDS = 1.5
+_SLOPE, _WARY_SLOPE = 30.0, 11.0
+_ODDS = 2.0
+_SHARPNESS_WITHOUT_PROBES = 0.7  # A row that is made of a description alone is too sure.
 
 
 def calibrate(
@@ -67,9 +69,9 @@ def _from_probes(
     logits = held_out.public_logits(inputs, own)
     familiarities = _familiarities(held_out, inputs, logits)
     calibration = _with_cuts(held_out, names, memory, familiarities)
-    # Every probe is in scope, so it cannot show how much real traffic is not.
-    lenient = calibration if calibration.caution == 0 else Calibration(1.0, _cuts(familiarities, 1))
-    in_scope = np.array([lenient.in_scope(each) for each in familiarities])
+    # Every probe is in scope, so the sharpness must not make up for a cut that expects strays.
+    fitted = Calibration(1.0, _cuts(familiarities, 1)) if calibration.caution else calibration
+    in_scope = np.array([fitted.in_scope(each) for each in familiarities])
     best = np.sort(logits)[:, -32:]
     sharpness = _sharpness(best - best[:, -1:], logits.argmax(1) == own, in_scope, 1.0)
     return replace(calibration, sharpness=sharpness)
@@ -107,7 +109,7 @@ def _with_cuts(
     """
     if not (held_out.base.recipe.expect_strays and names):
         return Calibration(1.0, _cuts(familiarities, len(names)))
-    cuts = _cuts(familiarities, len(names), centre=0.49)
+    cuts = _cuts(familiarities, len(names), _TYPICAL)
     rows = [held_out.rows[name] for name in names]
     learnt = [len(memory.domains[name].pins) if name in memory.domains else 0 for name in names]
     sizes = [max(1, len(row.keys) - count) for row, count in zip(rows, learnt, strict=True)]
@@ -115,12 +117,11 @@ def _with_cuts(
     few = min(max(few, 0.0), 1.0)
     crowding = _crowding([row for row, size in zip(rows, sizes, strict=True) if size >= 4])
     fitted = cuts[RATES.index(REFUSAL_RATE)]
-    cut = min(fitted, _HIGHEST_CUT)
-    cut += few * max(0, _CUT_ABOVE_CROWDING + crowding - cut)
+    rise = few * max(0, _CUT_ABOVE_CROWDING + crowding - fitted)
     wary = few * min(max(crowding / _CROWDED, 0.0), 1.0)
     return Calibration(
-        sharpness=1.0,
-        cuts=tuple(round(each + cut - fitted, 4) for each in cuts),
+        sharpness=1.0 if len(familiarities) else _SHARPNESS_WITHOUT_PROBES,
+        cuts=tuple(round(each + rise, 4) for each in cuts),
         odds=round((1 - wary) * _ODDS, 4),
         slope=round(_SLOPE + wary * (_WARY_SLOPE - _SLOPE), 4),
         caution=round(wary, 4),
@@ -136,14 +137,14 @@ def _crowding(rows: Sequence[Row]) -> float:
     return float(products / ((len(rows) - 1) * (len(rows) + 6)))
 
 
-def _cuts(familiarities: Array, domains: int, centre: float = 0.53) -> tuple[float, ...]:
+def _cuts(familiarities: Array, domains: int, typical: float = _FIRST_TYPICAL) -> tuple[float, ...]:
     """Quantiles of the probes mixed with a prior. More domains make any utterance look familiar."""
-    prior = NormalDist(centre + 0.015 * math.log(max(1, domains)), 0.143)
+    prior = NormalDist(typical + 0.015 * math.log(max(1, domains)), 0.143)
     grid = np.linspace(-0.2, 1.2, 281)
     below = np.sort(familiarities[familiarities > -1]).searchsorted(grid)
     below = below + _PRIOR_PROBES * np.array([prior.cdf(point) for point in grid])
     fitted = np.interp(RATES, below / below[-1], grid)
-    bounds = np.array([prior.inv_cdf(rate) for rate in RATES]) + _MOST_ABOVE_PRIOR
+    bounds = np.array([prior.inv_cdf(rate) for rate in RATES]) + _HIGHEST_TYPICAL - typical
     return tuple(np.minimum(fitted, bounds).round(4).tolist())
 
 

@@ -72,7 +72,7 @@ def train_beside(
     if not recipe.freeze:
         whole = new.changed(table.rows)
         return _solve(Problem(whole, table.only(()), *own, None, joint=True), device, progress)
-    if not near:
+    if len(table.untrained) == len(table.names):
         problem = Problem(new, table.only(()), *own, None, joint=False)
     elif recipe.negatives == "threatened":
         problem = _against_threatened(table, new, own, near, exemplars)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hotroute.model.arrays import Floats
-from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
 
 REFUSAL_RATE = 0.025
@@ -18,6 +17,8 @@ SUREST = 0.9999
 """It leaves room for rounding, so that confidences never sum past one."""
 
 _LEAST_NOISE = 0.4
+_NOISE_SCORE = 0.3
+_FEW_EXAMPLES = 0.06  # An utterance lies further from the nearest example when there are few.
 _UNRELATED = 0.3  # The cosine under which a refused example says nothing about an utterance.
 
 
@@ -85,19 +86,18 @@ def nearest_prototype(row: Row, centred: Floats) -> float:
 
 
 def familiarity(base: Base, judges: list[tuple[Row, float, float]], centred: Floats) -> float:
-    """The mean of a row's score and of the cosine with its nearest example, for the best judge.
+    """For the best judge, the mean of its score and of the cosine with its nearest example.
 
     It is -1 where the utterance is more like gibberish than like any of their examples.
     """
-    if max((base.noise @ centred).tolist()) > max(_LEAST_NOISE, *(near for *_, near in judges)):
+    noise = max((base.noise @ centred).tolist()) > max(_LEAST_NOISE, *(j[2] for j in judges))
+    if not base.recipe.expect_strays:
+        each = ((score + near) / 2 + 0.15 / math.sqrt(len(r.keys)) for r, score, near in judges)
+        return -1.0 if noise else max(each)
+    # A long number reads like gibberish to the encoder, but the words around it still score.
+    if noise and all(score < _NOISE_SCORE for _, score, _ in judges):
         return -1.0
-    each = ((score + near) / 2 + _allowance(base.recipe, row) for row, score, near in judges)
-    return max(each)
-
-
-def _allowance(recipe: Recipe, row: Row) -> float:
-    """An utterance lies further from a domain's nearest example when the domain has few."""
-    return 0.06 / len(row.keys) if recipe.expect_strays else 0.15 / math.sqrt(len(row.keys))
+    return max((score + near) / 2 + _FEW_EXAMPLES / len(row.keys) for row, score, near in judges)
 
 
 def stray_evidence(cosine: float) -> float:

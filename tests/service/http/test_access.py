@@ -11,7 +11,14 @@ from tests.processes import Service
 ADMIN, USER = "admin-s3cret", "user-s3cret"
 ASK = {"utterance": "play my confidential jazz", "explain": True}
 OPEN = {"/healthz", "/readyz"}
-FOR_USERS = {"/classify", "/classify/batch", "/feedback", "/metrics", "/model/parse"}
+FOR_USERS = {
+    "/classify",
+    "/classify/batch",
+    "/feedback",
+    "/feedback/batch",
+    "/metrics",
+    "/model/parse",
+}
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +50,11 @@ def test_the_api_key_never_reads_or_writes_examples(guarded):
     told = {"utterance": "jazz", "domain": "music"}
     assert send(guarded, USER, "POST", "/feedback", told).status_code == 200
     assert send(guarded, USER, "POST", "/feedback", told | {"learn": True}).status_code == 403
+    for more, status in (({}, 200), ({"learn": True}, 403), ({"sample": True}, 403)):
+        batch = {"items": [told], **more}
+        assert send(guarded, USER, "POST", "/feedback/batch", batch).status_code == status
+    batch = {"items": [told | {"learn": True}]}
+    assert send(guarded, USER, "POST", "/feedback/batch", batch).status_code == 403
 
 
 def test_logs_carry_request_ids_and_no_utterance_or_key(guarded):

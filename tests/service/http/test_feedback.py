@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from tests.utterances import RIDES
 
 RAIN = "will it rain in Bergen tomorrow"
@@ -46,3 +48,43 @@ def test_a_learnt_refusal_never_silences_a_domain_that_is_answered(demo):
     body = {"utterance": "blah", "domain": None, "learn": True}
     assert "never" in demo.write("POST", "/feedback", body, 409)["error"]["message"]
     assert demo.classify(RIDES[0])["domain"] == "out_of_scope"
+
+
+def test_a_batch_is_one_version_and_each_item_has_its_verdict(demo):
+    items = [
+        {"utterance": "any good goals lately", "domain": "sports", "predicted": "news"},
+        {"utterance": "book me a taxi", "domain": None},
+        {"utterance": RAIN, "domain": "weather"},
+    ]
+    counted = demo.write("POST", "/feedback/batch", {"items": items})
+    assert counted["job"] is None
+    assert counted["results"][::2] == [
+        {"predicted": "news", "correct": False},
+        {"predicted": "weather", "correct": True},
+    ]
+    before = demo.classify(RAIN)["model_version"]
+    job = demo.write("POST", "/feedback/batch", {"items": items, "learn": True, "sample": True})[
+        "job"
+    ]
+    assert (job["status"], job["model_version"]) == ("succeeded", before + 1)
+    assert [demo.classify(i["utterance"])["domain"] for i in items] == [i["domain"] for i in items]
+    assert demo.classify("book a taxi for me", explain=True)["explanation"]["refused_by"] == {
+        "domain": "out_of_scope",
+        "utterance": "book me a taxi",
+        "similarity": pytest.approx(0.9, abs=0.1),
+    }
+
+
+def test_a_batch_with_an_unknown_domain_is_refused_whole(demo):
+    items = [{"utterance": "hum a tune", "domain": name} for name in ("music", "nothing")]
+    jobs = demo.get("/jobs")
+    error = demo.write("POST", "/feedback/batch", {"items": items, "learn": True}, 422)["error"]
+    assert (error["code"], error["field"]) == ("unknown_domain", "items[1].domain")
+    assert demo.get("/jobs") == jobs
+
+
+def test_a_repeat_of_an_earlier_correction_is_still_the_last_word(demo):
+    text = "ping me at dawn"
+    for domain in ("alarm", None, "alarm", "calendar", None, "calendar"):
+        tell(demo, text, domain, learn=True)
+        assert demo.classify(text)["domain"] == domain
