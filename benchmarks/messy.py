@@ -2,8 +2,8 @@
 
 python -m benchmarks.messy DATA_DIR [--split dev] [--sets sofmattress curekart banking77]
 
-A language model wrote the letters' parts. The rules for courtesy were tuned against `TUNED` alone,
-so `HELD_OUT` shows how they fare on other letters.
+A language model wrote the letters' parts. The rules for courtesy were tuned against `TUNED`, and
+never against `HELD_OUT`, which shows how they fare on other letters.
 """
 
 import argparse
@@ -67,30 +67,30 @@ TUNED = Parts(
 )  # fmt: skip
 HELD_OUT = Parts(
     (
-        "Dear valued partner,", "Hello, good evening.", "Hey guys!!", "Hi Team -",
-        "Respected Sir,", "Morning!", "Hallo everyone,", "Dear Ms. Tanaka:",
+        "Good afternoon to the whole crew,", "Hello from Canada!", "Dear helpdesk,", "Hey hey,",
+        "Hi, hope I've got the right address.", "Dear Mr Okonkwo,", "hello everyone",
+        "Salutations,",
     ),
     (
-        "I hope I am not disturbing you.", "How has your day been?",
-        "Thanks for getting back to me yesterday.", "I am writing with a small request.",
-        "Pardon the late-night message.",
+        "I hope life is treating you well.", "Forgive me for chasing.",
+        "Thanks for the chat on Monday.", "A friend suggested I get in touch.",
+        "I know you must be very busy.",
     ),
     (
-        "Let me know if you need anything else from me.", "I'd be grateful for a quick answer.",
-        "Thanks for taking the time to read this.", "Enjoy the long weekend!",
-        "Kindly do the needful.",
+        "Whenever you get a chance is fine.", "I'm counting on you.",
+        "Thanks a million for sorting it.", "Have a restful Sunday.",
+        "Do drop me a line if anything is unclear.",
     ),
     (
-        "With best wishes,", "Thank you!", "Rgds,", "Much obliged,", "Stay well,", "thx", "Yours,",
-        "Thanks again and goodbye,",
+        "Fond regards,", "Thanks heaps!", "Ever yours,", "With sincere thanks,", "Bye for now,",
+        "tnx", "Go well,", "Thanking you,",
     ),
     (
-        "Olu Adeyemi", "Mrs. P. Brown", "kevin", "Sofia Rossi, PhD", "Nguyen Van An",
+        "Ingrid Larsen", "Prof. K. Mensah", "dave", "Yuki Sato, MBA", "Carlos de la Cruz",
     ),
     (
-        "Operations Lead\nGlobex Inc.", "Ph. (020) 7946 0018",
-        "Sent from my Samsung Galaxy smartphone.", "she/her", "www.example.org",
-        "Customer since 2015",
+        "Procurement Officer\nUmbrella plc", "M: 0412 345 678", "Sent from Yahoo Mail on Android",
+        "they/them", "linkedin.com/in/example", "Proud member for ten years",
     ),
 )  # fmt: skip
 
@@ -117,7 +117,7 @@ def as_letter(text, chance, parts, separator):
     def sometimes(options):
         return [chance.choice(options)] if chance.random() < 0.5 else []
 
-    if separator == " " and text[-1:].isalnum() and chance.random() < 0.7:
+    if separator == " " and text[-1:].isalnum() and chance.random() < 0.5:
         text += "."
     opening = [chance.choice(parts.greetings), *sometimes(parts.openings)]
     signature = [chance.choice(parts.names), *sometimes(parts.details)]

@@ -41,12 +41,14 @@ def encode_words(
     pieces = tokenizer.spell(tokens.ids[tokenizer.lead : -1]) or [""]
     cut = tokenizer.limit - tokenizer.limit // 2 - tokenizer.lead if truncated else None
     covered = align([text[a:b] for a, b in words], pieces, cut) or {0: (0, 0)}
-    kept = list(covered)
+    # The words of an emoji's name all stand for the one emoji, so only the first is kept.
+    spans = {i: edited.sent_span(*words[i]) for i in covered}
+    kept = [i for i in covered if spans[i] != spans.get(i - 1)]
     if len(kept) > MAX_WORDS:
         del kept[MAX_WORDS // 2 : -MAX_WORDS // 2]
     gap = next((i for i, word in enumerate(kept) if word - i != kept[0]), -1)
     spaced = [text[words[i][0] - 1 : words[i][0]].isspace() for i in kept]
-    text, words = edited.sent, [edited.sent_span(*words[i]) for i in kept]
+    text, words = edited.sent, [spans[i] for i in kept]
 
     layers = unit(tokens.states.reshape(len(tokens.ids), 3, -1))
     states = layers.reshape(len(layers), -1) * np.float32(layers.shape[2] ** 0.5)

@@ -20,6 +20,7 @@ from hotroute.model.text.courtesy import courtesy_edits
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.emoji import emoji_edits
 from hotroute.model.text.spelling import Speller
+from hotroute.model.text.styled import styled_edits
 
 _TEXTS_AT_ONCE = 1024
 
@@ -49,6 +50,8 @@ class Features:
     def clean(self, text: str) -> EditedText:
         """What the encoder is given in place of the text."""
         edits = emoji_edits(text) if self.recipe.read_emoji else []
+        if self.recipe.read_styled:
+            edits += styled_edits(text)
         if self.recipe.drop_courtesy:
             edits += courtesy_edits(text, self.vocabulary.spellings)
         if self._speller:

@@ -19,6 +19,8 @@ class Recipe:
     name: str = "default"
 
     read_emoji: bool = False
+    read_styled: bool = False
+    """Whether bold, script and full-width letters are read as plain ones."""
     drop_courtesy: bool = False
     """Whether greetings, thanks and signatures around a request are left unread."""
     repair_spelling: bool = False
@@ -78,6 +80,7 @@ class Recipe:
 
 DEFAULT = Recipe(
     read_emoji=True,
+    read_styled=True,
     drop_courtesy=True,
     repair_spelling=True,
     middle_layer=True,

@@ -15,15 +15,18 @@ _BREAK = re.compile(
            | [.:](?=\s|$|[A-Z][a-z])(?<!\b[MD]r.)(?<!\bMs.)(?<!\bMrs.)(?<!\b[A-Z]\.) )
          [\s,.!?;:|~\-\u2013\u2014\ufe0f\u200d\U0001f3fb-\U0001f3ff{PICTURES}]*
        # A letter on one line may have no mark before its closing.
-       | \ (?= (?:Thanks|Thank\ [Yy]ou|Regards|Cheers|Sincerely|Sent\ from|Please\ advise)\b
-             | (?i:(?:kind|best|warm)\ (?:regards|wishes)|many\ thanks|thanks\ in\ advance
-                  |yours\ \w+ly|i\ look\ forward)\b | Looking\ forward | Have\ a\b )
+       | \ (?<![Ww]ith\ )(?<![Mm]any\ )(?<![Mm]y\ )(?<![Aa]nd\ )
+           (?= (?:Thanks|Thank\ [Yy]ou|Regards|Cheers|Sincerely|Sent\ from|Please\ advise)\b
+             | (?i:(?:with\ )?(?:kind|best|warm)\ (?:regards|wishes)|many\ thanks
+                  |thanks\ in\ advance|yours\ \w+ly|i\ look\ forward)\b
+             | Looking\ forward | Have\ a\b )
     """,
     re.VERBOSE,
 )
 _WORD = re.compile(r"[^\W_]+(?:['\u2019][^\W_]+)?")
 _MOST_BREAKS = 24  # At each end.
 _LONGEST = 400  # Characters of a clause that are read.
+_LONGEST_CLOSING = 14  # Words.
 
 
 class Clause(NamedTuple):
@@ -57,14 +60,22 @@ class Clause(NamedTuple):
         )
 
     def has_no_subject(self) -> bool:
-        """As in "I am writing with a small request"."""
-        return len(self.words) > 2 and phrases.LETTER_WORDS.issuperset(self.words)
+        """As in "I am writing with a small request". "How do I get one?" is part of a request."""
+        if self.words[0].removesuffix("'s") in phrases.QUESTION_WORDS:
+            return False
+        enough = len(self.words) > 2 or phrases.ADDRESSEES.issuperset(self.words)
+        return enough and phrases.LETTER_WORDS.issuperset(self.words)
+
+    def has_topic(self, topics: Container[str]) -> bool:
+        return any(word in topics and word not in phrases.LETTER_WORDS for word in self.words)
 
     def is_introduction(self) -> bool:
-        """As in "This is Ann Lee from Acme"."""
+        """As in "This is Ann Lee from Acme" and "Ann here"."""
         formula = phrases.INTRODUCTION.match(" ".join(self.words))
         rest = self.typed[len(formula[0].split()) :] if formula else []
-        named = all(_is_capitalised(word) or word in phrases.MINOR_WORDS for word in rest)
+        if not formula and len(self.words) <= 3 and self.words[-1] == "here":
+            rest = self.typed[:-1]
+        named = all(_is_capitalised(word) or word in phrases.LETTER_WORDS for word in rest)
         return bool(rest) and rest[0].istitle() and named
 
     def is_signed(self) -> bool:
@@ -83,6 +94,34 @@ class Clause(NamedTuple):
                     break
         return self.start, self.words
 
+    def split_at_closing(self, text: str) -> list["Clause"]:
+        """In a letter on one line, a request without a full stop runs on into the closing."""
+        if self.kind != "other" or self.end - self.start > _LONGEST:
+            return [self]
+        for i in range(max(1, len(self.words) - _LONGEST_CLOSING), len(self.words)):
+            if self._closes_from(i):
+                cut = list(_WORD.finditer(text, self.start, self.end))[i].start()
+                parts = _clause(text, self.start, cut, cut), _clause(text, cut, self.end, self.stop)
+                return [part for part in parts if part]
+        return [self]
+
+    def _closes_from(self, place: int) -> bool:
+        typed, words = self.typed[place:], self.words[place:]
+        if words[0] not in phrases.LETTER_WORDS and not _is_capitalised(typed[0]):
+            return False
+        joined = " ".join(words)
+        if formula := phrases.PLAIN_SIGN_OFF.match(joined):
+            name = words[len(formula[0].split()) :]
+            if len(name) <= 2 and phrases.LETTER_WORDS.isdisjoint(name):
+                return bool(name) or self.gap.startswith(",")
+        if not _is_capitalised(typed[0]):
+            return False
+        if _kind(typed, words, self.gap) not in ("other", "greeting"):
+            return True
+        # "I" has a capital wherever it stands.
+        starts = words[0].split("'")[0] != "i" or any(map(phrases.COURTEOUS.match, words[:4]))
+        return starts and len(words) > 2 and phrases.LETTER_WORDS.issuperset(words)
+
 
 def clauses_of(text: str) -> list[Clause]:
     """The middle of a long text is one clause."""
@@ -90,16 +129,24 @@ def clauses_of(text: str) -> list[Clause]:
     del breaks[_MOST_BREAKS:-_MOST_BREAKS]
     clauses, start = [], 0
     for end, stop in (*breaks, (len(text), len(text))):
-        if typed := _WORD.findall(text, start, min(end, start + _LONGEST)):
-            words, gap = list(map(_folded, typed)), text[end:stop].replace("\r\n", "\n")
-            whole = end - start <= _LONGEST
-            kind = _kind(typed, words, gap) if whole else "other"
-            own = text[start : min(stop, start + _LONGEST)]
-            clauses.append(Clause(start, end, stop, own, gap, typed, words, kind))
-        elif end - start > _LONGEST:
-            clauses.append(Clause(start, end, stop, "", "", ["?"], ["?"], "other"))
+        if clause := _clause(text, start, end, stop):
+            clauses.append(clause)
         start = stop
+    if clauses and phrases.GREETING.match(" ".join(clauses[0].words)):
+        return [part for clause in clauses for part in clause.split_at_closing(text)]
     return clauses
+
+
+def _clause(text: str, start: int, end: int, stop: int) -> Clause | None:
+    """None if it has no words."""
+    whole = end - start <= _LONGEST
+    if not (typed := _WORD.findall(text, start, min(end, start + _LONGEST))):
+        return None if whole else Clause(start, end, stop, "", "", ["?"], ["?"], "other")
+    words, gap = list(map(_folded, typed)), text[end:stop].replace("\r\n", "\n")
+    kind = _kind(typed, words, gap) if whole else "other"
+    return Clause(
+        start, end, stop, text[start : min(stop, start + _LONGEST)], gap, typed, words, kind
+    )
 
 
 def _kind(typed: Sequence[str], words: Sequence[str], gap: str) -> Kind:

@@ -46,7 +46,10 @@ def _with_loose_courtesy(clauses: list[Clause], topics: Container[str]) -> list[
     kinds = {clause.kind for clause in clauses}
     if kinds.isdisjoint(("greeting", "sign_off")):
         return clauses
-    whole = {"greeting", "sign_off"} <= kinds
+    opening = clauses[0]
+    if opening.kind == "other" and "sign_off" in kinds and _is_salutation(opening, topics):
+        clauses = [opening._replace(kind="greeting"), *clauses[1:]]
+    whole = _is_whole_letter(clauses)
 
     def judged(clause: Clause, following: Clause) -> Clause:
         if clause.kind != "other":
@@ -58,8 +61,33 @@ def _with_loose_courtesy(clauses: list[Clause], topics: Container[str]) -> list[
         return clause
 
     loose = list(map(judged, clauses, [*clauses[1:], clauses[-1]]))
-    has_request = any(clause.kind == "other" and not clause.is_name() for clause in loose)
+    # What follows the last sign-off is the signature. The request must be found before that.
+    last = _last_sign_off(clauses)
+    left = [clause for clause in loose[: last or None] if clause.kind == "other"]
+    has_request = any(last or not clause.is_name() for clause in left)
     return loose if has_request else clauses
+
+
+def _is_salutation(opening: Clause, topics: Container[str]) -> bool:
+    """A greeting that follows no formula shows by its comma and its own line."""
+    short = len(opening.words) <= 4 and phrases.REQUEST_WORDS.isdisjoint(opening.words)
+    return short and opening.gap.startswith(",\n") and not opening.has_topic(topics)
+
+
+def _is_whole_letter(clauses: Sequence[Clause]) -> bool:
+    """It opens with a greeting, and it has a sign-off, a footer or a name at its end."""
+    greeted = clauses[0].kind == "greeting" or clauses[0].after_greeting()[0] > clauses[0].start
+    closed = any(clause.kind in ("sign_off", "footer") for clause in clauses[1:])
+    return greeted and (closed or (len(clauses) > 3 and clauses[-1].is_name()))
+
+
+def _last_sign_off(clauses: Sequence[Clause]) -> int:
+    """Its place, or 0. Thanks for something do not count if a request may follow them."""
+    for i in reversed(range(len(clauses))):
+        if clauses[i].kind == "sign_off":
+            others = [clause for clause in clauses[i:] if clause.kind == "other"]
+            return i if not others or _is_signature(others[0]) else 0
+    return 0
 
 
 def _may_be_the_point(courtesy: Sequence[Clause], request: Sequence[str], greeted: bool) -> bool:
@@ -76,7 +104,7 @@ def _may_be_the_point(courtesy: Sequence[Clause], request: Sequence[str], greete
 def _closing(clauses: Sequence[Clause], greeted: bool) -> list[Clause]:
     """Those to drop after the first, which starts the request."""
     dropped: list[Clause] = []
-    signing = False
+    signing, last = False, _last_sign_off(clauses)
     for i, clause in enumerate(clauses[1:], 1):
         before = clauses[i - 1]
         if clause.kind == "footer":
@@ -85,9 +113,10 @@ def _closing(clauses: Sequence[Clause], greeted: bool) -> list[Clause]:
             if not dropped and _quotes_next(before):
                 return []
             dropped.append(clause)
-            signing = signing or clause.kind == "sign_off"
-        elif signing or _starts_signature(before, clauses[i:], greeted):
-            signing = _is_signature(clause) and not _is_reference(before, clause)
+            signing = signing or (clause.kind == "sign_off" and i >= last)
+        elif signing or (i > last and _starts_signature(before, clauses[i:], greeted)):
+            named = signing and before.kind == "other"
+            signing = _is_signature(clause, named=named) and not _is_reference(before, clause)
             dropped += [clause] if signing else []
     return dropped
 
@@ -99,16 +128,17 @@ def _quotes_next(clause: Clause) -> bool:
     )
 
 
-def _is_signature(clause: Clause) -> bool:
-    """A name, a title, a firm, an address or a way to get in touch."""
+def _is_signature(clause: Clause, *, named: bool = False) -> bool:
+    """A name, a title, a firm, an address or a way to get in touch. `named`: a name came before."""
     if "?" in clause.gap or not phrases.REQUEST_WORDS.isdisjoint(clause.words):
         return False
     if _CONTACT.search(clause.text):
         return True
     plain = [word for word in clause.typed if word.islower() and word not in phrases.MINOR_WORDS]
     if plain and clause.words[0] in phrases.OPENING_WORDS:
-        return False
-    return len(plain) <= 3
+        return clause.words[0] in ("a", "the") and len(clause.words) <= 3
+    has_verb = not phrases.OPENING_WORDS.isdisjoint(plain) or "." in clause.gap
+    return len(plain) <= (6 if named and not has_verb else 3)
 
 
 def _is_reference(before: Clause, clause: Clause) -> bool:
@@ -141,7 +171,7 @@ def _starts_signature(before: Clause, clauses: Sequence[Clause], greeted: bool) 
 def _is_only_signed(clauses: Sequence[Clause], first: int) -> bool:
     """As in "Thanks, John", where the name is no request."""
     rest = [clause for clause in clauses[first:] if clause.kind == "other"]
-    signed_off = first > 0 and clauses[first - 1].kind == "sign_off"
+    signed_off = first > _last_sign_off(clauses) and clauses[first - 1].kind == "sign_off"
     return signed_off and rest[0].is_name() and all(map(_is_signature, rest))
 
 

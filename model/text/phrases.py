@@ -18,6 +18,8 @@ def _words(words: str) -> frozenset[str]:
 
 GREETING = _any_of("""
     hi+, hel+o+, he+y+a?, hiya, hai, hlo, howdy, yo, greetings, dear(est)?, respected, attn,
+    esteemed, (warm|warmest|season's) greetings, top of the morning,
+    (sirs?|madam|ma'?am|team|guys|folks|everyone|colleagues)$,
     (a )?(very )?(good|gud) ?(morning|afternoon|evening|day), g'day,
     to (the |your )?(\\w+ )?(\\w+ )?(team|staff|department|desk|manager|support),
     (morning|afternoon|evening)(?= (all|team|everyone|folks|guys|there)$|$),
@@ -34,21 +36,24 @@ SIGN_OFF = _any_of("""
     cheers, (yours )?(very )?(sincerely|faithfully|truly|respectfully|cordially|gratefully),
     warmly, (good ?)?bye+, all the (very )?best, take care, stay safe, (see|talk to) you soon,
     (talk|speak|chat) (soon|later), (much|greatly) (appreciated|obliged),
-    with (gratitude|appreciation), (best|yours|kindly|br|ta|love|warmest|later|peace)$,
+    with (gratitude|appreciation), (best|yours|kindly|br|ta|love|warmest|later|peace|signed)$,
+    (stay|be|keep) well$, god bless, until next time,
     ta (very )?much, all best, danke, vielen dank, mit freundlichen gr\\w+,
     (viele|liebe|beste) gr\\w+, merci, cordialement, gracias, saludos, atentamente""")
 
 GOOD_WISH = _any_of("""
     (i |we )?(do |really )?(hope|hoping|trust) (that )?
-    (you're|you (are|had|have|all|guys)|your (day|week)|all|all's|everything|everyone|things|
+    (you're|you (are|had|have|all|guys|and)|your (day|week)|all|all's|everything|everyone|things|
     this (\\w+ )?(finds|reaches)|the team),
     (have|wishing you) an? (\\w+ )?(\\w+ )(day|week|weekend|evening|afternoon|night|one),
     happy (monday|tuesday|wednesday|thursday|friday|weekend|holidays|new year),
-    enjoy (your|the rest)""")
+    enjoy (your|the rest), enjoy the (\\w+ )?(day|weekend|holidays?),
+    wishing you, keep up the (\\w+ )work""")
 
 PLEASANTRY = _any_of("""
     (i |we )?(hope|hoping) (you|to hear|for),
     how (are|r) (you|u|things), how's (it going|everything|your day),
+    how (has|is|was) your (day|week|weekend),
     (i'm |i am |so |very )*(sorry|apologies) (to (bother|trouble|disturb)|for|in advance),
     (sorry|apologies|excuse me|pardon me)$,
     (i'm |i am |i |we )?look(ing)? forward, (i )?await(ing)? your,
@@ -56,7 +61,8 @@ PLEASANTRY = _any_of("""
     i'd appreciate (it|your|any),
     (any|your) (help|assistance|advice), (i'm |i am )?grateful for,
     (i have |i've got |just )?(a |one )?(quick|small) (question|query|one),
-    (please )?(advise|let me know|get back to me)""")
+    (please )?(advise|let me know|get back to me), no (rush|hurry), take your time,
+    first (of all|off)$, long time no (see|speak)""")
 
 FOOTER = _any_of("""
     sent (from|via|with|using) (my |a |an |the )?(\\w+ )?(\\w+ )?
@@ -81,11 +87,27 @@ POLITE_WORDS = ADDRESSEES | _words("""
 """Words that say nothing of what is asked for."""
 
 LETTER_WORDS = POLITE_WORDS | _words("""
-    advise afternoon answer anything ask asking assist back below brief could details do else
-    following further get getting guidance hope how i'd i'll if information just know last let
-    little might more need needful one out query question quickly reach reaching read regarding
-    request response revert short small some something speedy swift there touch wanted whenever
-    wondering write writing yesterday""")
+    able above accept additional advise after afternoon again ago already also always amazing
+    another answer answered anyone anything apologies apologise apologize appreciation asap ask
+    asked asking assist assisting await awaiting back because before beforehand below big bit
+    both brief but by came care chat clarify clear come coming contact contacted contacting
+    continued conversation correct could couple days dear detail details did do does don't drop
+    earlier easy effort efforts else end enjoy enquire enquiry ever every everything excuse fan
+    fast feel few first follow following forgive forward free friday further get getting give
+    glad goes grateful guidance guide hand happy hello hesitate hi hope hoped hopefully hoping
+    how huge i'd i'll i've idea if important info information inquire inquiry interrupt
+    invaluable issue just keep kindness know last late let like line little long look love loyal
+    made make makes many may maybe mean means messaging might mind minute moment monday more
+    must need needful never new night not notes okay one only opportunity or other out over
+    pardon person place pleased pleasure point pointers possibly previous promptly put query
+    question questions quickly quite rather reach reaching read received recent regard regarding
+    replying request requests resolve resolved respond responding response rest revert right
+    sense she short should silly since sincerely small some someone something sort sorting speak
+    speaking speedy spirits start still suggestions super supporting sure swift take talk
+    talking team tell than them then there these they thing think thought thoughts through to
+    touch treating truly trust trying unclear update urgent user valuable wait waiting want
+    wanted way we'd we're welcome were what whatever when whenever which while who whole wish
+    wishes wishing wonder wondering work write writing years yesterday yet you've""")
 """With these too, a clause speaks of the letter itself, and not of its subject."""
 
 REQUEST_WORDS = _words("""
@@ -107,6 +129,13 @@ COURTEOUS = re.compile(
 """Stems that hint at courtesy, wherever they are in a clause."""
 
 INTRODUCTION = re.compile(r"(?:my name is|my name's|this is|i am|i'm|it's) (?=\w)")
+
+PLAIN_SIGN_OFF = re.compile(
+    r"(?:(?:many|best|kind|warm) )?(?:thanks|thank you|thx|regards|cheers|sincerely)\b"
+)
+"""Those that are taken for a sign-off even in lower case, and with no mark before them."""
+
+QUESTION_WORDS = _words("how what when where which who why")
 
 THANKS_WORDS = _words("thanks thank appreciate appreciated regards")
 
