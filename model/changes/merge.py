@@ -2,45 +2,45 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from hotroute.model.changes.kinds import Write
-from hotroute.model.fields import excerpt, normalise
+from hotroute.model.fields import excerpt
+from hotroute.model.routing.inputs import text_key
+from hotroute.model.routing.table import reaches
 from hotroute.model.schema import Domain, Example, utterance_of
 from hotroute.model.state import State
 
 Examples = list[str | Example]
-Key = tuple[str, frozenset[str]]
+Lessons = Mapping[int, list[tuple[str, Example]]]
+"""By `text_key`, the domains that learnt an utterance from feedback, each with its example."""
 
 
 def merge_domains(
     state: State, write: Write, old: Mapping[str, Domain]
 ) -> tuple[list[Domain], list[str]]:
     """The domains as they are to be stored, and warnings. `old` holds those that exist."""
-    taught, former = _TaughtElsewhere(state, write), {each.name: each for each in write.former}
+    former = _Former(write.former)
+    lessons, deleted = _live_lessons(state, write, old, former.domains), set(write.delete)
     merged, left_out = [], []
     for given in write.put:
         before = old.get(given.name)
-        if before is None and given.name not in former:
+        if before is None and given.name not in former.domains:
             merged.append(given.canonical())
             continue
-        if before is None:
-            returning = filter(is_learnt, former[given.name].examples)
-            stored = [each for each in returning if not taught.since_delete(given.name, each)]
-        else:
-            stored = before.examples
-        had = set(map(_key, stored))
+        domain = (before or given).replaced(**given_fields(given)).canonical()
+        stored = before.examples if before else former.returning(domain, lessons)
+        had = set(map(_text, stored))
         moved = {
             utterance_of(each): other
             for each in given.examples
-            if _key(each) not in had and (other := taught.now(given.name, each))
+            for other in _taught_elsewhere(lessons, domain, each)
+            if _text(each) not in had and other not in deleted
         }
         arriving = [each for each in given.examples if utterance_of(each) not in moved]
         appends = write.merge == "append" or "examples" not in given.model_fields_set
-        examples = _appended(stored, arriving) if appends else _updated(stored, arriving)
-        fields = given_fields(given) | {"examples": examples}
-        domain = (before or given).replaced(**fields).canonical()
+        domain = domain.replaced(examples=_merged(stored, arriving, appends=appends))
         if domain.is_empty():
             domain, moved = domain.replaced(examples=given.examples), {}
         merged.append(before if before and _is_same(before, domain) else domain)
@@ -58,64 +58,73 @@ def is_learnt(example: str | Example) -> bool:
     return isinstance(example, Example) and example.is_learnt()
 
 
-class _TaughtElsewhere:
-    """Finds the other domain to which feedback gave an utterance. Domains are read on first use."""
-
-    def __init__(self, state: State, write: Write) -> None:
-        self._state, self._write = state, write
-        self._deleted = set(write.delete)
-        self._delete_order = {domain.name: i for i, domain in enumerate(write.former)}
-
-    def now(self, name: str, example: str | Example) -> str | None:
-        """Among the domains that exist after this write."""
-        others = self._others(self._live, name, example)
-        return next((other for other in others if other not in self._deleted), None)
-
-    def since_delete(self, name: str, example: str | Example) -> bool:
-        """Among the live domains, and those that were deleted later than this one."""
-        order = self._delete_order
-        later = (order[other] > order[name] for other in self._others(self._former, name, example))
-        return bool(self._others(self._live, name, example)) or any(later)
-
-    def _others(
-        self, learnt: Mapping[str, list[str]], name: str, example: str | Example
-    ) -> list[str]:
-        return [other for other in learnt.get(_key(example)[0], ()) if other != name]
-
-    @cached_property
-    def _live(self) -> Mapping[str, list[str]]:
-        return _learnt_by_text(domain.read() for domain in self._state.domains.values())
-
-    @cached_property
-    def _former(self) -> Mapping[str, list[str]]:
-        return _learnt_by_text(self._write.former)
+def _live_lessons(
+    state: State, write: Write, old: Mapping[str, Domain], former: Mapping[str, Domain]
+) -> Lessons:
+    """Only the domains that hold an utterance which would arrive are read."""
+    arriving = set[int]()
+    for given in write.put:
+        if before := old.get(given.name):
+            arriving |= set(map(_text, given.examples)).difference(map(_text, before.examples))
+        elif gone := former.get(given.name):
+            arriving.update(map(_text, [*given.examples, *filter(is_learnt, gone.examples)]))
+    holders = sorted(set(chain(*state.holders(arriving).values()))) if arriving else []
+    return _lessons(old.get(name) or state.domains[name].read() for name in holders)
 
 
-def _learnt_by_text(domains: Iterable[Domain]) -> Mapping[str, list[str]]:
+def _lessons(domains: Iterable[Domain]) -> Lessons:
     found = defaultdict(list)
     for domain in domains:
         for example in filter(is_learnt, domain.examples):
-            found[_key(example)[0]].append(domain.name)
+            found[_text(example)].append((domain.name, _expanded(example)))
     return found
 
 
-def _updated(stored: Examples, given: Examples) -> Examples:
-    """The given examples, then the other learnt ones."""
-    learnt = {_key(each): each for each in stored if is_learnt(each)}
-    keys = list(map(_key, given))
-    examples = [
-        _combined(learnt[key], each) if key in learnt else each
-        for key, each in zip(keys, given, strict=True)
+def _taught_elsewhere(lessons: Lessons, domain: Domain, example: str | Example) -> list[str]:
+    """The other domains that learnt it from a request which this domain could have taken."""
+    name, availability = domain.name, domain.availability
+    return [
+        other
+        for other, request in lessons.get(_text(example), ())
+        if other != name and (availability == "never" or reaches(request, name, availability))
     ]
-    present = set(keys)
-    return examples + [each for each in stored if is_learnt(each) and _key(each) not in present]
 
 
-def _appended(stored: Examples, given: Examples) -> Examples:
-    """The stored examples, then the new ones."""
-    arriving, had = {_key(each): each for each in given}, set(map(_key, stored))
-    examples = [_combined(each, arriving.get(_key(each), "")) for each in stored]
-    return examples + [each for key, each in arriving.items() if key not in had]
+class _Former:
+    """The deleted domains that a worker found in the history."""
+
+    def __init__(self, domains: Sequence[Domain]) -> None:
+        self.domains = {domain.name: domain for domain in domains}
+        self._order = {domain.name: place for place, domain in enumerate(domains)}
+        self._lessons = _lessons(domains)
+
+    def returning(self, domain: Domain, live: Lessons) -> Examples:
+        """What it had learnt, less what a live or a later deleted domain has learnt since."""
+
+        def still_its_own(example: str | Example) -> bool:
+            others = _taught_elsewhere(self._lessons, domain, example)
+            later = any(self._order[other] > self._order[domain.name] for other in others)
+            return not (later or _taught_elsewhere(live, domain, example))
+
+        return [e for e in self.domains[domain.name].examples if is_learnt(e) and still_its_own(e)]
+
+
+def _merged(stored: Examples, given: Examples, *, appends: bool) -> Examples:
+    """An append puts the stored examples first, and an update the given ones."""
+    learnt = {_text(each) for each in stored if is_learnt(each)}
+
+    def key(example: str | Example) -> tuple[int, frozenset[str]]:
+        """One learnt example stands for its text with any list of enabled domains."""
+        text = _text(example)
+        return text, frozenset(() if text in learnt else _expanded(example).enabled_domains)
+
+    arriving = {key(each): each for each in given}
+    kept = [each for each in stored if appends or is_learnt(each)]
+    had = set(map(key, kept))
+    kept = [_combined(each, arriving.get(key(each), "")) for each in kept]
+    if appends:
+        return kept + [each for own, each in arriving.items() if own not in had]
+    return [each for each in given if key(each) not in had] + kept
 
 
 def _combined(stored: str | Example, given: str | Example) -> str | Example:
@@ -144,10 +153,8 @@ def _spelled(domain: Domain) -> Counter[str]:
     return Counter(each.model_dump_json(exclude_defaults=True, warnings=False) for each in examples)
 
 
-def _key(example: str | Example) -> Key:
-    """Examples with the same key are the same request."""
-    enabled = () if isinstance(example, str) else example.enabled_domains
-    return normalise(utterance_of(example)), frozenset(enabled)
+def _text(example: str | Example) -> int:
+    return text_key(utterance_of(example))
 
 
 def _expanded(example: str | Example) -> Example:

@@ -29,6 +29,12 @@ class Request(Protocol):
     def restrict(self) -> bool: ...
 
 
+def reaches(request: Request, name: str, availability: Availability) -> bool:
+    """Whether such a domain may answer the request."""
+    public = availability == "always" or (availability == "open" and not request.restrict)
+    return public or (availability != "never" and name in request.enabled_domains)
+
+
 @dataclass(frozen=True, eq=False)
 class Base:
     """What joint training fixes, and no add changes."""
@@ -163,10 +169,8 @@ class Table:
         return self.never[self.scales[self.never] > 0]
 
     def reaches(self, request: Request, name: str) -> bool:
-        """Whether this domain may answer the request."""
         availability = self.rows[name].availability if name in self.rows else "never"
-        public = availability == "always" or (availability == "open" and not request.restrict)
-        return public or (availability != "never" and name in request.enabled_domains)
+        return reaches(request, name, availability)
 
     def find(self, names: Iterable[str]) -> Ints:
         """The places of those names that are here, sorted and without repeats."""

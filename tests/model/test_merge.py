@@ -1,14 +1,16 @@
-"""What an import stores. Planning needs no model, so these states hold only definitions."""
+"""What an import stores. Most of these states hold only definitions, and no model."""
 
 import random
 
 import pytest
 
-from hotroute.model.changes.kinds import Difference, Policy, Write
+from hotroute.model.changes.apply import apply
+from hotroute.model.changes.kinds import Difference, Fit, Policy, Write
 from hotroute.model.changes.plan import plan_write
 from hotroute.model.errors import InputError
 from hotroute.model.schema import Domain, Example, utterance_of
 from hotroute.model.state import DomainState, State
+from tests.service.stepping import ENCODERS
 
 
 def learnt(text, **fields):
@@ -20,7 +22,9 @@ def domain(name, *examples, **fields):
 
 
 def planned(stored, *put, merge="update", limit=100, **fields):
-    state = State(domains={each.name: DomainState.of(each.canonical()) for each in stored})
+    state = stored
+    if not isinstance(stored, State):
+        state = State(domains={each.name: DomainState.of(each.canonical()) for each in stored})
     policy = Policy(max_examples=limit)
     return plan_write(state, Write(policy=policy, put=list(put), merge=merge, **fields))
 
@@ -68,21 +72,30 @@ def test_order_and_spelled_out_defaults_are_no_change():
     assert plan.differences == [Difference("a", "updated")]
 
 
+@pytest.fixture(scope="module")
+def taught():
+    """`b` learnt "two" from an open request, and "mine" from one that only `b` could answer."""
+    private = learnt("mine", enabled_domains=["b"], restrict=True)
+    domains = [domain("a", "one"), domain("b", "plain", learnt("two"), private)]
+    return apply(State(), Fit(Policy(), domains), ENCODERS)[0]
+
+
 @pytest.mark.parametrize("merge", ["update", "append"])
-def test_an_import_does_not_undo_a_correction_that_moved_an_example(merge):
-    stored, given = [domain("a", "one"), domain("b", learnt("two"))], domain("a", "one", "Two")
-    plan = planned(stored, given, merge=merge)
-    assert not plan.define and "given for 'a' and taught to 'b'" in plan.warnings[0]
-    assert planned(stored, given, merge=merge, delete=["b"]).define[0].examples == given.examples
+def test_an_import_does_not_undo_a_correction_that_moved_an_example(taught, merge):
+    given = domain("a", "one", "Two", "mine", "plain")
+    plan = planned(taught, given, merge=merge)
+    assert plan.define[0].examples == ["one", "mine", "plain"]
+    assert "'Two', given for 'a' and taught to 'b'" in plan.warnings[0]
+    assert planned(taught, given, merge=merge, delete=["b"]).define[0].examples == given.examples
+    assert not planned(taught, domain("b", "plain", "two", "mine"), merge=merge).define
 
 
-def test_a_returning_domain_gets_the_learnt_examples_that_no_other_was_taught_since():
-    before = domain("earlier", learnt("kept"))
-    gone = domain("a", "plain", *map(learnt, ["kept", "live", "later"]))
-    former = [before, gone, domain("after", learnt("later"))]
-    plan = planned([domain("b", learnt("live"))], domain("a", "new"), former=former)
-    assert plan.define[0].examples == ["new", learnt("kept")]
-    assert plan.differences == [Difference("a", "added", 2)]
+def test_a_returning_domain_gets_the_learnt_examples_that_no_other_was_taught_since(taught):
+    gone = domain("c", "old", *map(learnt, ["kept", "two", "mine", "later"]))
+    former = [domain("earlier", learnt("kept")), gone, domain("after", learnt("later"))]
+    plan = planned(taught, domain("c", "new"), former=former)
+    assert plan.define[0].examples == ["new", learnt("kept"), learnt("mine")]
+    assert plan.differences == [Difference("c", "added", 3)]
 
 
 def test_a_plain_replace_stores_what_was_sent_and_warns_of_lost_feedback():
