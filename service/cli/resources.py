@@ -7,7 +7,7 @@ import typer
 
 from hotroute.service.cli.output import percent, print_json, print_table, say
 from hotroute.service.cli.remote import AsJson, Url, follow, print_outcome
-from hotroute.service.client import Client, DomainDetail, Job
+from hotroute.service.client import Client, DomainDetail, Job, VersionDiff
 
 
 def domains(
@@ -104,16 +104,33 @@ def _describe_change(change: dict[str, Any]) -> str:
     return f"{change['kind']} {_abridged(change['domains'], change['domain_count'])}".rstrip()
 
 
+def _print_diff(diff: VersionDiff, as_json: bool) -> None:
+    kinds = {"added": diff.added, "changed": diff.changed, "deleted": diff.deleted}
+    if as_json:
+        print_json(diff)
+    elif rows := [(name, kind) for kind, names in kinds.items() for name in names]:
+        print_table(("domain", f"since version {diff.version}"), rows)
+    else:
+        say(f"No domain was added, changed or deleted since version {diff.version}.")
+
+
 def versions(
     restore: Annotated[
         int | None, typer.Option(metavar="N", help="Serve version N again, as a new version.")
+    ] = None,
+    diff: Annotated[
+        int | None, typer.Option(metavar="N", help="List the domains that differ from version N.")
     ] = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """List the model's versions, or go back to one."""
+    if diff is not None and restore is not None:
+        raise typer.BadParameter("give --diff or --restore, not both")
     with Client(url) as client:
-        if restore is not None:
+        if diff is not None:
+            _print_diff(client.version_diff(diff), as_json)
+        elif restore is not None:
             job = follow(client, client.restore_version(restore, wait=False), as_json)
             if not as_json:
                 say(f"Version {job.model_version} serves what version {restore} did.")

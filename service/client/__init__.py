@@ -9,6 +9,7 @@ from hotroute.service.client.replies import (
     Feedback,
     Job,
     Version,
+    VersionDiff,
 )
 
 __all__ = [
@@ -24,4 +25,5 @@ __all__ = [
     "Refused",
     "Unreachable",
     "Version",
+    "VersionDiff",
 ]

@@ -112,6 +112,7 @@ class Client:
     delete_domain = _blocking(Operations.delete_domain)
     rebuild = _blocking(Operations.rebuild)
     versions = _blocking(Operations.versions)
+    version_diff = _blocking(Operations.version_diff)
     restore_version = _blocking(Operations.restore_version)
     jobs = _blocking(Operations.jobs)
     job = _blocking(Operations.job)

@@ -22,6 +22,7 @@ from hotroute.service.client.replies import (
     Jobs,
     Reply,
     Version,
+    VersionDiff,
     Versions,
 )
 
@@ -152,6 +153,10 @@ class Operations(ABC):
     async def versions(self) -> list[Version]:
         """The retained versions, newest first, and at most 10,000."""
         return (await self._call(Versions, "GET", "/versions", limit=10_000)).versions
+
+    async def version_diff(self, version: int) -> VersionDiff:
+        """What has changed since that version, and so what restoring it would undo."""
+        return await self._call(VersionDiff, "GET", f"/versions/{version:d}/diff")
 
     async def restore_version(self, version: int, *, wait: bool = True) -> Job:
         """Serves an older version again, as a new version."""

@@ -119,6 +119,16 @@ class Version(Reply):
     change: dict[str, Any]
 
 
+class VersionDiff(Reply):
+    """The domains that were added, changed and deleted from `version` to `newest`."""
+
+    version: int
+    newest: int
+    added: list[str]
+    changed: list[str]
+    deleted: list[str]
+
+
 class Feedback(Reply):
     predicted: str | None
     correct: bool

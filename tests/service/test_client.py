@@ -21,6 +21,8 @@ def test_a_write_returns_once_it_is_served(demo):
         assert client.feedback("I need a taxi", "faq/a.b?").correct
         client.delete_domain("faq/a.b?")
         assert len(client.domains()) == 12
+        diff = client.version_diff(job.model_version)
+        assert (diff.added, diff.changed, diff.deleted) == ([], [], ["faq/a.b?"])
 
 
 def test_the_async_client_does_the_same(demo):

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 
 from hotroute.model.changes.kinds import Rebuild
-from hotroute.service.client.replies import Versions
+from hotroute.model.content import DEFINITION
+from hotroute.service.client.replies import VersionDiff, Versions
 from hotroute.service.history.log import History
 from hotroute.service.http.context import ContextDep, StoreDep, SubmitterDep
 from hotroute.service.http.encoding import json_reply
@@ -25,6 +26,24 @@ Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER, openapi_examples={"first":
 def list_versions(store: StoreDep, recent: Annotated[Recent, Query()]) -> Response:
     """The retained versions, newest first."""
     return json_reply({"versions": History(store).versions(recent.limit)})
+
+
+@router.get("/versions/{version}/diff", response_model=VersionDiff)
+def diff_version(store: StoreDep, version: Number) -> Response:
+    """The domains added, changed and deleted since that version. Restoring it undoes these."""
+    history = History(store)
+    old, newest = history.at(version), history.latest()
+    was, now = old.content.domains, newest.content.domains
+    changed = (n for n in was.keys() & now.keys() if was[n][DEFINITION] != now[n][DEFINITION])
+    return json_reply(
+        VersionDiff(
+            version=version,
+            newest=newest.version,
+            added=sorted(now.keys() - was.keys()),
+            changed=sorted(changed),
+            deleted=sorted(was.keys() - now.keys()),
+        )
+    )
 
 
 @router.post("/versions/{version}/restore", **WRITE)

@@ -107,7 +107,11 @@ def test_jobs_and_versions_are_listed_in_words_and_restored(cli, demo):
     assert cli("jobs", job["id"], "--wait", "--json").json()["status"] == "succeeded"
     assert cli("jobs", job["id"], "--cancel").code == 1
     assert "add rides" in cli("versions").out
+    assert cli("versions", "--diff", 1).out.split()[-2:] == ["rides", "added"]
+    assert cli("versions", "--diff", 1, "--restore", 1).code == 2
+    assert cli("versions", "--diff", 10**9).code == 1
     assert cli("versions", "--restore", 1).code == 0
+    assert cli("versions", "--diff", 1, "--json").json()["added"] == []
     assert "restore version 1" in cli("versions").out
     assert cli("versions", "--restore", 10**9).code == 1
 
