@@ -3,7 +3,7 @@ import { bar, button, domainLink, h, marked, note, percent, table } from "./elem
 const STATUS = { matched: "Matched", ambiguous: "Ambiguous", out_of_scope: "Out of scope" };
 
 /** `judge` is called with the domain that the user says is right, or with null for none. */
-export function answerView(utterance, answer, judge) {
+export function answerView({ utterance, ...asked }, answer, judge) {
   return [
     h("div", { class: "row spread" },
       h("div", { class: "row" },
@@ -17,7 +17,7 @@ export function answerView(utterance, answer, judge) {
       ["Candidate", "Confidence", "Cosine", "Feedback"],
       answer.candidates.map((candidate) => candidateRow(candidate, candidate.domain === answer.domain, judge))),
     otherAnswers(answer, judge),
-    why(answer.explanation),
+    why(asked, answer),
   ];
 }
 
@@ -42,16 +42,29 @@ function otherAnswers(answer, judge) {
     button(answer.domain === null ? "Rightly refused" : "Should be refused", () => judge(null), { class: "small" }));
 }
 
-function why(explanation) {
+function refusal({ restrict, enabled_domains }, { candidates, explanation }) {
+  const by = explanation?.refused_by;
+  if (by) {
+    return [
+      h("p", {}, "It is refused because it is like this example of what to refuse."),
+      table(["Refused by", "Domain", "Similarity"], [exampleRow(by)]),
+    ];
+  }
+  if (candidates.length > 0) return h("p", {}, `It is refused because no ${restrict ? "enabled " : ""}domain fits it well enough.`);
+  const unticked = restrict && enabled_domains.length === 0;
+  return h("p", {}, unticked ? "“Answer only these” is on, and no domain is ticked." : "There is no domain that could answer it.");
+}
+
+const exampleRow = ({ utterance, domain, similarity }) => [marked(utterance), domainLink(domain), similarity.toFixed(2)];
+
+function why(asked, answer) {
   const strongest = (weights) => weights.toSorted((a, b) => b.weight - a.weight).slice(0, 10);
-  const { examples, attention, experts } = explanation ?? {};
+  const { examples, attention, experts } = answer.explanation ?? {};
   return [
     h("h3", {}, "Why"),
-    !examples && note("The nearest examples are shown to the admin key, while the store is up."),
-    examples?.length === 0 && note("No stored example is near it."),
-    examples?.length > 0 && table(
-      ["Nearest example", "Domain", "Similarity"],
-      examples.map((near) => [marked(near.utterance), domainLink(near.domain), near.similarity.toFixed(2)])),
+    answer.domain === null && refusal(asked, answer),
+    !examples && answer.candidates.length > 0 && note("The nearest examples are shown to the admin key, while the store is up."),
+    examples?.length > 0 && table(["Nearest example", "Domain", "Similarity"], examples.map(exampleRow)),
     attention?.length > 0 && table(
       ["Enabled domain", "Attention"], strongest(attention).map(({ domain, weight }) => [domain, bar(weight)])),
     experts?.length > 0 && table(

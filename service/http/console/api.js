@@ -1,28 +1,24 @@
-// Paths are relative, so the console also works behind a proxy's prefix.
+// Requests with the tab's key, which is asked for when the service wants one.
 
+import { request } from "./http.js";
 import { askForKey, currentKey } from "./key.js";
+import { checkService, whileBusy } from "./status.js";
 
 export const domainPath = (name) => `domains/${name.split("/").map(encodeURIComponent).join("/")}`;
 
-/** `body` is sent as JSON, unless it is a file. With `optional`, too weak a key is not asked about. */
-export async function call(method, path, body, { optional = false } = {}) {
-  const response = await send(method, path, body);
-  const reply = await response.json().catch(() => null);
-  if (response.ok) return reply;
-  const message = reply?.error?.message ?? `The service answered ${response.status}.`;
-  const needsKey = response.status === 401 || (response.status === 403 && currentKey() && !optional);
-  if (needsKey && (await askForKey(message))) return call(method, path, body, { optional });
-  throw Object.assign(new Error(message), { status: response.status });
-}
-
-async function send(method, path, body) {
-  const isFile = body instanceof Blob;
-  const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
-  if (currentKey()) headers.Authorization = `Bearer ${currentKey()}`;
+/** With `optional`, a key that is too weak is not asked about. With `quiet`, no busy sign is shown. */
+export async function call(method, path, body, options = {}) {
+  const key = currentKey();
   try {
-    return await fetch(path, { method, headers, body: isFile ? body : JSON.stringify(body) });
-  } catch {
-    throw new Error("The service cannot be reached. Check that it is running, and try again.");
+    const reply = request(method, path, { body, key });
+    return await (options.quiet ? reply : whileBusy(reply));
+  } catch (error) {
+    if (error.code === "unreachable") checkService();
+    const tooWeak = error.status === 403 && Boolean(key) && !options.optional;
+    if (error.status !== 401 && !tooWeak) throw error;
+    const reason = tooWeak ? "This needs the admin key." : key && "The service no longer accepts this tab's key.";
+    if (key !== currentKey() || (await askForKey(reason, tooWeak))) return call(method, path, body, options);
+    throw Object.assign(error, { message: reason ?? "This service needs a key." });
   }
 }
 

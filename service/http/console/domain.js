@@ -1,33 +1,32 @@
 import { call, domainPath } from "./api.js";
+import { confirmChange } from "./change.js";
 import { availabilityBadge } from "./domains.js";
-import { accuracyBar, button, count, domainLink, h, heading, marked, note, paged, table } from "./elements.js";
-import { confirmChange } from "./jobs.js";
+import { accuracyBar, button, count, domainLink, exampleView, h, heading, livePage, note, paged, table } from "./elements.js";
 
-export async function domainPage(name) {
-  const domain = await call("GET", domainPath(name));
+export function domainPage(name) {
+  const paging = {};
 
-  async function remove() {
-    const consequence = "It will no longer be answered. Restoring an earlier version brings it back, while that version is kept.";
-    if (await confirmChange(`Delete ${name}?`, consequence, "Delete", "DELETE", domainPath(name))) {
-      location.hash = "domains";
-    }
+  function remove() {
+    const consequence = "It will no longer be answered. The Versions page can restore it, while a version that has it is kept.";
+    confirmChange(`Delete ${name}?`, h("p", {}, consequence), "Delete", () => call("DELETE", domainPath(name)), { next: "#domains" });
   }
 
-  return h("div", { class: "stack" },
-    heading(name,
-      button("Delete", remove),
-      h("a", { class: "button primary", href: `#domains/edit/${encodeURIComponent(name)}` }, "Edit")),
-    note(domain.description, availabilityBadge(domain)),
-    h("div", { class: "columns" },
-      h("section", { class: "card stack" },
-        h("h2", {}, count(domain.examples.length, "example")),
-        paged(domain.examples, (some) => h("ul", { class: "examples" }, some.map(example)))),
-      h("section", { class: "card stack" }, quality(domain))));
+  return livePage(async () => {
+    const domain = await call("GET", domainPath(name));
+    const list = (some) => h("ul", { class: "examples" }, some.map((example) => h("li", {}, exampleView(example))));
+    return [
+      heading(name,
+        button("Delete", remove),
+        h("a", { class: "button primary", href: `#domains/edit/${encodeURIComponent(name)}` }, "Edit")),
+      note(domain.description, availabilityBadge(domain)),
+      h("div", { class: "columns" },
+        h("section", { class: "card stack" },
+          h("h2", {}, count(domain.examples.length, "example")),
+          paged(domain.examples, list, paging)),
+        h("section", { class: "card stack" }, quality(domain))),
+    ];
+  });
 }
-
-const example = (sent) =>
-  h("li", { class: "row spread" },
-    marked(sent.utterance ?? sent, sent.slots), sent.intent && h("span", { class: "badge" }, sent.intent));
 
 const quality = ({ accuracy, accuracy_samples, confused_with, metadata }) => [
   h("h2", {}, "Held-out accuracy"),

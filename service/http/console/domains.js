@@ -1,5 +1,7 @@
 import { listDomains } from "./api.js";
-import { accuracyBar, count, domainLink, fill, h, heading, note, paged, table } from "./elements.js";
+import { accuracyBar, count, domainLink, fill, h, heading, noDomainsYet, note, paged, redraw, table } from "./elements.js";
+import { remembered } from "./memory.js";
+import { matcher } from "./search.js";
 
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 // An unknown accuracy comes last in both directions.
@@ -11,30 +13,42 @@ const ORDERS = {
 };
 
 export async function domainsPage() {
-  const domains = (await listDomains()).sort(ORDERS["By name"]);
+  const view = remembered("domains", { search: "", order: "Weakest first" });
   const search = h("input", {
     type: "search", "aria-label": "Search domains", placeholder: "Search names and descriptions",
-    oninput: draw, "data-focus": true,
+    value: view.search, oninput: change, "data-focus": true,
   });
-  const order = h("select", { "aria-label": "Order", onchange: draw },
-    Object.keys(ORDERS).map((label) => h("option", {}, label)));
+  const order = h("select", { "aria-label": "Order", onchange: change },
+    Object.keys(ORDERS).map((label) => h("option", { selected: label === view.order }, label)));
   const total = h("p", { class: "muted", role: "status" });
   const list = h("div");
+  let domains;
 
-  function draw() {
-    const wanted = search.value.trim().toLowerCase();
-    const found = domains.filter(({ name, description }) => `${name} ${description ?? ""}`.toLowerCase().includes(wanted));
-    fill(total, wanted && `${found.length.toLocaleString("en")} of `, count(domains.length, "domain"));
-    fill(list, found.length > 0 && paged(found.sort(ORDERS[order.value]), (some) =>
-      table(["Domain", "Held-out accuracy", "Held out", "Examples"], some.map(row))));
+  function change() {
+    Object.assign(view, { search: search.value, order: order.value, shown: undefined });
+    draw();
   }
 
-  draw();
-  return h("div", { class: "stack" },
+  function draw() {
+    const matches = matcher(view.search);
+    const found = domains.filter(({ name, description }) => matches(`${name} ${description ?? ""}`));
+    const rows = (some) => table(["Domain", "Held-out accuracy", "Held out", "Examples"], some.map(row));
+    fill(total, view.search.trim() && `${found.length.toLocaleString("en")} of `, count(domains.length, "domain"));
+    redraw(list, domains.length === 0 && noDomainsYet(), found.length > 0 && paged(found.sort(ORDERS[order.value]), rows, view));
+  }
+
+  async function refresh() {
+    domains = (await listDomains()).sort(ORDERS["By name"]);
+    draw();
+  }
+
+  await refresh();
+  const page = h("div", { class: "stack" },
     heading("Domains",
       h("a", { class: "button", href: "#domains/upload" }, "Import a file"),
       h("a", { class: "button primary", href: "#domains/new" }, "Add a domain")),
     h("div", { class: "card stack" }, h("div", { class: "ask" }, search, order), total, list));
+  return Object.assign(page, { refresh });
 }
 
 export const availabilityBadge = ({ availability }) =>

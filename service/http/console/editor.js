@@ -1,6 +1,11 @@
+// Adding and editing a domain. What is typed is kept as a draft until it is applied or discarded.
+
 import { call, domainPath } from "./api.js";
-import { field, h, heading } from "./elements.js";
-import { previewChange } from "./jobs.js";
+import { previewChange } from "./change.js";
+import { lineEdits, linesOf, oneLine, utteranceOf } from "./edits.js";
+import { button, count, domainHash, exampleView, field, fill, h, heading, note, paged, problem, table } from "./elements.js";
+import { remembered } from "./memory.js";
+import { warningList } from "./report.js";
 
 const AVAILABILITY = {
   open: "open: answered to anyone",
@@ -8,58 +13,118 @@ const AVAILABILITY = {
   enabled_only: "enabled_only: answered only where enabled",
   never: "never: examples of what to refuse",
 };
+const BLANK = { name: "", description: "", availability: "open", text: "" };
 
-const oneLine = (text) => text.replace(/[\r\n]+/g, " ").trim();
+const asText = (lines) => lines.map((line) => `${line}\n`).join("");
+const sameFields = (a, b) => Object.keys(BLANK).every((key) => a[key] === b[key]);
 
 export function newPage() {
-  const blank = { name: "", description: "", availability: "open" };
-  return editor("Add a domain", blank, [], ({ lines, ...fields }) =>
-    previewChange(`Add ${fields.name}`, "POST", "domains", { ...fields, examples: lines }));
-}
-
-/** Sends only what was edited, so the other examples keep their intents and slots. */
-export async function editPage(name) {
-  const domain = await call("GET", domainPath(name));
-  const stored = domain.examples.map((example) => example.utterance ?? example);
-  const before = new Set(stored.map(oneLine));
-  return editor(`Edit ${name}`, domain, [...before], ({ lines, description, availability }) => {
-    const after = new Set(lines);
-    return previewChange(`Change ${name}`, "PATCH", domainPath(name), {
-      add_examples: [...after].filter((line) => !before.has(line)),
-      remove_examples: stored.filter((utterance) => !after.has(oneLine(utterance))),
-      description: description === oneLine(domain.description ?? "") ? undefined : description,
-      availability: availability === domain.availability ? undefined : availability,
-    });
+  return editor("Add a domain", BLANK, (_, { text, ...fields }, applied) => {
+    const body = { ...fields, name: fields.name.trim().normalize(), description: fields.description.trim(), examples: linesOf(text) };
+    previewChange(`Add ${body.name}`, "POST", "domains", body, { applied, next: domainHash(body.name) });
   });
 }
 
-function editor(title, domain, lines, save) {
-  const isNew = !domain.name;
-  const name = h("input", { required: true, dir: "auto", "data-focus": true });
-  const description = h("input", { value: oneLine(domain.description ?? ""), dir: "auto" });
-  const examples = h("textarea", { rows: 14, dir: "auto", "data-focus": true }, lines.map((line) => `${line}\n`).join(""));
-  const availability = h("select", {}, Object.entries(AVAILABILITY).map(([value, label]) =>
-    h("option", { value, selected: value === domain.availability }, label)));
+/** Sends only what was edited, so examples that were learnt meanwhile stay. */
+export async function editPage(name) {
+  const { description, availability, examples } = await call("GET", domainPath(name));
+  const text = asText([...new Set(examples.map(utteranceOf).map(oneLine))]);
+  const live = { name, description: oneLine(description ?? ""), availability, text };
+  return editor(`Edit ${name}`, live, async (base, now, applied) => {
+    const edits = lineEdits((await call("GET", domainPath(name))).examples, linesOf(base.text), linesOf(now.text));
+    const settings = ["description", "availability"].filter((key) => now[key].trim() !== base[key].trim());
+    const body = {
+      add_examples: [...edits.edited.map((edit) => edit.now), ...edits.added],
+      remove_examples: [...edits.edited.map((edit) => edit.was), ...edits.removed].map(utteranceOf),
+      ...Object.fromEntries(settings.map((key) => [key, now[key].trim()])),
+    };
+    const summary = () => editSummary(edits, settings.map((key) => [key, base[key], now[key]]));
+    previewChange(`Change ${name}`, "PATCH", domainPath(name), body, { summary, applied, next: domainHash(name) });
+  });
+}
+
+/** `preview` is given the fields as they were and as they are, and a function to call once applied. */
+function editor(title, live, preview) {
+  const isNew = live === BLANK;
+  const draft = remembered(`draft ${live.name}`);
+  const controls = {
+    name: h("input", { required: true, dir: "auto", "data-focus": true }),
+    description: h("input", { dir: "auto" }),
+    text: h("textarea", { rows: 14, dir: "auto", "data-focus": true }),
+    availability: h("select", {}, Object.entries(AVAILABILITY).map(([value, label]) => h("option", { value }, label))),
+  };
+  const typed = () => Object.fromEntries(Object.entries(controls).map(([key, control]) => [key, control.value]));
+  const outcome = h("div");
+  const discard = button("Discard the draft", () => { show(base); controls.text.focus(); });
+  let base = live;
+
+  function show(fields) {
+    for (const [key, control] of Object.entries(controls)) control.value = fields[key];
+    keepDraft();
+  }
+
+  function keepDraft() {
+    discard.hidden = sameFields(base, typed());
+    Object.assign(draft, discard.hidden ? { base: null, now: null } : { base, now: typed() });
+  }
 
   async function submit(event) {
     event.preventDefault();
-    const fields = {
-      name: domain.name || name.value.trim(),
-      description: description.value.trim(),
-      availability: availability.value,
-      lines: examples.value.split("\n").map(oneLine).filter(Boolean),
+    const sent = typed();
+    const applied = () => {
+      if (!isNew) base = sent;
+      if (!draft.now || !sameFields(draft.now, sent)) return;
+      show(base);
     };
-    if (await save(fields)) location.hash = `domains/show/${encodeURIComponent(fields.name)}`;
+    try {
+      await preview(base, sent, applied);
+      fill(outcome);
+    } catch (error) {
+      fill(outcome, problem(error));
+    }
   }
 
+  show(draft.now ? rebased(draft, live) : live);
   return h("div", { class: "stack narrow" },
     heading(title),
-    h("form", { class: "card stack", onsubmit: submit },
-      isNew && field("Name", name),
-      field("Description", description, "It counts as an example."),
-      field("Examples", examples, isNew
+    !discard.hidden && note("This is your draft from earlier. It has not been applied."),
+    h("form", { class: "card stack", onsubmit: submit, oninput: keepDraft },
+      isNew && field("Name", controls.name),
+      field("Description", controls.description, "It counts as an example."),
+      field("Examples", controls.text, isNew
         ? "One a line. Varied wording helps more than many lines."
-        : "One a line. A line that you leave as it is keeps its intent and slots."),
-      field("Availability", availability),
-      h("div", { class: "row end" }, h("button", { class: "primary" }, "Preview the effect"))));
+        : "One a line. An edited line keeps its intent, and each slot whose words remain."),
+      field("Availability", controls.availability),
+      outcome,
+      h("div", { class: "row end" }, discard, h("button", { class: "primary" }, "Preview the effect"))));
+}
+
+/** A draft's edits, made again on a domain that may have changed since. */
+function rebased({ base, now }, live) {
+  const fields = Object.fromEntries(Object.keys(BLANK).map((key) => [key, now[key] === base[key] ? live[key] : now[key]]));
+  if (base.text === live.text) return fields;
+  const [was, is] = [new Set(linesOf(base.text)), new Set(linesOf(live.text))];
+  const kept = linesOf(now.text).filter((line) => is.has(line) || !was.has(line));
+  return { ...fields, text: asText([...new Set([...kept, ...[...is].filter((line) => !was.has(line))])]) };
+}
+
+function editSummary({ added, removed, edited }, settings) {
+  const lost = edited.flatMap(({ now, lostSlots }) => lostSlots.map(({ name, value }) =>
+    `“${now.utterance}” loses its slot “${name}”, because “${value}” is no longer in it.`));
+  const annotated = removed.filter((example) => example.intent || example.slots?.length).length;
+  if (annotated && added.length) {
+    lost.push(`This removes ${count(annotated, "line")} with an intent or slots. The added lines have neither.`);
+  }
+  const rows = [
+    ...settings.map(([key, was, now]) => [`The ${key}`, was, now]),
+    ...edited.map(({ was, now }) => ["Edited", was, now]),
+    ...removed.map((was) => ["Removed", was, ""]),
+    ...added.map((now) => ["Added", "", now]),
+  ];
+  const row = ([change, was, now]) => [change, exampleView(was), exampleView(now)];
+  return [
+    warningList(lost),
+    h("h3", {}, "What changes"),
+    rows.length ? paged(rows, (some) => table(["Change", "Before", "After"], some.map(row), "prose")) : h("p", {}, "Nothing."),
+  ];
 }

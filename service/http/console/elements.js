@@ -1,5 +1,7 @@
 // Every element is built here, and strings become text nodes, so users' text is never markup.
 
+import { inPageWords } from "./wording.js";
+
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -15,12 +17,35 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Like `fill`, for content that may be in use. The focus stays on the control of the same name. */
+export function redraw(element, ...children) {
+  const nameOf = (control) => `${control.tagName} ${control.ariaLabel ?? (control.closest("label") ?? control).textContent}`;
+  const focused = element.contains(document.activeElement) && nameOf(document.activeElement);
+  fill(element, children);
+  if (!focused || element.contains(document.activeElement)) return element;
+  const again = [...element.querySelectorAll("a, button, input")].find((control) => nameOf(control) === focused);
+  (again ?? element.closest("[tabindex]"))?.focus({ preventScroll: true });
+  return element;
+}
+
+/** A page that `draw` makes anew whenever the model changes. */
+export async function livePage(draw) {
+  const page = h("div", { class: "stack" }, await draw());
+  return Object.assign(page, { refresh: async () => redraw(page, await draw()) });
+}
+
 export const button = (label, onclick, attributes = {}) =>
   h("button", { type: "button", onclick, ...attributes }, label);
 
 export const note = (...text) => h("p", { class: "muted" }, text);
 
-export const problem = (error) => h("p", { class: "problem", role: "alert" }, error.message);
+/** For an error, or for a plain message. */
+export const problem = (error) => h("p", { class: "problem", role: "alert" }, inPageWords(error.message ?? error));
+
+export const tick = (label, checked, set, attributes = {}) =>
+  h("label", { class: "tick" },
+    h("input", { type: "checkbox", checked, onchange: ({ target }) => set(target.checked), ...attributes }),
+    h("span", { dir: "auto" }, label));
 
 export const field = (label, control, hint) =>
   h("div", { class: "field" }, h("label", {}, h("span", {}, label), control), hint && note(hint));
@@ -28,8 +53,8 @@ export const field = (label, control, hint) =>
 export const heading = (title, ...actions) =>
   h("div", { class: "heading" }, h("h1", { dir: "auto" }, title), h("div", { class: "row" }, actions));
 
-export const table = (columns, rows) =>
-  h("table", {},
+export const table = (columns, rows, kind) =>
+  h("table", { class: kind },
     h("thead", {}, h("tr", {}, columns.map((column) => h("th", { scope: "col" }, column)))),
     h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))))));
 
@@ -46,8 +71,16 @@ export function bar(share, tone = "") {
 
 export const accuracyBar = (share) => bar(share, share < 0.7 ? "weak" : "");
 
-export const domainLink = (name) =>
-  h("a", { href: `#domains/show/${encodeURIComponent(name)}`, dir: "auto" }, name);
+export const domainHash = (name) => `#domains/show/${encodeURIComponent(name)}`;
+
+export const domainLink = (name) => h("a", { href: domainHash(name), dir: "auto" }, name);
+
+export const noDomainsYet = () =>
+  note("There are no domains yet. ", h("a", { href: "#domains/new" }, "Add one"), " or ",
+    h("a", { href: "#domains/upload" }, "import a file"), ".");
+
+export const moment = (iso) =>
+  h("time", { datetime: iso }, new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }));
 
 /** An utterance with its slots marked. Offsets count code points, and JavaScript's strings do not. */
 export function marked(utterance, slots) {
@@ -62,21 +95,29 @@ export function marked(utterance, slots) {
   return h("span", { dir: "auto" }, parts, points.slice(done).join(""));
 }
 
-/** Draws a long list a hundred items at a time. */
-export function paged(items, draw) {
+/** A stored example, which is a text or an object. */
+export const exampleView = (example) => [
+  marked(example.utterance ?? example, example.slots),
+  example.intent && [" ", h("span", { class: "badge" }, example.intent)],
+  example.source === "feedback" && [" ", h("span", { class: "badge" }, "from feedback")],
+];
+
+/** Draws a long list a hundred items at a time. `memory.shown` holds how many, between redraws. */
+export function paged(items, draw, memory = {}) {
   const page = h("div", { tabindex: -1 });
   const show = (shown) => {
+    memory.shown = shown;
     const more = () => show(shown + 100).focus({ preventScroll: true });
     const left = items.length - shown;
     return fill(page, draw(items.slice(0, shown)),
       left > 0 && button(`Show more (${left.toLocaleString("en")} left)`, more, { class: "more" }));
   };
-  return show(100);
+  return show(memory.shown ?? 100);
 }
 
 export function openDialog(title, ...content) {
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() },
-    h("h2", {}, title), content);
+    h("h2", { dir: "auto" }, title), content);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

@@ -1,28 +1,49 @@
 // The key lives as long as the tab does.
 
-import { button, field, h, note, openDialog } from "./elements.js";
+import { button, field, fill, h, note, openDialog, problem } from "./elements.js";
+import { request } from "./http.js";
 
 let asking = null;
 
 export const currentKey = () => sessionStorage.getItem("hotroute-key");
 
-/** Resolves to whether a key was given. Requests that are refused together share one dialog. */
-export function askForKey(reason) {
-  asking ??= new Promise((resolve) => {
-    const input = h("input", { type: "password", required: true, pattern: "[ -~]+", autocomplete: "off" });
-    const dialog = openDialog("This service needs a key",
-      h("form", { method: "dialog", class: "stack" },
-        note(reason),
-        field("Key", input, "HOTROUTE_ADMIN_KEY allows everything; HOTROUTE_API_KEY allows classifying."),
-        h("div", { class: "row end" },
-          button("Cancel", () => dialog.close()),
-          h("button", { class: "primary", value: "use" }, "Use this key"))));
-    dialog.addEventListener("close", () => {
-      const given = dialog.returnValue === "use";
-      if (given) sessionStorage.setItem("hotroute-key", input.value.trim());
-      asking = null;
-      resolve(given);
-    });
-  });
-  return asking;
+/** Resolves to whether a working key was given. Requests that are refused together share one dialog. */
+export function askForKey(reason, needsAdmin = false) {
+  if (asking?.dialog.open) return asking.given;
+  const input = h("input", { type: "password", required: true, pattern: "[ -~]+", autocomplete: "off" });
+  const outcome = h("div");
+  const dialog = openDialog("This service needs a key",
+    h("form", { class: "stack", onsubmit: submit },
+      reason && note(reason),
+      field("Key", input, "HOTROUTE_ADMIN_KEY allows everything; HOTROUTE_API_KEY allows classifying."),
+      outcome,
+      h("div", { class: "row end" },
+        button("Cancel", () => dialog.close()),
+        h("button", { class: "primary" }, "Use this key"))));
+
+  async function submit(event) {
+    event.preventDefault();
+    const key = input.value.trim();
+    const fault = await faultOf(key, needsAdmin);
+    if (fault) {
+      fill(outcome, problem(fault));
+      input.select();
+    } else if (dialog.open) {
+      sessionStorage.setItem("hotroute-key", key);
+      dialog.close("use");
+    }
+  }
+
+  const given = new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "use")));
+  asking = { dialog, given };
+  return given;
+}
+
+/** Why this key cannot be used, or null. Keys are checked first, so any other reply proves it good. */
+async function faultOf(key, needsAdmin) {
+  const error = await request("GET", "domains?limit=0", { key }).then(() => null, (error) => error);
+  const kept = currentKey() ? " This tab keeps its old key." : "";
+  if (error?.status === 401) return `That key is wrong.${kept}`;
+  if (error?.status === 403 && needsAdmin) return `That key only classifies.${kept}`;
+  return error?.code === "unreachable" ? error : null;
 }

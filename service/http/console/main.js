@@ -1,22 +1,25 @@
-import { call } from "./api.js";
+// Shows the page that the address names. A page with a `refresh` function follows the live model.
+
 import { domainPage } from "./domain.js";
 import { domainsPage } from "./domains.js";
 import { editPage, newPage } from "./editor.js";
 import { button, fill, h, heading, problem } from "./elements.js";
 import { askForKey, currentKey } from "./key.js";
+import { checkService } from "./status.js";
 import { tryPage } from "./try.js";
 import { uploadPage } from "./upload.js";
 import { versionsPage } from "./versions.js";
 
 const main = document.querySelector("main");
 const changeKey = document.querySelector("#change-key");
-// What was last tried, so that it is still there after a look at another page.
-const query = { utterance: "", enabled: new Set(), restrict: false };
+const scrolled = new Map();
 let visit = 0;
+let shown = null;
+let changedWhileLoading = false;
 
 function pageFor(section, action, name) {
-  if (section === "versions") return versionsPage(show);
-  if (section !== "domains") return tryPage(query);
+  if (section === "versions") return versionsPage();
+  if (section !== "domains") return tryPage();
   if (action === "new") return newPage();
   if (action === "upload") return uploadPage();
   if (action === "edit") return editPage(decodeURIComponent(name));
@@ -25,15 +28,23 @@ function pageFor(section, action, name) {
 }
 
 async function show() {
-  const mine = ++visit;
-  const [section, action, name] = (location.hash.slice(1) || "try").split("/");
+  const [mine, hash] = [++visit, location.hash];
+  const [section, action, name] = (hash.slice(1) || "try").split("/");
+  if (shown) scrolled.set(shown.hash, scrollY);
+  shown = null;
+  changedWhileLoading = false;
+  // Only Back and Forward lead to an entry of the history that has been marked.
+  const returning = history.state !== null;
+  history.replaceState("visited", "");
   let page;
   try {
     page = await pageFor(section, action, name);
   } catch (error) {
     page = h("div", { class: "stack" }, heading("That did not load", button("Try again", show)), problem(error));
+    if (![401, 403].includes(error.status)) page.refresh = show;
   }
   if (mine !== visit) return;
+  shown = { hash, page };
   fill(main, page);
   document.title = `${main.querySelector("h1").textContent} · hotroute`;
   for (const link of document.querySelectorAll("nav a")) {
@@ -41,20 +52,30 @@ async function show() {
   }
   changeKey.hidden = !currentKey();
   (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
-  scrollTo(0, 0);
+  scrollTo(0, (returning && scrolled.get(hash)) || 0);
+  if (changedWhileLoading) refresh();
 }
 
-async function showServing() {
-  const ready = await call("GET", "readyz").catch(() => null);
-  fill(document.querySelector("#serving"),
-    ready ? `version ${ready.model_version} · ${ready.device} · ${ready.store}` : "not ready");
-  if (!ready) setTimeout(showServing, 2000);
+async function refresh() {
+  const before = shown;
+  changedWhileLoading = !shown;
+  try {
+    await shown?.page.refresh?.();
+  } catch (error) {
+    // An outage has its own banner, and the page is refreshed again after it.
+    if (error.status === 404 && shown === before) show();
+    else if (!error.status) throw error;
+  }
 }
 
 changeKey.addEventListener("click", async () => {
   if (await askForKey("It replaces the key that this tab uses.")) show();
 });
-document.addEventListener("modelchange", showServing);
-addEventListener("hashchange", show);
+document.addEventListener("modelchange", refresh);
+addEventListener("hashchange", () => {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  show();
+});
+history.scrollRestoration = "manual";
+checkService();
 show();
-showServing();

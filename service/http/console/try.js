@@ -1,109 +1,97 @@
 import { answerView } from "./answer.js";
 import { call, listDomains } from "./api.js";
-import { button, count, fill, h, heading, note, problem } from "./elements.js";
-import { follow, requireSuccess } from "./jobs.js";
+import { fill, h, heading, noDomainsYet, note, problem, redraw } from "./elements.js";
+import { follow } from "./jobs.js";
+import { remembered } from "./memory.js";
+import { enabledPicker } from "./picker.js";
+import { failureView } from "./report.js";
+import { checkService, notify } from "./status.js";
 
-const CHOICES_SHOWN = 40;
+// From a request to the answer that this tab last said was right for it.
+const verdicts = new Map();
 
-export async function tryPage(query) {
-  const domains = await listDomains({ optional: true }).catch((error) => {
-    if (error.status !== 403) throw error;
-    return null;
-  });
+export async function tryPage() {
+  const query = remembered("try", { utterance: "", enabled: [], restrict: false });
   const input = h("input", {
     "aria-label": "Utterance", placeholder: "What might a user say?", value: query.utterance,
     required: true, autocomplete: "off", dir: "auto", "data-focus": true,
+    oninput: () => { query.utterance = input.value; },
   });
   const outcome = h("div", { class: "stack", role: "status", tabindex: -1 });
-  const result = h("section", { class: "card stack", "aria-label": "Answer", "aria-live": "polite" }, welcome(domains));
+  const result = h("section", { class: "card stack", "aria-label": "Answer", "aria-live": "polite" });
+  const picker = enabledPicker(query, ask);
+  const names = h("datalist", { id: "domain-names" });
+  let domains, shown;
   let latest = 0;
 
-  async function classify(minVersion) {
-    if (!query.utterance) return;
+  const onScreen = () => ({ utterance: query.utterance, enabled_domains: query.enabled.toSorted(), restrict: query.restrict });
+
+  function ask() {
+    if (!result.inert) fill(outcome);
+    return classify(onScreen());
+  }
+
+  async function classify(asked, more = {}) {
     const mine = ++latest;
-    const asked = { utterance: query.utterance, enabled_domains: [...query.enabled], restrict: query.restrict };
-    const view = await call("POST", "classify", { ...asked, top_k: 5, explain: true, min_version: minVersion })
-      .then((answer) => answerView(asked.utterance, answer, (domain) => judge(asked, answer, domain)), problem);
-    if (mine === latest) fill(result, view);
+    let view, answer;
+    if (domains?.length === 0) view = noDomainsYet();
+    else if (!asked.utterance.trim()) view = note("Type an utterance to see which domain gets it, how surely, and why.");
+    else {
+      try {
+        answer = await call("POST", "classify", { ...asked, top_k: 5, explain: true, ...more });
+        view = answerView(asked, answer, (domain) => judge(asked, answer, domain));
+      } catch (error) {
+        view = problem(error);
+      }
+    }
+    if (mine !== latest) return;
+    shown = answer;
+    redraw(result, view);
   }
 
   async function judge(asked, answer, domain) {
-    const learn = domain !== answer.domain;
+    const [request, learn, before] = [JSON.stringify(asked), domain !== answer.domain, latest];
+    if (!learn && verdicts.get(request) === domain) {
+      return fill(outcome, h("p", { class: "done" }, "Counted as right. Pressing again counts no more."));
+    }
     result.inert = true;
     try {
       const { job } = await call("POST", "feedback", { ...asked, domain, predicted: answer.domain, learn });
-      if (job) {
-        const ended = requireSuccess(await follow(job, outcome, "Learning"));
-        await classify(ended.model_version);
+      const ended = job && (await follow(job, outcome, "Learning"));
+      if (ended && ended.status !== "succeeded") fill(outcome, await failureView(ended));
+      else {
+        verdicts.set(request, domain);
+        if (ended) await Promise.all([checkService(), classify(before === latest ? asked : onScreen(), { min_version: ended.model_version })]);
+        fill(outcome, h("p", { class: "done" }, learn ? `Learnt as an example of ${domain ?? "what is out of scope"}.` : "Counted as right."));
       }
-      const text = learn ? `Learnt as an example of ${domain ?? "what is out of scope"}.` : "Counted as right.";
-      fill(outcome, h("p", { class: "done" }, text));
     } catch (error) {
       fill(outcome, problem(error));
     }
     result.inert = false;
-    outcome.focus();
+    if (!outcome.isConnected) notify(`Feedback on “${asked.utterance}”`, outcome);
+    else if (document.activeElement === document.body) outcome.focus();
   }
 
-  function submit(event) {
-    event.preventDefault();
-    query.utterance = input.value;
-    fill(outcome);
-    classify();
+  /** An answer stays as it is, unless it names a domain that is gone. */
+  async function refresh() {
+    domains = await listDomains({ optional: true }).catch((error) => {
+      if (error.status !== 403) throw error;
+      return null;
+    });
+    picker.offer(domains);
+    fill(names, (domains ?? []).map(({ name }) => h("option", { value: name })));
+    const exists = ({ domain }) => !domains || domains.some(({ name }) => name === domain);
+    if (!shown?.candidates.length || !shown.candidates.every(exists)) await classify(onScreen());
   }
 
-  classify();
-  return h("div", { class: "stack" },
+  await refresh();
+  const page = h("div", { class: "stack" },
     heading("Try an utterance"),
-    h("form", { class: "ask", onsubmit: submit }, input, h("button", { class: "primary" }, "Classify")),
+    h("form", { class: "ask", onsubmit: (event) => { event.preventDefault(); ask(); } },
+      input, h("button", { class: "primary" }, "Classify")),
     h("div", { class: "columns" },
       h("div", { class: "stack" }, outcome, result),
-      h("section", { class: "card stack" },
-        h("h2", {}, "Enabled domains"),
-        domains ? picker(domains, query, () => classify()) : note("Listing the domains needs the admin key."))),
-    h("datalist", { id: "domain-names" }, (domains ?? []).map(({ name }) => h("option", { value: name }))));
-}
-
-function welcome(domains) {
-  if (domains?.length !== 0) return note("Type an utterance to see which domain gets it, how surely, and why.");
-  return note("There are no domains yet. ", h("a", { href: "#domains/new" }, "Add one"), " or ",
-    h("a", { href: "#domains/upload" }, "import a file"), ".");
-}
-
-function picker(domains, query, changed) {
-  const names = domains.filter(({ availability }) => availability !== "never").map(({ name }) => name).sort();
-  for (const name of query.enabled) if (!names.includes(name)) query.enabled.delete(name);
-  const search = h("input", { type: "search", "aria-label": "Find a domain", placeholder: "Find a domain", oninput: draw });
-  const choices = h("div", { class: "choices" });
-
-  const tick = (label, checked, set) =>
-    h("label", { class: "tick" },
-      h("input", { type: "checkbox", checked, onchange: ({ target }) => { set(target.checked); changed(); } }),
-      h("span", { dir: "auto" }, label));
-
-  const choice = (name) =>
-    tick(name, query.enabled.has(name), (on) => (on ? query.enabled.add(name) : query.enabled.delete(name)));
-
-  function draw() {
-    const wanted = search.value.trim().toLowerCase();
-    const others = names.filter((name) => !query.enabled.has(name) && name.toLowerCase().includes(wanted));
-    fill(choices, [...query.enabled, ...others.slice(0, CHOICES_SHOWN)].map(choice),
-      others.length > CHOICES_SHOWN && note(`Search to reach ${count(others.length - CHOICES_SHOWN, "other")}.`));
-  }
-
-  function clear() {
-    query.enabled.clear();
-    draw();
-    changed();
-  }
-
-  draw();
-  return [
-    note("A user's enabled domains are preferred."),
-    search,
-    choices,
-    h("div", { class: "row spread" },
-      tick("Answer only these", query.restrict, (on) => { query.restrict = on; }),
-      button("Clear", clear, { class: "small" })),
-  ];
+      h("section", { class: "card stack" }, h("h2", {}, "Enabled domains"), picker.element)),
+    names);
+  return Object.assign(page, { refresh });
 }

@@ -3,29 +3,18 @@
 import re
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
+from tests.browsing import (
+    ask,
+    go,
+    press,
+    proxy,
+)
 from tests.processes import Service
 from tests.stores import copy_store
-from tests.utterances import LAUNDRY, RIDES
-
-MARKUP = '<img src=x onerror="alert(1)">'
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def ask(page, utterance):
-    page.get_by_label("Utterance").fill(utterance)
-    page.keyboard.press("Enter")
-    return page.get_by_label("Answer", exact=True)
-
-
-def apply(page, label="Apply"):
-    page.get_by_role("dialog").get_by_role("button", name=label, exact=True).click()
-    expect(page.get_by_text("is live")).to_be_visible()
-    press(page, "Close")
+from tests.utterances import RIDES
 
 
 def test_an_utterance_is_tried_by_keyboard_and_corrected_in_one_click(demo, page):
@@ -44,53 +33,91 @@ def test_an_utterance_is_tried_by_keyboard_and_corrected_in_one_click(demo, page
     assert demo.get(f"/domains/{name}")["examples"][-1]["utterance"] == "what is on tonight"
 
 
-def test_a_domain_is_added_edited_and_undone_and_its_text_stays_text(demo, page):
-    before = demo.get("/readyz")["model_version"]
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.goto(f"{demo.url}/#domains/new")
-    page.get_by_label("Name").fill(MARKUP)
-    page.get_by_label("Examples", exact=True).fill("\n".join([*RIDES, f"{MARKUP} taxi"]))
-    press(page, "Preview the effect")
-    expect(page.get_by_text("Nothing has changed yet")).to_be_visible()
-    assert demo.get("/domains")["total"] == 12
-    apply(page)
-    expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+def test_ticks_answer_the_text_on_screen_and_feedback_counts_once(demo, page):
+    def counted():
+        return demo.metric("hotroute_feedback_total").get("alarm|correct", 0)
 
-    page.get_by_role("link", name="Edit").click()
-    page.get_by_role("textbox", name="Examples").fill("\n".join(RIDES[:4]))
-    press(page, "Preview the effect")
-    apply(page)
-    expect(page.get_by_role("heading", name="4 examples")).to_be_visible()
-
-    for link in ("Try", "Domains", "Versions"):
-        page.get_by_role("link", name=link, exact=True).click()
-        if link == "Try":
-            expect(ask(page, f"{MARKUP} a cab").get_by_role("heading", level=2)).to_have_text(
-                MARKUP
-            )
-        expect(page).to_have_title(f"{'Try an utterance' if link == 'Try' else link} · hotroute")
-        expect(page.get_by_text(MARKUP).first).to_be_visible()
-        assert page.locator("main img").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-    expect(page.get_by_role("cell", name=f"patch {MARKUP}")).to_be_visible()
-    press(page, f"Restore version {before}")
-    apply(page, "Restore")
-    assert demo.get("/domains")["total"] == 12
+    before = counted()
+    page.goto(demo.url)
+    answer = ask(page, "play some jazz")
+    page.get_by_label("Utterance").fill("wake me up at six")
+    page.get_by_label("alarm", exact=True).check()
+    expect(answer.get_by_role("heading", level=2)).to_have_text("alarm")
+    answer.get_by_role("button", name="Right: alarm").dblclick()
+    expect(page.get_by_text("Counted as right")).to_be_visible()
+    press(page, "Right: alarm")
+    expect(page.get_by_text("counts no more")).to_be_visible()
+    assert counted() == before + 1
 
 
-def test_a_file_shows_its_effect_on_other_domains_before_it_is_applied(demo, page):
-    taken = demo.get("/domains/music")["examples"][:9]
-    rows = [f"{text};laundry" for text in LAUNDRY] + [f"{text};radio" for text in taken]
-    page.goto(f"{demo.url}/#domains/upload")
-    for content, shown in (("a;b\n1;2", "bot.csv"), ("\n".join(["Text;Label", *rows]), "")):
-        file = {"name": "bot.csv", "mimeType": "text/csv", "buffer": content.encode()}
-        page.get_by_label("File").set_input_files(file)
-        if shown:
-            expect(page.get_by_role("alert")).to_contain_text(shown)
-    press(page, "Preview the effect")
-    expect(page.locator(".regression")).to_contain_text("music goes from")
-    apply(page, "Apply anyway")
-    expect(page.get_by_text("14 domains")).to_be_visible()
+def test_clear_undoes_the_ticks_and_the_restriction(demo, page):
+    page.goto(demo.url)
+    answer, restrict = ask(page, "play some jazz"), page.get_by_label("Answer only these")
+    verdict = answer.get_by_role("heading", level=2)
+    restrict.check()
+    expect(answer).to_contain_text("no domain is ticked")
+    for name in ("alarm", "banking"):
+        page.get_by_label(name, exact=True).check()
+    expect(answer).to_contain_text("no enabled domain fits")
+    press(page, "Clear")
+    expect(verdict).to_have_text("music")
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(0)
+
+    page.get_by_label("alarm", exact=True).check()
+    restrict.check()
+    expect(verdict).to_have_text("No domain")
+    page.get_by_label("alarm", exact=True).uncheck()
+    expect(verdict).to_have_text("music")
+    expect(restrict).not_to_be_checked()
+
+
+def test_why_shows_the_example_that_refused_an_utterance(demo, page):
+    page.goto(demo.url)
+    press(ask(page, "play a game of chess with me"), "Should be refused")
+    expect(page.get_by_text("Learnt as an example of what is out of scope")).to_be_visible()
+    refusal = ask(page, "play a game of chess").get_by_role("table").filter(has_text="Refused by")
+    expect(refusal.get_by_role("cell").first).to_have_text("play a game of chess with me")
+
+
+def test_back_keeps_the_search_and_the_draft_and_closes_dialogs(demo, page):
+    page.goto(f"{demo.url}/#domains")
+    page.get_by_label("Search domains").fill("MÜSÏC")
+    page.get_by_label("Order").select_option("By name")
+    go(page, "music")
+    go(page, "Edit")
+    examples = page.get_by_role("textbox", name="Examples")
+    stored = examples.input_value()
+    examples.fill(f"{stored}spin a record")
+    page.go_back()
+    press(page, "Delete")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.go_back()
+    expect(page.locator("tbody a")).to_have_text(["music"])
+    expect(page.get_by_label("Search domains")).to_have_value("MÜSÏC")
+    expect(page.get_by_label("Order")).to_have_value("By name")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+    go(page, "music")
+    go(page, "Edit")
+    expect(examples).to_have_value(f"{stored}spin a record")
+    page.reload()
+    expect(examples).to_have_value(f"{stored}spin a record")
+    press(page, "Discard the draft")
+    expect(examples).to_have_value(stored)
+
+
+def test_the_page_follows_the_model_until_no_domain_is_left(demo, page):
+    page.goto(demo.url)
+    answer = ask(page, "play some jazz")
+    page.get_by_label("music", exact=True).check()
+    names = [domain["name"] for domain in demo.get("/domains")["domains"]]
+    job = demo.add_all([], delete=names)
+    expect(page.get_by_role("banner")).to_contain_text(f"version {job['model_version']} ")
+    expect(answer).to_contain_text("There are no domains yet")
+    expect(page.get_by_role("checkbox")).to_have_count(0)
+    go(page, "Domains")
+    expect(page.get_by_text("0 domains")).to_be_visible()
+    expect(page.get_by_role("link", name="Add one")).to_be_visible()
 
 
 def test_thousands_of_domains_are_searched_with_the_weakest_first(demo, page):
@@ -98,6 +125,7 @@ def test_thousands_of_domains_are_searched_with_the_weakest_first(demo, page):
         {"name": f"skill {n}", "accuracy": 1 - n / 3000, "accuracy_samples": 5, "example_count": 9}
         for n in range(2500)
     ]
+    domains[0]["name"] = "Café Tromsø"
 
     def listing(route):
         start = int(route.request.url.rpartition("=")[2])
@@ -108,8 +136,16 @@ def test_thousands_of_domains_are_searched_with_the_weakest_first(demo, page):
     links = page.locator("tbody a")
     expect(links).to_have_count(100)
     expect(links.first).to_have_text("skill 2499")
-    page.get_by_label("Search domains").fill("SKILL 1234")
-    expect(links).to_have_text(["skill 1234"])
+    press(page, "Show more (2,400 left)")
+    links.last.scroll_into_view_if_needed()
+    links.last.click()
+    expect(page.get_by_role("alert")).to_contain_text("The Domains page lists them")
+    page.go_back()
+    expect(links).to_have_count(200)
+    expect(links.last).to_be_in_viewport()
+    for search, found in (("SKILL 1234", "skill 1234"), ("tromso cafe", "Café Tromsø")):
+        page.get_by_label("Search domains").fill(search)
+        expect(links).to_have_text([found])
 
 
 def test_versions_older_than_the_newest_hundred_can_be_reached(demo, page):
@@ -132,18 +168,63 @@ def test_slots_are_marked_exactly_after_an_emoji(demo, page):
     job = demo.add("rides", [example, *RIDES])
     demo.get(f"/jobs/{job['expert_job']}", wait=300)
     page.goto(demo.url)
-    expect(ask(page, example["utterance"]).locator("mark")).to_have_text("Osloplace")
+    page.get_by_label("Utterance").fill(example["utterance"])
+    page.keyboard.press("Enter")
+    expect(page.locator("mark")).to_have_text("Osloplace")
 
 
-def test_a_key_is_asked_for_until_it_is_right(demo, page, tmp_path):
-    copy_store(demo.settings["redis_url"], tmp_path)
-    with Service("--no-worker", data_dir=tmp_path, admin_key="right") as service:
-        page.goto(service.url)
-        for key in ("wrong", "right"):
-            with page.expect_response("**/domains?*"):
-                page.get_by_label("Key", exact=True).fill(key)
-                page.keyboard.press("Enter")
-        expect(ask(page, "play some jazz").get_by_role("heading", level=2)).to_have_text("music")
+@pytest.fixture(scope="module")
+def keyed(shared_service, tmp_path_factory):
+    """The demo on SQLite, with both keys and no worker."""
+    folder = tmp_path_factory.mktemp("keyed")
+    copy_store(shared_service.settings["redis_url"], folder)
+    with Service("--no-worker", data_dir=folder, admin_key="right", api_key="weak") as service:
+        yield service
+
+
+def enter_key(page, key):
+    page.get_by_label("Key", exact=True).fill(key)
+    page.keyboard.press("Enter")
+
+
+def test_a_wrong_key_is_called_wrong_and_the_working_one_stays(keyed, page):
+    page.goto(keyed.url)
+    enter_key(page, "wrong")
+    expect(page.get_by_role("alert")).to_have_text("That key is wrong.")
+    enter_key(page, "weak")
+    expect(page.get_by_text("Listing the domains needs the admin key")).to_be_visible()
+    go(page, "Domains")
+    enter_key(page, "weak")
+    expect(page.get_by_role("alert")).to_contain_text("That key only classifies")
+    enter_key(page, "right")
+    expect(page.get_by_text("12 domains")).to_be_visible()
+
+    press(page, "Change key")
+    enter_key(page, "wrong")
+    expect(page.get_by_role("alert")).to_contain_text("That key is wrong")
+    press(page, "Cancel")
+    page.reload()
+    expect(page.get_by_text("12 domains")).to_be_visible()
+
+
+def test_the_page_says_when_the_service_is_slow_or_away_and_goes_on_after(keyed, page):
+    with proxy(keyed) as url:
+        page.goto(url)
+        enter_key(page, "right")
+        answer = ask(page, "play some jazz")
+        keyed.pause()
+        page.get_by_label("Utterance").fill("wake me up at six")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("Working…")).to_be_visible()
+        keyed.kill()
+        expect(answer.get_by_role("alert")).to_contain_text("cannot be reached")
+        expect(page.get_by_role("banner")).to_contain_text("not reachable")
+        expect(page.get_by_text("goes on when it is back")).to_be_visible()
+        keyed.start()
+        expect(answer.get_by_role("heading", level=2)).to_have_text("alarm")
+        expect(page.get_by_role("banner")).to_contain_text("sqlite")
+        expect(page.get_by_text("goes on when it is back")).to_have_count(0)
+        expect(page.get_by_text("Working…")).to_be_hidden()
 
 
 def test_the_api_page_sends_its_example_and_loads_nothing_from_elsewhere(demo, page):

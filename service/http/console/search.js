@@ -1,0 +1,17 @@
+// Finding text whatever its case and accents.
+
+// Unicode does not take these apart into a letter and a mark.
+const PLAIN = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", ς: "σ" };
+const UNUSUAL = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
+
+const fold = (text) =>
+  text.normalize("NFKD").toLowerCase().replace(/\p{Mn}/gu, "").replace(UNUSUAL, (letter) => PLAIN[letter]);
+
+/** A test of whether a text holds every word of the search. */
+export function matcher(search) {
+  const words = fold(search).split(/\s+/).filter(Boolean);
+  return (text) => {
+    const folded = words.length ? fold(text) : "";
+    return words.every((word) => folded.includes(word));
+  };
+}

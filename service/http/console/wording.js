@@ -1,0 +1,22 @@
+// The service words its remedies for programs and commands. These are the same remedies on the page.
+
+const REMEDIES = [
+  [/, or replace it with PUT .*/, ", or edit that domain."],
+  [/ GET \/domains lists them\./, " The Domains page lists them."],
+  [/ Send null for out of scope\./, " Choose one from the list, or add it first."],
+  [/tell them apart by enabled_domains/, "tell them apart by which of them each user has enabled"],
+  [/with --text-column and --label-column/, "under Options, as Text column and Label column"],
+  [/use --append \("merge": "append"\)/, "choose “Add to their examples”"],
+  [/ An import \("merge": "update"\) keeps learnt examples\./, ""],
+  [/Set its availability to "never"/, "Edit it, and set Availability to never"],
+];
+
+export const inPageWords = (message) =>
+  REMEDIES.reduce((text, [remedy, onPage]) => text.replace(remedy, onPage), message);
+
+/** A message quotes a long name by its start. This puts back each that only one of `names` fits. */
+export const withWholeNames = (message, names) =>
+  message.replace(/(['"])(.{60})…\1/gu, (quoted, quote, start) => {
+    const fitting = names.filter((name) => name.startsWith(start));
+    return fitting.length === 1 ? `${quote}${fitting[0]}${quote}` : quoted;
+  });

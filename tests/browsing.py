@@ -1,0 +1,98 @@
+"""What the browser tests share: steps on the console's pages, and a proxy in front of a service."""
+
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+from playwright.sync_api import expect
+
+MARKUP = '<img src=x onerror="alert(1)">'
+PHONE = {"width": 360, "height": 740}
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def go(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def ask(page, utterance):
+    """The answer, once it is this utterance's."""
+    page.get_by_label("Utterance").fill(utterance)
+    page.keyboard.press("Enter")
+    answer = page.get_by_label("Answer", exact=True)
+    expect(answer.locator(".utterance")).to_contain_text(utterance)
+    return answer
+
+
+def apply(page, label="Apply"):
+    dialog = page.get_by_role("dialog")
+    press(dialog, label)
+    expect(dialog.get_by_text("is live")).to_be_visible()
+    press(dialog, "Close")
+
+
+def tab_to(page, target):
+    """Moves the focus there with the Tab key alone."""
+    expect(target).to_be_visible()
+    for _ in range(100):
+        if target.evaluate("element => element === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab does not reach {target}")
+
+
+def assert_fits_and_stays_text(page):
+    """Nothing is wider than the window or its dialog, and `MARKUP` made no element."""
+    too_wide = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+    assert page.locator("html, dialog, dialog > div").evaluate_all(too_wide) == 0
+    assert page.locator("img[onerror]").count() == 0
+
+
+@contextmanager
+def proxy(service, prefix="/tools/router/"):
+    """The address under which it serves the service. A request outside the prefix is a failure."""
+    outside = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def forward(self):
+            if not self.path.startswith(prefix):
+                outside.append(self.path)
+                return self.send_error(404)
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            try:
+                path, headers = self.path.removeprefix(prefix), self.headers.items()
+                reply = upstream.request(self.command, f"/{path}", content=body, headers=headers)
+            except httpx.TransportError:
+                return self.send_error(502)
+            self.send_response(reply.status_code)
+            for header in reply.headers.items():
+                self.send_header(*header)
+            self.end_headers()
+            return self.wfile.write(reply.content)
+
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
+
+        def handle(self):
+            with suppress(ConnectionError):  # The page was closed.
+                super().handle()
+
+        def log_message(self, *_):
+            pass
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 64
+
+    with (
+        httpx.Client(base_url=service.url, timeout=60, trust_env=False) as upstream,
+        Server(("127.0.0.1", 0), Handler) as server,
+    ):
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{prefix}"
+        finally:
+            server.shutdown()
+    assert not outside
