@@ -29,6 +29,7 @@ from hotroute.service.serving.replica import Replica
 from hotroute.service.settings import Settings
 from hotroute.service.startup import Startup
 from hotroute.service.store import open_store
+from hotroute.service.traffic.metrics import TrafficMetrics
 
 _DRAIN_SECONDS = 20
 _KEEP_ALIVE_SECONDS = 75  # Longer than load balancers keep theirs, so that they close first.
@@ -48,9 +49,13 @@ def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
         replica = Replica(settings, runtime, store)
         jobs = Jobs(store, settings.max_queued_jobs, settings.max_queued_bytes)
         submitter, job_metrics = Submitter(jobs, _policy(settings), replica), JobMetrics(jobs)
-        replica.metrics.registry.register(job_metrics)
         startup = Startup(replica, submitter, store, say, threading.Event())
-        threading.Thread(target=job_metrics.watch, args=(startup.stop,), daemon=True).start()
+        traffic_metrics = TrafficMetrics(
+            replica.recorder, settings.accuracy_days, lambda: replica.follower.live.state.domains
+        )
+        for metrics in (job_metrics, traffic_metrics):
+            replica.metrics.registry.register(metrics)
+            threading.Thread(target=metrics.watch, args=(startup.stop,), daemon=True).start()
         config = uvicorn.Config(
             create_app(replica, submitter, store, access),
             lifespan="off",

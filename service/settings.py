@@ -1,14 +1,25 @@
 """What a process is told by flags and by `HOTROUTE_` environment variables."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    TypeAdapter,
+    model_validator,
+)
 
 from hotroute.model.devices import DeviceChoice, PrecisionChoice
 from hotroute.model.limits import Limits
 from hotroute.model.routing.recipe import RecipeName
+
+_DEMO_DAYS = 7
 
 
 class Settings(Limits):
@@ -30,6 +41,12 @@ class Settings(Limits):
     no_auth: bool = False
     keep_versions: PositiveInt = 1_000
     keep_version_days: PositiveFloat = 30
+    traffic_days: float = Field(0, ge=0, le=3_650)
+    no_traffic_masking: bool = False
+    review_after: NonNegativeInt = 200
+    accuracy_days: float = Field(14, gt=0, le=90)
+    max_traffic_bytes: PositiveInt = 64 << 20
+    max_traffic_items: PositiveInt = 10_000
     max_batch_items: PositiveInt = 1_000
     max_classify_bytes: PositiveInt = 4 << 20
     max_register_bytes: PositiveInt = 64 << 20
@@ -40,6 +57,12 @@ class Settings(Limits):
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
     ] = "info"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _log_the_demo(cls, given: dict[str, Any]) -> dict[str, Any]:
+        is_demo = given.get("demo") and TypeAdapter(bool).validate_python(given["demo"])
+        return {"traffic_days": _DEMO_DAYS, **given} if is_demo else given
 
     def store_location(self) -> tuple[str | None, Path]:
         """The arguments of `open_store`."""

@@ -5,6 +5,7 @@ import signal
 import threading
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import torch
 
@@ -19,6 +20,7 @@ from hotroute.model.schema import Domain
 from hotroute.service.errors import NewerFormat, StoreError
 from hotroute.service.history.log import History
 from hotroute.service.jobs.handler import JobContext, run_job
+from hotroute.service.jobs.review import tend_traffic
 from hotroute.service.jobs.runner import Retention, run_worker
 from hotroute.service.jobs.supervisor import exit_with_parent
 from hotroute.service.jobs.task import Handler, Lane
@@ -53,7 +55,8 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
             return lambda task: run_job(task, contexts[lane])
 
         log.info("The worker is ready", extra={"device": runtime.device, "store": store.kind})
-        run_worker(store, handler_for, runtime.device, stop, retention)
+        tend = partial(tend_traffic, store, settings)
+        run_worker(store, handler_for, runtime.device, stop, retention, after_clean_up=tend)
 
 
 def _warm_up(context: JobContext, store: Store, settings: Settings) -> Encoder | None:

@@ -39,6 +39,10 @@ class Names(Strict):
     overlaps: EnabledDomains = []
 
 
+class Count(Strict):
+    limit: Annotated[int, Field(ge=1)]
+
+
 def validate(model: type[M], given: object, what: str = "") -> M:
     """What only the first release's `Router` accepted is still accepted, with a warning."""
     fields = _plain(given)

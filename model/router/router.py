@@ -17,6 +17,8 @@ from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.pipeline import answer_all
+from hotroute.model.review.result import Review
+from hotroute.model.review.review import MOST_MESSAGES, review
 from hotroute.model.router import arguments, file
 from hotroute.model.router.arguments import Names, Options, many, validate
 from hotroute.model.routing.confidence import REFUSAL_RATE
@@ -147,6 +149,20 @@ class Router:
             own = validate(Query, {"utterance": text}, f"utterances[{i}]" if len(texts) > 1 else "")
             queries.append(common.replaced(utterance=own.utterance))
         return [r.answer for r in answer_all(self._state, queries, self._options.refusal_rate)]
+
+    def review(self, messages: Examples, *, limit: int = 100) -> Review:
+        """Which of these messages to label next, and the groups of them that no domain covers.
+
+        A message is an utterance, or `{"utterance", "enabled_domains", "restrict"}`.
+        """
+        given = many(messages, "messages")
+        if len(given) > MOST_MESSAGES:
+            raise InputError(f"A review reads {MOST_MESSAGES:,} messages at most. Give fewer.")
+        bodies = (each if isinstance(each, Mapping) else {"utterance": each} for each in given)
+        queries = [validate(Query, body, f"messages[{i}]") for i, body in enumerate(bodies)]
+        most = validate(arguments.Count, {"limit": limit}).limit
+        found, _ = review(self._state, queries, self._options.refusal_rate)
+        return replace(found, items=found.items[:most])
 
     def save(self, path: PathLike) -> None:
         """Write one file, whole or not at all. It holds the examples as text."""

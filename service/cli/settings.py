@@ -43,6 +43,13 @@ _SERVE = (
     flag("port", int, "0 takes a free one.", show_default="8000"),
     flag("no_worker", bool, "Leave jobs to a `hotroute worker` elsewhere."),
     flag("no_auth", bool, "Without a key, still take requests from anywhere."),
+    flag(
+        "traffic_days",
+        float,
+        "Keep classified utterances this long, for review.",
+        show_default="0, or 7 with --demo",
+    ),
+    flag("no_traffic_masking", bool, "Keep emails and long numbers in the traffic log."),
     _REFUSAL_RATE,
     *_WORKER,
 )

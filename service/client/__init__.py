@@ -3,15 +3,19 @@
 from hotroute.service.client.clients import AsyncClient, Client
 from hotroute.service.client.errors import ClientError, JobFailed, Refused, Unreachable
 from hotroute.service.client.replies import (
+    Accuracy,
     Answer,
     DomainDetail,
     DomainSummary,
     Feedback,
     Job,
+    Message,
+    Review,
     Version,
 )
 
 __all__ = [
+    "Accuracy",
     "Answer",
     "AsyncClient",
     "Client",
@@ -21,7 +25,9 @@ __all__ = [
     "Feedback",
     "Job",
     "JobFailed",
+    "Message",
     "Refused",
+    "Review",
     "Unreachable",
     "Version",
 ]

@@ -4,6 +4,7 @@ import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -12,15 +13,21 @@ import httpx
 from hotroute.model.schema import Availability
 from hotroute.service.client.errors import JobFailed, Refused, Unreachable
 from hotroute.service.client.replies import (
+    Accuracy,
     Answer,
     Answers,
     DomainDetail,
     Domains,
     DomainSummary,
+    Erased,
     Feedback,
     Job,
     Jobs,
+    Message,
     Reply,
+    Review,
+    Traffic,
+    Uploaded,
     Version,
     Versions,
 )
@@ -51,20 +58,20 @@ class Operations(ABC):
         top_k: int = 3,
         explain: bool = False,
         min_version: int | None = None,
+        log: bool = True,
     ) -> Answer:
-        """Routes one utterance."""
+        """Routes one utterance. `log=False` keeps it out of the traffic log."""
         body = _without_none(
             restrict=restrict, top_k=top_k, explain=explain, min_version=min_version
         )
         body |= {"utterance": utterance, "enabled_domains": _as_list(enabled_domains)}
+        body |= {} if log else {"log": False}
         return await self._call(Answer, "POST", "/classify", body)
 
     async def classify_batch(self, items: Iterable[str | Mapping[str, Any]]) -> list[Answer]:
         """Routes up to 1,000 utterances, or bodies of `/classify`, under one version."""
-        bodies = [
-            {"utterance": i} if isinstance(i, str) else dict(i) for i in _as_list(items) or ()
-        ]
-        return (await self._call(Answers, "POST", "/classify/batch", {"items": bodies})).results
+        body = {"items": _bodies(items)}
+        return (await self._call(Answers, "POST", "/classify/batch", body)).results
 
     async def feedback(
         self, /, utterance: str, domain: str | None, *, learn: bool = False, **fields: object
@@ -72,6 +79,46 @@ class Operations(ABC):
         """Reports the right answer; None is out of scope. `fields` are those of `/feedback`."""
         body = {"utterance": utterance, "domain": domain, "learn": learn, **fields}
         return await self._call(Feedback, "POST", "/feedback", body)
+
+    async def add_traffic(self, items: Iterable[str | Mapping[str, Any]]) -> int:
+        """Logs up to 10,000 utterances, or items of `POST /traffic`, and returns how many."""
+        return (await self._call(Uploaded, "POST", "/traffic", {"items": _bodies(items)})).added
+
+    async def traffic(
+        self,
+        *,
+        status: str | None = None,
+        domain: str | None = None,
+        since: datetime | str | None = None,
+        limit: int | None = 100,
+    ) -> list[Message]:
+        """Logged messages, newest first. With `limit=None`, all of them."""
+        start = since.astimezone().isoformat() if isinstance(since, datetime) else since
+        wanted = {"status": status, "domain": domain, "since": start}
+        found: list[Message] = []
+        before = None
+        while size := _PAGE if limit is None else min(_PAGE, limit - len(found)):
+            page = await self._call(Traffic, "GET", "/traffic", limit=size, before=before, **wanted)
+            found += page.items
+            if (before := page.next) is None:
+                break
+        return found
+
+    async def erase_traffic(self, *, containing: str | None = None) -> int:
+        """Erases all logged messages, or those that hold a text, and returns how many."""
+        return (await self._call(Erased, "DELETE", "/traffic", containing=containing)).erased
+
+    async def start_review(self, *, wait: bool = True) -> Job:
+        """Reads the traffic with the live model."""
+        return await self._write("POST", "/review", None, wait)
+
+    async def review(self, *, limit: int = 100) -> Review:
+        """The last review's queue and groups, less what has been labelled since."""
+        return await self._call(Review, "GET", "/review", limit=limit)
+
+    async def accuracy(self) -> Accuracy:
+        """The share of right answers among labelled messages that were drawn at random."""
+        return await self._call(Accuracy, "GET", "/accuracy")
 
     async def domains(self) -> list[DomainSummary]:
         """Every domain, all of one version."""
@@ -242,6 +289,10 @@ def _as_list(items: Iterable[T] | None) -> list[T] | None:
     if isinstance(items, str):
         raise TypeError("expected a list of strings, not one string")
     return None if items is None else list(items)
+
+
+def _bodies(items: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [{"utterance": i} if isinstance(i, str) else dict(i) for i in _as_list(items) or ()]
 
 
 def _path(resource: str, name: str) -> str:

@@ -132,3 +132,80 @@ class Jobs(Reply):
 
 class Versions(Reply):
     versions: list[Version]
+
+
+class Message(Reply):
+    """A logged utterance, with the answer that it got."""
+
+    created_at: str
+    utterance: str
+    domain: str | None
+    confidence: float
+    status: Literal["matched", "ambiguous", "out_of_scope"]
+    model_version: int
+    enabled_domains: list[str] = []
+    restrict: bool = False
+
+
+class Traffic(Reply):
+    items: list[Message]
+    next: int | None
+    kept: int
+
+
+class Uploaded(Reply):
+    added: int
+
+
+class Erased(Reply):
+    erased: int
+
+
+class ReviewItem(Reply):
+    utterance: str
+    count: int
+    reason: str
+    domain: str | None
+    confidence: float
+    similar: list[str]
+    candidates: list[Candidate]
+    enabled_domains: list[str]
+    restrict: bool
+
+
+class ReviewGroup(Reply):
+    size: int
+    words: list[str]
+    nearest_domain: str | None
+    utterances: list[str]
+
+
+class Review(Reply):
+    items: list[ReviewItem]
+    groups: list[ReviewGroup]
+    created_at: str | None
+    """None before the first review."""
+    model_version: int | None
+    messages: int
+    job: Job | None
+    traffic_days: float
+
+
+class Share(Reply):
+    accuracy: float | None
+    samples: int
+    interval: tuple[float, float] | None
+
+
+class DomainAccuracy(Share):
+    name: str
+
+
+class DailyAccuracy(Share):
+    date: str
+
+
+class Accuracy(Share):
+    days: float
+    domains: list[DomainAccuracy]
+    history: list[DailyAccuracy]

@@ -26,13 +26,28 @@ from hotroute.service.http.routes import (
     health,
     jobs,
     rasa,
+    review,
+    traffic,
     versions,
 )
 from hotroute.service.http.submit import Submitter
 from hotroute.service.serving.replica import Replica
 from hotroute.service.store import Store
 
-_ROUTES = (classify, rasa, changes, domains, jobs, versions, feedback, files, health, console)
+_ROUTES = (
+    classify,
+    rasa,
+    changes,
+    domains,
+    jobs,
+    versions,
+    feedback,
+    traffic,
+    review,
+    files,
+    health,
+    console,
+)
 _FAILURES = (ServiceError, InputError, HTTPException, RequestValidationError, Exception)
 
 
@@ -50,4 +65,6 @@ def create_app(replica: Replica, submitter: Submitter, store: Store, access: Acc
     for routes in _ROUTES:
         app.include_router(routes.router)
     vars(app)["openapi"] = partial(document, app)
-    return Gateway(app, replica, access, submitter=submitter, store=store)
+    return Gateway(
+        app, replica, access, submitter=submitter, store=store, recorder=replica.recorder
+    )

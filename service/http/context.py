@@ -12,6 +12,7 @@ from hotroute.service.http.submit import Submitter
 from hotroute.service.serving.replica import Replica
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
+from hotroute.service.traffic.recorder import Recorder
 
 SCOPE_KEY = "hotroute"
 
@@ -40,3 +41,4 @@ ContextDep = Annotated[RequestContext, _from_scope("context")]
 ReplicaDep = Annotated[Replica, _from_scope("replica")]
 SubmitterDep = Annotated[Submitter, _from_scope("submitter")]
 StoreDep = Annotated[Store, _from_scope("store")]
+RecorderDep = Annotated[Recorder, _from_scope("recorder")]

@@ -1,16 +1,20 @@
 """The bodies and query strings that the routes take."""
 
 from collections import Counter
+from datetime import datetime
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from hotroute.model import schema
 from hotroute.model.fields import (
+    EnabledDomains,
     Metadata,
     Name,
     Names,
     Strict,
     Text,
+    Utterance,
     at_most,
     excerpt,
 )
@@ -24,6 +28,7 @@ _EACH = Field(fail_fast=True)
 
 class Classification(Query):
     explain: bool = False
+    log: bool = Field(default=True, description="False keeps it out of the traffic log.")
     min_version: int | None = Field(
         default=None, ge=0, le=LARGEST_NUMBER, description="Wait briefly for this version."
     )
@@ -90,6 +95,19 @@ class OneFeedback(Feedback):
     learn: bool = Field(default=False, description="Keep the utterance as an example.")
 
 
+class LoggedMessage(Strict):
+    utterance: Utterance
+    enabled_domains: EnabledDomains = []
+    restrict: bool = False
+
+    def query(self) -> Query:
+        return Query.model_construct(**vars(self))
+
+
+class TrafficUpload(Strict):
+    items: Annotated[list[LoggedMessage], _EACH, at_most("max_traffic_items", "items")]
+
+
 class Parameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -116,3 +134,20 @@ class Recent(Parameters):
 class JobFilter(Recent):
     domain: str | None = None
     status: Status | None = None
+
+
+class TrafficFilter(Recent):
+    offset: int = Field(default=0, ge=0, le=LARGEST_NUMBER)
+    before: int = Field(
+        default=LARGEST_NUMBER,
+        ge=0,
+        le=LARGEST_NUMBER,
+        description="An earlier reply's `next`. Unlike an offset, new messages do not move it.",
+    )
+    status: schema.Status | None = None
+    domain: str | None = None
+    since: datetime | None = Field(default=None, description="In UTC, unless it has an offset.")
+
+
+class Erasure(Parameters):
+    containing: Annotated[Utterance, Field(max_length=1_000)] | None = None

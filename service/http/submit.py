@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -37,14 +38,23 @@ class Submitter:
         return self._replica.live().state
 
     async def reply(self, make: Callable[[], NewJob], waiting: Waiting) -> Response:
-        job = await self.submit(make, waiting)
+        return await self.reply_with(partial(self._store, make), waiting)
+
+    async def reply_with(self, store: Callable[[], Job], waiting: Waiting) -> Response:
+        """For a route that queues its job itself."""
+        job = await self._accept(store, waiting)
         status = 202 if waiting.wait is None else status_after_waiting(job)
         return json_reply(job, status, {"Location": f"/jobs/{job.id}"})
 
     async def submit(self, make: Callable[[], NewJob], waiting: Waiting) -> Job:
         """`make` runs off the event loop, since a large job takes a while to check and to write."""
-        follower = self._replica.follower
-        job = await run_in_threadpool(lambda: self.jobs.submit(make(), follower.wanted))
+        return await self._accept(partial(self._store, make), waiting)
+
+    def _store(self, make: Callable[[], NewJob]) -> Job:
+        return self.jobs.submit(make(), self._replica.follower.wanted)
+
+    async def _accept(self, store: Callable[[], Job], waiting: Waiting) -> Job:
+        job = await run_in_threadpool(store)
         log.info("Job accepted", extra={"job_id": job.id, "kind": job.kind})
         return await self.follow(job, waiting.wait or 0)
 

@@ -15,6 +15,7 @@ from hotroute.model.encoders.loading import Encoders
 from hotroute.model.pipeline import try_out
 from hotroute.model.state import State
 from hotroute.service.errors import Conflict
+from hotroute.service.jobs import review
 from hotroute.service.jobs.payloads import RestorePayload, later_job, read_change, read_payload
 from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.jobs.task import NewJob, Outcome, Task
@@ -71,6 +72,8 @@ def run_job(task: Task, context: JobContext) -> Outcome:
     """Requests see nothing of a job until its lane commits the outcome, in one atomic step."""
     if task.kind == "rebuild" and earlier_job_waits(task.store, task.id):
         return _postponed(task)
+    if task.kind == review.KIND:
+        return review.run_review(task, context.codec.decode(task.manifest.content))
     state, change = context.load(task)
     new, report = apply(state, change, context.encoders, task.progress)
     outcome = _outcome(task, change, report, context.codec)

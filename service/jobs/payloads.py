@@ -53,7 +53,7 @@ def write_job(kind: str, write: Write) -> NewJob:
         kind,
         "ordered",
         (*put, *patched, *write.delete),
-        _dump(write),
+        dump_payload(write),
         creates=() if write.replace or write.dry_run else put,
         changes=tuple(write.delete) if kind == "delete" else must_exist,
         frees_space=not (put or patched),
@@ -61,12 +61,12 @@ def write_job(kind: str, write: Write) -> NewJob:
 
 
 def restore_job(version: int) -> NewJob:
-    return NewJob("restore", "ordered", (), _dump(RestorePayload(version=version)))
+    return NewJob("restore", "ordered", (), dump_payload(RestorePayload(version=version)))
 
 
 def rebuild_job(rebuild: Rebuild) -> NewJob:
     once = "automatic rebuild" if rebuild.automatic else None
-    return NewJob("rebuild", "background", (), _dump(rebuild), once=once)
+    return NewJob("rebuild", "background", (), dump_payload(rebuild), once=once)
 
 
 def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
@@ -80,10 +80,10 @@ def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
             content, blobs = codec.encode(rebuilt)
             fields = {"rebuild": rebuild, "started_from": started_from, "content": vars(content)}
             kind, lane = ("rebuild_experts", "background") if needs_experts else ("install", lane)
-            payload = _dump(_InstallPayload.model_validate(fields))
+            payload = dump_payload(_InstallPayload.model_validate(fields))
             return NewJob(kind, lane, (), payload, keeps=tuple(sorted(content.blobs()))), blobs
         case kinds.TrainExperts(domains, findings):
-            payload = _dump(_ExpertsPayload(domains=domains, findings=findings))
+            payload = dump_payload(_ExpertsPayload(domains=domains, findings=findings))
             return NewJob("expert", "background", tuple(domains), payload), blobs
         case kinds.InstallExperts(domains, findings, encoder, trained):
             each = {n: encode_domain(d, ProbeScore(0)) for n, d in trained.domains.items()}
@@ -95,7 +95,7 @@ def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
                 entries={name: hashes(parts) for name, (parts, _) in each.items()},
                 notes={name: dict(note) for name, (_, note) in each.items()},
             )
-            job = NewJob("install_experts", lane, tuple(each), _dump(experts))
+            job = NewJob("install_experts", lane, tuple(each), dump_payload(experts))
             return replace(job, keeps=tuple(sorted(blob.hash for blob in blobs))), blobs
     raise TypeError(f"{type(change).__name__} is never a later job.")
 
@@ -134,5 +134,5 @@ def read_payload(model: type[P], task: Task) -> P:
         raise newer_job(f"the field {place[:200]!r}, or a value there") from None
 
 
-def _dump(payload: BaseModel) -> bytes:
+def dump_payload(payload: BaseModel) -> bytes:
     return to_json({"format": _FORMAT} | payload.model_dump(exclude_unset=True))

@@ -29,6 +29,7 @@ def run_worker(
     stop: threading.Event,
     retention: Retention | None = None,
     lease_seconds: float = 5.0,
+    after_clean_up: Callable[[], None] = lambda: None,
 ) -> None:
     """Run jobs until `stop` is set, then hand back those that are unfinished.
 
@@ -58,7 +59,8 @@ def run_worker(
         return thread
 
     threads = [start(f"{lane}-lane", partial(run_lane, lane)) for lane in LANES]
-    threads.append(start("clean-up", partial(_keep_clean, store, retention or Retention(), stop)))
+    keep_clean = partial(_keep_clean, store, retention or Retention(), stop, after_clean_up)
+    threads.append(start("clean-up", keep_clean))
     try:
         stop.wait()
     finally:
@@ -74,10 +76,13 @@ def run_worker(
         raise crashes[0]
 
 
-def _keep_clean(store: Store, retention: Retention, stop: threading.Event) -> None:
+def _keep_clean(
+    store: Store, retention: Retention, stop: threading.Event, afterwards: Callable[[], None]
+) -> None:
     while not stop.wait(retention.every_seconds):
         try:
             cleaned = clean_up(store, retention)
+            afterwards()
         except StoreError as error:
             log.warning("Clean-up is put off: %s", error)
             continue

@@ -19,11 +19,14 @@ from hotroute.service.serving.live import LiveVersion
 from hotroute.service.serving.metrics import Metrics
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
+from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.recorder import Recorder
 
 CATCH_UP_SECONDS = 3.0
 # A CPU gains nothing from larger batches. On a GPU, one thread tokenises while the other waits.
 _BATCH = {"cpu": 32, "cuda": 512}
 _GPU_THREADS = 2
+_LAST_FLUSH_SECONDS = 1.0
 
 
 class Replica:
@@ -33,6 +36,7 @@ class Replica:
         self.encoders = Encoders(runtime)
         self.follower = Follower(store, self.encoders, settings.refusal_rate)
         self.metrics = Metrics(self.follower, self.info, lambda: self._batcher.waiting)
+        self.recorder = Recorder(TrafficLog(store), settings)
         self.ready = False
         self.draining = False
         self._release = version("hotroute")
@@ -51,12 +55,15 @@ class Replica:
                 loop.call_soon_threadsafe(self._wake)
 
         threading.Thread(target=self.follower.run, args=(stop, wake), daemon=True).start()
+        recording = threading.Thread(target=self.recorder.run, args=(stop,), daemon=True)
+        recording.start()
         try:
             yield
         finally:
             stop.set()
             self._store.wake()
             self._batcher.close()
+            recording.join(_LAST_FLUSH_SECONDS)
 
     def info(self) -> dict[str, str]:
         runtime, model = self.encoders.runtime, self.follower.live.state.model

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from hotroute.service.errors import NewerFormat, StoreCorrupt
+from hotroute.service.store.streams import Streams
 from hotroute.service.store.wakeup import Wakeup
 
 FORMAT = 1
@@ -109,6 +110,7 @@ class Store(ABC):
     """Thread-safe. A call that meets an outage raises `StoreUnreachable`, and is safe to repeat."""
 
     kind: str
+    streams: Streams
 
     def __init__(self, disconnect: Callable[[], None]) -> None:
         self._disconnect = disconnect

@@ -22,6 +22,7 @@ from hotroute.service.store.base import (
 )
 from hotroute.service.store.redis_link import RedisLink
 from hotroute.service.store.redis_scripts import PREFIX
+from hotroute.service.store.redis_streams import RedisStreams
 
 T = TypeVar("T")
 
@@ -35,6 +36,7 @@ class RedisStore(Store):
 
     def __init__(self, url: str) -> None:
         self._link = RedisLink(url)
+        self.streams = RedisStreams(self._link)
         super().__init__(self._link.close)
 
     def warnings(self) -> list[str]:

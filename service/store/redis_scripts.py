@@ -8,9 +8,9 @@ from hotroute.service.store.base import FORMAT
 PREFIX = "{hotroute}:"
 CHANNEL = PREFIX + "changes"
 
-_READS = "#!lua flags=no-writes"
-_WRITES = "#!lua flags=allow-oom"
-_WRITES_IF_ROOM = "#!lua"
+READS = "#!lua flags=no-writes"
+WRITES = "#!lua flags=allow-oom"
+WRITES_IF_ROOM = "#!lua"
 
 _PRELUDE = f"""
 local P, meta = '{PREFIX}', KEYS[1]
@@ -48,17 +48,17 @@ end
 """
 
 
-def _script(flags: str, body: str) -> str:
+def script(flags: str, body: str) -> str:
     return flags + _PRELUDE + body
 
 
-PUT_CHUNKS = _script(_WRITES_IF_ROOM, _PUT_CHUNKS)
-PUT_CHUNKS_IN_RESERVE = _script(_WRITES, _PUT_CHUNKS)
+PUT_CHUNKS = script(WRITES_IF_ROOM, _PUT_CHUNKS)
+PUT_CHUNKS_IN_RESERVE = script(WRITES, _PUT_CHUNKS)
 
-HEAD = _script(_READS, "return {field('first', 0), field('version', 0), field('digest', '')}")
+HEAD = script(READS, "return {field('first', 0), field('version', 0), field('digest', '')}")
 
-ENTRIES = _script(
-    _READS,
+ENTRIES = script(
+    READS,
     """
 local entries = {}
 local first = math.max(tonumber(ARGV[1]), tonumber(field('first', 1)))
@@ -74,8 +74,8 @@ return entries
 """,
 )
 
-APPLY = _script(
-    _WRITES,
+APPLY = script(
+    WRITES,
     """
 local change = cjson.decode(ARGV[1])
 local lease = change.if_lease
@@ -116,8 +116,8 @@ return 1
 )
 
 # Ids come back joined, since a client parses one string far faster than ten thousand.
-QUEUE = _script(
-    _READS,
+QUEUE = script(
+    READS,
     """
 local reply = {field('revision', 0), string.format('%.6f', now)}
 for _, list in ipairs(ARGV) do
@@ -127,8 +127,8 @@ return reply
 """,
 )
 
-JOBS = _script(
-    _READS,
+JOBS = script(
+    READS,
     """
 local jobs = {}
 for _, id in ipairs(ARGV) do
@@ -139,8 +139,8 @@ return jobs
 """,
 )
 
-LEASE = _script(
-    _WRITES,
+LEASE = script(
+    WRITES,
     """
 local lane, token, seconds, device = unpack(ARGV)
 local last, free = lane == 'ordered' and 0 or 255, nil
@@ -159,8 +159,8 @@ return read_job(free)
 """,
 )
 
-RENEW = _script(
-    _WRITES,
+RENEW = script(
+    WRITES,
     """
 local id, token, seconds, progress = unpack(ARGV)
 if not holds_lease(id, token) then return 0 end
@@ -169,8 +169,8 @@ return 1
 """,
 )
 
-RELEASE = _script(
-    _WRITES,
+RELEASE = script(
+    WRITES,
     """
 local id, token = unpack(ARGV)
 redis.call('SREM', P .. 'tries:' .. id, token)
@@ -181,16 +181,16 @@ end
 """,
 )
 
-HOLD = _script(
-    _WRITES,
+HOLD = script(
+    WRITES,
     """
 redis.call('ZADD', P .. 'holds', now + ARGV[2], ARGV[1])
 redis.call('ZREMRANGEBYSCORE', P .. 'holds', '-inf', now)
 """,
 )
 
-CUT = _script(
-    _WRITES,
+CUT = script(
+    WRITES,
     """
 local first, digest, checkpoint = unpack(ARGV)
 if on_hold() or redis.call('HGET', P .. 'digests', first) ~= digest then return 0 end
@@ -207,8 +207,8 @@ return 1
 """,
 )
 
-SWEEP = _script(
-    _WRITES,
+SWEEP = script(
+    WRITES,
     """
 if on_hold() then return 0 end
 local swept = 0
@@ -223,8 +223,8 @@ return swept
 """,
 )
 
-FORGET = _script(
-    _WRITES,
+FORGET = script(
+    WRITES,
     """
 for _, id in ipairs(ARGV) do
   if redis.call('ZREM', P .. 'jobs:ended', id) == 1 then

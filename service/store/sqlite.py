@@ -21,6 +21,7 @@ from hotroute.service.store.base import (
     missing_blob,
 )
 from hotroute.service.store.sqlite_file import SqliteFile
+from hotroute.service.store.sqlite_streams import SqliteStreams
 
 POLL_SECONDS = 0.01
 
@@ -30,6 +31,7 @@ class SqliteStore(Store):
 
     def __init__(self, folder: Path) -> None:
         self._file = SqliteFile(folder)
+        self.streams = SqliteStreams(self._file)
         super().__init__(self._file.close)
 
     def _watch(self) -> Iterator[bool]:

@@ -47,6 +47,8 @@ async def answer(
     replica.metrics.count_answers(result.answer for result in results)
     replies = [reply_fields(result.answer, live.version) for result in results]
     for item, result, reply in zip(items, results, replies, strict=True):
+        if item.log and replica.recorder.on:
+            replica.recorder.record(item, result.answer, live.version)
         if item.explain:
             reply["explanation"] = why = explain(live.state, item, result)
             if role == Role.ADMIN and not replica.follower.store_error:

@@ -1,0 +1,80 @@
+"""The different messages of a log, each answered once, and held as arrays."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
+from hotroute.model.encoders.base import Progress
+from hotroute.model.pipeline import answer_all
+from hotroute.model.schema import Query
+from hotroute.model.state import State
+
+_AT_ONCE = 256
+
+
+def example_domains(state: State, keys: Collection[int]) -> dict[int, str | None]:
+    """For each `text_key` that is a stored example's, its domain, or None if that one refuses."""
+    wanted = set(keys)
+    found: dict[int, str | None] = {}
+    for name, row in state.model.served.rows.items() if state.model else ():
+        right = None if row.availability == "never" else name
+        found |= dict.fromkeys(wanted.intersection(row.keys.tolist()), right)
+    return found
+
+
+@dataclass(frozen=True)
+class Messages:
+    queries: Sequence[Query]
+    counts: Ints
+    vectors: Array
+    """In half precision, since there may be 100,000."""
+    origin: Floats
+    """Where the encoder puts ordinary text."""
+    familiarity: Floats
+    confidence: Floats
+    """Of the first candidate, also where the message is refused."""
+    refused: Bools
+    nearest: Sequence[str | None]
+    """The first candidate."""
+
+    @classmethod
+    def read(
+        cls,
+        state: State,
+        queries: Sequence[Query],
+        counts: Sequence[int],
+        refusal_rate: float,
+        progress: Progress,
+    ) -> Self:
+        assert state.model
+        origin = state.model.served.base.origin
+        vectors = np.empty((len(queries), len(origin)), np.float16)
+        figures = np.empty((3, len(queries)), np.float32)
+        nearest: list[str | None] = [None] * len(queries)
+        # Texts of one length share a batch, so little of it is padding.
+        order = sorted(range(len(queries)), key=lambda place: len(queries[place].utterance))
+        for start in range(0, len(order), _AT_ONCE):
+            places = order[start : start + _AT_ONCE]
+            results = answer_all(state, [queries[place] for place in places], refusal_rate)
+            for place, result in zip(places, results, strict=True):
+                first = next(iter(result.answer.candidates), None)
+                vectors[place], nearest[place] = result.vector, first.domain if first else None
+                confidence, refused = first.confidence if first else 0, result.answer.domain is None
+                figures[:, place] = result.familiarity, confidence, refused
+            progress(start / len(order))
+        fit, confidences, refusals = figures
+        return cls(
+            queries, np.array(counts), vectors, origin, fit, confidences, refusals > 0, nearest
+        )
+
+    def __len__(self) -> int:
+        return len(self.queries)
+
+    def centred(self, places: Array) -> Floats:
+        return unit(self.vectors[places] - self.origin)
+
+    def texts(self, places: Array) -> list[str]:
+        return [self.queries[place].utterance for place in places.tolist()]

@@ -1,0 +1,66 @@
+"""What a review finds."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+from hotroute.model.routing.inputs import text_key
+from hotroute.model.schema import Candidate
+
+Reason = Literal["unsure", "unknown", "sample"]
+
+SMALLEST_GROUP = 3
+
+
+@dataclass(frozen=True)
+class Item:
+    """A message that is worth labelling, with the answer that it gets."""
+
+    utterance: str
+    count: int
+    """How many messages are this one, or nearly."""
+    reason: Reason
+    domain: str | None
+    confidence: float
+    similar: list[str]
+    candidates: list[Candidate]
+    enabled_domains: list[str]
+    restrict: bool
+
+
+@dataclass(frozen=True)
+class Group:
+    """Messages that are alike, and that no domain covers well."""
+
+    size: int
+    words: list[str]
+    nearest_domain: str | None
+    utterances: list[str]
+    """Without repeats, and the most typical first."""
+
+
+@dataclass(frozen=True)
+class Review:
+    items: list[Item] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
+
+    def texts(self) -> list[str]:
+        """Every message that it quotes."""
+        queued = [text for item in self.items for text in (item.utterance, *item.similar)]
+        return queued + [text for group in self.groups for text in group.utterances]
+
+    def without(self, keys: Container[int]) -> Self:
+        """With no trace of the messages that have these `text_key`s."""
+
+        def kept(texts: list[str]) -> list[str]:
+            return [text for text in texts if text_key(text) not in keys]
+
+        items = [replace(i, similar=kept(i.similar)) for i in self.items if kept([i.utterance])]
+        groups = [_part_of(group, kept(group.utterances)) for group in self.groups]
+        return type(self)(items, [g for g in groups if len(g.utterances) >= SMALLEST_GROUP])
+
+
+def _part_of(group: Group, utterances: list[str]) -> Group:
+    joined = " ".join(utterances).casefold()
+    size = round(group.size * len(utterances) / len(group.utterances))
+    return Group(size, [w for w in group.words if w in joined], group.nearest_domain, utterances)

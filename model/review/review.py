@@ -1,0 +1,110 @@
+"""A review: answer the messages, queue some for labelling, and group those that fit no domain."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import count
+
+import numpy as np
+
+from hotroute.model.encoders.base import Progress, quiet
+from hotroute.model.pipeline import answer_all
+from hotroute.model.review.groups import find_groups
+from hotroute.model.review.messages import Messages, example_domains
+from hotroute.model.review.queue import most_useful, near_repeats
+from hotroute.model.review.result import Item, Reason, Review
+from hotroute.model.routing.inputs import text_key
+from hotroute.model.schema import Query
+from hotroute.model.state import State
+
+MOST_MESSAGES = 100_000
+MOST_ITEMS = 1_000
+RANDOM_EVERY = 2
+"""One item in this many is drawn at random."""
+
+_MOST_DRAWS = 5_000
+_SIMILAR = 5
+
+Draws = dict[int, list[int]]
+"""By a sample item's `text_key`: the messages that were drawn to reach it, and last its own.
+
+Those before it have a label already, or are earlier in the queue. They are as much a part of the
+random sample as it is: without them, frequent and doubtful messages would count too little.
+"""
+
+
+def review(
+    state: State,
+    queries: Sequence[Query],
+    refusal_rate: float,
+    shuffled: Iterable[int] | None = None,
+    labelled: Collection[int] = (),
+    progress: Progress = quiet,
+) -> tuple[Review, Draws]:
+    """`shuffled` gives the messages that may be drawn, in random order. `labelled` holds keys."""
+    keys = [text_key(query.utterance) for query in queries]
+    known = {*labelled, *example_domains(state, keys)}
+    counts = Counter(key for key in keys if key not in known)
+    if not (counts and state.domains):
+        return Review(), {}
+    first = dict(zip(reversed(keys), reversed(queries), strict=True))
+    different = [first[key] for key in counts]
+    messages = Messages.read(state, different, list(counts.values()), refusal_rate, progress)
+    rng, places = np.random.default_rng(0), {key: place for place, key in enumerate(counts)}
+    order = rng.permutation(len(keys)).tolist() if shuffled is None else shuffled
+    drawn = ((message, places.get(keys[message])) for message in order)
+    picked = _interleave(most_useful(messages, rng), drawn)
+    found = Review(_items(state, messages, picked, refusal_rate), find_groups(messages, rng))
+    return found, {keys[draws[-1]]: draws for draws in picked.values() if draws}
+
+
+def _interleave(
+    useful: Iterator[int], drawn: Iterator[tuple[int, int | None]]
+) -> dict[int, list[int]]:
+    """The queue's messages in order, each with its draws if it was drawn at random."""
+    picked: dict[int, list[int]] = {}
+    limited = (draw for _, draw in zip(range(_MOST_DRAWS), drawn, strict=False))
+
+    def pick_useful() -> bool:
+        place = next((place for place in useful if place not in picked), None)
+        if place is not None:
+            picked[place] = []
+        return place is not None
+
+    def pick_at_random() -> bool:
+        draws = []
+        for message, place in limited:
+            draws.append(message)
+            if place is not None and place not in picked:
+                picked[place] = draws
+                return True
+        return False
+
+    for turn in count(1):
+        wanted = pick_useful if turn % RANDOM_EVERY else pick_at_random
+        if turn > MOST_ITEMS or not (wanted() or pick_useful() or pick_at_random()):
+            break
+    return picked
+
+
+def _items(
+    state: State, messages: Messages, picked: dict[int, list[int]], refusal_rate: float
+) -> list[Item]:
+    places = np.array(list(picked))
+    queries = [messages.queries[place] for place in picked]
+    answers = [result.answer for result in answer_all(state, queries, refusal_rate)]
+    repeats, items = near_repeats(messages, places), []
+    for place, query, answer, near in zip(picked, queries, answers, repeats, strict=True):
+        reason: Reason = "unknown" if answer.domain is None else "unsure"
+        item = Item(
+            utterance=query.utterance,
+            count=int(messages.counts[[place, *near]].sum()),
+            reason="sample" if picked[place] else reason,
+            domain=answer.domain,
+            confidence=answer.confidence,
+            similar=messages.texts(np.array(near[:_SIMILAR])),
+            candidates=answer.candidates,
+            enabled_domains=query.enabled_domains,
+            restrict=query.restrict,
+        )
+        items.append(item)
+    return items

@@ -1,0 +1,67 @@
+"""Reviewing the traffic, and the live accuracy."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from hotroute.service.client.replies import Accuracy, Review
+from hotroute.service.http.context import ContextDep, RecorderDep, ReplicaDep, SubmitterDep
+from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.replies import WRITE
+from hotroute.service.http.requests import Recent
+from hotroute.service.http.submit import WaitDep
+from hotroute.service.jobs.record import Job
+from hotroute.service.jobs.review import newest_review_job, request_review
+from hotroute.service.traffic.accuracy import live_accuracy
+from hotroute.service.traffic.labelling import Labelling
+
+router = APIRouter(tags=["traffic"])
+
+
+@router.post("/review", **WRITE)
+async def start_review(
+    replica: ReplicaDep, submitter: SubmitterDep, recorder: RecorderDep, waiting: WaitDep
+) -> Response:
+    """Read the traffic with the live model, in the background. 409 while the log is off."""
+    recorder.require_on()
+
+    def request() -> Job:
+        recorder.flush()
+        refusal_rate, seen = replica.settings.refusal_rate, replica.follower.wanted
+        return request_review(submitter.jobs, recorder.traffic, refusal_rate, seen)
+
+    return await submitter.reply_with(request, waiting)
+
+
+@router.get("/review", response_model=Review)
+def get_review(
+    replica: ReplicaDep,
+    submitter: SubmitterDep,
+    recorder: RecorderDep,
+    wanted: Annotated[Recent, Query()],
+) -> Response:
+    """What to label next, and the groups that no domain covers, less what has been labelled."""
+    # The job is read first, so that one which has succeeded always comes with its result.
+    job = newest_review_job(submitter.jobs, recorder.traffic)
+    labelling = Labelling(recorder, replica.live().state)
+    stored, left = labelling.review, labelling.remaining()
+    return json_reply(
+        {
+            "items": left.items[: wanted.limit],
+            "groups": left.groups,
+            "created_at": stored and datetime.fromtimestamp(stored.started_at, UTC),
+            "model_version": stored and stored.model_version,
+            "messages": stored.messages if stored else 0,
+            "job": job,
+            "traffic_days": replica.settings.traffic_days,
+        }
+    )
+
+
+@router.get("/accuracy", response_model=Accuracy)
+def get_accuracy(call: ContextDep, replica: ReplicaDep, recorder: RecorderDep) -> Response:
+    """The share of right answers among labelled messages that were drawn at random."""
+    traffic, days = recorder.traffic, call.settings.accuracy_days
+    domains = replica.live().state.domains
+    return json_reply(live_accuracy(traffic.samples, traffic.status().now, days, domains))

@@ -1,0 +1,105 @@
+"""The job that reviews the traffic log. It makes no version, and its payload holds no text."""
+
+import uuid
+from contextlib import suppress
+from itertools import islice
+
+from hotroute.model.changes.kinds import Storable
+from hotroute.model.review.review import MOST_MESSAGES, review
+from hotroute.model.routing.inputs import text_key
+from hotroute.model.state import State
+from hotroute.service.errors import NotFound, Overloaded
+from hotroute.service.history.manifest import EMPTY, Manifest
+from hotroute.service.jobs.payloads import dump_payload, read_payload
+from hotroute.service.jobs.queue import Jobs
+from hotroute.service.jobs.record import Job, JobRecord
+from hotroute.service.jobs.task import NewJob, Outcome, Task
+from hotroute.service.settings import Settings
+from hotroute.service.store import Store
+from hotroute.service.store.streams import Bounds
+from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.records import DAY, Draw, Request, StoredReview
+
+KIND = "review"
+
+_REST_SECONDS = 600
+_REST_RATIO = 20  # Automatic reviews take at most a twentieth of a worker's time.
+_REQUESTS = Bounds(30 * DAY, 0)
+
+
+class _Payload(Storable):
+    refusal_rate: float
+    request: str
+    """Differs each time: a review that is running has not read the newest messages."""
+
+
+def newest_review_job(jobs: Jobs, traffic: TrafficLog) -> Job | None:
+    with suppress(NotFound):
+        if request := traffic.requests.newest():
+            return jobs.get(request.job)
+    return None
+
+
+def request_review(jobs: Jobs, traffic: TrafficLog, refusal_rate: float, seen: Manifest) -> Job:
+    """Queue a review, unless one is queued and has not begun."""
+    if (job := newest_review_job(jobs, traffic)) and job.status == "queued":
+        return job
+    payload = dump_payload(_Payload(refusal_rate=refusal_rate, request=uuid.uuid4().hex))
+    status = traffic.status()
+    job = jobs.submit(NewJob(KIND, "background", (), payload), seen)
+    request = Request(job.id, status.totals["messages"].appended)
+    traffic.requests.append([request], _REQUESTS, status.erasures)
+    return job
+
+
+def tend_traffic(store: Store, settings: Settings) -> None:
+    """Remove what is too old, and start a review if enough is new."""
+    traffic = TrafficLog(store)
+    traffic.expire()
+    status, last = traffic.status(), traffic.requests.newest()
+    kept = status.totals["messages"]
+    new = min(kept.count, kept.appended - (last.appended if last else 0))
+    if not 0 < settings.review_after <= new:
+        return
+    for record in map(JobRecord.read, store.jobs([last.job] if last else [])):
+        rest = max(_REST_SECONDS, _REST_RATIO * record.seconds)
+        if not record.ended_at or status.now < record.ended_at + rest:
+            return
+    with suppress(Overloaded):
+        request_review(Jobs(store), traffic, settings.refusal_rate, EMPTY)
+
+
+def run_review(task: Task, state: State) -> Outcome:
+    """If anything was erased meanwhile, the result is thrown away, and the job starts again."""
+    traffic = TrafficLog(task.store)
+    status = traffic.status()
+    refusal_rate = read_payload(_Payload, task).refusal_rate
+    result = _review(traffic, state, refusal_rate, status.now, task)
+    task.progress(1)
+    newest, bounds = traffic.reviews.newest(), Bounds(status.totals["messages"].seconds or DAY, 0)
+    overtaken = newest is not None and newest.started_at > result.started_at
+    if not (overtaken or traffic.reviews.append([result], bounds, status.erasures)):
+        return Outcome(follow_ups=[NewJob(KIND, "background", (), task.payload, continues=True)])
+    found = result.found
+    counts = {"messages": result.messages, "items": len(found.items), "groups": len(found.groups)}
+    return Outcome(report={"domains": [], "warnings": [], "regressions": [], **counts})
+
+
+def _review(
+    traffic: TrafficLog, state: State, refusal_rate: float, now: float, task: Task
+) -> StoredReview:
+    messages = [message for _, message in islice(traffic.recent(), MOST_MESSAGES)]
+    counted = {sample.message for sample in traffic.samples}
+    uncounted = (place for place, message in enumerate(messages) if message.id not in counted)
+    # Ordered by their random ids, so that each review goes on with the same sample.
+    shuffled = sorted(uncounted, key=lambda place: messages[place].id)
+    labelled = {label.key for label in traffic.labels}
+    queries = [message.query() for message in messages]
+    found, places = review(state, queries, refusal_rate, shuffled, labelled, task.progress)
+    draws = {
+        key: [Draw(m.id, text_key(m.utterance), m.domain) for m in map(messages.__getitem__, each)]
+        for key, each in places.items()
+    }
+    keys = {*map(text_key, found.texts()), *(d.key for each in draws.values() for d in each)}
+    seen = {key: m.at for m in reversed(messages) if (key := text_key(m.utterance)) in keys}
+    return StoredReview(now, task.manifest.version, len(messages), found, draws, seen)

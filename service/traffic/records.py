@@ -1,0 +1,153 @@
+"""What each stream holds. A batch is a JSON list of its records, the oldest first."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from hotroute.model.review.result import Review
+from hotroute.model.schema import Query, Status
+from hotroute.service.errors import StoreCorrupt
+from hotroute.service.store.streams import NEWEST, Batch, Bounds, Stream, Streams
+
+DAY = 86_400
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    id: int
+    """Random, so the messages with the lowest ids are a random sample."""
+    at: float
+    utterance: str
+    domain: str | None
+    confidence: float
+    status: Status
+    model_version: int
+    enabled_domains: tuple[str, ...] = ()
+    restrict: bool = False
+
+    def query(self) -> Query:
+        return _PLAIN.replaced(
+            utterance=self.utterance,
+            enabled_domains=list(self.enabled_domains),
+            restrict=self.restrict,
+        )
+
+
+_PLAIN = Query(utterance="-")
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """That a text has been labelled. It holds the text's hash, and not the text."""
+
+    key: int
+    domain: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """Whether a message that was drawn at random got the right answer. It holds no text."""
+
+    at: float
+    domain: str | None
+    """The right answer."""
+    correct: bool
+    message: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Draw:
+    message: int
+    key: int
+    answered: str | None
+
+
+@dataclass(frozen=True)
+class StoredReview:
+    started_at: float
+    model_version: int
+    messages: int
+    found: Review
+    draws: dict[int, list[Draw]] = field(default_factory=dict)
+    """By a sample item's key. The last is its own."""
+    last_seen: dict[int, float] = field(default_factory=dict)
+    """By key, for each text that it quotes or drew."""
+
+    def without(self, keys: set[int]) -> "StoredReview":
+        draws = {key: each for key, each in self.draws.items() if key not in keys}
+        return replace(
+            self,
+            found=self.found.without(keys),
+            draws={key: [d for d in each if d.key not in keys] for key, each in draws.items()},
+            last_seen={key: at for key, at in self.last_seen.items() if key not in keys},
+        )
+
+
+@dataclass(frozen=True)
+class Request:
+    """The review that was last asked for."""
+
+    job: str
+    appended: int
+    """How many messages had ever been logged by then."""
+
+
+class Records(Generic[R]):
+    """One stream, as records of one type."""
+
+    def __init__(self, streams: Streams, name: Stream, adapter: TypeAdapter[list[R]]) -> None:
+        self._streams, self._name, self._adapter = streams, name, adapter
+
+    def append(self, records: Sequence[R], bounds: Bounds, erasures: int) -> bool:
+        body = self._encode(records)
+        return self._streams.append(self._name, body, len(records), bounds, erasures)
+
+    def numbered(self, before: int = NEWEST) -> Iterator[tuple[int, R]]:
+        """Newest first, each with a number that `before` takes to go on after it."""
+        for batch in self._streams.batches(self._name, before):
+            records = self._decode(batch)[: before - batch.id]
+            yield from reversed(list(enumerate(records, batch.id)))
+
+    def __iter__(self) -> Iterator[R]:
+        return (record for _, record in self.numbered())
+
+    def newest(self) -> R | None:
+        return next(iter(self), None)
+
+    def rewrite(self, change: Callable[[R], R | None]) -> int:
+        """`change` shortens a record, or gives None to delete it. Returns how many were deleted."""
+        deleted, before = 0, NEWEST
+        while page := self._streams.page(self._name, before):
+            changes = []
+            for batch in page:
+                records = self._decode(batch)
+                if (kept := [new for new in map(change, records) if new is not None]) != records:
+                    changes.append(
+                        (batch, replace(batch, count=len(kept), body=self._encode(kept)))
+                    )
+            if not changes or self._streams.shorten(self._name, changes):
+                deleted += sum(old.count - new.count for old, new in changes)
+                before = page[-1].id
+        return deleted
+
+    def _encode(self, records: Sequence[R]) -> bytes:
+        return self._adapter.dump_json(list(records), exclude_defaults=True)
+
+    def _decode(self, batch: Batch) -> list[R]:
+        try:
+            return self._adapter.validate_json(batch.body)
+        except ValidationError:
+            raise StoreCorrupt(
+                f"The stored traffic is damaged (in its {self._name}). DELETE /traffic clears it."
+            ) from None
+
+
+MESSAGES = TypeAdapter(list[Message])
+LABELS = TypeAdapter(list[Label])
+SAMPLES = TypeAdapter(list[Sample])
+REVIEWS = TypeAdapter(list[StoredReview])
+REQUESTS = TypeAdapter(list[Request])
