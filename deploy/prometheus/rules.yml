@@ -37,6 +37,26 @@ groups:
         annotations:
           summary: Feedback says that {{ or $labels.domain "out of scope" }} is often missed.
 
+      # Every replica reports the store's figure. One that rests on few samples is left out.
+      - record: job:hotroute_traffic_accuracy:settled
+        expr: max by (job) (hotroute_traffic_accuracy and hotroute_traffic_accuracy_samples >= 50)
+
+      - alert: HotrouteTrafficAccuracyFell
+        expr: |
+          max_over_time(job:hotroute_traffic_accuracy:settled[14d])
+            - job:hotroute_traffic_accuracy:settled > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Accuracy on real traffic is over 10 points below its best of two weeks.
+
+      - alert: HotrouteTrafficDropped
+        expr: increase(hotroute_traffic_dropped_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write the traffic log."
+
   - name: hotroute-serving
     rules:
       - alert: HotrouteReplicaDown

@@ -10,7 +10,16 @@ import typer
 from pydantic import ValidationError
 
 from hotroute.model.errors import InputError, ModelError
-from hotroute.service.cli import backups, classify, evaluate, resources, serving, transfer
+from hotroute.service.cli import (
+    backups,
+    classify,
+    evaluate,
+    resources,
+    review,
+    serving,
+    traffic,
+    transfer,
+)
 from hotroute.service.cli.flags import expand_groups
 from hotroute.service.cli.output import BAD_INPUT, FAILED, NOT_ALLOWED, UNREACHABLE, note
 from hotroute.service.client import ClientError, Refused, Unreachable
@@ -33,6 +42,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
 for _name, _command in _COMMANDS.items():
     app.command(_name)(expand_groups(_command))
+app.add_typer(review.app, name="review")
+app.add_typer(traffic.app, name="traffic")
 
 
 def _print_version(wanted: bool) -> None:

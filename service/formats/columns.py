@@ -35,17 +35,17 @@ def find_columns(where: object, names: Sequence[str], options: ReadOptions) -> C
 
 @lru_cache(maxsize=8)  # Each line of JSON Lines brings the same keys again.
 def _match(names: tuple[str, ...], options: ReadOptions) -> Columns | None:
-    keys = [_key(name) for name in names]
+    keys = [column_key(name) for name in names]
 
     def named(*wanted: str) -> list[int]:
         return [index for index, key in enumerate(keys) if key in wanted]
 
     if options.text_column:
-        texts = named(_key(options.text_column))
+        texts = named(column_key(options.text_column))
     else:
         texts = named(*TEXT) or named(*OTHER_TEXT)
     if options.label_column:
-        labels = named(_key(options.label_column))
+        labels = named(column_key(options.label_column))
     else:
         # Beside `label_text`, as data sets on Hugging Face have it, `label` is a number.
         labels = named("label_text") or named(*LABEL) or named(*OTHER_LABEL)
@@ -73,5 +73,5 @@ def no_columns(where: object, names: Sequence[str], options: ReadOptions) -> Fil
     )
 
 
-def _key(name: str) -> str:
+def column_key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", normalise(name))

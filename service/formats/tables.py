@@ -20,23 +20,23 @@ Row = tuple[str, list[str]]
 """A row's location, for messages, and its cells."""
 
 HEADER_WITHIN = 30
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 
 
 def read_csv(source: Source, found: Findings) -> None:
     """Uses the first separator with which a line near the top is a valid header."""
     text = source.text()
     top = [line[:10_000] for line in islice(io.StringIO(text), HEADER_WITHIN) if line.strip()]
-    for separator in "\t" + _SEPARATORS if source.suffix == ".tsv" else _SEPARATORS:
-        rows = [(source.name, _split(line, separator)) for line in top]
+    for separator in "\t" + SEPARATORS if source.suffix == ".tsv" else SEPARATORS:
+        rows = [(source.name, split_line(line, separator)) for line in top]
         if _has_header(rows, found.options):
-            read_table(_rows(source, text, separator), found)
+            read_table(csv_rows(source, text, separator), found)
             return
-    first = max((_split("".join(top[:1]), separator) for separator in _SEPARATORS), key=len)
+    first = max((split_line("".join(top[:1]), separator) for separator in SEPARATORS), key=len)
     raise no_columns(source.line(1), first, found.options)
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
@@ -49,7 +49,7 @@ def _has_header(rows: Sequence[Row], options: ReadOptions) -> bool:
         return True  # The header is ambiguous. `read_table` reports that, with its line.
 
 
-def _rows(source: Source, text: str, separator: str) -> Iterator[Row]:
+def csv_rows(source: Source, text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -97,7 +97,7 @@ def _read_body(rows: Iterable[Row], header: list[str], columns: Columns, found: 
         values: list[Any] = cells + [""] * (len(header) - len(cells))
         for index in (columns.slots, columns.enabled_domains):
             if index is not None:
-                values[index] = _list(where, header[index], values[index].strip())
+                values[index] = list_in_cell(where, header[index], values[index].strip())
         read_row(where, _nodes(where, values), columns, found)
 
 
@@ -105,7 +105,7 @@ def _nodes(where: str, values: list[Any]) -> list[Node]:
     return [Node(value, lambda _: where) for value in values]
 
 
-def _list(where: str, column: str, cell: str) -> Any:
+def list_in_cell(where: str, column: str, cell: str) -> Any:
     if not cell.startswith("["):
         return [name.strip() for name in re.split("[,;|]", cell) if name.strip()] or None
     try:

@@ -17,7 +17,7 @@ MAX_ROWS = 1 << 20
 
 def read_workbook(source: Source, found: Findings) -> None:
     open_archive(source)
-    sheets = _sheets(source, found)
+    sheets = read_sheets(source, found)
     unread = [title for title, rows in sheets.items() if not read_table(rows, found)]
     if len(unread) == len(sheets):
         where, cells = next((rows[0] for rows in sheets.values()), (source.name, []))
@@ -26,7 +26,7 @@ def read_workbook(source: Source, found: Findings) -> None:
         found.skip("sheets without a text and a label column", f"{source.name}, sheet {title}")
 
 
-def _sheets(source: Source, found: Findings) -> dict[str, list[Row]]:
+def read_sheets(source: Source, found: Findings) -> dict[str, list[Row]]:
     import openpyxl  # It imports numpy, which client commands otherwise do without.
 
     sheets: dict[str, list[Row]] = {}

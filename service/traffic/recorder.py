@@ -2,6 +2,7 @@
 
 import logging
 import random
+import re
 import threading
 import time
 from collections import deque
@@ -24,6 +25,7 @@ _BUFFER_BYTES = 16 << 20
 _BATCH_BYTES = 128 << 10
 _FIELD_BYTES = 150
 _MASKED_PAST_THE_CUT = 300  # So that the cut leaves no half of an address or a number.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # No workbook can hold these.
 
 
 class Answered(NamedTuple):
@@ -120,7 +122,8 @@ class Recorder:
             self.flush()
 
     def stored_form(self, text: str) -> str:
-        text = text[: LONGEST_UTTERANCE + _MASKED_PAST_THE_CUT].strip() or "[blank]"
+        text = _CONTROL.sub(" ", text[: LONGEST_UTTERANCE + _MASKED_PAST_THE_CUT])
+        text = text.strip() or "[blank]"
         return (mask(text) if self._masks else text)[:LONGEST_UTTERANCE]
 
     def _write(self, gathered: Sequence[Answered]) -> Iterator[int]:

@@ -103,7 +103,7 @@ def released(request, tmp_path):
 
 def test_a_released_store_is_served_finishes_its_jobs_and_restores_old_versions(released):
     location, recorded = released
-    with Service("--no-worker", no_auto_rebuild=True, **location) as service:
+    with Service("--no-worker", no_auto_rebuild=True, traffic_days=1, **location) as service:
         assert_recorded_history(service, recorded)
         assert_recorded_answers(service, recorded["versions"]["6"])
         # The stored versions grow older with every year, and clean-up must not remove them.
@@ -112,6 +112,7 @@ def test_a_released_store_is_served_finishes_its_jobs_and_restores_old_versions(
                 ended = service.get(f"/jobs/{job}", wait=PATIENCE)
                 assert ended["status"] == "succeeded", (step, ended)
             assert_effects_of_the_jobs(service, recorded)
+            assert service.write("POST", "/review")["report"]["messages"] >= 4  # It gains the log.
             for number in ("2", "3"):
                 service.write("POST", f"/versions/{number}/restore")
                 assert_recorded_answers(service, recorded["versions"][number])

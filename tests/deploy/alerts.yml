@@ -47,6 +47,36 @@ tests:
           - exp_labels: {severity: warning, job: hotroute}
             exp_annotations: {summary: Feedback says that out of scope is often missed.}
 
+  - name: traffic accuracy fires on a fall, not after a lucky start or when the sample ages out
+    interval: 1m
+    input_series:
+      - {series: 'hotroute_traffic_accuracy{job="fell"}', values: 0.85x10 0.7x30}
+      - {series: 'hotroute_traffic_accuracy_samples{job="fell"}', values: 100x41}
+      - {series: 'hotroute_traffic_accuracy{job="lucky"}', values: 1x10 0.7x30}
+      - {series: 'hotroute_traffic_accuracy_samples{job="lucky"}', values: 5x10 100x30}
+      - {series: 'hotroute_traffic_accuracy{job="aged"}', values: 0.85x10 0.5x30}
+      - {series: 'hotroute_traffic_accuracy_samples{job="aged"}', values: 100x10 4x30}
+    alert_rule_test:
+      - {eval_time: 15m, alertname: HotrouteTrafficAccuracyFell, exp_alerts: []}
+      - eval_time: 25m
+        alertname: HotrouteTrafficAccuracyFell
+        exp_alerts:
+          - exp_labels: {severity: warning, job: fell}
+            exp_annotations:
+              summary: Accuracy on real traffic is over 10 points below its best of two weeks.
+
+  - name: steady loss of traffic fires, and the moment of an erasure does not
+    interval: 1m
+    input_series:
+      - {series: 'hotroute_traffic_dropped_total{job="hotroute", instance="a"}', values: 0+9x30}
+      - {series: 'hotroute_traffic_dropped_total{job="hotroute", instance="b"}', values: 0x17 9x12}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: HotrouteTrafficDropped
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hotroute, instance: a}
+            exp_annotations: {summary: a cannot write the traffic log.}
+
   - name: a replica that is gone fires, and so does having none
     interval: 1m
     input_series:

@@ -84,6 +84,8 @@ def test_every_query_of_the_dashboard_and_series_of_the_rules_has_an_answer(tmp_
         domains = {"rides": RIDES + marked, "laundry": LAUNDRY}
         job = service.add_all([{"name": n, "examples": e} for n, e in domains.items()])
         service.get(f"/jobs/{job['expert_job']}", wait=300)
+        sample = {"items": [{"utterance": "a cab please", "domain": "rides"}] * 50, "sample": True}
+        service.write("POST", "/feedback/batch", sample)
         exercise(service)
         eventually(lambda: query("hotroute_feedback_total") and query("hotroute_slot_f1"), 60)
         exercise(service)

@@ -1,0 +1,150 @@
+"""`hotroute review`, and its `export`, `import` and `add`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hotroute.model.schema import OUT_OF_SCOPE
+from hotroute.service.cli.output import note, percent, print_json, print_table, say
+from hotroute.service.cli.remote import AsJson, Url, follow
+from hotroute.service.cli.traffic import cell
+from hotroute.service.client import Accuracy, Client, Review
+from hotroute.service.client.replies import ReviewItem
+from hotroute.service.errors import NotFound
+from hotroute.service.formats.messages import ACCEPT, QUEUE_COLUMNS, read_labels
+from hotroute.service.formats.sheets import Cell, write_sheet
+
+app = typer.Typer()
+
+Limit = Annotated[int, typer.Option(min=1, max=1_000, help="How many messages.")]
+Stored = Annotated[
+    bool, typer.Option("--stored", help="Use the last review, and do not read the traffic again.")
+]
+
+
+@app.callback(invoke_without_command=True)
+def show(
+    context: typer.Context,
+    limit: Limit = 10,
+    stored: Stored = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Review the traffic: what to label, which domains are missing, and the live accuracy."""
+    if context.invoked_subcommand:
+        sources = map(context.get_parameter_source, context.params)
+        if any(source and source.name == "COMMANDLINE" for source in sources):
+            raise typer.BadParameter(f"put the flags after {context.invoked_subcommand}")
+        return
+    with Client(url) as client:
+        review, accuracy = _review(client, limit, stored), client.accuracy()
+    if as_json:
+        print_json({**review.model_dump(exclude_unset=True), "accuracy": accuracy})
+        return
+    say(f"Read {review.messages:,} messages. {_describe(accuracy)}")
+    if review.groups:
+        say("")
+        groups = [
+            (number, g.size, " ".join(g.words), g.nearest_domain, g.utterances[0])
+            for number, g in enumerate(review.groups[:limit], 1)
+        ]
+        print_table(("group", "messages", "words", "nearest domain", "example"), groups)
+    if review.items:
+        say("")
+        items = [(i.utterance, i.count, i.reason, i.domain or OUT_OF_SCOPE) for i in review.items]
+        print_table(("to label", "count", "reason", "answer"), items)
+
+
+@app.command()
+def export(
+    file: Annotated[Path, typer.Argument(help="An .xlsx, .csv or .tsv file.")],
+    limit: Limit = 100,
+    stored: Stored = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    url: Url = None,
+) -> None:
+    """Write the queue as a spreadsheet, with an empty column for the labels."""
+    if file.exists() and not force:
+        raise typer.BadParameter(f"{file} exists, and may hold labels; --force replaces it")
+    with Client(url) as client:
+        items = _review(client, limit, stored).items
+    write_sheet(file, QUEUE_COLUMNS, map(_row, items))
+    note(f"Wrote {len(items):,} messages to {file}. Fill in `label` from the top, with a domain,")
+    note(f"{ACCEPT} to accept the answer, or {OUT_OF_SCOPE}. Then run `hotroute review import`.")
+
+
+@app.command("import")
+def import_labels(
+    file: Annotated[Path, typer.Argument(help="The spreadsheet, filled in.")],
+    no_learn: Annotated[
+        bool, typer.Option("--no-learn", help="Measure only, and add no examples.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the labels, and send nothing.")
+    ] = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Learn the labels in a spreadsheet, as one version."""
+    with Client(url) as client:
+        items = read_labels(file, [domain.name for domain in client.domains()])
+        if dry_run:
+            for item in items:
+                print_json(item)
+            return
+        reply = client.feedback_batch(items, learn=not no_learn, wait=False)
+        job = reply.job and follow(client, reply.job, as_json=False)
+        accuracy = client.accuracy()
+    if as_json:
+        print_json({"results": reply.results, "job": job, "accuracy": accuracy})
+        return
+    wrong = sum(not result.correct for result in reply.results)
+    version = f" Version {job.model_version}." if job else ""
+    say(f"Labelled {len(items):,} messages, of which {wrong:,} were answered wrongly.{version}")
+    say(_describe(accuracy))
+
+
+@app.command()
+def add(
+    group: Annotated[int, typer.Argument(min=1, help="Its number in `hotroute review`.")],
+    name: Annotated[str, typer.Argument(help="The new domain's name.")],
+    check: Annotated[
+        bool, typer.Option("--check", help="Print its messages and the report, but add nothing.")
+    ] = False,
+    url: Url = None,
+) -> None:
+    """Make a domain of a group's messages."""
+    with Client(url) as client:
+        groups = client.review(limit=1).groups
+        if group > len(groups):
+            raise NotFound(
+                f"The last review has {len(groups)} groups. `hotroute review` lists them."
+            )
+        for utterance in (utterances := groups[group - 1].utterances):
+            say(f"  {utterance}")
+        job = follow(client, client.add_domain(name, utterances, dry_run=check, wait=False), False)
+    outcome = "Checked only" if check else f"Version {job.model_version}"
+    say(f"{outcome}: {name} has these {len(utterances):,} examples.")
+
+
+def _review(client: Client, limit: int, stored: bool) -> Review:
+    if not stored:
+        follow(client, client.start_review(wait=False), as_json=False)
+    return client.review(limit=limit)
+
+
+def _row(item: ReviewItem) -> list[Cell]:
+    shown: dict[str, Cell] = {
+        "answer": item.domain or OUT_OF_SCOPE,
+        "confidence": round(item.confidence, 2),
+    }
+    return [cell((vars(item) | shown).get(column)) for column in QUEUE_COLUMNS]
+
+
+def _describe(accuracy: Accuracy) -> str:
+    if accuracy.interval is None:
+        return "The live accuracy is unknown until some are labelled."
+    low, high = map(percent, accuracy.interval)
+    measured = f"on {accuracy.samples:,} random messages"
+    return f"The live accuracy is {percent(accuracy.accuracy)} ({low} to {high}), {measured}."

@@ -1,0 +1,122 @@
+"""Files of messages: a log to upload, and a review's queue that someone has filled in."""
+
+import difflib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from hotroute.model.fields import excerpt, input_error, normalise
+from hotroute.model.schema import OUT_OF_SCOPE, Query
+from hotroute.service.formats.columns import OTHER_TEXT, TEXT, column_key
+from hotroute.service.formats.json_text import parse_json
+from hotroute.service.formats.sheets import SUFFIXES, read_sheet
+from hotroute.service.formats.sources import FileError, Source, from_file
+from hotroute.service.formats.tables import list_in_cell
+
+ACCEPT = "ok"
+QUEUE_COLUMNS = (
+    "utterance",
+    "answer",
+    "label",
+    "confidence",
+    "count",
+    "reason",
+    "enabled_domains",
+    "restrict",
+)
+
+_TEXT = ("utterance", *(name for name in (*TEXT, *OTHER_TEXT) if name != "utterance"))
+_LONGEST = 2_000  # The log keeps less.
+_YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "", "none")
+
+
+def read_messages(path: Path, text_column: str | None = None) -> list[dict[str, Any]]:
+    """Items for `POST /traffic`. Other columns are ignored, and so are blank messages."""
+    names = (column_key(text_column),) if text_column else _TEXT
+    found = []
+    for where, fields in _records(from_file(path), names):
+        name = next((name for name in names if name in fields), None)
+        if str(text := fields.get(name or "") or "").strip():
+            found.append(_query(where, str(text)[:_LONGEST], fields))
+    if not found:
+        raise FileError(path, "found no messages")
+    return found
+
+
+def read_labels(path: Path, domains: Sequence[str]) -> list[dict[str, Any]]:
+    """Items for `POST /feedback/batch`, from the rows whose `label` is filled in."""
+    found: dict[str, tuple[str, dict[str, Any]]] = {}
+    for where, cells in read_sheet(from_file(path), ("utterance",), ("label",)):
+        if not cells.get("label"):
+            continue
+        item = _query(where, cells.get("utterance", ""), cells)
+        item["domain"] = _label(where, cells, domains)
+        earlier, same = found.setdefault(normalise(item["utterance"]), (where, item))
+        if same["domain"] != item["domain"]:
+            raise FileError(where, f"{earlier} gives this utterance another label; keep one")
+    if not found:
+        raise FileError(path, "no row has a label; fill in the column 'label', and save the file")
+    return [item for _, item in found.values()]
+
+
+def _records(source: Source, names: Sequence[str]) -> Iterator[tuple[object, Mapping[str, Any]]]:
+    if source.suffix in SUFFIXES:
+        yield from read_sheet(source, names)
+    elif source.suffix in (".txt", ".log"):
+        yield from ((source.line(number), {names[0]: line}) for number, line in source.lines())
+    elif source.suffix in (".json", ".jsonl", ".ndjson"):
+        for node in parse_json(source):
+            value = (
+                node.value.get("items", node.value) if isinstance(node.value, dict) else node.value
+            )
+            for each in value if isinstance(value, list) else [value]:
+                yield node, _fields(node, each, names)
+    else:
+        raise FileError(source.name, "save it as .txt, .csv, .tsv, .xlsx, .json or .jsonl")
+
+
+def _fields(where: object, value: object, names: Sequence[str]) -> Mapping[str, Any]:
+    if isinstance(value, str):
+        return {names[0]: value}
+    fields = {column_key(k): v for k, v in value.items()} if isinstance(value, dict) else {}
+    if not isinstance(next((fields[n] for n in names if n in fields), []), str | int | None):
+        raise FileError(where, f"expected text under the key {names[0]!r}; see --text-column")
+    return fields
+
+
+def _query(where: object, text: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+    enabled, restrict = fields.get("enabled_domains"), str(fields.get("restrict")).casefold()
+    if isinstance(enabled, str):
+        enabled = list_in_cell(str(where), "enabled_domains", enabled)
+    if restrict not in (*_YES, *_NO):
+        raise FileError(where, f"restrict is {excerpt(restrict)}; write true or false")
+    body = {"utterance": text, "enabled_domains": enabled or [], "restrict": restrict in _YES}
+    try:
+        return Query.model_validate(body).model_dump(exclude_defaults=True)
+    except ValidationError as error:
+        raise FileError(where, str(input_error(error.errors(), "The row"))) from None
+
+
+def _label(where: str, cells: Mapping[str, str], domains: Sequence[str]) -> str | None:
+    """A domain's name wins over the two keywords."""
+    label = cells["label"]
+    if column_key(label) == ACCEPT and label not in domains:
+        label = cells.get("answer", "")
+    if not label:
+        raise FileError(where, f"{ACCEPT!r} accepts the answer, but that cell is empty")
+    if label in domains:
+        return label
+    alike = [name for name in domains if column_key(name) == column_key(label)]
+    if len(alike) == 1:
+        return alike[0]
+    if column_key(label) == OUT_OF_SCOPE:
+        return None
+    close = alike or difflib.get_close_matches(label, domains, 1)
+    hint = f"did you mean {excerpt(close[0])}? " if close else ""
+    raise FileError(
+        where,
+        f"there is no domain named {excerpt(label)}; {hint}write a domain's name, {ACCEPT!r} or "
+        f"{OUT_OF_SCOPE!r}, or leave the cell empty",
+    )

@@ -1,0 +1,124 @@
+"""Spreadsheets of users' messages, written so that every cell stays text, and read back by name."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from hotroute.model.fields import excerpt
+from hotroute.model.files import replacing
+from hotroute.service.formats.columns import column_key
+from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.options import ReadOptions
+from hotroute.service.formats.sources import FileError, Source, open_archive
+from hotroute.service.formats.tables import HEADER_WITHIN, SEPARATORS, Row, csv_rows, split_line
+from hotroute.service.formats.workbooks import read_sheets
+
+SUFFIXES = (".xlsx", ".csv", ".tsv")
+
+Cell = str | float | None
+Record = tuple[str, dict[str, str]]
+"""A row's location, and its cells by column."""
+
+_FORMULA_STARTS = tuple("=+-@'\uff1d\uff0b\uff0d\uff20")
+_WIDTH, _WIDEST = 14, 70
+
+
+def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Only its owner can read the file."""
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise FileError(path, f"a spreadsheet's name ends in {' or '.join(SUFFIXES)}")
+    with replacing(path, 0o600) as file:
+        file.write(_workbook(header, rows) if suffix == ".xlsx" else _csv(header, rows, suffix))
+
+
+def read_sheet(source: Source, *needed: Sequence[str]) -> Iterator[Record]:
+    """The header is the first row that has one name from each of `needed`."""
+    if source.suffix == ".xlsx":
+        open_archive(source)
+        tables = list(read_sheets(source, Findings(ReadOptions())).values())
+    else:
+        tables = [_csv_table(source, needed)]
+    found = [(rows, top) for rows in tables if (top := _header_row(rows, needed)) is not None]
+    if not found:
+        wanted = " and one named ".join(" or ".join(map(repr, names[:3])) for names in needed)
+        raise FileError(source.name, f"expected a header with a column named {wanted}")
+    for rows, top in found:
+        yield from _records(rows[top], rows[top + 1 :], unescape=source.suffix != ".xlsx")
+
+
+def _records(head: Row, rows: Sequence[Row], *, unescape: bool) -> Iterator[Record]:
+    where, header = head
+    keys = list(map(column_key, header))
+    if twice := next((key for key in keys if key.strip("_") and keys.count(key) > 1), None):
+        raise FileError(where, f"two columns are named {excerpt(twice)}; rename one")
+    for where, cells in rows:
+        if extra := next((cell for cell in cells[len(keys) :] if cell.strip()), None):
+            cause = f"{excerpt(extra)} is past the last column; quote text that holds the separator"
+            raise FileError(where, cause)
+        if cells != header and any(cell.strip() for cell in cells):
+            texts = map(_unescaped, cells) if unescape else cells
+            yield where, dict(zip(keys, (text.strip() for text in texts), strict=False))
+
+
+def _is_header(cells: Sequence[str], needed: Sequence[Sequence[str]]) -> bool:
+    keys = set(map(column_key, cells))
+    return all(keys.intersection(names) for names in needed)
+
+
+def _header_row(rows: Sequence[Row], needed: Sequence[Sequence[str]]) -> int | None:
+    filled = ((n, cells) for n, (_, cells) in enumerate(rows) if any(map(str.strip, cells)))
+    return next(
+        (n for n, cells in islice(filled, HEADER_WITHIN) if _is_header(cells, needed)), None
+    )
+
+
+def _csv_table(source: Source, needed: Sequence[Sequence[str]]) -> list[Row]:
+    text = source.text()
+    top = [line[:10_000] for line in islice(io.StringIO(text), HEADER_WITHIN)]
+    for separator in "\t" + SEPARATORS if source.suffix == ".tsv" else SEPARATORS:
+        if any(_is_header(split_line(line, separator), needed) for line in top):
+            return list(csv_rows(source, text, separator))
+    return []
+
+
+def _needs_quote(text: str) -> bool:
+    """Whether a spreadsheet would read it as a formula, a number or a date."""
+    return text.lstrip().startswith(_FORMULA_STARTS) or not any(map(str.isalpha, text))
+
+
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:] and _needs_quote(cell[1:]) else cell
+
+
+def _csv(header: Sequence[str], rows: Iterable[Sequence[Cell]], suffix: str) -> bytes:
+    text = io.StringIO()
+    # With every text in quotes, a program that expects another separator splits no cell.
+    dialect = "excel-tab" if suffix == ".tsv" else "excel"
+    writer = csv.writer(text, dialect, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow(f"'{c}" if c and isinstance(c, str) and _needs_quote(c) else c for c in row)
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _workbook(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
+    import openpyxl  # It imports numpy, which client commands otherwise do without.
+    from openpyxl.utils import get_column_letter
+
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    sheet = book.worksheets[0]
+    for row in (header, *rows):
+        sheet.append(list(row))
+    for column in sheet.iter_cols():
+        for cell in column:
+            if isinstance(cell.value, str):
+                cell.data_type, cell.number_format = "s", "@"
+        longest = max(len(str(cell.value or "")) for cell in column)
+        letter = get_column_letter(column[0].column or 1)
+        sheet.column_dimensions[letter].width = min(max(longest + 2, _WIDTH), _WIDEST)
+    sheet.freeze_panes = "A2"
+    book.save(data)
+    return data.getvalue()
