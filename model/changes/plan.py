@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from hotroute.model.changes.kinds import Patch, Write
+from hotroute.model.amendments import Amendments
+from hotroute.model.changes.differences import difference, lost_feedback_warnings, removal_warnings
+from hotroute.model.changes.kinds import Difference, Patch, Write
+from hotroute.model.changes.merge import merge_domains
 from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import excerpt
-from hotroute.model.schema import Domain, utterance_of
+from hotroute.model.routing.inputs import text_key
+from hotroute.model.schema import OUT_OF_SCOPE, Domain, utterance_of
 from hotroute.model.state import State
 
 
@@ -18,6 +22,7 @@ class Plan:
     train: list[Domain] = field(default_factory=list)
     """Those of them that differ in more than their metadata."""
     warnings: list[str] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
 
 
 def plan_write(state: State, write: Write) -> Plan:
@@ -26,17 +31,44 @@ def plan_write(state: State, write: Write) -> Plan:
         plan.warnings.append(f"There was no {_listed(missing)} to delete.")
     names = [write.patch.name] if write.patch else [domain.name for domain in write.put]
     old = {name: state.domains[name].read() for name in names if name in state.domains}
-    if old and not (write.replace or write.patch):
+    if old and not (write.replace or write.merge or write.patch):
         raise already_exists(next(iter(old)))
     check_limits(state, write)
-    for domain in [_patched(old.get(names[0]), write.patch, plan)] if write.patch else write.put:
+    for domain in _wanted(state, write, old, plan):
         before = old.get(domain.name)
         if before is None or before.canonical().to_bytes() != domain.canonical().to_bytes():
             plan.define.append(domain)
-            if before is None or _training_data(domain) != _training_data(before):
+            plan.differences.append(difference(before, domain))
+            amended = before and state.domains[domain.name].amendments
+            if before is None or amended or _training_data(domain) != _training_data(before):
                 check_labels(domain)
                 plan.train.append(domain)
+        else:
+            plan.differences.append(Difference(domain.name, "unchanged"))
+    for name in plan.delete:
+        plan.differences.append(Difference(name, "deleted", 0, state.domains[name].example_count))
+    if write.merge:
+        plan.warnings[:0] = removal_warnings(plan.differences)
+    _withdraw_refusals(state, write, plan)
     return plan
+
+
+def _withdraw_refusals(state: State, write: Write, plan: Plan) -> None:
+    """A new example is a later word than a learnt refusal. A file that is sent again is not."""
+    name, patch = OUT_OF_SCOPE, write.patch
+    memory = state.model.memory.domains.get(name) if state.model else None
+    answered = {domain.name: domain for domain in plan.define if domain.availability != "never"}
+    if not memory or name in (*plan.delete, *(domain.name for domain in plan.define)):
+        return
+    given = [e for d in answered.values() if d.name not in state.domains for e in d.examples]
+    given += patch.add_examples if patch and patch.name in answered else []
+    keys = memory.pins.keys() & {text_key(utterance_of(example)) for example in given}
+    if keys and state.domains[name].availability == "never":
+        left = Amendments(dict.fromkeys(keys)).applied_to(state.domains[name].read())
+        plan.delete += [name] if left.is_empty() else []
+        plan.define += [] if left.is_empty() else [left]
+        plan.train += [] if left.is_empty() else [left]
+        plan.warnings.append(f"{len(keys):,} of these examples are no longer in {excerpt(name)}.")
 
 
 def check_limits(state: State, write: Write) -> None:
@@ -45,11 +77,11 @@ def check_limits(state: State, write: Write) -> None:
     names.update([patch.name] if patch and patch.create else ())
     if names - state.domains.keys():
         count = len(names | (state.domains.keys() - write.delete))
-        _check_count(count, write.policy.max_domains, "domains")
+        check_count(count, write.policy.max_domains, "domains")
     old, limit = patch and state.domains.get(patch.name), write.policy.max_examples
     if patch and old and patch.add_examples and old.example_count + len(patch.add_examples) > limit:
         count = len(_patched(old.read(), patch, Plan()).examples)
-        _check_count(count, max(limit, old.example_count), "examples")
+        check_count(count, max(limit, old.example_count), "examples")
 
 
 def already_exists(name: str, problem: str = "already exists") -> InputError:
@@ -59,6 +91,22 @@ def already_exists(name: str, problem: str = "already exists") -> InputError:
 
 def no_such_domain(name: str) -> InputError:
     return InputError(f"There is no domain named {excerpt(name)}.", code="not_found")
+
+
+def _wanted(state: State, write: Write, old: dict[str, Domain], plan: Plan) -> list[Domain]:
+    """The domains as they are to be stored."""
+    if write.patch:
+        return [_patched(old.get(write.patch.name), write.patch, plan)]
+    if not write.merge:
+        plan.warnings += lost_feedback_warnings(old, write.put)
+        return write.put
+    merged, warnings = merge_domains(state, write, old)
+    plan.warnings += warnings
+    for domain in merged:
+        had = len(old[domain.name].examples) if domain.name in old else 0
+        unit = f"examples in {excerpt(domain.name)}"
+        check_count(len(domain.examples), max(write.policy.max_examples, had), unit)
+    return merged
 
 
 def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
@@ -87,15 +135,15 @@ def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
 
 def _training_data(domain: Domain) -> object:
     examples = domain.training_examples()
-    rows = [(e.utterance, e.enabled_domains, e.intent, e.slots) for e in examples]
+    rows = [vars(example) | {"source": example.is_learnt()} for example in examples]
     return domain.availability, rows
 
 
-def _check_count(count: int, limit: int, unit: str) -> None:
+def check_count(count: int, limit: int, unit: str) -> None:
     if count > limit:
         raise InputError(
             f"This would make {count:,} {unit}, and the limit is {limit:,}. "
-            f"Remove some, or raise HOTROUTE_MAX_{unit.upper()}."
+            f"Remove some, or raise HOTROUTE_MAX_{unit.split()[0].upper()}."
         )
 
 

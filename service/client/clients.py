@@ -110,6 +110,7 @@ class Client:
     start_review = _blocking(Operations.start_review)
     review = _blocking(Operations.review)
     accuracy = _blocking(Operations.accuracy)
+    feedback_batch = _blocking(Operations.feedback_batch)
     domains = _blocking(Operations.domains)
     domain = _blocking(Operations.domain)
     add_domain = _blocking(Operations.add_domain)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import httpx
 
-from hotroute.model.schema import Availability
+from hotroute.model.schema import Availability, Merge
 from hotroute.service.client.errors import JobFailed, Refused, Unreachable
 from hotroute.service.client.replies import (
     Accuracy,
@@ -21,6 +21,7 @@ from hotroute.service.client.replies import (
     DomainSummary,
     Erased,
     Feedback,
+    FeedbackBatch,
     Job,
     Jobs,
     Message,
@@ -120,6 +121,16 @@ class Operations(ABC):
         """The share of right answers among labelled messages that were drawn at random."""
         return await self._call(Accuracy, "GET", "/accuracy")
 
+    async def feedback_batch(
+        self, items: Iterable[Mapping[str, object]], *, learn: bool = False, sample: bool = False
+    ) -> FeedbackBatch:
+        """Reports many right answers. `sample` says that they are a random draw of real traffic.
+
+        As with `feedback`, the job is not waited for: pass it to `wait`.
+        """
+        body = {"items": list(map(dict, items)), "learn": learn, "sample": sample}
+        return await self._call(FeedbackBatch, "POST", "/feedback/batch", body)
+
     async def domains(self) -> list[DomainSummary]:
         """Every domain, all of one version."""
         found: list[DomainSummary] = []
@@ -173,14 +184,15 @@ class Operations(ABC):
         domains: Iterable[Mapping[str, Any]],
         *,
         replace: bool = False,
+        merge: Merge | None = None,
         delete: Iterable[str] = (),
         force: bool = False,
         dry_run: bool = False,
         wait: bool = True,
     ) -> Job:
-        """Adds and deletes many domains atomically, in one version."""
+        """Adds and deletes many domains atomically, in one version. `merge` makes it an import."""
         body = _without_none(domains=[dict(domain) for domain in domains], delete=_as_list(delete))
-        body |= {"replace": replace, "force": force, "dry_run": dry_run}
+        body |= _without_none(replace=replace, merge=merge, force=force, dry_run=dry_run)
         return await self._write("POST", "/domains/batch", body, wait)
 
     async def rebuild(

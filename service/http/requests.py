@@ -19,7 +19,7 @@ from hotroute.model.fields import (
     excerpt,
 )
 from hotroute.model.routing.recipe import RecipeName
-from hotroute.model.schema import Availability, Domain, Examples, Feedback, Query
+from hotroute.model.schema import Availability, Domain, Examples, Feedback, Merge, Query
 from hotroute.service.jobs.record import Status
 
 LARGEST_NUMBER = 2**53
@@ -61,10 +61,17 @@ class BatchDomain(Domain):
 class Batch(Gated):
     domains: Annotated[list[BatchDomain], _EACH, at_most("max_domains", "domains")] = []
     replace: bool = Field(default=False, description="Let it overwrite the domains that it names.")
+    merge: Merge | None = Field(
+        default=None,
+        description="Import: fields that are not given, and learnt examples, are kept. `update` "
+        "replaces the other examples, and `append` only adds.",
+    )
     delete: Names = []
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
+        if self.replace and self.merge:
+            raise ValueError('has both "replace" and "merge". Keep one')
         names = Counter([*(domain.name for domain in self.domains), *set(self.delete)])
         if not names:
             raise ValueError('names no domain. Give it "domains" or "delete"')
@@ -106,6 +113,15 @@ class LoggedMessage(Strict):
 
 class TrafficUpload(Strict):
     items: Annotated[list[LoggedMessage], _EACH, at_most("max_traffic_items", "items")]
+
+
+class FeedbackBatch(Strict):
+    items: Annotated[list[OneFeedback], _EACH, at_most("max_batch_items", "items")]
+    learn: bool = Field(default=False, description="Keep every utterance as an example.")
+    sample: bool = Field(
+        default=False,
+        description="The items are a random draw of real traffic, and fit the confidence.",
+    )
 
 
 class Parameters(BaseModel):

@@ -2,20 +2,21 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from hotroute.model.blobs import Blob
-from hotroute.model.changes.apply import apply
-from hotroute.model.changes.kinds import Change, Report, Write
-from hotroute.model.codec import Codec
+from hotroute.model.changes.kinds import Change, Correct, Difference, Report, Write
+from hotroute.model.codec import Codec, decode_domain
 from hotroute.model.content import Content
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.pipeline import try_out
 from hotroute.model.state import State
 from hotroute.service.errors import Conflict
+from hotroute.service.history.deleted import deleted_domains
 from hotroute.service.jobs import review
+from hotroute.service.jobs.merging import apply_with_queued
 from hotroute.service.jobs.payloads import RestorePayload, later_job, read_change, read_payload
 from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.jobs.task import NewJob, Outcome, Task
@@ -43,7 +44,9 @@ class JobContext:
         self._uncommitted = {}
         state = State() if task.kind == "restore" else self.codec.decode(task.manifest.content)
         change = read_change(task, self.codec, self._fetch)
-        return state, self._with_settings(change) if isinstance(change, Write) else change
+        if isinstance(change, Write) and change.merge:
+            change = self._with_former(change, state, task.manifest.version)
+        return state, self._with_settings(change) if isinstance(change, Write | Correct) else change
 
     def encode(self, state: State) -> tuple[Content, list[bytes]]:
         """The content and its new blobs, once they have been decoded again and have answered."""
@@ -57,15 +60,22 @@ class JobContext:
         stored = iter(self._store.get_blobs(name for name in names if name not in own))
         return [own.get(name) or next(stored) for name in names]
 
-    def _with_settings(self, write: Write) -> Write:
+    def _with_former(self, write: Write, state: State, version: int) -> Write:
+        """A domain that an import brings back gets its learnt examples from the history."""
+        new = {domain.name for domain in write.put} - state.domains.keys()
+        deleted = deleted_domains(self._store, new, version).values()
+        former = [decode_domain(entry, note, self._fetch)[0].read() for entry, note in deleted]
+        return write.model_copy(update={"former": former})
+
+    def _with_settings(self, change: Write | Correct) -> Change:
         """The worker's settings fill the gaps in those of the replica that took the request."""
-        policy, settings = write.policy, self._settings
+        policy, settings = change.policy, self._settings
         filled = {
             "encoder": policy.encoder or settings.encoder,
             "recipe": policy.recipe or settings.recipe,
             "auto_rebuild": policy.auto_rebuild and not settings.no_auto_rebuild,
         }
-        return write.model_copy(update={"policy": policy.model_copy(update=filled)})
+        return change.model_copy(update={"policy": policy.model_copy(update=filled)})
 
 
 def run_job(task: Task, context: JobContext) -> Outcome:
@@ -75,8 +85,8 @@ def run_job(task: Task, context: JobContext) -> Outcome:
     if task.kind == review.KIND:
         return review.run_review(task, context.codec.decode(task.manifest.content))
     state, change = context.load(task)
-    new, report = apply(state, change, context.encoders, task.progress)
-    outcome = _outcome(task, change, report, context.codec)
+    new, report, merged = apply_with_queued(task, state, change, context.encoders)
+    outcome = replace(_outcome(task, change, report, context.codec), merged=merged)
     if new is state:
         return outcome
     content, blobs = context.encode(new)
@@ -103,6 +113,9 @@ def _outcome(task: Task, change: Change, report: Report, codec: Codec) -> Outcom
         follow_ups=jobs,
         expert_job=next((j.id for j in jobs if j.kind == "expert" and not j.continues), None),
         checkpoint=task.kind in ("restore", "install"),
+        # An import's report says what it changed, and feedback changes domains that it does not
+        # name. A repeat of either runs again, and changes nothing.
+        answers_repeats=isinstance(change, Write) and not (change.merge or task.kind == "feedback"),
     )
 
 
@@ -127,7 +140,18 @@ def _report_fields(report: Report) -> dict[str, Any]:
             vars(each) | {"examples": [text[:_LONGEST_EXAMPLE] for text in each.examples]}
             for each in report.regressions[:_MOST_LISTED]
         ],
+        "changes": _changes(report.differences),
     }
+
+
+def _changes(differences: Sequence[Difference]) -> list[dict[str, Any]]:
+    """Every domain has its counts. Only the first that lose examples have some of them quoted."""
+    quoted = set([each.name for each in differences if each.removed][:_MOST_LISTED])
+    return [
+        vars(each)
+        | {"removed": [text[:_LONGEST_EXAMPLE] for text in each.removed if each.name in quoted]}
+        for each in differences
+    ]
 
 
 def _rejection(change: Change, report: Report) -> Conflict | None:

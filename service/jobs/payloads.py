@@ -1,6 +1,7 @@
 """Each change as a job, and back. Queued jobs outlive a release, so payloads are stored format."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from pydantic_core import to_json
 
 from hotroute.model.blobs import Blob, Fetch, hashes
 from hotroute.model.changes import kinds
-from hotroute.model.changes.kinds import Change, Findings, Rebuild, Storable, Write
+from hotroute.model.changes.kinds import Change, Correct, Findings, Rebuild, Storable, Write
 from hotroute.model.codec import Codec, decode_domain, encode_domain
 from hotroute.model.content import Content
 from hotroute.model.learning.probes import ProbeScore
@@ -23,6 +24,8 @@ from hotroute.service.store import Lane
 P = TypeVar("P", bound=BaseModel)
 
 _FORMAT = 1
+_NEWEST_FORMAT = 2
+"""Only payloads that the first release would misread have it."""
 _WRITES = ("add", "batch", "replace", "patch", "delete", "feedback")
 
 
@@ -53,11 +56,22 @@ def write_job(kind: str, write: Write) -> NewJob:
         kind,
         "ordered",
         (*put, *patched, *write.delete),
-        dump_payload(write),
-        creates=() if write.replace or write.dry_run else put,
+        dump_payload(write, _NEWEST_FORMAT if write.merge else _FORMAT),
+        creates=() if write.replace or write.merge or write.dry_run else put,
         changes=tuple(write.delete) if kind == "delete" else must_exist,
         frees_space=not (put or patched),
     )
+
+
+def feedback_job(change: Correct, learners: Iterable[str]) -> NewJob:
+    return NewJob(
+        "feedback", "ordered", tuple(dict.fromkeys(learners)), dump_payload(change, _NEWEST_FORMAT)
+    )
+
+
+def is_correction(task: Task) -> bool:
+    """The first release queued feedback as a patch."""
+    return task.kind == "feedback" and "items" in json.loads(task.payload)
 
 
 def restore_job(version: int) -> NewJob:
@@ -101,6 +115,8 @@ def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
 
 
 def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
+    if is_correction(task):
+        return read_payload(Correct, task)
     if task.kind in _WRITES:
         return read_payload(Write, task)
     if task.kind == "rebuild":
@@ -125,7 +141,7 @@ def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
 
 def read_payload(model: type[P], task: Task) -> P:
     fields = json.loads(task.payload)
-    if (found := fields.pop("format", _FORMAT)) != _FORMAT:
+    if (found := fields.pop("format", _FORMAT)) not in (_FORMAT, _NEWEST_FORMAT):
         raise newer_job(f"format {found}")
     try:
         return model.model_validate(fields, context=STORED)
@@ -134,5 +150,5 @@ def read_payload(model: type[P], task: Task) -> P:
         raise newer_job(f"the field {place[:200]!r}, or a value there") from None
 
 
-def dump_payload(payload: BaseModel) -> bytes:
-    return to_json({"format": _FORMAT} | payload.model_dump(exclude_unset=True))
+def dump_payload(payload: BaseModel, version: int = _FORMAT) -> bytes:
+    return to_json({"format": version} | payload.model_dump(exclude_unset=True))
