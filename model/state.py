@@ -111,12 +111,14 @@ class State:
         found: dict[int, set[str]] = {key: set() for key in keys}
         wanted = np.fromiter(keys, np.int64)
         for name, row in self.model.served.rows.items() if self.model else ():
-            held = set(
-                wanted[row.keys[row.keys.searchsorted(wanted) % len(row.keys)] == wanted].tolist()
-            )
+            if len(wanted) > len(row.keys):  # A review asks about a whole log.
+                held = found.keys() & row.keys.tolist()
+            else:
+                nearest = row.keys[row.keys.searchsorted(wanted) % len(row.keys)]
+                held = set(wanted[nearest == wanted].tolist())
             if self.domains[name].amendments:
                 pending = self.domains[name].pending().examples
-                held = {key for key in keys if pending.get(key, key in held)}
+                held = {key for key in held | (pending.keys() & found) if pending.get(key, True)}
             for key in held:
                 found[key].add(name)
         return found

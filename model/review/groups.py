@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from hotroute.model.arrays import Ints
+from hotroute.model.arrays import Floats, Ints
 from hotroute.model.review.linkage import clusters
 from hotroute.model.review.messages import Messages
 from hotroute.model.review.result import SMALLEST_GROUP, Group
@@ -15,7 +16,9 @@ from hotroute.model.review.result import SMALLEST_GROUP, Group
 MOST_GROUPS = 50
 MOST_UTTERANCES = 200
 
-_LEAST_FAMILIAR = 0.25
+_LEAST_FAMILIAR = 0.5
+_LEAST_DOUBT = 0.05
+_ORDINARY_DOMAINS = 5
 _LEAST_COSINE = 0.45
 _CLUSTERED = 4_000
 _AT_ONCE = 1_024
@@ -26,12 +29,28 @@ _WORD = re.compile(r"(?<!\[)\b[^\W\d_]{3,30}\b")  # Not a mask, such as [email].
 def find_groups(messages: Messages, rng: np.random.Generator) -> list[Group]:
     """The likeliest first. Few of an untaught domain's messages are refused, so more are read."""
     rank = np.argsort(np.argsort(messages.familiarity)) / len(messages)
-    pool = np.flatnonzero((rank < _LEAST_FAMILIAR) | messages.refused)
-    found = _cluster(messages, rng.permutation(pool))
-    found.sort(key=lambda places: -float((1 - rank[places]).sum()))
+    unsure = np.where(messages.refused, 1, 1 - messages.confidence)
+    doubt = np.maximum(1 - rank / _LEAST_FAMILIAR, unsure / 2)
+    messages = replace(messages, origin=_centre(messages, np.flatnonzero(rank >= _LEAST_FAMILIAR)))
+    found = _cluster(messages, rng.permutation(np.flatnonzero(doubt > _LEAST_DOUBT)))
+    found = [places for places in found if unsure[places].mean() > _LEAST_DOUBT]
+    found.sort(key=lambda places: -float(doubt[places].sum()))
     some = rng.permutation(len(messages))[:_CLUSTERED]
     usual = _word_shares(messages.texts(some))
     return [_describe(messages, places, usual) for places in found[:MOST_GROUPS]]
+
+
+def _centre(messages: Messages, familiar: Ints) -> Floats:
+    """What all of this bot's messages share, such as banking, which tells none of them apart.
+
+    With few domains that is unclear, and it stays near ordinary text.
+    """
+    by_domain = defaultdict(list)
+    for place in familiar.tolist():
+        by_domain[messages.nearest[place]].append(place)
+    means = [messages.vectors[p[:_AT_ONCE]].mean(0, np.float32) for p in by_domain.values()]
+    centre: Floats = np.mean([*means, *[messages.origin] * _ORDINARY_DOMAINS], 0)
+    return centre
 
 
 def _cluster(messages: Messages, pool: Ints) -> list[Ints]:

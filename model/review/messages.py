@@ -17,12 +17,8 @@ _AT_ONCE = 256
 
 def example_domains(state: State, keys: Collection[int]) -> dict[int, str | None]:
     """For each `text_key` that is a stored example's, its domain, or None if that one refuses."""
-    wanted = set(keys)
-    found: dict[int, str | None] = {}
-    for name, row in state.model.served.rows.items() if state.model else ():
-        right = None if row.availability == "never" else name
-        found |= dict.fromkeys(wanted.intersection(row.keys.tolist()), right)
-    return found
+    named = ((key, min(names)) for key, names in state.holders(set(keys)).items() if names)
+    return {k: None if state.domains[n].availability == "never" else n for k, n in named}
 
 
 @dataclass(frozen=True)

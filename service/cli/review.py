@@ -93,7 +93,7 @@ def import_labels(
             for item in items:
                 print_json(item)
             return
-        reply = client.feedback_batch(items, learn=not no_learn, wait=False)
+        reply = client.feedback_batch(items, learn=not no_learn)
         job = reply.job and follow(client, reply.job, as_json=False)
         accuracy = client.accuracy()
     if as_json:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import islice
 
 from hotroute.model.changes.kinds import Storable
+from hotroute.model.encoders.base import Progress
 from hotroute.model.review.review import MOST_MESSAGES, review
 from hotroute.model.routing.inputs import text_key
 from hotroute.model.state import State
@@ -74,7 +75,7 @@ def run_review(task: Task, state: State) -> Outcome:
     traffic = TrafficLog(task.store)
     status = traffic.status()
     refusal_rate = read_payload(_Payload, task).refusal_rate
-    result = _review(traffic, state, refusal_rate, status.now, task)
+    result = review_log(traffic, state, task.manifest.version, refusal_rate, task.progress)
     task.progress(1)
     newest, bounds = traffic.reviews.newest(), Bounds(status.totals["messages"].seconds or DAY, 0)
     overtaken = newest is not None and newest.started_at > result.started_at
@@ -85,9 +86,10 @@ def run_review(task: Task, state: State) -> Outcome:
     return Outcome(report={"domains": [], "warnings": [], "regressions": [], **counts})
 
 
-def _review(
-    traffic: TrafficLog, state: State, refusal_rate: float, now: float, task: Task
+def review_log(
+    traffic: TrafficLog, state: State, version: int, refusal_rate: float, progress: Progress
 ) -> StoredReview:
+    started_at = traffic.status().now
     messages = [message for _, message in islice(traffic.recent(), MOST_MESSAGES)]
     counted = {sample.message for sample in traffic.samples}
     uncounted = (place for place, message in enumerate(messages) if message.id not in counted)
@@ -95,11 +97,11 @@ def _review(
     shuffled = sorted(uncounted, key=lambda place: messages[place].id)
     labelled = {label.key for label in traffic.labels}
     queries = [message.query() for message in messages]
-    found, places = review(state, queries, refusal_rate, shuffled, labelled, task.progress)
+    found, places = review(state, queries, refusal_rate, shuffled, labelled, progress)
     draws = {
         key: [Draw(m.id, text_key(m.utterance), m.domain) for m in map(messages.__getitem__, each)]
         for key, each in places.items()
     }
     keys = {*map(text_key, found.texts()), *(d.key for each in draws.values() for d in each)}
     seen = {key: m.at for m in reversed(messages) if (key := text_key(m.utterance)) in keys}
-    return StoredReview(now, task.manifest.version, len(messages), found, draws, seen)
+    return StoredReview(started_at, version, len(messages), found, draws, seen)

@@ -1,12 +1,13 @@
 """What is left of a review to label, and what labels add to the live accuracy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
+from hotroute.model.changes.feedback import right_answer
 from hotroute.model.review.messages import example_domains
 from hotroute.model.review.result import Review
 from hotroute.model.routing.inputs import text_key
+from hotroute.model.schema import Feedback, Verdict
 from hotroute.model.state import State
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic import accuracy
@@ -15,14 +16,6 @@ from hotroute.service.traffic.records import Label, Sample
 
 _MOST_SKIPPED = 50
 _LABEL_BYTES = 4 << 20
-
-
-@dataclass(frozen=True)
-class Verdict:
-    utterance: str
-    domain: str | None
-    """The right answer."""
-    correct: bool
 
 
 class Labelling:
@@ -44,12 +37,12 @@ class Labelling:
     def remaining(self) -> Review:
         return self.review.found.without(self._known) if self.review else Review()
 
-    def drawn(self, utterances: Sequence[str]) -> list[bool]:
+    def drawn(self, items: Sequence[Feedback]) -> list[bool]:
         """Whether each is a part of the random sample. Of repeats, only the first is.
 
         One from far down the queue is not: whoever labels it has chosen it, perhaps as a mistake.
         """
-        keys = [self._key(text) for text in utterances]
+        keys = [self._key(item.utterance) for item in items]
         sent, reached, skipped = set(keys), set(), 0
         for key in self.review.draws if self.review else ():
             if key not in self._known:
@@ -60,24 +53,26 @@ class Labelling:
         first = {key: place for place, key in reversed(list(enumerate(keys)))}
         return [key in reached and first[key] == place for place, key in enumerate(keys)]
 
-    def record(self, verdicts: Sequence[Verdict], all_random: bool) -> None:
-        """Take these out of the review, and count the random ones."""
+    def record(self, items: Sequence[Feedback], verdicts: Sequence[Verdict], sample: bool) -> None:
+        """Take these out of the review, and count those that it drew, or all of a `sample`."""
         now, erasures = self._status.now, self._status.erasures
-        told = {self._key(verdict.utterance): verdict.domain for verdict in verdicts}
+        keys = [self._key(item.utterance) for item in items]
+        rights = [right_answer(self._state, item) for item in items]
+        told = dict(zip(keys, rights, strict=True))
         known, samples = self._known | told, []
-        for verdict, drawn in zip(
-            verdicts, self.drawn([v.utterance for v in verdicts]), strict=True
+        for key, right, verdict, drawn in zip(
+            keys, rights, verdicts, self.drawn(items), strict=True
         ):
-            if drawn and self.review and not all_random:
-                *passed, own = self.review.draws[self._key(verdict.utterance)]
-                samples.append(Sample(now, verdict.domain, verdict.correct, own.message))
+            if drawn and self.review:
+                *passed, own = self.review.draws[key]
+                samples.append(Sample(now, right, verdict.correct, own.message))
                 samples += [
                     Sample(now, known[draw.key], draw.answered == known[draw.key], draw.message)
                     for draw in passed
                     if draw.key in known
                 ]
-            elif all_random:
-                samples.append(Sample(now, verdict.domain, verdict.correct))
+            elif sample:
+                samples.append(Sample(now, right, verdict.correct))
         if samples:
             self._traffic.samples.append(samples, accuracy.BOUNDS, erasures)
         if told and (kept := self._status.totals["messages"]).count:

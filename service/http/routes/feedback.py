@@ -1,8 +1,10 @@
 """Counting what the right answer was, and learning it on request."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from fastapi import APIRouter, Response
+from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes import feedback as rules
 from hotroute.model.changes.kinds import Correct, Correction
@@ -17,6 +19,7 @@ from hotroute.service.http.submit import Submitter, WaitDep
 from hotroute.service.jobs.payloads import feedback_job
 from hotroute.service.jobs.record import Job
 from hotroute.service.serving.replica import Replica
+from hotroute.service.traffic.labelling import Labelling
 
 router = APIRouter(tags=["feedback"])
 
@@ -43,15 +46,23 @@ async def feedback(
 async def feedback_batch(
     call: ContextDep, replica: ReplicaDep, submitter: SubmitterDep, waiting: WaitDep
 ) -> Response:
-    """Say the right answers of many. What is learnt from them is one job and one version."""
+    """Say the right answers of many. What is learnt from them is one job and one version.
+
+    With the admin key they leave the review, and those that it drew at random count as a sample.
+    """
     batch = await call.json(FeedbackBatch)
+    drawn, record = [False] * len(batch.items), None
+    if call.role == Role.ADMIN and (replica.recorder.on or batch.sample):
+        labelling = await run_in_threadpool(Labelling, replica.recorder, replica.live().state)
+        drawn = await run_in_threadpool(labelling.drawn, batch.items)
+        record = partial(labelling.record, batch.items, sample=batch.sample)
     each = (
-        Correction.of(told, learn=batch.learn or told.learn, sample=batch.sample)
-        for told in batch.items
+        Correction.of(told, learn=batch.learn or told.learn, sample=batch.sample or at_random)
+        for told, at_random in zip(batch.items, drawn, strict=True)
     )
     if corrections := [item for item in each if item.learn or item.sample]:
         call.access.require(call.role, Role.ADMIN)
-    verdicts, job = await _take(replica, submitter, waiting, batch.items, corrections)
+    verdicts, job = await _take(replica, submitter, waiting, batch.items, corrections, record)
     return json_reply(replies.Verdicts(results=verdicts, job=job))
 
 
@@ -61,6 +72,7 @@ async def _take(
     waiting: Waiting,
     items: Sequence[Feedback],
     corrections: list[Correction],
+    record: Callable[[list[Verdict]], None] | None = None,
 ) -> tuple[list[Verdict], Job | None]:
     live, job = replica.live(), None
     verdicts = rules.verdicts(
@@ -69,7 +81,11 @@ async def _take(
     if corrections:  # Before they are counted, so that a refused request is safe to repeat.
         names = [rules.learner(live.state, told) for told in corrections if told.learn]
         change = Correct.model_construct(policy=submitter.policy, items=corrections)
-        job = await submitter.submit(lambda: feedback_job(change, names), waiting)
+        job = await submitter.submit(lambda: feedback_job(change, names), Waiting())
+    if record:  # Before the wait, which ends when the caller leaves.
+        await run_in_threadpool(record, verdicts)
+    if job and waiting.wait:
+        job = await submitter.follow(job, waiting.wait)
     for told, verdict in zip(items, verdicts, strict=True):
         replica.metrics.count_feedback(told.domain, verdict.correct)
     return verdicts, job
