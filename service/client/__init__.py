@@ -3,17 +3,21 @@
 from hotroute.service.client.clients import AsyncClient, Client
 from hotroute.service.client.errors import ClientError, JobFailed, Refused, Unreachable
 from hotroute.service.client.replies import (
+    Accuracy,
     Answer,
     DomainDetail,
     DomainSummary,
     Feedback,
     FeedbackBatch,
     Job,
+    Message,
+    Review,
     Version,
     VersionDiff,
 )
 
 __all__ = [
+    "Accuracy",
     "Answer",
     "AsyncClient",
     "Client",
@@ -24,7 +28,9 @@ __all__ = [
     "FeedbackBatch",
     "Job",
     "JobFailed",
+    "Message",
     "Refused",
+    "Review",
     "Unreachable",
     "Version",
     "VersionDiff",

@@ -15,6 +15,7 @@ from hotroute.model.pipeline import try_out
 from hotroute.model.state import State
 from hotroute.service.errors import Conflict
 from hotroute.service.history.deleted import deleted_domains
+from hotroute.service.jobs import review
 from hotroute.service.jobs.merging import apply_with_queued
 from hotroute.service.jobs.payloads import RestorePayload, later_job, read_change, read_payload
 from hotroute.service.jobs.queue import earlier_job_waits
@@ -81,6 +82,8 @@ def run_job(task: Task, context: JobContext) -> Outcome:
     """Requests see nothing of a job until its lane commits the outcome, in one atomic step."""
     if task.kind == "rebuild" and earlier_job_waits(task.store, task.id):
         return _postponed(task)
+    if task.kind == review.KIND:
+        return review.run_review(task, context.codec.decode(task.manifest.content))
     state, change = context.load(task)
     new, report, merged = apply_with_queued(task, state, change, context.encoders)
     outcome = replace(_outcome(task, change, report, context.codec), merged=merged)

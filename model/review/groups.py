@@ -1,0 +1,86 @@
+"""Kinds of request that no domain covers."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hotroute.model.arrays import Floats, Ints
+from hotroute.model.review.linkage import clusters
+from hotroute.model.review.messages import Messages
+from hotroute.model.review.result import SMALLEST_GROUP, Group
+
+MOST_GROUPS = 50
+MOST_UTTERANCES = 200
+
+_LEAST_FAMILIAR = 0.5
+_LEAST_DOUBT = 0.05
+_ORDINARY_DOMAINS = 5
+_LEAST_COSINE = 0.45
+_CLUSTERED = 4_000
+_AT_ONCE = 1_024
+_WORDS = 4
+_WORD = re.compile(r"(?<!\[)\b[^\W\d_]{3,30}\b")  # Not a mask, such as [email].
+
+
+def find_groups(messages: Messages, rng: np.random.Generator) -> list[Group]:
+    """The likeliest first. Few of an untaught domain's messages are refused, so more are read."""
+    rank = np.argsort(np.argsort(messages.familiarity)) / len(messages)
+    unsure = np.where(messages.refused, 1, 1 - messages.confidence)
+    doubt = np.maximum(1 - rank / _LEAST_FAMILIAR, unsure / 2)
+    messages = replace(messages, origin=_centre(messages, np.flatnonzero(rank >= _LEAST_FAMILIAR)))
+    found = _cluster(messages, rng.permutation(np.flatnonzero(doubt > _LEAST_DOUBT)))
+    found = [places for places in found if unsure[places].mean() > _LEAST_DOUBT]
+    found.sort(key=lambda places: -float(doubt[places].sum()))
+    some = rng.permutation(len(messages))[:_CLUSTERED]
+    usual = _word_shares(messages.texts(some))
+    return [_describe(messages, places, usual) for places in found[:MOST_GROUPS]]
+
+
+def _centre(messages: Messages, familiar: Ints) -> Floats:
+    """What all of this bot's messages share, such as banking, which tells none of them apart.
+
+    With few domains that is unclear, and it stays near ordinary text.
+    """
+    by_domain = defaultdict(list)
+    for place in familiar.tolist():
+        by_domain[messages.nearest[place]].append(place)
+    means = [messages.vectors[p[:_AT_ONCE]].mean(0, np.float32) for p in by_domain.values()]
+    centre: Floats = np.mean([*means, *[messages.origin] * _ORDINARY_DOMAINS], 0)
+    return centre
+
+
+def _cluster(messages: Messages, pool: Ints) -> list[Ints]:
+    """Linkage takes quadratic memory, so a large pool's remainder joins the nearest cluster."""
+    first, rest = pool[:_CLUSTERED], pool[_CLUSTERED:]
+    vectors = messages.centred(first)
+    found = [rows for rows in clusters(vectors, _LEAST_COSINE) if len(rows) >= SMALLEST_GROUP]
+    means = np.array([vectors[rows].mean(0) for rows in found])
+    members = [first[rows].tolist() for rows in found]
+    for start in range(0, len(rest) if found else 0, _AT_ONCE):
+        places = rest[start : start + _AT_ONCE]
+        cosines = messages.centred(places) @ means.T
+        for row in np.flatnonzero(cosines.max(1) >= _LEAST_COSINE):
+            members[cosines[row].argmax()].append(places[row])
+    return list(map(np.array, members))
+
+
+def _describe(messages: Messages, places: Ints, usual: dict[str, float]) -> Group:
+    vectors = messages.centred(places)
+    typical = places[np.argsort(-(vectors @ vectors.mean(0)))[:MOST_UTTERANCES]]
+    texts = messages.texts(typical)
+    weights = {
+        w: s * math.log(s / usual.get(w, 1 / _CLUSTERED)) for w, s in _word_shares(texts).items()
+    }
+    words = sorted(weights, key=lambda word: (-weights[word], word))[:_WORDS]
+    ((nearest, _),) = Counter(messages.nearest[place] for place in places).most_common(1)
+    return Group(int(messages.counts[places].sum()), words, nearest, texts)
+
+
+def _word_shares(texts: Sequence[str]) -> dict[str, float]:
+    """For each word, the share of the texts that hold it."""
+    counts = Counter(word for text in texts for word in set(_WORD.findall(text.casefold())))
+    return {word: count / len(texts) for word, count in counts.items()}
