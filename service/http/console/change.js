@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { button, fill, h, note, openDialog, problem } from "./elements.js";
 import { follow } from "./jobs.js";
-import { failureView, reportView } from "./report.js";
+import { failureView, reportView, warningList } from "./report.js";
 import { checkService, notify } from "./status.js";
 
 const HELD = "Other domains would lose examples to this change. Make the examples more distinct, "
@@ -14,7 +14,7 @@ const HELD = "Other domains would lose examples to this change. Make the example
  * that report. `applied` is called once the change is live, and `next` is the page to go to then.
  */
 export function previewChange(title, method, path, body, { summary, ...after } = {}) {
-  const dialog = changeDialog(title, after);
+  const dialog = changeDialog(title, { ...after, previewed: true });
   dialog.attempt(async () => {
     const job = await call(method, path, { ...body, dry_run: true });
     const trial = await follow(job, dialog.content, "Trying it on a copy of the model", dialog.closed);
@@ -35,8 +35,13 @@ export function confirmChange(title, consequence, label, submit, after = {}) {
   return dialog.element;
 }
 
+/** For a change that needs no confirmation. `ended` is called whether or not it succeeds. */
+export function applyChange(title, submit, after) {
+  changeDialog(title, after).start(submit);
+}
+
 /** If the dialog is closed while its change is being applied, its content goes on as a notice. */
-function changeDialog(title, { applied, next }) {
+function changeDialog(title, { applied, ended, next, previewed }) {
   const content = h("div", { class: "stack", "aria-live": "polite" }, note("Sending…"));
   const close = button("Cancel", () => element.close(), { autofocus: true });
   const actions = h("div", { class: "row end" }, close);
@@ -55,18 +60,20 @@ function changeDialog(title, { applied, next }) {
     await checkService();
     stage = "done";
     const link = !element.open && next && [" ", h("a", { href: next }, "Show it")];
-    fill(content, h("p", { class: "done" }, `Done. Version ${job.model_version} is live.`, link));
+    fill(content, h("p", { class: "done" }, `Done. Version ${job.model_version} is live.`, link), !previewed && warningList(job.report?.warnings ?? []));
+  }
+
+  async function start(submit) {
+    stage = "applying";
+    fill(actions, fill(close, "Close"));
+    close.focus();
+    await attempt(() => apply(submit));
+    if (stage !== "done") stage = "failed";
+    ended?.();
   }
 
   function offer(label, risky, submit) {
-    async function start() {
-      stage = "applying";
-      go.remove();
-      fill(close, "Close").focus();
-      await attempt(() => apply(submit));
-      if (stage !== "done") stage = "failed";
-    }
-    const go = button(label, start, { class: risky ? "danger" : "primary" });
+    const go = button(label, () => start(submit), { class: risky ? "danger" : "primary" });
     actions.append(go);
     if (!risky) go.focus({ preventScroll: true });
   }
@@ -76,5 +83,5 @@ function changeDialog(title, { applied, next }) {
     if (stage === "applying") notify(title, content);
     if (stage === "done" && next && location.hash === openedOn) location.hash = next;
   });
-  return { element, content, attempt, offer, closed: closing.signal };
+  return { element, content, attempt, offer, start, closed: closing.signal };
 }

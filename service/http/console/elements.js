@@ -2,8 +2,12 @@
 
 import { inPageWords } from "./wording.js";
 
-export function h(tag, attributes = {}, ...children) {
-  const element = document.createElement(tag);
+export const h = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.replace(/^on/, ""), value);
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
@@ -23,7 +27,7 @@ export function redraw(element, ...children) {
   const focused = element.contains(document.activeElement) && nameOf(document.activeElement);
   fill(element, children);
   if (!focused || element.contains(document.activeElement)) return element;
-  const again = [...element.querySelectorAll("a, button, input")].find((control) => nameOf(control) === focused);
+  const again = [...element.querySelectorAll("a, summary, :enabled")].find((control) => nameOf(control) === focused);
   (again ?? element.closest("[tabindex]"))?.focus({ preventScroll: true });
   return element;
 }
@@ -75,6 +79,10 @@ export const domainHash = (name) => `#domains/show/${encodeURIComponent(name)}`;
 
 export const domainLink = (name) => h("a", { href: domainHash(name), dir: "auto" }, name);
 
+/** The suggestions of every input whose `list` is "domain-names". */
+export const offerNames = (domains) =>
+  fill(document.getElementById("domain-names"), domains.map(({ name }) => h("option", { value: name })));
+
 export const noDomainsYet = () =>
   note("There are no domains yet. ", h("a", { href: "#domains/new" }, "Add one"), " or ",
     h("a", { href: "#domains/upload" }, "import a file"), ".");
@@ -103,7 +111,7 @@ export const exampleView = (example) => [
 ];
 
 /** Draws a long list a hundred items at a time. `memory.shown` holds how many, between redraws. */
-export function paged(items, draw, memory = {}) {
+export function paged(items, draw, memory = {}, first = 100) {
   const page = h("div", { tabindex: -1 });
   const show = (shown) => {
     memory.shown = shown;
@@ -112,7 +120,7 @@ export function paged(items, draw, memory = {}) {
     return fill(page, draw(items.slice(0, shown)),
       left > 0 && button(`Show more (${left.toLocaleString("en")} left)`, more, { class: "more" }));
   };
-  return show(memory.shown ?? 100);
+  return show(memory.shown ?? first);
 }
 
 export function openDialog(title, ...content) {

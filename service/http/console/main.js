@@ -5,6 +5,7 @@ import { domainsPage } from "./domains.js";
 import { editPage, newPage } from "./editor.js";
 import { button, fill, h, heading, problem } from "./elements.js";
 import { askForKey, currentKey } from "./key.js";
+import { reviewPage } from "./review.js";
 import { checkService } from "./status.js";
 import { tryPage } from "./try.js";
 import { uploadPage } from "./upload.js";
@@ -13,11 +14,12 @@ import { versionsPage } from "./versions.js";
 const main = document.querySelector("main");
 const changeKey = document.querySelector("#change-key");
 const scrolled = new Map();
-let visit = 0;
+let visit = null;
 let shown = null;
 let changedWhileLoading = false;
 
-function pageFor(section, action, name) {
+function pageFor(section, action, name, signal) {
+  if (section === "review") return reviewPage(signal);
   if (section === "versions") return versionsPage();
   if (section !== "domains") return tryPage();
   if (action === "new") return newPage();
@@ -28,7 +30,9 @@ function pageFor(section, action, name) {
 }
 
 async function show() {
-  const [mine, hash] = [++visit, location.hash];
+  visit?.abort();
+  visit = new AbortController();
+  const [{ signal }, { hash }] = [visit, location];
   const [section, action, name] = (hash.slice(1) || "try").split("/");
   if (shown) scrolled.set(shown.hash, scrollY);
   shown = null;
@@ -38,12 +42,12 @@ async function show() {
   history.replaceState("visited", "");
   let page;
   try {
-    page = await pageFor(section, action, name);
+    page = await pageFor(section, action, name, signal);
   } catch (error) {
     page = h("div", { class: "stack" }, heading("That did not load", button("Try again", show)), problem(error));
     if (![401, 403].includes(error.status)) page.refresh = show;
   }
-  if (mine !== visit) return;
+  if (signal.aborted) return;
   shown = { hash, page };
   fill(main, page);
   document.title = `${main.querySelector("h1").textContent} · hotroute`;
@@ -51,7 +55,7 @@ async function show() {
     link.ariaCurrent = link.hash === `#${section}` ? "page" : null;
   }
   changeKey.hidden = !currentKey();
-  (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
+  (main.querySelector("[data-focus]:not([hidden])") ?? main).focus({ preventScroll: true });
   scrollTo(0, (returning && scrolled.get(hash)) || 0);
   if (changedWhileLoading) refresh();
 }

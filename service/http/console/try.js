@@ -1,6 +1,6 @@
 import { answerView } from "./answer.js";
 import { call, listDomains } from "./api.js";
-import { fill, h, heading, noDomainsYet, note, problem, redraw } from "./elements.js";
+import { fill, h, heading, noDomainsYet, note, offerNames, problem, redraw } from "./elements.js";
 import { follow } from "./jobs.js";
 import { remembered } from "./memory.js";
 import { enabledPicker } from "./picker.js";
@@ -20,15 +20,15 @@ export async function tryPage() {
   const outcome = h("div", { class: "stack", role: "status", tabindex: -1 });
   const result = h("section", { class: "card stack", "aria-label": "Answer", "aria-live": "polite" });
   const picker = enabledPicker(query, ask);
-  const names = h("datalist", { id: "domain-names" });
   let domains, shown;
   let latest = 0;
 
   const onScreen = () => ({ utterance: query.utterance, enabled_domains: query.enabled.toSorted(), restrict: query.restrict });
 
-  function ask() {
+  /** Only a press of Classify goes to the traffic log, so that ticks do not count as repeats. */
+  function ask(log = false) {
     if (!result.inert) fill(outcome);
-    return classify(onScreen());
+    return classify(onScreen(), { log });
   }
 
   async function classify(asked, more = {}) {
@@ -38,7 +38,7 @@ export async function tryPage() {
     else if (!asked.utterance.trim()) view = note("Type an utterance to see which domain gets it, how surely, and why.");
     else {
       try {
-        answer = await call("POST", "classify", { ...asked, top_k: 5, explain: true, ...more });
+        answer = await call("POST", "classify", { ...asked, top_k: 5, explain: true, log: false, ...more });
         view = answerView(asked, answer, (domain) => judge(asked, answer, domain));
       } catch (error) {
         view = problem(error);
@@ -79,7 +79,7 @@ export async function tryPage() {
       return null;
     });
     picker.offer(domains);
-    fill(names, (domains ?? []).map(({ name }) => h("option", { value: name })));
+    offerNames(domains ?? []);
     const exists = ({ domain }) => !domains || domains.some(({ name }) => name === domain);
     if (!shown?.candidates.length || !shown.candidates.every(exists)) await classify(onScreen());
   }
@@ -87,11 +87,10 @@ export async function tryPage() {
   await refresh();
   const page = h("div", { class: "stack" },
     heading("Try an utterance"),
-    h("form", { class: "ask", onsubmit: (event) => { event.preventDefault(); ask(); } },
+    h("form", { class: "ask", onsubmit: (event) => { event.preventDefault(); ask(true); } },
       input, h("button", { class: "primary" }, "Classify")),
     h("div", { class: "columns" },
       h("div", { class: "stack" }, outcome, result),
-      h("section", { class: "card stack" }, h("h2", {}, "Enabled domains"), picker.element)),
-    names);
+      h("section", { class: "card stack" }, h("h2", {}, "Enabled domains"), picker.element)));
   return Object.assign(page, { refresh });
 }

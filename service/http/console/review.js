@@ -1,0 +1,105 @@
+// The Review page: the queue to label, the groups that no domain covers, and the live accuracy.
+
+import { accuracyView } from "./accuracy.js";
+import { call, listDomains } from "./api.js";
+import { button, count, fill, h, heading, moment, noDomainsYet, note, offerNames, problem, redraw } from "./elements.js";
+import { groupList } from "./groups.js";
+import { follow, unfinished } from "./jobs.js";
+import { labellingQueue } from "./queue.js";
+
+const ITEMS_A_ROUND = 200;
+
+/** `signal` tells when the page is left. */
+export async function reviewPage(signal) {
+  const start = button("Review now", () => review(true));
+  const about = note();
+  const progress = h("div", { class: "row reading", role: "status" });
+  const outcome = h("div");
+  const guidance = h("section", { class: "card stack" });
+  const accuracy = h("section", { class: "card stack", "aria-label": "Live accuracy" });
+  const queue = labellingQueue(signal, reviewAgain);
+  const groups = groupList(reviewAgain);
+  const paging = {};
+  let following = null;
+  let latest = 0;
+
+  /** Unless `afresh`, the message on screen stays. */
+  async function refresh(afresh = false) {
+    const mine = ++latest;
+    const [found, figures, domains] = await Promise.all([
+      call("GET", `review?limit=${ITEMS_A_ROUND}`), call("GET", "accuracy"), listDomains(),
+    ]);
+    if (mine !== latest && !afresh) return found;
+    const known = new Set(domains.map(({ name }) => name));
+    const advice = guidanceFor(found, domains);
+    start.hidden = !found.traffic_days;
+    start.className = advice ? "primary" : "";
+    guidance.hidden = !advice;
+    queue.element.hidden = groups.element.hidden = Boolean(advice);
+    fill(guidance, advice);
+    fill(about, found.created_at && ["Read ", count(found.messages, "message"), " on ", moment(found.created_at), "."]);
+    offerNames(domains);
+    redraw(accuracy, accuracyView(figures, paging));
+    queue.update(found.items, known, afresh);
+    groups.update(found.groups, known);
+    if (unfinished(found.job) && !following) review(false, found.job);
+    return found;
+  }
+
+  /** Starts a review, or follows this one, and shows its result. */
+  async function review(afresh, job) {
+    following?.abort();
+    const mine = (following = new AbortController());
+    const stopped = AbortSignal.any([signal, mine.signal]);
+    fill(outcome);
+    try {
+      const ended = await follow(job ?? (await call("POST", "review")), progress, "Reading the traffic", stopped);
+      await refresh(afresh);
+      stopped.throwIfAborted();
+      fill(outcome, failure(ended));
+      if (afresh && document.activeElement === start) queue.element.focus({ preventScroll: true });
+    } catch (error) {
+      if (!stopped.aborted) fill(outcome, problem(error));
+    }
+    if (following !== mine) return;
+    following = null;
+    fill(progress);
+  }
+
+  /** After a change, the queue's answers are those of the old model. */
+  async function reviewAgain() {
+    if (signal.aborted) return;
+    await refresh(true).catch((error) => fill(outcome, problem(error)));
+    review(false);
+  }
+
+  const { job } = await refresh();
+  fill(outcome, failure(job));
+  const page = h("div", { class: "stack" },
+    heading("Review", progress, about, start),
+    outcome,
+    h("div", { class: "columns wide" }, h("div", { class: "stack" }, guidance, queue.element, groups.element), accuracy));
+  return Object.assign(page, { refresh });
+}
+
+const failure = (job) => job?.status === "failed" && problem(`The last review failed. ${job.error.message}`);
+
+/** What to do when there is nothing to show, or else null. */
+function guidanceFor({ traffic_days, created_at, messages }, domains) {
+  const code = (text) => h("code", {}, text);
+  if (!traffic_days) {
+    return [
+      h("h2", {}, "The traffic log is off"),
+      h("p", {}, "A review reads your users' messages, and shows what to label and which domains are missing. No message is kept now."),
+      h("p", {}, "To keep them for a week, start the service with ", code("--traffic-days 7"), ", or set ", code("HOTROUTE_TRAFFIC_DAYS=7"), "."),
+    ];
+  }
+  if (domains.length === 0) return [h("h2", {}, "There is no model to review"), noDomainsYet()];
+  if (created_at && messages > 0) return null;
+  return [
+    h("h2", {}, created_at ? "The log held no messages" : "There is no review yet"),
+    h("p", {}, `The service keeps what it classifies for ${count(traffic_days, "day")}. `,
+      "Review now reads those messages, and shows what to label and which domains are missing."),
+    h("p", {}, "To use a log of your own, run ", code("hotroute traffic import FILE"), " first."),
+  ];
+}
