@@ -40,3 +40,13 @@ PARCELS = variations(
     ["my parcel", "the package", "my delivery", "the shipment", "my order"],
     ["from last week", "from the bookshop", "that is late", "for my mother"],
 )
+
+
+GIFT_CARDS = [
+    "do you sell gift cards",
+    "can I buy a gift card",
+    "I want a gift card for my sister",
+    "how do I redeem a gift card",
+    "are gift cards available",
+    "my gift card does not work",
+]

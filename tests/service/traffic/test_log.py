@@ -106,9 +106,8 @@ def test_a_review_quotes_no_message_for_longer_than_the_log_keeps_it(store):
     tend_traffic(store, Settings())
     assert b"zelda" not in everything(store) and len(kept(recorder)) == 3
     hear(recorder_on(store, traffic_days=0.05 / DAY), "brief")
-    eventually(lambda: tend_traffic(store, Settings()) or not kept(recorder))
-    tend_traffic(store, Settings())
-    assert b"order" not in everything(store) and b"brief" not in everything(store)
+    eventually(lambda: tend_traffic(store, Settings()) or b"brief" not in everything(store))
+    assert b"order" not in everything(store) and kept(recorder) == []
 
 
 def test_a_review_starts_by_itself_once_when_enough_is_new(store):
