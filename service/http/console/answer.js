@@ -50,7 +50,8 @@ function refusal({ restrict, enabled_domains }, { candidates, explanation }) {
       table(["Refused by", "Domain", "Similarity"], [exampleRow(by)]),
     ];
   }
-  if (candidates.length > 0) return h("p", {}, `It is refused because no ${restrict ? "enabled " : ""}domain fits it well enough.`);
+  // Without the admin key, a refusal by an example looks like any other.
+  if (candidates.length > 0) return explanation?.examples && h("p", {}, `It is refused because no ${restrict ? "enabled " : ""}domain fits it well enough.`);
   const unticked = restrict && enabled_domains.length === 0;
   return h("p", {}, unticked ? "“Answer only these” is on, and no domain is ticked." : "There is no domain that could answer it.");
 }
@@ -63,7 +64,7 @@ function why(asked, answer) {
   return [
     h("h3", {}, "Why"),
     answer.domain === null && refusal(asked, answer),
-    !examples && answer.candidates.length > 0 && note("The nearest examples are shown to the admin key, while the store is up."),
+    !examples && answer.candidates.length > 0 && note("Stored examples are shown to the admin key, while the store is up."),
     examples?.length > 0 && table(["Nearest example", "Domain", "Similarity"], examples.map(exampleRow)),
     attention?.length > 0 && table(
       ["Enabled domain", "Attention"], strongest(attention).map(({ domain, weight }) => [domain, bar(weight)])),

@@ -57,6 +57,7 @@ function editor(title, live, preview) {
   const outcome = h("div");
   const discard = button("Discard the draft", () => { show(base); controls.text.focus(); });
   let base = live;
+  let opening = false;
 
   function show(fields) {
     for (const [key, control] of Object.entries(controls)) control.value = fields[key];
@@ -70,6 +71,8 @@ function editor(title, live, preview) {
 
   async function submit(event) {
     event.preventDefault();
+    if (opening) return;
+    opening = true;
     const sent = typed();
     const applied = () => {
       if (!isNew) base = sent;
@@ -82,6 +85,7 @@ function editor(title, live, preview) {
     } catch (error) {
       fill(outcome, problem(error));
     }
+    opening = false;
   }
 
   show(draft.now ? rebased(draft, live) : live);

@@ -1,12 +1,16 @@
 // From the editor's lines to changes of examples. An edited line keeps the fields of its example.
 
-// An edited line shares at least this much with what it was, and has moved at most so many lines.
+// An edited line shares this much with what it was, or less if it still holds a slot's words.
 const LEAST_LIKENESS = 0.4;
-const FARTHEST_MOVE = 100;
+const SLOT_LIKENESS = 0.3;
+// When thousands of lines change, each is compared only with those near its place.
+const MOST_COMPARISONS = 500_000;
 
 export const oneLine = (text) => text.replace(/[\r\n]+/g, " ").trim();
 
 export const utteranceOf = (example) => example.utterance ?? example;
+
+const slotValue = ({ utterance }, { start, end }) => [...utterance].slice(start, end).join("");
 
 export const linesOf = (text) => [...new Set(text.split("\n").map(oneLine).filter(Boolean))];
 
@@ -20,7 +24,7 @@ export function lineEdits(examples, before, after) {
   const stored = new Set(examples.map(lineOf));
   const gone = examples.filter((example) => had.has(lineOf(example)) && !wanted.has(lineOf(example)));
   const fresh = after.filter((line) => !had.has(line) && !stored.has(line));
-  const pairs = pairUp(gone.map(lineOf), fresh);
+  const pairs = pairUp(gone, fresh);
   const paired = new Set(pairs.values());
   return {
     added: fresh.filter((_, place) => !pairs.has(place)),
@@ -29,14 +33,19 @@ export function lineEdits(examples, before, after) {
   };
 }
 
-/** From the place of a fresh line to the place of the line that it was. The likest pair goes first. */
+/** From the place of a fresh line to the place of the example that it was. The likest pair goes first. */
 function pairUp(gone, fresh) {
-  const goneGrams = gone.map(trigrams);
+  const olds = gone.map((example) => ({
+    grams: trigrams(utteranceOf(example)),
+    values: (example.slots ?? []).map((slot) => slotValue(example, slot).toLowerCase()),
+  }));
+  const reach = Math.ceil(MOST_COMPARISONS / fresh.length / 2);
   const likely = fresh.flatMap((line, place) => {
-    const grams = trigrams(line);
-    const first = Math.max(0, Math.floor((place * gone.length) / fresh.length) - FARTHEST_MOVE);
-    return goneGrams.slice(first, first + 2 * FARTHEST_MOVE)
-      .map((other, offset) => ({ place, from: first + offset, likeness: likeness(grams, other) }))
+    const [grams, lower] = [trigrams(line), line.toLowerCase()];
+    const bonus = ({ values }) => (values.some((value) => lower.includes(value)) ? SLOT_LIKENESS : 0);
+    const first = Math.max(0, Math.floor((place * gone.length) / fresh.length) - reach);
+    return olds.slice(first, first + 2 * reach)
+      .map((old, offset) => ({ place, from: first + offset, likeness: likeness(grams, old.grams) + bonus(old) }))
       .filter((pair) => pair.likeness >= LEAST_LIKENESS);
   });
   const [pairs, taken] = [new Map(), new Set()];
@@ -71,7 +80,7 @@ function reworded(was, utterance) {
     if (isFree) kept.push(place);
   }
   for (const slot of was.slots ?? []) {
-    if (!kept.some((place) => place.slot === slot)) lostSlots.push({ ...slot, value: old.slice(slot.start, slot.end).join("") });
+    if (!kept.some((place) => place.slot === slot)) lostSlots.push({ ...slot, value: slotValue(was, slot) });
   }
   if (was.slots?.length) {
     now.slots = kept.sort((a, b) => a.start - b.start).map(({ slot, start, end }) => ({ ...slot, start, end }));

@@ -1,5 +1,7 @@
 // One request to the service. Paths are relative, so the console also works behind a proxy's prefix.
 
+const LASTING = ["version_not_served", "store_mismatch", "store_corrupt", "newer_format"];
+
 /** Resolves to the reply, or throws an error with the `status` and `code`. `body` is JSON or a file. */
 export async function request(method, path, { body, key, signal } = {}) {
   const isFile = body instanceof Blob;
@@ -21,7 +23,7 @@ export async function request(method, path, { body, key, signal } = {}) {
 }
 
 /** Whether the same request may succeed a moment later. */
-export const isTemporary = ({ status, code }) => (status === 429 || status >= 500) && code !== "version_not_served";
+export const isTemporary = ({ status, code }) => (status === 429 || status >= 500) && !LASTING.includes(code);
 
 const unreachable = () =>
   Object.assign(new Error("The service cannot be reached. Check that it is running."), { status: 503, code: "unreachable" });

@@ -4,7 +4,7 @@ import { fill, h, heading, noDomainsYet, note, offerNames, problem, redraw } fro
 import { follow } from "./jobs.js";
 import { remembered } from "./memory.js";
 import { enabledPicker } from "./picker.js";
-import { failureView } from "./report.js";
+import { failureView, warningList } from "./report.js";
 import { checkService, notify } from "./status.js";
 
 // From a request to the answer that this tab last said was right for it.
@@ -62,7 +62,8 @@ export async function tryPage() {
       else {
         verdicts.set(request, domain);
         if (ended) await Promise.all([checkService(), classify(before === latest ? asked : onScreen(), { min_version: ended.model_version })]);
-        fill(outcome, h("p", { class: "done" }, learn ? `Learnt as an example of ${domain ?? "what is out of scope"}.` : "Counted as right."));
+        fill(outcome, h("p", { class: "done" }, learn ? `Learnt as an example of ${domain ?? "what is out of scope"}.` : "Counted as right."),
+          warningList(ended?.report?.warnings ?? []));
       }
     } catch (error) {
       fill(outcome, problem(error));

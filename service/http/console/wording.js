@@ -5,6 +5,7 @@ const REMEDIES = [
   [/ GET \/domains lists them\./, " The Domains page lists them."],
   [/ Send null for out of scope\./, " Choose one from the list, or add it first."],
   [/tell them apart by enabled_domains/, "tell them apart by which of them each user has enabled"],
+  [/where it is in enabled_domains/, "for users who have enabled it"],
   [/with --text-column and --label-column/, "under Options, as Text column and Label column"],
   [/use --append \("merge": "append"\)/, "choose “Add to their examples”"],
   [/ An import \("merge": "update"\) keeps learnt examples\./, ""],

@@ -29,6 +29,16 @@ def slot(name, value, utterance, **more):
     return {"name": name, "start": start, "end": start + len(value), **more}
 
 
+def edited(page, cases):
+    """For each pair of stored examples and the editor's lines, what the reworded ones become."""
+    script = """async (cases) => {
+      const { lineEdits, utteranceOf } = await import("./console/edits.js");
+      return cases.map(([stored, lines]) =>
+        lineEdits(stored, stored.map(utteranceOf), lines).edited.map((edit) => edit.now));
+    }"""
+    return page.evaluate(script, [list(case) for case in cases])
+
+
 def test_a_domain_is_added_and_undone_by_keyboard_on_a_phone_behind_a_prefix(demo, page):
     def enter(role, name):
         tab_to(page, page.get_by_role(role, name=name, exact=True))
@@ -85,12 +95,13 @@ def test_an_edited_line_keeps_its_fields_and_the_slots_whose_words_remain(demo, 
     lines = [cut, moved, "a minicab please", *RIDES[1:], "hail me a rickshaw"]
     page.get_by_role("textbox", name="Examples").fill("\n".join(lines))
     go(page, "Try")
+    expect(page.get_by_label("Utterance")).to_be_visible()
     learnt = {"utterance": "is my uber here yet", "source": "feedback"}
     demo.http.delete(
         f"/jobs/{demo.write('PATCH', '/domains/rides', {'add_examples': [learnt]})['expert_job']}"
     )
     page.go_back()
-    press(page, "Preview the effect")
+    page.get_by_role("button", name="Preview the effect").dblclick()
     dialog = page.get_by_role("dialog")
     expect(dialog.locator(".caution")).to_have_text(
         [f"“{cut}” loses its slot “to”, because “Bergen” is no longer in it."]
@@ -117,18 +128,21 @@ def test_any_words_put_around_slots_leave_each_on_its_own_words(demo, page):
         new = f"{parts[0]} {old.replace(' New', f' {parts[1]} New')}".strip()
         slots = [slot("from", "Oslo ", old), slot("to", "New York", old)]
         slots[0]["end"] -= 1
-        cases.append([{"utterance": old, "slots": slots}, new])
+        cases.append(([{"utterance": old, "slots": slots}], [f"{new} now"]))
     page.goto(demo.url)
-    edited = page.evaluate(
-        """async (cases) => {
-          const { lineEdits } = await import("./console/edits.js");
-          return cases.map(([old, line]) => lineEdits([old], [old.utterance], [line]).edited[0]?.now ?? old);
-        }""",  # noqa: E501
-        cases,
-    )
-    for (_, new), example in zip(cases, edited, strict=True):
+    for (_, (new,)), (example,) in zip(cases, edited(page, cases), strict=True):
         assert example["utterance"] == new
         assert [new[s["start"] : s["end"] + 1] for s in example["slots"]] == ["Oslo ", "New York "]
+
+
+def test_a_rewritten_line_is_found_by_its_slots_words_among_many_deleted_lines(demo, page):
+    old, new = "weather in Oslo", "is it going to be raining over Oslo later"
+    examples = [f"line {n}" for n in range(3000)]
+    examples.append({"utterance": old, "slots": [slot("city", "Oslo", old)]})
+    page.goto(demo.url)
+    assert edited(page, [(examples, [new])]) == [
+        [{"utterance": new, "slots": [slot("city", "Oslo", new)]}]
+    ]
 
 
 def test_an_import_keeps_settings_and_learnt_examples_and_shows_what_goes(demo, page):
