@@ -8,11 +8,12 @@ import { remembered } from "./memory.js";
 const GROUPS_SHOWN = 8;
 const REFUSALS = "out_of_scope";
 
-/** `applied` is called when a group has been learnt. */
+/** `applied` is called with a group's chosen messages, once they have been learnt. */
 export function groupList(applied) {
   const list = h("div");
   const element = h("section", { class: "card stack", "aria-label": "Missing domains", tabindex: -1 },
     h("h2", {}, "Missing domains"), list);
+  const pointer = h("div", { class: "row" });
   const paging = {};
   let [groups, names] = [[], new Set()];
 
@@ -25,18 +26,23 @@ export function groupList(applied) {
       : note("No group of similar messages lacks a domain."));
   }
 
-  function learnt(view) {
+  function learnt(view, utterances) {
     view.remove();
-    applied();
+    applied(utterances);
   }
 
   /** A group that is open stays as it is, since a name may be half typed. */
   function update(newGroups, newNames) {
     [groups, names] = [newGroups, newNames];
+    // Labelled first, a missing domain's messages would be learnt as ones to refuse.
+    redraw(pointer, groups.length > 0 && [
+      note(`${count(groups.length, "group")} of messages may need a new domain. Add those before you label.`),
+      button("Show missing domains", () => { element.scrollIntoView(); element.focus(); }, { class: "small" }),
+    ]);
     if (!list.querySelector("details[open]")) draw();
   }
 
-  return { element, update };
+  return { element, pointer, update };
 }
 
 function groupView(group, exists, learnt) {
@@ -49,7 +55,7 @@ function groupView(group, exists, learnt) {
 
   function open() {
     if (!view.open || view.querySelector("form")) return;
-    view.append(groupForm(group, exists, () => learnt(view)));
+    view.append(groupForm(group, exists, (chosen) => learnt(view, chosen)));
     view.querySelector("input").focus();
     view.querySelector("input").select();
   }
@@ -57,7 +63,7 @@ function groupView(group, exists, learnt) {
   return view;
 }
 
-function groupForm({ words, nearest_domain, utterances }, exists, applied) {
+function groupForm({ words, nearest_domain, utterances }, exists, learnt) {
   const draft = remembered(`group ${utterances[0]}`, { name: words.slice(0, 2).join("_"), unticked: [] });
   const name = h("input", {
     required: true, list: "domain-names", autocomplete: "off", dir: "auto", value: draft.name,
@@ -98,6 +104,7 @@ function groupForm({ words, nearest_domain, utterances }, exists, applied) {
     event.preventDefault();
     const { name, examples } = chosen();
     if (examples.length === 0) return fill(mistake, problem("Tick at least one message."));
+    const applied = () => learnt(examples);
     const availability = name === REFUSALS ? "never" : "open";
     if (!exists(name)) return previewChange(`Add ${name}`, "POST", "domains", { name, examples, availability }, { applied });
     // The mark keeps them when the domain's own file is imported again.

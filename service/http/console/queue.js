@@ -69,6 +69,13 @@ export function labellingQueue(signal, applied) {
     take({ domain: fitting[0] });
   }
 
+  /** These have been learnt, so they need no label, and one that is waiting is out of date. */
+  function forget(utterances) {
+    const learnt = new Set(utterances);
+    work.steps = work.steps.filter(({ item }) => !learnt.has(item.utterance));
+    items = items.filter(({ utterance }) => !learnt.has(utterance));
+  }
+
   function apply() {
     const steps = labels();
     const body = {
@@ -80,9 +87,7 @@ export function labellingQueue(signal, applied) {
     draw();
     applyChange(`Learn ${count(steps.length, "label")}`, async () => (await call("POST", "feedback/batch", body)).job, {
       applied() {
-        const learnt = new Set(steps.map(({ item }) => item.utterance));
-        work.steps = work.steps.filter((step) => !steps.includes(step));
-        items = items.filter(({ utterance }) => !learnt.has(utterance));
+        forget(steps.map(({ item }) => item.utterance));
         applied();
       },
       ended() {
@@ -171,7 +176,7 @@ export function labellingQueue(signal, applied) {
   }
 
   document.addEventListener("keydown", press, { signal });
-  return { element, update };
+  return { element, update, forget };
 }
 
 const messageView = ({ utterance, count: times, reason, similar, enabled_domains, restrict }, left) => [

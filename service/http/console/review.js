@@ -18,7 +18,10 @@ export async function reviewPage(signal) {
   const guidance = h("section", { class: "card stack" });
   const accuracy = h("section", { class: "card stack", "aria-label": "Live accuracy" });
   const queue = labellingQueue(signal, reviewAgain);
-  const groups = groupList(reviewAgain);
+  const groups = groupList((utterances) => {
+    queue.forget(utterances);
+    reviewAgain();
+  });
   const paging = {};
   let following = null;
   let latest = 0;
@@ -35,7 +38,7 @@ export async function reviewPage(signal) {
     start.hidden = !found.traffic_days;
     start.className = advice ? "primary" : "";
     guidance.hidden = !advice;
-    queue.element.hidden = groups.element.hidden = Boolean(advice);
+    queue.element.hidden = groups.element.hidden = groups.pointer.hidden = Boolean(advice);
     fill(guidance, advice);
     fill(about, found.created_at && ["Read ", count(found.messages, "message"), " on ", moment(found.created_at), "."]);
     offerNames(domains);
@@ -78,6 +81,7 @@ export async function reviewPage(signal) {
   const page = h("div", { class: "stack" },
     heading("Review", progress, about, start),
     outcome,
+    groups.pointer,
     h("div", { class: "columns wide" }, h("div", { class: "stack" }, guidance, queue.element, groups.element), accuracy));
   return Object.assign(page, { refresh });
 }

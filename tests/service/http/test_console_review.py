@@ -120,12 +120,19 @@ def test_labels_stay_when_they_cannot_be_applied_and_a_double_click_labels_once(
 def test_a_group_becomes_a_domain_without_the_messages_that_were_unticked(logged, page):
     upload(logged, [*KNOWN, *(f"{text} <b>" for text in PARCELS[::10])])
     logged.write("POST", "/review")
-    stray, *kept = logged.get("/review")["groups"][0]["utterances"]
+    review = logged.get("/review")
+    stray, *kept = review["groups"][0]["utterances"]
+    first = next(i for i, item in enumerate(review["items"]) if item["utterance"] in kept)
     page.set_viewport_size(PHONE)
     page.goto(f"{logged.url}/#review")
     groups = page.get_by_label("Missing domains")
-    tab_to(page, groups.locator("summary").first)
-    page.keyboard.press("Enter")
+    queue = page.get_by_label("Queue")
+    expect(queue).to_be_focused()
+    page.keyboard.type("r" * (first + 1))
+    expect(queue.get_by_role("button", name=f"Apply {first + 1} label")).to_be_visible()
+    tab_to(page, page.get_by_role("button", name="Show missing domains"))
+    for key in ("Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
     expect(page.get_by_label("Domain name")).to_be_focused()
     page.keyboard.type("parcels")
     tab_to(page, groups.get_by_role("checkbox", name=stray, exact=True))
@@ -138,7 +145,21 @@ def test_a_group_becomes_a_domain_without_the_messages_that_were_unticked(logged
     apply(page)
     assert logged.get("/domains/parcels")["examples"] == kept
     expect(groups).not_to_contain_text(kept[0])
-    expect(page.get_by_label("Queue")).to_contain_text("No labels yet")
+    expect(queue).to_contain_text(f"Apply {first} label" if first else "No labels yet")
+
+
+@pytest.mark.parametrize("name", ["shopping_list", "out_of_scope"])
+def test_a_group_joins_an_existing_domain_or_is_refused(logged, page, name):
+    upload(logged, [*KNOWN, *PARCELS[::10]])
+    logged.write("POST", "/review")
+    utterances = logged.get("/review")["groups"][0]["utterances"]
+    page.goto(f"{logged.url}/#review")
+    page.get_by_label("Missing domains").locator("summary").first.click()
+    page.get_by_label("Domain name").fill(name)
+    press(page, "Preview the effect")
+    apply(page)
+    answer = logged.classify(utterances[0], log=False)
+    assert answer["domain"] == (None if name == "out_of_scope" else name)
 
 
 def test_accuracy_is_drawn_by_day_and_listed_by_domain_with_intervals(demo, page):
