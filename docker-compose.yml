@@ -16,6 +16,7 @@ services:
       HOTROUTE_ADMIN_KEY:
       HOTROUTE_API_KEY:
       HOTROUTE_DEMO:
+      HOTROUTE_TRAFFIC_DAYS:
     ports:
       - 127.0.0.1:8000:8000
     depends_on:

@@ -24,7 +24,7 @@ def blocks(page, language):
 
 
 def follow(commands, folder):
-    """Each block's output. A block that serves is left running until the last has ended."""
+    """Each block's output. A block that serves is left running until the next that serves."""
     port, outputs = free_port(), []
     env = environment(port=port, url=f"127.0.0.1:{port}", data_dir=folder / "demo")
     env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
@@ -34,6 +34,7 @@ def follow(commands, folder):
             shell = ["bash", "-euo", "pipefail", "-c"]
             block = block.replace(":8000", f":{port}").replace("scripts/run", RUN)
             if block.startswith((RUN, "hotroute serve")):
+                stack.close()
                 server = stack.enter_context(subprocess.Popen([*shell, f"exec {block}"], **options))
                 stack.callback(server.send_signal, signal.SIGTERM)
                 outputs.append(next(line for line in server.stdout if line.startswith("Serving")))
@@ -52,12 +53,16 @@ def test_the_readme_serves_classifies_and_learns(tmp_path):
 
 def test_the_tutorial_does_what_it_says(tmp_path):
     outputs = follow(blocks("docs/tutorial.md", "sh"), tmp_path)
-    evaluated, _, classified, added, corrected, tools, watched = outputs
+    evaluated, _, classified, added, corrected, tools, watched, *loop = outputs
     assert "accuracy" in evaluated.lower() and (tmp_path / "report/report.html").exists()
     assert classified.startswith("delivery (") and "\nout_of_scope\n" in classified
     assert "invoice (" in added and "serves what version 2 did" in corrected
     assert "github/create_issue (" in tools
     assert 'domain="refund"' in watched and (tmp_path / "routes.zip").exists()
+    _, reviewed, grouped, labelled = loop
+    assert "gift" in reviewed and "\ngift_cards (" in grouped
+    assert "Labelled 5 messages" in labelled and "The live accuracy is" in labelled
+    assert "unknown" not in labelled
 
 
 def test_the_five_lines_of_python_work(tmp_path, monkeypatch, capsys):
