@@ -17,10 +17,10 @@ from tests.utterances import LAUNDRY, PLANTS, RIDES
 
 
 @pytest.fixture
-def service(store):
-    service = Service(store)
-    service.write(a_domain("laundry", LAUNDRY), a_domain("plants", PLANTS))
-    return service
+def service(tmp_path):
+    with Service.on(tmp_path) as service:
+        service.write(a_domain("laundry", LAUNDRY), a_domain("plants", PLANTS))
+        yield service
 
 
 def teach(service, utterance, domain):
