@@ -7,7 +7,7 @@ from hotroute.model.encoders.base import Encoded
 from hotroute.model.experts.features import encode_words
 from hotroute.model.routing.confidence import REFUSAL_RATE, SUREST
 from hotroute.model.routing.decision import Result, decide, refusal
-from hotroute.model.routing.shortlist import rank
+from hotroute.model.routing.shortlist import RankedQuery, rank
 from hotroute.model.schema import Answer, Example, Intent, Query, SlotValue
 from hotroute.model.state import State
 from hotroute.model.text.edits import EditedText
@@ -29,10 +29,8 @@ def answer(
         return [Result(refusal([], sorted(set(query.enabled_domains)))) for query in queries]
     texts = [model.features.clean(query.utterance) for query in queries]
     encoded = encoded or model.encoder.encode([t.text for t in texts], states=bool(state.experts))
-    inputs = model.features.inputs(texts, model.features.vectors(encoded))
-    table, calibration, cut = model.served, model.calibration, encoded.truncated
-    ranked = rank(table, model.memory, state.ranker, calibration.sharpness, queries, inputs, cut)
-    decided = [decide(table, calibration, each, refusal_rate) for each in ranked]
+    ranked = _rank(state, queries, texts, encoded)
+    decided = [decide(model.served, model.calibration, each, refusal_rate) for each in ranked]
     parsed = [_parse(state, result, texts[i], encoded, i) for i, result in enumerate(decided)]
     return list(map(_as_taught, parsed, queries))
 
@@ -45,9 +43,35 @@ def answer_all(
     return [result for batch in batches for result in answer(state, batch, refusal_rate)]
 
 
+def decide_at_rates(
+    state: State, queries: Sequence[Query], rates: Sequence[float]
+) -> list[list[Answer]]:
+    """For each refusal rate, the answers without intents and slots. A query is ranked once."""
+    model = state.model
+    assert model
+    answers: list[list[Answer]] = [[] for _ in rates]
+    for start in range(0, len(queries), _BATCH):
+        batch = queries[start : start + _BATCH]
+        texts = [model.features.clean(query.utterance) for query in batch]
+        ranked = _rank(state, batch, texts, model.encoder.encode([t.text for t in texts]))
+        for own, rate in zip(answers, rates, strict=True):
+            own += (decide(model.served, model.calibration, each, rate).answer for each in ranked)
+    return answers
+
+
 def try_out(state: State) -> Answer:
     """Raises if the state cannot answer, and leaves nothing for the first request to set up."""
     return answer(state, [Query(utterance="hello")])[0].answer
+
+
+def _rank(
+    state: State, queries: Sequence[Query], texts: Sequence[EditedText], encoded: Encoded
+) -> list[RankedQuery]:
+    model = state.model
+    assert model
+    inputs = model.features.inputs(texts, model.features.vectors(encoded))
+    sharpness, cut = model.calibration.sharpness, encoded.truncated
+    return rank(model.served, model.memory, state.ranker, sharpness, queries, inputs, cut)
 
 
 def _parse(state: State, result: Result, text: EditedText, encoded: Encoded, place: int) -> Result:

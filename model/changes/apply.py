@@ -36,13 +36,19 @@ def apply(
 
 
 def apply_fully(
-    state: State, change: Change, encoders: Encoders, progress: Progress = quiet
+    state: State,
+    change: Change,
+    encoders: Encoders,
+    progress: Progress = quiet,
+    *,
+    with_experts: bool = True,
 ) -> tuple[State, list[Report]]:
     """Also its next steps and follow-ups, which a service queues as jobs."""
     waiting, reports = deque([change]), []
     while waiting:
         state, report = apply(state, waiting.popleft(), encoders, progress)
         waiting.extendleft([report.next_step] if report.next_step else [])
-        waiting.extend(report.follow_ups)
+        due = report.follow_ups
+        waiting.extend(c for c in due if with_experts or not isinstance(c, kinds.TrainExperts))
         reports.append(report)
     return state, reports

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 from hotroute.model.evaluation.metrics import auroc, calibration_error, share
 from hotroute.model.evaluation.mistakes import Confusion, Suspect
-from hotroute.model.evaluation.outcomes import Outcome, Step, Trial, first_of
+from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
+from hotroute.model.evaluation.traffic import CutPoint, TrafficFigures, first_of, measure_traffic
 from hotroute.model.experts.score import Score
 from hotroute.model.schema import Domain
 
@@ -81,6 +82,7 @@ class Figures:
     refusal_rate: float
     domain_count: int
     example_count: int
+    sample_count: int
 
     samples: int
     accuracy: float | None
@@ -97,6 +99,9 @@ class Figures:
     slot_f1: float | None
     out_of_scope: OutOfScope | None
     incremental: Incremental | None
+    traffic: TrafficFigures | None
+    traffic_before_sample: TrafficFigures | None
+    cuts: list[CutPoint]
 
     domains: list[DomainFigures]
     confusions: list[Confusion]
@@ -165,6 +170,10 @@ def out_of_scope(in_scope: Sequence[Outcome], strays: Sequence[Outcome]) -> OutO
     higher, lower = ([o.familiarity for o in side] for side in (in_scope, strays))
     recall = sum(o.refused for o in strays) / len(strays)
     return OutOfScope(len(strays), recall, auroc(higher, lower) if in_scope else None)
+
+
+def traffic(outcomes: Sequence[Outcome]) -> TrafficFigures:
+    return measure_traffic([o.answer for o in outcomes], [o.row.label for o in outcomes])
 
 
 def by_expert(scores: Mapping[str, Score]) -> list[ExpertFigures]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from hotroute.model.evaluation.splits import Row
+from hotroute.model.evaluation.traffic import CutPoint, first_of
 from hotroute.model.schema import Answer
 
 
@@ -34,10 +35,6 @@ class Outcome(NamedTuple):
         return self.answer.status == "out_of_scope"
 
 
-def first_of(answer: Answer) -> str | None:
-    return answer.candidates[0].domain if answer.candidates else None
-
-
 @dataclass(frozen=True)
 class Step:
     """One point of the incremental protocol."""
@@ -55,3 +52,5 @@ class Step:
 class Trial:
     outcomes: list[Outcome]
     curve: Sequence[Step] = ()
+    cuts: Sequence[CutPoint] = ()
+    before_sample: Sequence[Outcome] = ()

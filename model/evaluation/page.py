@@ -24,6 +24,7 @@ def page(figures: Figures, title: str) -> str:
         tag("p", tables.method(figures), class_="aside"),
         *(tag("p", warning, class_="warning") for warning in figures.warnings),
         _section(tables.summary(figures), folded=False),
+        *(_section(table, folded=False) for table in tables.traffic(figures)),
         tag("div", *_plots(figures), class_="plots"),
         *map(_section, tables.details(figures, examples=3)),
     )
@@ -34,6 +35,10 @@ def page(figures: Figures, title: str) -> str:
 def _plots(figures: Figures) -> Iterator[Markup]:
     if not figures.samples:
         return
+    if figures.cuts:
+        caption = "Each dot is a refusal rate, and the large ones are the rate in use."
+        plot = plots.answered_and_right(figures.cuts, figures.refusal_rate)
+        yield _figure("Answered against right", plot, caption)
     caption = "Each bar is a domain's accuracy, and its line the 95% interval."
     yield _figure("Weakest domains", plots.weakest(figures.domains), caption)
     if figures.confusions:

@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hotroute.model.evaluation.figures import Bin, DomainFigures, Incremental, wilson
 from hotroute.model.evaluation.markup import Markup, tag
 from hotroute.model.evaluation.mistakes import Confusion
 from hotroute.model.evaluation.tables import counted, percent
+from hotroute.model.evaluation.traffic import CutPoint
 
 _WIDTH, _HEIGHT = 480, 340
 _RIGHT = _WIDTH - 20
@@ -104,6 +105,30 @@ def reliability(bins: Sequence[Bin]) -> Markup:
     return _svg("Accuracy against confidence", _HEIGHT, marks)
 
 
+def answered_and_right(cuts: Sequence[CutPoint], in_use: float) -> Markup:
+    series = {
+        ("of the answers", "first"): [cut.right_when_answered for cut in cuts],
+        ("of all rows", "second"): [cut.all_right for cut in cuts],
+    }
+    answered = [cut.answered or 0 for cut in cuts]
+    axes = _Axes(_up_to_all(answered), _up_to_all(v for each in series.values() for v in each))
+    marks = list(axes.draw("rows answered", "right"))
+    for i, ((label, colour), own) in enumerate(series.items()):
+        each = zip(cuts, answered, own, strict=True)
+        points = [(cut, share, right) for cut, share, right in each if right is not None]
+        path = " ".join(f"{axes.x(share):.1f},{axes.y(right):.1f}" for _, share, right in points)
+        marks.append(tag("polyline", points=path, class_=colour))
+        for cut, share, right in points:
+            said = f"{percent(share)} answered, {percent(right)} {label} right"
+            title = tag("title", f"Refusal rate {cut.refusal_rate:g}: {said}")
+            place = {"cx": axes.x(share), "cy": axes.y(right)}
+            radius = 6 if cut.refusal_rate == in_use else 3
+            marks.append(tag("circle", title, **place, r=radius, class_=colour))
+        marks.append(tag("circle", cx=270 + 116 * i, cy=8, r=3, class_=colour))
+        marks.append(_text(label, 278 + 116 * i, 12))
+    return _svg("Rows answered against rows right, as the cut moves", _HEIGHT, marks)
+
+
 def growth(grown: Incremental) -> Markup:
     counts = [point.domain_count for point in grown.curve]
     series = {
@@ -112,9 +137,7 @@ def growth(grown: Incremental) -> Markup:
         ("added", "second"): [point.added_accuracy for point in grown.curve],
     }
     values = [grown.retrained_accuracy, *(v for each in series.values() for v in each)]
-    floor = min(0.9, math.floor(min(v for v in values if v is not None) * 10) / 10)
-    levels = [floor + (1 - floor) * i / 5 for i in range(6)]
-    axes = _Axes([(count, f"{count:,}") for count in counts], [(v, f"{v:.0%}") for v in levels])
+    axes = _Axes([(count, f"{count:,}") for count in counts], _up_to_all(values))
     marks = list(axes.draw("domains", "accuracy"))
     y = axes.y(grown.retrained_accuracy or 0)
     marks.append(tag("line", x1=axes.x(counts[0]), x2=_RIGHT, y1=y, y2=y, class_="ideal"))
@@ -126,6 +149,13 @@ def growth(grown: Incremental) -> Markup:
             marks.append(tag("circle", cx=x, cy=y, r=3, class_=colour))
         marks.append(_text(label, 258 + 76 * i, 12))
     return _svg("Accuracy as domains are added", _HEIGHT, marks)
+
+
+def _up_to_all(shares: Iterable[float | None]) -> list[Tick]:
+    """Ticks from a round share under the lowest, to 100%."""
+    floor = min(0.9, math.floor(min(v for v in shares if v is not None) * 10) / 10)
+    levels = (floor + (1 - floor) * i / 5 for i in range(6))
+    return [(level, f"{level:.0%}") for level in levels]
 
 
 def _scaled(value: float, ticks: Sequence[Tick], start: float, end: float) -> float:

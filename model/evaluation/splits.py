@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from hotroute.model.errors import InputError
@@ -21,11 +22,18 @@ class Row(NamedTuple):
     repeated: bool = False
     """Whether the training rows hold the same text."""
 
+    @property
+    def label(self) -> str | None:
+        """The right answer. None for a stray."""
+        return self.domain if self.in_scope else None
+
 
 @dataclass(frozen=True)
 class Split:
     train: list[Domain]
     test: list[Row]
+    sample: Sequence[Row] = ()
+    """Labelled random traffic, which is learnt as feedback after `train`."""
 
 
 @dataclass(frozen=True)
@@ -61,33 +69,45 @@ def cross_validation(domains: Sequence[Domain], folds: int) -> Plan:
     return Plan(splits, left_out, warnings)
 
 
-def against(domains: Sequence[Domain], test: Sequence[Domain]) -> Plan:
-    """One split: learn from all of `domains`, and ask the examples of `test`."""
+def against(
+    domains: Sequence[Domain], test: Sequence[Domain], sample: Sequence[Domain] | None = None
+) -> Plan:
+    """One split: learn from all of `domains` and of `sample`, and ask the examples of `test`."""
+    sampled, _, warnings = _rows(domains, sample, "sample") if sample else ([], {}, [])
+    learnt = chain(*(domain.expanded() for domain in domains), (row.example for row in sampled))
+    seen = {normalise(example.utterance) for example in learnt}
+    rows, left_out, unknown = _rows(domains, test, "test")
+    rows = [row._replace(repeated=normalise(row.example.utterance) in seen) for row in rows]
+    warnings += unknown
+    if repeated := sum(row.repeated for row in rows):
+        warnings.append(
+            f"The training data{' or the sample' if sample else ''} also holds {repeated:,} of the "
+            f"{len(rows):,} test rows, which flatters the figures."
+        )
+    return Plan([Split(list(domains), rows, sampled)], left_out, warnings)
+
+
+def _rows(
+    domains: Sequence[Domain], labelled: Sequence[Domain], kind: str
+) -> tuple[list[Row], dict[str, int], list[str]]:
+    """The rows whose labels are known, the counts of the others, and a warning of those."""
     availability = {domain.name: domain.availability for domain in domains}
-    seen = {normalise(example.utterance) for domain in domains for example in domain.expanded()}
     rows, left_out = [], {}
-    for domain in test:
+    for domain in labelled:
         in_scope = "never" not in (domain.availability, availability.get(domain.name))
         if domain.name in availability or not in_scope:
-            rows += [
-                Row(domain.name, example, in_scope, normalise(example.utterance) in seen)
-                for example in domain.expanded()
-            ]
+            rows += [Row(domain.name, example, in_scope) for example in domain.expanded()]
         elif domain.examples:
             left_out[domain.name] = len(domain.examples)
     unknown = (
-        f"Test rows whose labels are not in the training data are left out: {_listed(left_out)}. "
+        f"{kind.capitalize()} rows whose labels are not in the training data are left out: "
+        f"{_listed(left_out)}. "
         "Correct their spelling, or count them as out of scope with --out-of-scope LABEL."
     )
     if not rows:
-        raise InputError(unknown if left_out else "The test data has descriptions but no examples.")
-    warnings = [unknown] if left_out else []
-    if repeated := sum(row.repeated for row in rows):
-        warnings.append(
-            f"The training data also holds {repeated:,} of the {len(rows):,} test rows, "
-            "which flatters the figures."
-        )
-    return Plan([Split(list(domains), rows)], left_out, warnings)
+        empty = f"The {kind} data has descriptions but no examples."
+        raise InputError(unknown if left_out else empty)
+    return rows, left_out, [unknown] if left_out else []
 
 
 def _groups(domains: Sequence[Domain]) -> dict[str, list[int]]:

@@ -23,6 +23,8 @@ from hotroute.model.schema import Domain, Example
 Stage = Callable[[str], Progress]
 """Told what begins, and gives the means to say how far that has come."""
 
+_CURVE_RATES = (0.0, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5)
+
 
 @dataclass(frozen=True)
 class Study:
@@ -37,11 +39,13 @@ class Study:
     order: Sequence[str] | None = None
     """Of the incremental protocol. Without one, the names are shuffled, always in the same way."""
     experts: bool = True
+    sample: Sequence[Domain] | None = None
+    """Labelled random traffic. It needs `test`, and excludes `incremental`."""
 
     def run(self, stage: Stage = lambda _: quiet) -> Figures:
         plan, schedule = self._plan(), self._schedule() if self.incremental else None
         policy = Policy(encoder=self.encoder, recipe=self.recipe.name, auto_rebuild=False)
-        trials = Trials(CachingEncoders(self.runtime), policy, self.refusal_rate)
+        trials = Trials(CachingEncoders(self.runtime), policy, self.refusal_rate, self._rates())
         parts = _shares(stage("training"), len(plan.splits))
         together, grown = list(map(trials.together, plan.splits, parts)), []
         if schedule:
@@ -60,7 +64,11 @@ class Study:
             raise InputError("Every training row is out of scope. Give a domain to route to.")
         if self.test is None:
             return cross_validation(self.train, self.folds)
-        return against(self.train, self.test)
+        return against(self.train, self.test, self.sample)
+
+    def _rates(self) -> list[float]:
+        """Cross-validation has no curve: training rows say little about where to cut traffic."""
+        return [] if self.test is None else sorted({*_CURVE_RATES, self.refusal_rate})
 
     def _routable(self) -> list[str]:
         return [domain.name for domain in self.train if domain.availability != "never"]
@@ -93,7 +101,7 @@ class Study:
         inside = [outcome for outcome in outcomes if outcome.row.in_scope]
         outside = [outcome for outcome in outcomes if not outcome.row.in_scope]
         domains, experts = figures.by_domain(self.train, inside), sum(scores.values(), Score())
-        right = [outcome.right for outcome in inside]
+        right, before = [outcome.right for outcome in inside], together[0].before_sample
         return Figures(
             method="cross-validation" if self.test is None else "test",
             folds=len(plan.splits) if self.test is None else None,
@@ -104,6 +112,7 @@ class Study:
             refusal_rate=self.refusal_rate,
             domain_count=len(domains),
             example_count=sum(len(domain.examples) for domain in self.train),
+            sample_count=len(plan.splits[0].sample),
             samples=len(inside),
             accuracy=share(right),
             accuracy_interval=figures.wilson(sum(right), len(right)) if right else None,
@@ -120,6 +129,9 @@ class Study:
             slot_f1=experts.slot_f1,
             out_of_scope=figures.out_of_scope(inside, outside),
             incremental=figures.incremental(grown, together) if grown else None,
+            traffic=None if self.test is None else figures.traffic(outcomes),
+            traffic_before_sample=figures.traffic(before) if before else None,
+            cuts=list((grown or together)[0].cuts),
             domains=domains,
             confusions=mistakes.confusions(inside),
             mislabelled=mistakes.suspects(self.train, outcomes),

@@ -5,6 +5,7 @@ from dataclasses import astuple
 from typing import NamedTuple
 
 from hotroute.model.evaluation.figures import Figures
+from hotroute.model.evaluation.traffic import SURE, TrafficFigures
 
 _LONGEST_CELL = 200
 _Cell = str | int | float | None
@@ -26,6 +27,8 @@ def counted(count: int, noun: str) -> str:
 
 def method(figures: Figures) -> str:
     how = f"{figures.folds}-fold cross-validation" if figures.folds else "the test rows"
+    if figures.sample_count:
+        how += f" after learning a sample of {counted(figures.sample_count, 'row')}"
     return (
         f"{counted(figures.domain_count, 'domain')} and {counted(figures.example_count, 'example')}"
         f", measured by {how}. Encoder {figures.encoder} ({figures.device}, {figures.precision}), "
@@ -50,7 +53,11 @@ def _routing(f: Figures) -> Iterator[tuple[str, str, str]]:
         yield "within three", percent(f.top3_accuracy), "the right domain is among the first three"
     yield "answered", percent(f.answered), "in-scope rows that are not refused"
     yield "right when answered", percent(f.accuracy_when_answered), "accuracy on those"
-    yield "calibration error", _decimal(f.calibration_error), "how far confidence is from accuracy"
+    yield (
+        "calibration error",
+        _decimal(f.calibration_error),
+        "of first candidates, on rows in scope",
+    )
 
 
 def _extras(f: Figures) -> Iterator[tuple[str, str, str]]:
@@ -68,6 +75,43 @@ def _extras(f: Figures) -> Iterator[tuple[str, str, str]]:
         ("slot F1", f.slot_f1, sum(e.slot_samples for e in f.experts)),
     ):
         yield name, percent(value), f"on {counted(rows, 'row')}, given the right domain"
+
+
+def traffic(figures: Figures) -> list[Table]:
+    """How the test rows fare as a user meets them, refusals included."""
+    if (now := figures.traffic) is None:
+        return []
+    title = f"As traffic: {counted(now.samples, 'row')}, with {counted(now.strays, 'stray')}"
+    columns = ["figure", "value", "meaning"]
+    rows = [list(row) for row in _traffic(now)]
+    if before := figures.traffic_before_sample:
+        columns.insert(2, "before the sample")
+        for row, (_, value, _) in zip(rows, _traffic(before), strict=True):
+            row.insert(2, value)
+    return [Table(title, columns, [row for row in rows if any(row[1:-1])]), _cuts(figures)]
+
+
+def _traffic(t: TrafficFigures) -> Iterator[tuple[str, str, str]]:
+    sure = f"of {counted(t.sure_samples, 'answer')} with a confidence over {SURE}"
+    yield "all rows right", percent(t.all_right), "a stray is right when it is refused"
+    yield "first candidate", percent(t.first_candidate), "of the rows in scope, even if refused"
+    yield "answered and right", percent(t.answered_and_right), "of the rows in scope"
+    yield "wrong when sure", percent(t.wrong_when_sure), sure
+    yield "calibration error", _decimal(t.calibration_error), "of the answers, strays included"
+
+
+def _cuts(figures: Figures) -> Table:
+    columns = ("refusal rate", "answered", "right when answered", "all rows right")
+    rows = (
+        (
+            f"{c.refusal_rate:g}{' (in use)' if c.refusal_rate == figures.refusal_rate else ''}",
+            c.answered,
+            c.right_when_answered,
+            c.all_right,
+        )
+        for c in figures.cuts
+    )
+    return _table("As the cut moves, strays included", columns, rows)
 
 
 def details(figures: Figures, examples: int) -> list[Table]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hotroute.model.evaluation.metrics import calibration_error, share
-from hotroute.model.evaluation.outcomes import first_of
 from hotroute.model.schema import Answer
 
 SURE = 0.9
@@ -30,6 +29,17 @@ class TrafficFigures:
     answered: float | None
     """Of all rows."""
     right_when_answered: float | None
+
+
+@dataclass(frozen=True)
+class CutPoint(TrafficFigures):
+    """The figures at one refusal rate."""
+
+    refusal_rate: float
+
+
+def first_of(answer: Answer) -> str | None:
+    return answer.candidates[0].domain if answer.candidates else None
 
 
 def measure_traffic(answers: Sequence[Answer], labels: Sequence[str | None]) -> TrafficFigures:

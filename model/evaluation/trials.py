@@ -1,20 +1,21 @@
 """Training on a split and asking its test rows: `apply`, then `answer`, as a service would."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hotroute.model.changes.apply import apply, apply_fully
-from hotroute.model.changes.kinds import Fit, Policy, Write
+from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy, Write
 from hotroute.model.encoders.base import Progress, part_of, quiet
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
 from hotroute.model.evaluation.splits import Row, Split
+from hotroute.model.evaluation.traffic import CutPoint, measure_traffic
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.score import Score
 from hotroute.model.experts.training import measure
-from hotroute.model.pipeline import answer_all
+from hotroute.model.pipeline import answer_all, decide_at_rates
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema import Domain, Example, Query
 from hotroute.model.state import State
@@ -27,9 +28,16 @@ class Trials:
     encoders: Encoders
     policy: Policy
     refusal_rate: float
+    curve_rates: Sequence[float] = ()
+    """The refusal rates at which the test rows are also measured."""
 
     def together(self, split: Split, progress: Progress) -> Trial:
-        return Trial(self._outcomes(self._fit(split.train, progress), split.test))
+        if not split.sample:
+            return self._trial(self._fit(split.train, progress), split.test)
+        cold = self._fit(split.train, part_of(progress, 0, 0.5))
+        taught = self._taught(cold, split.sample, part_of(progress, 0.5, 1))
+        before = self._outcomes(cold, split.test)
+        return replace(self._trial(taught, split.test), before_sample=before)
 
     def one_by_one(
         self, split: Split, order: Sequence[str], initial: int, progress: Progress
@@ -47,7 +55,7 @@ class Trials:
                 rows = [row for row in split.test if row.in_scope and row.domain in state.domains]
                 curve.append(Step.of(count, self._outcomes(state, rows), set(order[:initial])))
             part_of(progress, 0.2, 1)((count - initial) / (len(order) - initial))
-        return Trial(self._outcomes(state, split.test), curve)
+        return replace(self._trial(state, split.test), curve=curve)
 
     def experts(
         self,
@@ -68,6 +76,31 @@ class Trials:
     def _fit(self, domains: Sequence[Domain], progress: Progress) -> State:
         return apply(State(), Fit(self.policy, domains), self.encoders, progress)[0]
 
+    def _taught(self, state: State, rows: Sequence[Row], progress: Progress) -> State:
+        """As a service learns a sample, with the rebuild that it may start."""
+        items = [
+            Correction.model_construct(
+                utterance=query.utterance,
+                enabled_domains=query.enabled_domains,
+                domain=row.label,
+                learn=True,
+                sample=True,
+            )
+            for row, query in zip(rows, _queries(state, rows, lists=True), strict=True)
+        ]
+        policy = self.policy.model_copy(update={"auto_rebuild": True})
+        change = Correct.model_construct(policy=policy, items=items)
+        return apply_fully(state, change, self.encoders, progress, with_experts=False)[0]
+
+    def _trial(self, state: State, rows: Sequence[Row]) -> Trial:
+        rates, labels = self.curve_rates, [row.label for row in rows]
+        decided = decide_at_rates(state, _queries(state, rows, lists=True), rates) if rates else []
+        cuts = [
+            CutPoint(**vars(measure_traffic(answers, labels)), refusal_rate=rate)
+            for rate, answers in zip(rates, decided, strict=True)
+        ]
+        return Trial(self._outcomes(state, rows), cuts=cuts)
+
     def _outcomes(self, state: State, rows: Sequence[Row]) -> list[Outcome]:
         listed = unlisted = self._ask(state, rows, lists=True)
         if any(row.example.enabled_domains for row in rows):
@@ -76,11 +109,15 @@ class Trials:
         return [Outcome(row, own.answer, other.answer, own.familiarity) for row, own, other in each]
 
     def _ask(self, state: State, rows: Sequence[Row], *, lists: bool) -> list[Result]:
-        def query(row: Row) -> Query:
-            """Whoever can reach an `enabled_only` domain has enabled it."""
-            private = row.in_scope and state.domains[row.domain].availability == "enabled_only"
-            given = row.example.enabled_domains if lists else []
-            enabled = given or ([row.domain] if private else [])
-            return Query.model_construct(utterance=row.example.utterance, enabled_domains=enabled)
+        return answer_all(state, _queries(state, rows, lists=lists), self.refusal_rate)
 
-        return answer_all(state, list(map(query, rows)), self.refusal_rate)
+
+def _queries(state: State, rows: Sequence[Row], *, lists: bool) -> list[Query]:
+    def query(row: Row) -> Query:
+        """Whoever can reach an `enabled_only` domain has enabled it."""
+        private = row.in_scope and state.domains[row.domain].availability == "enabled_only"
+        given = row.example.enabled_domains if lists else []
+        enabled = given or ([row.domain] if private else [])
+        return Query.model_construct(utterance=row.example.utterance, enabled_domains=enabled)
+
+    return list(map(query, rows))

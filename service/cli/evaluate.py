@@ -28,7 +28,17 @@ def evaluate(
     train: Annotated[list[Path], typer.Argument(help="Files and folders to learn from.")],
     test: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Rows to measure on. Repeat it for more files."),
+        typer.Option(
+            metavar="FILE",
+            help="Rows to measure on, such as labelled traffic. Repeat it for more files.",
+        ),
+    ] = None,
+    sample: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="Labelled random traffic. It is learnt and fits the confidence, before --test.",
+        ),
     ] = None,
     folds: Annotated[
         int, typer.Option(min=2, max=100, help="Of the cross-validation, without --test.")
@@ -57,7 +67,12 @@ def evaluate(
     """Measure accuracy on your own files, and find their weak spots. Needs no service."""
     if order and not incremental:
         raise typer.BadParameter("--order needs --incremental")
+    if sample and not test:
+        raise typer.BadParameter("--sample needs --test, with other rows to measure on")
+    if sample and incremental:
+        raise typer.BadParameter("--sample cannot be used with --incremental; run them apart")
     domains, tested = _domains(train, options), _domains(test, options) if test else None
+    sampled = _domains(sample, options) if sample else None
     names = _names(order, options.prefix) if order else None
     if report:  # Before training, so that an unusable folder is reported at once.
         report.mkdir(parents=True, exist_ok=True)
@@ -79,6 +94,7 @@ def evaluate(
         incremental=incremental,
         order=names,
         experts=not routing_only,
+        sample=sampled,
     )
     figures = _run(study)
     for warning in figures.warnings:
@@ -119,6 +135,10 @@ def _print(figures: "Figures") -> None:
     say(tables.method(figures))
     say("")
     print_table(*tables.summary(figures)[1:])
+    for title, columns, rows in tables.traffic(figures):
+        say("")
+        say(title)
+        print_table(columns, rows)
     for title, columns, rows in tables.details(figures, examples=2):
         say("")
         say(title if len(rows) <= _SHOWN else f"{title} ({_SHOWN} of {len(rows):,})")

@@ -4,7 +4,9 @@ from collections import Counter
 
 import pytest
 
+from hotroute.model import Router
 from hotroute.model.encoders.cpu import CpuEncoder
+from hotroute.model.evaluation.traffic import measure_traffic
 from tests.model.router.examples import ASKED, MUSIC, PIZZA, THREE, WEATHER, flights
 
 pytestmark = pytest.mark.usefixtures("encoders_open_once")
@@ -71,6 +73,57 @@ def test_test_files_with_copies_unknown_labels_and_strays(hotroute, train, write
     assert figures["out_of_scope"] == {"samples": 2, "recall": 1, "auroc": 1}
     assert "1 of 'typo'" in run.err
     assert "holds 1 of the 6 test rows" in run.err
+
+
+STRAYS = ["who won the match", "book me a table for two", "is my parcel late", "what is a quasar"]
+
+
+def test_traffic_is_measured_as_a_router_answers_it_at_each_refusal_rate(
+    hotroute, train, write, tmp_path, page
+):
+    rows = {label: [text] for text, label in ASKED.items()} | {None: [*STRAYS, "play chess"]}
+    texts = [text for own in rows.values() for text in own]
+    labels = [label for label, own in rows.items() for _ in own]
+    args = ("evaluate", train, "--test", write("b.jsonl", rows), "--refusal-rate", 0.03)
+    figures = hotroute(*args, "--json", "--report", tmp_path).json()
+    cuts = {cut.pop("refusal_rate"): cut for cut in figures["cuts"]}
+    Router().fit(THREE).save(tmp_path / "router")
+    for rate in (0, 0.03, 0.5):
+        answers = Router.load(tmp_path / "router", refusal_rate=rate).classify_batch(texts)
+        assert cuts[rate] == pytest.approx(vars(measure_traffic(answers, labels)), abs=1e-3)
+    assert (figures["traffic"], figures["traffic"]["strays"]) == (cuts[0.03], 5)
+    answered = [cut["answered"] for cut in cuts.values()]
+    assert answered == sorted(answered, reverse=True) and answered[0] > answered[-1]
+    page.goto((tmp_path / "report.html").as_uri())
+    shown = page.locator("tr", has_text="a stray is right").locator("td").all_text_contents()
+    assert shown[:2] == ["all rows right", f"{cuts[0.03]['all_right']:.1%}"]
+    dots = page.get_by_role("img", name="as the cut moves").locator("circle.second title")
+    assert dots.count() == len(cuts)
+
+
+def test_a_sample_is_learnt_and_fits_the_confidence_before_the_test(hotroute, train, write):
+    sample = {None: [*STRAYS, "play chess"], "music": ["put a record on"], "typo": ["hello"]}
+    test = write("b.jsonl", {None: ["play chess"], "weather": ["do I need a coat today"]})
+    args = ("evaluate", train, "--test", test, "--refusal-rate", 0)
+    cold = hotroute(*args, "--json").json()
+    run = hotroute(*args, "--sample", write("c.jsonl", sample), "--json")
+    figures = run.json()
+    assert (figures["sample_count"], figures["traffic_before_sample"]) == (6, cold["traffic"])
+    assert (cold["traffic"]["all_right"], figures["traffic"]["all_right"]) == (0.5, 1)
+    assert figures["calibration_error"] != cold["calibration_error"]
+    assert "Sample rows whose labels" in run.err and "sample also holds 1 of the 2" in run.err
+    assert "before the sample" in hotroute(*args, "--sample", test).out
+    for flags, cause in (([], "needs --test"), (["--test", test, "--incremental"], "apart")):
+        run = hotroute("evaluate", train, "--sample", test, *flags)
+        assert (run.code, cause in run.err) == (2, True)
+
+
+def test_traffic_of_strays_alone_that_are_all_refused_has_a_report(
+    hotroute, train, write, tmp_path
+):
+    test = write("b.jsonl", {None: ["qwxz jjkl"]})
+    run = hotroute("evaluate", train, "--test", test, "--report", tmp_path)
+    assert run.code == 0 and "1 row, with 1 stray" in run.out and "wrong when sure" not in run.out
 
 
 def test_rows_are_asked_with_their_lists(hotroute, write):
