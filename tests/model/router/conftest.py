@@ -5,6 +5,7 @@ import pytest
 
 from hotroute.model import Router
 from tests.model.router.examples import THREE, flights
+from tests.processes import demo_domains
 
 
 @pytest.fixture(autouse=True)
@@ -33,3 +34,18 @@ def router():
 @pytest.fixture
 def travel():
     return copy.copy(_with_flights())
+
+
+@pytest.fixture(scope="session")
+def demo_router():
+    plain = {
+        domain["name"]: [e if isinstance(e, str) else e["utterance"] for e in domain["examples"]]
+        for domain in demo_domains()
+    }
+    return Router(auto_rebuild=False).fit(plain)
+
+
+@pytest.fixture
+def demo(demo_router):
+    """In place of the service of that name: the demo's domains, without experts."""
+    return copy.copy(demo_router)

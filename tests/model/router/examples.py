@@ -40,6 +40,14 @@ PIZZA = [
     "I'd like a pizza for pickup",
     "order my usual from the pizzeria",
 ]
+CANCEL = [
+    "cancel my order",
+    "I want to cancel the order I placed",
+    "please cancel order 5521",
+    "stop my order from shipping",
+    "I no longer want this purchase",
+]
+DENY = ["no", "nope", "no thanks", "not at all", "absolutely not"]
 THREE = {"weather": WEATHER, "music": MUSIC, "bank": BANK}
 ASKED = {
     "will it be sunny on Friday": "weather",

@@ -1,38 +1,14 @@
 """What feedback teaches holds, and reaches no further. The texts are model-written."""
 
 import copy
-import functools
 import random
 
 import pytest
 
 from hotroute.model import InputError, Router
-from tests.model.router.examples import PIZZA
-from tests.processes import demo_domains
+from tests.model.router.examples import CANCEL, DENY, PIZZA
 
 ALARM = "set an alarm for 7 am"
-CANCEL = [
-    "cancel my order",
-    "I want to cancel the order I placed",
-    "please cancel order 5521",
-    "stop my order from shipping",
-    "I no longer want this purchase",
-]
-DENY = ["no", "nope", "no thanks", "not at all", "absolutely not"]
-
-
-@functools.cache
-def _demo():
-    plain = {
-        domain["name"]: [e if isinstance(e, str) else e["utterance"] for e in domain["examples"]]
-        for domain in demo_domains()
-    }
-    return Router(auto_rebuild=False).fit(plain)
-
-
-@pytest.fixture
-def demo():
-    return copy.copy(_demo())
 
 
 def teach(router, utterance, domain, **fields):
@@ -205,9 +181,9 @@ def test_a_correction_to_a_large_domain_trains_nothing_until_there_are_many(demo
     assert holders(demo, text) == ["big"] and new.example_count == 180
 
 
-def test_enough_corrections_start_a_rebuild():
+def test_enough_corrections_start_a_rebuild(demo):
     names = ("alarm", "music", "news")
-    domains = [each for each in _demo().definitions() if each["name"] in (*names, "sports")]
+    domains = [each for each in demo.definitions() if each["name"] in (*names, "sports")]
     router = Router().fit([{"name": d["name"], "description": d["name"]} for d in domains])
     base = router._state.base
     rows = [{"utterance": e, "domain": d["name"]} for d in domains[:3] for e in d["examples"]]
@@ -217,7 +193,7 @@ def test_enough_corrections_start_a_rebuild():
     assert router._state.base != base and router._state.model.drift == 0
 
 
-def test_only_a_random_sample_moves_the_cut(demo):
+def test_only_a_random_sample_moves_the_cut(demo, demo_router):
     verbs = "sell", "repair", "insure", "clean", "return", "lend"
     nouns = "alarm clock", "stereo", "lamp", "oven", "suitcase", "football"
     strays = [f"{verb} my {noun}" for verb in verbs for noun in nouns]
@@ -231,7 +207,7 @@ def test_only_a_random_sample_moves_the_cut(demo):
     demo.feedback_batch(items, learn=True)
     assert demo._state.model.calibration.cuts == cuts
     sampled.feedback_batch(items, sample=True)
-    assert confidence(sampled) < 0.7 * before and sampled.definitions() == _demo().definitions()
+    assert confidence(sampled) < 0.7 * before and sampled.definitions() == demo_router.definitions()
     assert sampled.classify("wake me at half past six").domain == "alarm"
     state = sampled._state
     sampled.feedback_batch(items, sample=True)
