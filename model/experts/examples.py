@@ -11,6 +11,7 @@ from hotroute.model.experts.features import EncodedWords, encode_all_words
 from hotroute.model.experts.labels import Labels
 from hotroute.model.fields import normalise
 from hotroute.model.schema import Domain, Example, words_of
+from hotroute.model.text.emoji import has_emoji
 
 MAX_INTENTS = 1_000
 MAX_SLOT_NAMES = 200
@@ -112,6 +113,10 @@ def canonical_values(examples: Sequence[Example]) -> dict[str, dict[str, str]]:
     for (name, value, canonical), _ in votes.most_common():
         known.setdefault(name, {}).setdefault(value, canonical)
     return known
+
+
+def has_emoji_slots(examples: Sequence[Example]) -> bool:
+    return any(has_emoji(e.utterance[s.start : s.end]) for e in examples for s in e.slots or ())
 
 
 def _lot(example: Example) -> tuple[bytes, str]:

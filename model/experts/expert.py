@@ -12,6 +12,7 @@ from hotroute.model.experts.labels import best_tags
 from hotroute.model.experts.weights import Weights, unpack
 from hotroute.model.fields import normalise
 from hotroute.model.schema import Intent, SlotValue
+from hotroute.model.text.emoji import has_emoji
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,11 @@ class Expert:
     def _slots(self, states: Floats, encoded: EncodedWords) -> list[SlotValue]:
         if not self.header.labels.slots:
             return []
-        tags = best_tags(_dense(self._weights, "slots", states), self._weights["steps"])
-        found = self.header.labels.slots_of(tags, encoded.words, encoded.text, encoded.gap)
+        scores, text = _dense(self._weights, "slots", states), encoded.text
+        if not (self.header.emoji_slots or text.isascii()):
+            scores[[has_emoji(text[start:end]) for start, end in encoded.words], 1:] = -np.inf
+        tags = best_tags(scores, self._weights["steps"])
+        found = self.header.labels.slots_of(tags, encoded.words, text, encoded.gap)
         return [self._with_canonical(s) for s in found if s.end > s.start]
 
     def _with_canonical(self, slot: SlotValue) -> SlotValue:

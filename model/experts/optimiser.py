@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from hotroute.model.arrays import Array, Ints
 from hotroute.model.encoders.base import Progress, quiet
+from hotroute.model.learning.adam import Adam
 
 
 class Ragged:
@@ -56,14 +57,13 @@ def fit(
     progress: Progress = quiet,
 ) -> None:
     """Adam, with a rate that rises over the first tenth of the steps and then falls to zero."""
-    optimizer = torch.optim.Adam(network.parameters(), rate, fused=True)
+    optimizer = Adam((network.parameters(), rate))
+    network.zero_grad()
     network.train()
     for step, loss in enumerate(itertools.islice(losses, steps)):
         share = (step + 0.5) / steps
-        optimizer.param_groups[0]["lr"] = rate * min(share / 0.1, (1 - share) / 0.9)
-        optimizer.zero_grad()
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
-        optimizer.step()
+        optimizer.step(min(share / 0.1, (1 - share) / 0.9))
         progress((step + 1) / steps)
     network.eval()

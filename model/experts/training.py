@@ -12,6 +12,7 @@ from hotroute.model.experts.examples import (
     annotated,
     canonical_values,
     check_labels,
+    has_emoji_slots,
     hold_out,
     name_rows,
     needs_expert,
@@ -69,7 +70,8 @@ class Trainer:
         self.candidates = {name: _source(blob, encoder) for name, blob in self.blobs.items()}
         self._names = name_rows(self.labels, encoder)
         canonical = canonical_values(self.examples)
-        self._header = Header(domain.name, encoder.spec.fingerprint, self.labels, canonical)
+        fingerprint, emoji = encoder.spec.fingerprint, has_emoji_slots(self.examples)
+        self._header = Header(domain.name, fingerprint, self.labels, canonical, emoji_slots=emoji)
         self._device, self._seed = device, seed
 
     def run(self, progress: Progress = quiet) -> Trained:

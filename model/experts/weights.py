@@ -26,6 +26,8 @@ class Header:
     """By slot name, from a normalised value to its canonical form."""
     sources: tuple[str, ...] = ()
     """The hashes of the plain experts that it attends to. A plain expert has none."""
+    emoji_slots: bool = True
+    """False if no example has an emoji in a slot. An emoji is then never part of one."""
 
 
 def pack(header: Header, weights: Weights) -> bytes:
@@ -41,9 +43,8 @@ def unpack(blob: bytes) -> tuple[Header, Weights]:
     if fields["format"] != FORMAT:
         raise ModelError(f"An expert is stored in format {fields['format']}. Upgrade hotroute.")
     labels = Labels(tuple(fields["labels"]["intents"]), tuple(fields["labels"]["slots"]))
-    header = Header(
-        fields["domain"], fields["encoder"], labels, fields["canonical"], tuple(fields["sources"])
-    )
+    own = fields["domain"], fields["encoder"], labels, fields["canonical"], tuple(fields["sources"])
+    header = Header(*own, fields.get("emoji_slots", True))
     weights = {name: value.astype(np.float32) for name, value in tensors.items()}
     _check_finite(header, weights)
     return header, weights

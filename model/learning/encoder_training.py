@@ -19,6 +19,7 @@ from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.tokens import micro_batches, pad
 from hotroute.model.encoders.transformer import Transformer
 from hotroute.model.errors import DeviceError, EncoderError
+from hotroute.model.learning.adam import Adam
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.schema import Domain
 
@@ -125,14 +126,9 @@ class _Training:
         means = self._sums(len(sizes), part_of(progress, 0, 0.1)) / sizes[:, None]
         rows = nn.Parameter(means)
         learning = [weight for weight in self._network.parameters() if weight.requires_grad]
-        optimiser = torch.optim.Adam(learning, schedule.rate, fused=True)
-        optimiser.add_param_group({"params": [rows], "lr": schedule.row_rate})
-        rates = torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda done: min(1.0, 10 * (done + 1) / steps, 2 * (1 - done / steps))
-        )
+        optimiser = Adam((learning, schedule.rate), ([rows], schedule.row_rate))
         self._network.train()
         for done, batch in zip(range(steps), self._batches(), strict=False):
-            optimiser.zero_grad()
             for part in self._parts(batch):
                 cosines = self._vectors(part) @ functional.normalize(rows).T
                 losses = functional.cross_entropy(
@@ -140,8 +136,7 @@ class _Training:
                 )
                 torch.autograd.backward(losses @ weights[part])
             nn.utils.clip_grad_norm_(learning, 1.0, foreach=True)
-            optimiser.step()
-            rates.step()
+            optimiser.step(min(1.0, 10 * (done + 1) / steps, 2 * (1 - done / steps)))
             progress(0.1 + 0.9 * (done + 1) / steps)
 
     @torch.no_grad()

@@ -30,10 +30,10 @@ class Exemplars:
     probes: int
 
     def probe_inputs(self) -> Inputs:
-        return self.inputs.take(np.arange(self.probes))
+        return self.inputs.between(0, self.probes)
 
     def seen(self) -> Inputs:
-        return self.inputs.take(np.arange(self.probes, len(self.inputs)))
+        return self.inputs.between(self.probes, len(self.inputs))
 
 
 @dataclass(frozen=True, eq=False)

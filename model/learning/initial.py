@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hotroute.model.arrays import Array, Floats, quantised, unit
-from hotroute.model.encoders.background import NOISE, background_texts
+from hotroute.model.encoders.background import background_and_noise
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs, text_key
@@ -23,8 +23,9 @@ _PROTOTYPES = 16
 
 def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
     recipe, encoder = features.recipe, features.encoder
-    origin = features.vectors(encoder.encode(background_texts())).mean(0)
-    noise = unit(features.vectors(encoder.encode(NOISE)) - origin)
+    ordinary, gibberish = map(features.vectors, background_and_noise(encoder))
+    origin = ordinary.mean(0)
+    noise = unit(gibberish - origin)
     lists = sum(bool(names) for domain in domains for names in domain.inputs.lists)
     if recipe.hidden == "selu":
         generator = np.random.default_rng(recipe.seed)
@@ -52,18 +53,29 @@ def _whitening(
     # What descriptions have in common, requests do not: centring on it would tilt every request.
     spoken = means[[len(domain.inputs) > domain.described for domain in domains]].sum(0)
     centre = (spoken + _BACKGROUND_WEIGHT * origin) / (len(means) + _BACKGROUND_WEIGHT)
-    spread = np.eye(width) * 1e-9
-    for domain, mean in zip(domains, means, strict=True):
-        residuals = domain.inputs.vectors - mean
-        spread += residuals.T @ residuals * min(1, 200 / len(residuals))
     freedom = sum(min(200, len(domain.inputs)) - 1 for domain in domains)
     prior = recipe.shrinkage_examples
     shrinkage = recipe.shrinkage + (1 - recipe.shrinkage) * prior / (prior + freedom)
-    sizes, axes = np.linalg.eigh(spread * width / np.trace(spread))
-    weight = axes / np.sqrt((1 - shrinkage) * sizes + shrinkage) @ axes.T
+    sizes, axes = _spread([domain.inputs.vectors for domain in domains], width)
+    sizes = sizes * width / max(sizes.sum(), 1e-6)
+    rest = shrinkage**-0.5  # For the directions in which no examples differ.
+    weight = axes * (((1 - shrinkage) * sizes + shrinkage) ** -0.5 - rest) @ axes.T
+    weight += rest * np.eye(width)
     # The middle layer tells wording as much as meaning, and only examples show which is which.
     weight[:, last_layer:] *= freedom / (freedom + _EXAMPLES_FOR_MIDDLE)
     return weight.astype(np.float32), (-centre @ weight).astype(np.float32)
+
+
+def _spread(domains: Sequence[Floats], width: int) -> tuple[Array, Array]:
+    """The variances within domains, and their axes as columns. A domain counts as 200 at most."""
+    residuals = ((own - own.mean(0)) * min(1, 200 / len(own)) ** 0.5 for own in domains)
+    if 3 * sum(map(len, domains)) < width:  # The same result, and far sooner.
+        stacked = np.concatenate(list(residuals), dtype=np.float64)
+        _, lengths, rows = np.linalg.svd(stacked, full_matrices=False)
+        return lengths**2, rows.T
+    scatter = sum((each.T @ each for each in residuals), np.zeros((width, width)))
+    sizes, axes = np.linalg.eigh(scatter)
+    return sizes, axes
 
 
 def _fit_bonus(prior: float, domains: Sequence[EncodedDomain]) -> float:

@@ -14,8 +14,8 @@ from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Base, Row, Table
 
-_NEIGHBOURS = 64
-_NEGATIVES = 500
+_NEIGHBOURS = 32
+_NEGATIVES = 384
 
 ExemplarsOf = Callable[[str], Inputs]
 
@@ -127,12 +127,16 @@ def _against_threatened(
     pool = [exemplars(name) for name in near]
     labels, weights = _labels(pool)
     base, count = table.base, len(new.names)
-    threats = [_threat(new, table.rows[n], part) for n, part in zip(near, pool, strict=True)]
-    chosen = np.argsort(-np.concatenate(threats), kind="stable")[: _NEGATIVES * count]
+    threats = _threats(new, [table.rows[name] for name in near], pool)
+    chosen = np.sort(np.argsort(-threats, kind="stable")[: _NEGATIVES * count])
+    starts = labels.searchsorted(np.arange(len(pool)))
+    negatives = [
+        pool[i].take(chosen[labels[chosen] == i] - starts[i]) for i in np.unique(labels[chosen])
+    ]
     emphasis = (new.scales / base.recipe.scale) ** 2  # Few examples must push harder.
     inputs, labels, weights = _also_unlisted(
         base,
-        Inputs.join([own[0], Inputs.join(pool).take(chosen)]),
+        Inputs.join([own[0], *negatives]),
         np.concatenate([own[1], count + labels[chosen]]),
         np.concatenate([own[2] * emphasis[own[1]], weights[chosen]]),
     )
@@ -148,11 +152,15 @@ def _against_threatened(
     return Problem(new, frozen, inputs, labels, weights, rest, joint=False)
 
 
-def _threat(new: Table, holder: Row, exemplars: Inputs) -> Floats:
+def _threats(new: Table, holders: Sequence[Row], pool: Sequence[Inputs]) -> Floats:
     """By about how much the best new row leads. A whitening is linear, so it can go on the rows."""
-    leads = (new.dense - holder.dense).T
-    threat: Floats = (exemplars.vectors @ (new.base.weight @ leads) + new.base.bias @ leads).max(1)
-    return threat
+    rows, count = np.vstack([new.dense, *(row.dense for row in holders)]), len(new.dense)
+    weights, biases = rows @ new.base.weight.T, rows @ new.base.bias
+    leads = (
+        part.vectors @ (weights[:count] - weights[i]).T + (biases[:count] - biases[i])
+        for i, part in enumerate(pool, count)
+    )
+    return np.concatenate([lead.max(1) for lead in leads])
 
 
 def _against_sample(

@@ -13,6 +13,7 @@ from torch.nn import functional
 from hotroute.model.arrays import Array, Floats
 from hotroute.model.encoders.base import Progress
 from hotroute.model.learning import losses
+from hotroute.model.learning.adam import Adam
 from hotroute.model.learning.problem import Problem
 from hotroute.model.routing.network import Batch, Network
 
@@ -51,7 +52,7 @@ class _Trainer:
         self._epochs = recipe.joint_epochs if first else recipe.add_epochs
         self._batch = recipe.joint_batch if first else recipe.add_batch
         epsilon = _EPSILON if recipe.loss == "softmax" else 1e-8
-        self._optimiser = torch.optim.Adam(self._groups(), self._rate, eps=epsilon, fused=True)
+        self._optimiser = Adam(*self._groups(), epsilon=epsilon)
         self._likeness = None
         if problem.frozen.names and problem.new.base.summary_weight is not None:
             new, old = (
@@ -60,7 +61,7 @@ class _Trainer:
             )
             self._likeness = losses.similarity_weights(new, old, recipe)
 
-    def _groups(self) -> list[dict[str, object]]:
+    def _groups(self) -> list[tuple[list[Tensor], float]]:
         network, whitened = self.network, self._recipe.hidden == "whitening"
         rates = [(network.rows, 1.0), (network.embeddings, 1.0)]
         rates += [(network.word_weights, self._recipe.word_rate)]
@@ -68,18 +69,14 @@ class _Trainer:
             rates += [(network.weight, 1.0), (network.bias, 1.0)]
         if self._problem.joint and network.summary_weight is not None:
             rates += [(network.summary_weight, _SUMMARY_RATE if whitened else 1.0)]
-        return [{"params": [p.requires_grad_()], "lr": self._rate * share} for p, share in rates]
+        return [([p.requires_grad_()], self._rate * share) for p, share in rates]
 
     def by_steps(self, progress: Progress) -> None:
         """A bounded number of steps, in which every domain weighs the same."""
         wanted = math.ceil(self._epochs * len(self._problem.inputs) / self._batch)
         steps = min(max(wanted, _LEAST_STEPS), _MOST_STEPS)
-        decay = torch.optim.lr_scheduler.LambdaLR(
-            self._optimiser, lambda done: min(1.0, 2 * (1 - done / steps))
-        )
         for done, step in zip(range(steps), self._weighted_steps(), strict=False):
-            self._descend(step)
-            decay.step()
+            self._descend(step, min(1.0, 2 * (1 - done / steps)))
             progress(done / steps)
 
     def _weighted_steps(self) -> Iterator[_Step]:
@@ -119,14 +116,13 @@ class _Trainer:
         rest = None if problem.rest is None else tensor(problem.rest[places])
         return _Step(batch, tensor(problem.labels[places]), tensor(weights), rest)
 
-    def _descend(self, step: _Step) -> None:
+    def _descend(self, step: _Step, share_of_rate: float = 1.0) -> None:
         loss = self._losses(step) @ step.weights
         if self._likeness is not None:
             new, old = self.network.embeddings, self.network.frozen_embeddings
             loss = loss + losses.embedding_regulariser(new, old, self._likeness, self._recipe)
-        self._optimiser.zero_grad()
         torch.autograd.backward(loss)
-        self._optimiser.step()
+        self._optimiser.step(share_of_rate)
 
     def _losses(self, step: _Step) -> Tensor:
         if self._recipe.loss == "hinge":

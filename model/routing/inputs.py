@@ -50,6 +50,11 @@ class Inputs:
             [self.lists[place] for place in listed],
         )
 
+    def between(self, start: int, stop: int) -> Self:
+        """Unlike `take`, it copies no array."""
+        own, words = slice(start, stop), self.words.between(start, stop)
+        return type(self)(self.texts[own], self.vectors[own], words, self.lists[own])
+
     def without_lists(self) -> Self:
         return type(self)(self.texts, self.vectors, self.words, [()] * len(self))
 

@@ -201,7 +201,7 @@ class Table:
         step = max(1, _CELLS_AT_ONCE // max(256, len(self.names)))
         attends = self.base.summary_weight is not None
         for start in range(0, len(inputs), step):
-            part = inputs.take(np.arange(start, min(len(inputs), start + step)))
+            part = inputs.between(start, start + step)
             hidden = self.hidden(part.vectors, [self.find(n) for n in part.lists if attends])
             scores[start : start + step] = hidden @ self.dense.T + self.word_scores(part)
         return scores

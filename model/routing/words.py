@@ -108,6 +108,11 @@ class Words:
         values = None if self.values is None else self.values[places]
         return type(self)(self.ids[places], self.counts[texts], values)
 
+    def between(self, start: int, stop: int) -> Self:
+        own = slice(self.counts[:start].sum(), self.counts[:stop].sum())
+        values = None if self.values is None else self.values[own]
+        return type(self)(self.ids[own], self.counts[start:stop], values)
+
     def owners(self) -> Ints:
         """The text that each id belongs to."""
         return np.repeat(np.arange(len(self.counts)), self.counts)

@@ -56,6 +56,10 @@ def emoji_edits(text: str) -> list[Edit]:
     return edits
 
 
+def has_emoji(text: str) -> bool:
+    return bool(_PICTURE.search(text))
+
+
 def _named(text: str) -> list[Edit]:
     names = dict.fromkeys(map(_name, _PICTURE.findall(text, *ends_of(text)[0])))
     spelt = ", ".join([name for name in names if name][:_MOST_NAMES])

@@ -24,7 +24,7 @@ from hotroute.service.traffic.labelling import Labelling
 router = APIRouter(tags=["feedback"])
 
 _ONE = {"utterance": "do I need an umbrella", "domain": "weather"}
-_MANY = {"items": [_ONE, {"utterance": "book me a taxi", "domain": None}]}
+_MANY = {"items": [_ONE, {"utterance": "put on a tune", "domain": "music"}]}
 
 
 @router.post("/feedback", response_model=replies.Verdict, openapi_extra=takes(OneFeedback, _ONE))

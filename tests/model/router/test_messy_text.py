@@ -115,6 +115,16 @@ def test_slots_keep_their_offsets_in_the_text_as_sent(travel, form):
     assert slot.value == text[slot.start : slot.end] == "Lima"
 
 
+def test_an_emoji_fills_a_slot_where_examples_show_that(router):
+    starts, faces = (
+        ("react with ", "respond ", "reply with "),
+        "\U0001f44d\U0001f389\u2764",
+    )
+    slots = {s: [{"name": "face", "start": len(s), "end": len(s) + 1}] for s in starts}
+    router.add("react", [{"utterance": s + f, "slots": slots[s]} for s in starts for f in faces])
+    assert [slot.value for slot in router.classify("react with \U0001f602").slots] == ["\U0001f602"]
+
+
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1).map("".join))
 def test_any_cleaned_text_can_be_traced_to_the_text_as_sent(demo_router, text):

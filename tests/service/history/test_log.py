@@ -131,7 +131,7 @@ def test_a_lost_tail_is_noticed_even_after_the_log_has_grown_past_it(store):
 
 def test_a_record_of_a_newer_format_is_refused(store):
     known = write(store, weather="rain")
-    record = '{"format": 2}'
+    record = '{"format": 99}'
     store.apply(Change(entries=[Entry(2, blob_hash(record.encode()), record)]))
     with pytest.raises(NewerFormat):
         History(store).latest(known)
