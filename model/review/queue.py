@@ -10,7 +10,7 @@ from hotroute.model.review.messages import Messages
 
 _CANDIDATES = 3_000
 _NEARLY_THE_SAME = 0.9
-_UNRELATED = 0.3  # A label says nothing about a message that is less alike than this.
+_UNRELATED = 0.5  # A label says nothing about a message that is less alike than this.
 _AT_ONCE = 256
 
 
@@ -48,5 +48,7 @@ def near_repeats(messages: Messages, picked: Ints) -> list[list[int]]:
 
 
 def _doubt(messages: Messages) -> Floats:
-    doubt: Floats = np.maximum(1 - messages.confidence, 0.01)
+    """Greatest near the cut. A plain stray is refused already, so its label would teach little."""
+    sure = messages.confidence
+    doubt: Floats = np.maximum(np.where(messages.refused, sure, sure * (1 - sure)), 0.005)
     return doubt

@@ -18,7 +18,7 @@ from hotroute.model.state import State
 
 MOST_MESSAGES = 100_000
 MOST_ITEMS = 1_000
-RANDOM_EVERY = 2
+RANDOM_EVERY = 3
 """One item in this many is drawn at random."""
 
 _MOST_DRAWS = 5_000
