@@ -46,7 +46,10 @@ def regressions(
         return []
     near = neighbours(before.served, put, _SUSPECTS + 1)
     old = [name for name in near if name not in set(new) and name in after.served.rows]
-    earlier, later = before.served.only(near), after.served.only([*old, *new])
+    # One table of the rows before, and then the new ones, so that each exemplar is scored once.
+    rows = [*(before.served.rows[name] for name in near), *(after.served.rows[n] for n in new)]
+    both = Table.of(after.served.base, {str(place): row for place, row in enumerate(rows)})
+    later = [*map(near.index, old), *range(len(near), len(rows))]
     # What a changed domain shared with an old one before counted as taken when it came.
     settled = set(_owners(before.served, new))
     copiers = _owners(after.served, new)
@@ -55,10 +58,9 @@ def regressions(
     found = []
     for name in old:
         inputs = before.exemplars(name).inputs
-        held = _logits(earlier, inputs).argmax(1) == earlier.places[name]
-        winners = [
-            later.names[i] if i >= len(old) else None for i in _logits(later, inputs).argmax(1)
-        ]
+        logits = _logits(both, inputs)
+        held = logits[:, : len(near)].argmax(1) == near.index(name)
+        winners = [new[i] if i >= 0 else None for i in logits[:, later].argmax(1) - len(old)]
         keys = map(text_key, inputs.texts)
         takers = [
             None if key in settled else copiers.get(key) or (winner if was else None)
