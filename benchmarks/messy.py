@@ -38,59 +38,70 @@ TUNED = Parts(
         "Hi,", "Hello there,", "Dear Sir or Madam,", "Good morning team,", "Hey!", "hi sam,",
         "Dear Customer Relations,", "Greetings from Leeds!", "Hiya folks -", "Afternoon all,",
         "To the support team:", "Hello Mrs Okafor,", "HELLO", "Good day to you.",
-    ),
-    (
-        "I hope you are doing well.", "Sorry to bother you.", "Quick question.",
-        "Trust this note reaches you in good spirits.", "Hope your week is off to a good start!",
-        "Apologies for writing so late.", "My name is Dana.",
-    ),
-    (
-        "Thanks in advance for your help.", "I look forward to hearing from you.",
-        "Please advise.", "Any pointers would be much appreciated.",
-        "Thank you kindly for sorting this out.", "Hoping for a speedy reply.",
-        "Have a terrific evening!",
-    ),
-    (
-        "Best regards,", "Thanks,", "Kind regards,", "Cheers,", "Sincerely,", "many thanks,",
-        "Warm wishes,", "Yours gratefully,", "Thanks a ton!", "Thanks & Regards", "All best,",
-        "--", "Ta very much,", "Appreciate it,",
-    ),
-    (
-        "John Smith", "Priya", "Dr. Maria Lopez", "tom", "A. K. Sharma", "Wei Zhang", "Mr O'Neill",
-        "fatima al-sayed", "Jean-Luc B.", "RAHUL VERMA",
-    ),
-    (
-        "Sent from my iPhone", "Account Manager, Acme Ltd", "+1 555 010 0199", "jo@example.com",
-        "Head of Payments | Northwind Traders", "Mob: 07700 900123", "Get Outlook for Android",
-        "12 Mill Road, Bristol", "senior buyer at contoso", "Typed on a tiny keyboard",
-    ),
-)  # fmt: skip
-HELD_OUT = Parts(
-    (
         "Good afternoon to the whole crew,", "Hello from Canada!", "Dear helpdesk,", "Hey hey,",
         "Hi, hope I've got the right address.", "Dear Mr Okonkwo,", "hello everyone",
         "Salutations,",
     ),
     (
-        "I hope life is treating you well.", "Forgive me for chasing.",
-        "Thanks for the chat on Monday.", "A friend suggested I get in touch.",
-        "I know you must be very busy.",
+        "I hope you are doing well.", "Sorry to bother you.", "Quick question.",
+        "Trust this note reaches you in good spirits.", "Hope your week is off to a good start!",
+        "Apologies for writing so late.", "My name is Dana.", "I hope life is treating you well.",
+        "Forgive me for chasing.", "Thanks for the chat on Monday.",
+        "A friend suggested I get in touch.", "I know you must be very busy.",
     ),
     (
+        "Thanks in advance for your help.", "I look forward to hearing from you.", "Please advise.",
+        "Any pointers would be much appreciated.", "Thank you kindly for sorting this out.",
+        "Hoping for a speedy reply.", "Have a terrific evening!",
         "Whenever you get a chance is fine.", "I'm counting on you.",
         "Thanks a million for sorting it.", "Have a restful Sunday.",
         "Do drop me a line if anything is unclear.",
     ),
     (
-        "Fond regards,", "Thanks heaps!", "Ever yours,", "With sincere thanks,", "Bye for now,",
-        "tnx", "Go well,", "Thanking you,",
+        "Best regards,", "Thanks,", "Kind regards,", "Cheers,", "Sincerely,", "many thanks,",
+        "Warm wishes,", "Yours gratefully,", "Thanks a ton!", "Thanks & Regards", "All best,", "--",
+        "Ta very much,", "Appreciate it,", "Fond regards,", "Thanks heaps!", "Ever yours,",
+        "With sincere thanks,", "Bye for now,", "tnx", "Go well,", "Thanking you,",
     ),
     (
-        "Ingrid Larsen", "Prof. K. Mensah", "dave", "Yuki Sato, MBA", "Carlos de la Cruz",
+        "John Smith", "Priya", "Dr. Maria Lopez", "tom", "A. K. Sharma", "Wei Zhang", "Mr O'Neill",
+        "fatima al-sayed", "Jean-Luc B.", "RAHUL VERMA", "Ingrid Larsen", "Prof. K. Mensah", "dave",
+        "Yuki Sato, MBA", "Carlos de la Cruz",
     ),
     (
+        "Sent from my iPhone", "Account Manager, Acme Ltd", "+1 555 010 0199", "jo@example.com",
+        "Head of Payments | Northwind Traders", "Mob: 07700 900123", "Get Outlook for Android",
+        "12 Mill Road, Bristol", "senior buyer at contoso", "Typed on a tiny keyboard",
         "Procurement Officer\nUmbrella plc", "M: 0412 345 678", "Sent from Yahoo Mail on Android",
         "they/them", "linkedin.com/in/example", "Proud member for ten years",
+    ),
+)  # fmt: skip
+HELD_OUT = Parts(
+    (
+        "Hello to whoever reads this,", "Good morning from sunny Perth!", "Dear Ms Alvarez,",
+        "Hi again team,", "Howdy all!", "Dear customer care executive,", "heya",
+        "Evening, friends.",
+    ),
+    (
+        "I hope the new year has started well for you.", "Sorry for the long silence.",
+        "Thank you for your earlier email.", "I have been a happy customer for ages.",
+        "I trust you had a relaxing break.",
+    ),
+    (
+        "I would be glad of a reply this week.", "Thanks for bearing with me.",
+        "Let me know if you need anything else from me.", "Wishing you a calm rest of the month.",
+        "You have been a great help so far.",
+    ),
+    (
+        "With best compliments,", "Thanks so much!", "Yours in anticipation,", "Kindest thoughts,",
+        "Catch you later,", "thanks again", "Much love,", "Respectfully yours,",
+    ),
+    (
+        "Olga Petrova", "Rev. T. Adeyemi", "sunil", "Hana Kim, CPA", "Pierre van der Berg",
+    ),
+    (
+        "Office Administrator\nInitech GmbH", "Tel 020 7946 0958", "Sent while commuting",
+        "she/her", "www.example.org", "Loyalty tier: gold",
     ),
 )  # fmt: skip
 

@@ -1,6 +1,6 @@
 """Real users' messages to two bots: cold, after random labels, and after corrections.
 
-python -m benchmarks.traffic DATA_DIR [--split dev] [--only labels corrections cost]
+python -m benchmarks.traffic DATA_DIR [--split dev] [--only labels corrections cost tools burst]
 
 Labels always come from traffic.jsonl. With `--split dev` the rest of that file is measured on.
 """
@@ -11,8 +11,10 @@ import time
 import numpy as np
 
 from benchmarks.data import load, parser_of, read_rows
+from benchmarks.load import seconds
+from benchmarks.serving import empty_redis, service_on
 from hotroute.model.changes.apply import apply_fully
-from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy
+from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy, Rebuild
 from hotroute.model.codec import Codec
 from hotroute.model.devices import choose_runtime
 from hotroute.model.evaluation.caching import CachingEncoders
@@ -20,6 +22,8 @@ from hotroute.model.evaluation.traffic import measure_traffic
 from hotroute.model.pipeline import answer_all
 from hotroute.model.state import State
 from tests.model.building import a_domain, a_query
+from tests.processes import demo_domains
+from tests.utterances import RIDES
 
 BOTS = ("sofmattress", "curekart")
 DRAWS = range(5)
@@ -137,8 +141,38 @@ def cost(bench):
         show(f"a correction to {size:,} examples: ms of CPU, kB", np.median(spent, 0))
 
 
+def tools(bench):
+    """All of toole's tools have descriptions alone. 20 are taught 8 calls each, one at a time."""
+    data = load(bench.folder, "toole", bench.split)
+    described = read_rows(bench.folder / "toole/descriptions.jsonl")
+    state = bench.fit([a_domain(row["name"], description=row["description"]) for row in described])
+    used = data.domains[:20]
+    calls = [{"utterance": e.utterance, "domain": d.name} for d in used for e in d.examples[:8]]
+    taught = state
+    for call in random.Random(0).sample(calls, len(calls)):
+        taught = bench.teach(taught, [call])
+    states = state, taught, apply_fully(taught, Rebuild(), bench.encoders)[0]
+    own = [row for row in data.rows if row["domain"] in {domain.name for domain in used}]
+    for label, rows in (("those tools", own), ("all tools", data.rows)):
+        found = [figures(each, rows)[1] for each in states]
+        show(f"{label}: described, taught, rebuilt by hand", found)
+
+
+def burst(bench):
+    """Through HTTP on Redis: 300 corrections to the demo, one a request, and then an add."""
+    domains, texts = demo_domains(), load(bench.folder, "hwu64").texts()[::20]
+    with empty_redis() as redis, service_on(redis) as service:
+        before, start = service.add_all(domains)["model_version"], time.monotonic()
+        for i, text in enumerate(texts[:300]):
+            told = {"utterance": text, "domain": domains[i // 25]["name"], "learn": True}
+            service.http.post("/feedback", json=told).raise_for_status()
+        sent, waited = time.monotonic() - start, seconds(service.add, "rides", RIDES, force=True)
+        versions = service.get("/readyz")["model_version"] - before - 1
+        show("seconds to send, seconds of the add, versions made", [sent, waited, versions])
+
+
 def main():
-    studies = {study.__name__: study for study in (labels, corrections, cost)}
+    studies = {study.__name__: study for study in (labels, corrections, cost, tools, burst)}
     parser = parser_of(__doc__, list(studies))
     parser.add_argument("--split", choices=("test", "dev"), default="test")
     options = parser.parse_args()

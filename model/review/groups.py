@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from hotroute.model.arrays import Floats, Ints
+from hotroute.model.encoders.background import background_texts
 from hotroute.model.review.linkage import clusters
 from hotroute.model.review.messages import Messages
 from hotroute.model.review.result import SMALLEST_GROUP, Group
@@ -23,6 +24,7 @@ _LEAST_COSINE = 0.45
 _CLUSTERED = 4_000
 _AT_ONCE = 1_024
 _WORDS = 4
+_COMMON = 0.02  # A word in more of the background texts describes no group.
 _WORD = re.compile(r"(?<!\[)\b[^\W\d_]{3,30}\b")  # Not a mask, such as [email].
 
 
@@ -37,6 +39,7 @@ def find_groups(messages: Messages, rng: np.random.Generator) -> list[Group]:
     found.sort(key=lambda places: -float(doubt[places].sum()))
     some = rng.permutation(len(messages))[:_CLUSTERED]
     usual = _word_shares(messages.texts(some))
+    usual |= {w: 1 for w, share in _word_shares(background_texts()).items() if share > _COMMON}
     return [_describe(messages, places, usual) for places in found[:MOST_GROUPS]]
 
 
@@ -75,7 +78,8 @@ def _describe(messages: Messages, places: Ints, usual: dict[str, float]) -> Grou
     weights = {
         w: s * math.log(s / usual.get(w, 1 / _CLUSTERED)) for w, s in _word_shares(texts).items()
     }
-    words = sorted(weights, key=lambda word: (-weights[word], word))[:_WORDS]
+    ranked = sorted(weights, key=lambda word: (-weights[word], word))[:_WORDS]
+    words = [word for word in ranked if weights[word] > 0] or ranked
     ((nearest, _),) = Counter(messages.nearest[place] for place in places).most_common(1)
     return Group(int(messages.counts[places].sum()), words, nearest, texts)
 

@@ -66,6 +66,19 @@ class Clause(NamedTuple):
         enough = len(self.words) > 2 or phrases.ADDRESSEES.issuperset(self.words)
         return enough and phrases.LETTER_WORDS.issuperset(self.words)
 
+    def is_aside(self, topics: Container[str]) -> bool:
+        """As in "I know you must be busy": it speaks to the reader, and asks for nothing."""
+        own = [word for word in self.words if word not in phrases.LETTER_WORDS]
+        asks = "?" in self.gap or self.words[0] in phrases.QUESTION_WORDS
+        if asks or not phrases.WANTING_WORDS.isdisjoint(self.words) or len(self.words) < 3:
+            return False
+        if not all(map(str.isalpha, own)):
+            return False
+        if phrases.COURTEOUS.search(" ".join(self.words[:2])):
+            return len(own) <= 2 or not (len(own) > 4 or self.has_topic(topics))
+        addressed = "you" in self.words or "your" in self.words
+        return addressed and len(own) <= 2 and not self.has_topic(topics)
+
     def has_topic(self, topics: Container[str]) -> bool:
         return any(word in topics and word not in phrases.LETTER_WORDS for word in self.words)
 
@@ -105,8 +118,16 @@ class Clause(NamedTuple):
                 return [part for part in parts if part]
         return [self]
 
+    def _is_signed_from(self, place: int) -> bool:
+        """As in "... thx Ann Lee"."""
+        formula = phrases.SIGN_OFF.match(" ".join(self.words[place:]))
+        name = self.typed[place + len(formula[0].split()) :] if formula else []
+        return 0 < len(name) <= 4 and name[0].istitle() and name[-1].istitle()
+
     def _closes_from(self, place: int) -> bool:
         typed, words = self.typed[place:], self.words[place:]
+        if self._is_signed_from(place):
+            return True
         if words[0] not in phrases.LETTER_WORDS and not _is_capitalised(typed[0]):
             return False
         joined = " ".join(words)
@@ -155,7 +176,8 @@ def _kind(typed: Sequence[str], words: Sequence[str], gap: str) -> Kind:
         return "footer"
     if formula := phrases.GREETING.match(joined):
         after = len(formula[0].split())
-        if _is_pleasantry(words[after:]):
+        toward = words[after : after + 1] in (["to"], ["from"]) and len(words) - after <= 5
+        if _is_pleasantry(words[after:]) or (toward and gap.startswith((",", "!", "\n"))):
             return "greeting"
         rest, others = _unexplained(typed, formula), set(words[after:]) - phrases.ADDRESSEES
         # A name in lower case shows by its place: after "dear", or alone before a comma.

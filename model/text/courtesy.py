@@ -47,25 +47,42 @@ def _with_loose_courtesy(clauses: list[Clause], topics: Container[str]) -> list[
     if kinds.isdisjoint(("greeting", "sign_off")):
         return clauses
     opening = clauses[0]
+    if opening.kind == "greeting":
+        clauses = _with_unknown_sign_off(clauses, topics)
     if opening.kind == "other" and "sign_off" in kinds and _is_salutation(opening, topics):
         clauses = [opening._replace(kind="greeting"), *clauses[1:]]
-    whole = _is_whole_letter(clauses)
+    whole, last = _is_whole_letter(clauses), _last_sign_off(clauses)
+    body = [clause for clause in clauses[: last or None] if clause.kind == "other"]
+    topical = whole and any(c.has_topic(topics) and not c.is_aside(topics) for c in body)
 
     def judged(clause: Clause, following: Clause) -> Clause:
         if clause.kind != "other":
             return clause
         empty = whole and (clause.has_no_subject() or clause.is_introduction())
-        if empty or clause.hints_at_courtesy(topics):
+        if empty or clause.hints_at_courtesy(topics) or (topical and clause.is_aside(topics)):
             signs = following is not clause and following.is_name()
             return clause._replace(kind="sign_off" if signs else "pleasantry")
         return clause
 
     loose = list(map(judged, clauses, [*clauses[1:], clauses[-1]]))
     # What follows the last sign-off is the signature. The request must be found before that.
-    last = _last_sign_off(clauses)
     left = [clause for clause in loose[: last or None] if clause.kind == "other"]
     has_request = any(last or not clause.is_name() for clause in left)
     return loose if has_request else clauses
+
+
+def _with_unknown_sign_off(clauses: list[Clause], topics: Container[str]) -> list[Clause]:
+    """After a sentence, a few words and a comma that are followed by a signature alone."""
+    for i in range(max(2, _last_sign_off(clauses) + 1), len(clauses) - 1):
+        before, clause, name = clauses[i - 1 : i + 2]
+        short = len(clause.words) <= 4 and clause.typed[0].istitle() and not clause.is_name()
+        laid_out = before.ends_sentence() and clause.gap.startswith((",", "!"))
+        named = name.is_name() or (len(name.words) == 1 and "\n" in clause.gap)
+        plain = not any(c.has_topic(topics) for c in (clause, name)) and _is_signature(clause)
+        rest = all(c.kind != "other" or _is_signature(c) for c in clauses[i + 1 :])
+        if short and laid_out and named and plain and rest:
+            return [*clauses[:i], clause._replace(kind="sign_off"), *clauses[i + 1 :]]
+    return clauses
 
 
 def _is_salutation(opening: Clause, topics: Container[str]) -> bool:

@@ -18,7 +18,7 @@ def _words(words: str) -> frozenset[str]:
 
 GREETING = _any_of("""
     hi+, hel+o+, he+y+a?, hiya, hai, hlo, howdy, yo, greetings, dear(est)?, respected, attn,
-    esteemed, (warm|warmest|season's) greetings, top of the morning,
+    esteemed, salutations, (warm|warmest|season's) greetings, top of the morning,
     (sirs?|madam|ma'?am|team|guys|folks|everyone|colleagues)$,
     (a )?(very )?(good|gud) ?(morning|afternoon|evening|day), g'day,
     to (the |your )?(\\w+ )?(\\w+ )?(team|staff|department|desk|manager|support),
@@ -32,12 +32,12 @@ ADDRESSEES = _words("""
 
 SIGN_OFF = _any_of("""
     ((ok|okay|many|much|big|with|and|my|best|kind|kindest|warm|warmest|very|sincere) )*
-    (thanks?( you| u)?|thankyou|thanx|thnx|thx|tks|ty|tia|thanking you|regards?|rgds|wishes),
+    (thanks?( you| u)?|thankyou|thanx|thnx|thx|tnx|tnks|tks|ty|tia|thanking you|regards?|rgds|wishes),
     cheers, (yours )?(very )?(sincerely|faithfully|truly|respectfully|cordially|gratefully),
     warmly, (good ?)?bye+, all the (very )?best, take care, stay safe, (see|talk to) you soon,
     (talk|speak|chat) (soon|later), (much|greatly) (appreciated|obliged),
     with (gratitude|appreciation), (best|yours|kindly|br|ta|love|warmest|later|peace|signed)$,
-    (stay|be|keep) well$, god bless, until next time,
+    (stay|be|keep) well$, god bless, until next time, \\w+ (regards|yours)$,
     ta (very )?much, all best, danke, vielen dank, mit freundlichen gr\\w+,
     (viele|liebe|beste) gr\\w+, merci, cordialement, gracias, saludos, atentamente""")
 
@@ -45,7 +45,7 @@ GOOD_WISH = _any_of("""
     (i |we )?(do |really )?(hope|hoping|trust) (that )?
     (you're|you (are|had|have|all|guys|and)|your (day|week)|all|all's|everything|everyone|things|
     this (\\w+ )?(finds|reaches)|the team),
-    (have|wishing you) an? (\\w+ )?(\\w+ )(day|week|weekend|evening|afternoon|night|one),
+    (have|wishing you) an? (\\w+ )?(\\w+ )(\\w*day|week|weekend|evening|afternoon|night|one),
     happy (monday|tuesday|wednesday|thursday|friday|weekend|holidays|new year),
     enjoy (your|the rest), enjoy the (\\w+ )?(day|weekend|holidays?),
     wishing you, keep up the (\\w+ )work""")
@@ -138,6 +138,8 @@ PLAIN_SIGN_OFF = re.compile(
 QUESTION_WORDS = _words("how what when where which who why")
 
 THANKS_WORDS = _words("thanks thank appreciate appreciated regards")
+
+WANTING_WORDS = _words("need want like please pls plz can could would will not don't didn't")
 
 MINOR_WORDS = _words("of and at the for de van von from in to is")
 """Words that a name or a job title leaves in lower case."""

@@ -80,6 +80,9 @@ def import_labels(
     no_learn: Annotated[
         bool, typer.Option("--no-learn", help="Measure only, and add no examples.")
     ] = False,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="The rows are your own random draw of real traffic.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the labels, and send nothing.")
     ] = False,
@@ -93,7 +96,7 @@ def import_labels(
             for item in items:
                 print_json(item)
             return
-        reply = client.feedback_batch(items, learn=not no_learn)
+        reply = client.feedback_batch(items, learn=not no_learn, sample=sample)
         job = reply.job and follow(client, reply.job, as_json=False)
         accuracy = client.accuracy()
     if as_json:

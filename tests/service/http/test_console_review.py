@@ -71,13 +71,13 @@ def test_the_queue_is_labelled_by_keys_on_a_phone_behind_a_prefix_as_one_version
         expect(queue).to_be_focused()
         items = logged.get("/review")["items"]
         texts, rights = [item["utterance"] for item in items], [item["domain"] for item in items]
-        assert [item["reason"] == "sample" for item in items[:5]] == [0, 1, 0, 1, 0]
+        assert [item["reason"] == "sample" for item in items[:5]] == [0, 0, 1, 0, 0]
 
         keys.type("ru")
         expect(message).to_have_text(texts[0])
-        keys.type("as")  # A random message cannot be skipped.
-        expect(message).to_have_text(texts[1])
-        keys.type("1r")
+        keys.type("a1s")  # A random message cannot be skipped.
+        expect(message).to_have_text(texts[2])
+        keys.type("r")
         runner_up = next(c["domain"] for c in items[1]["candidates"] if c["domain"] != rights[1])
         keys.type("dnothing like it\n")
         expect(queue.get_by_role("alert")).to_contain_text("No domain is named like")
@@ -92,7 +92,7 @@ def test_the_queue_is_labelled_by_keys_on_a_phone_behind_a_prefix_as_one_version
         keys.press("Enter")
         expect(page.get_by_text(f"Version {before + 1} is live")).to_be_visible()
         keys.press("Enter")
-        expect(page.get_by_label("Live accuracy")).to_contain_text("from 2 random samples")
+        expect(page.get_by_label("Live accuracy")).to_contain_text("from 1 random sample")
         expect(queue).to_contain_text("No labels yet")
         expect(queue).to_contain_text("3 left")
         assert_fits_and_stays_text(page)
