@@ -1,6 +1,6 @@
 """Real users' messages to two bots: cold, after random labels, and after corrections.
 
-python -m benchmarks.traffic DATA_DIR [--split dev] [--only labels corrections cost tools burst]
+python -m benchmarks.traffic DATA_DIR [--split dev] [--encoder NAME] [--only STUDY...]
 
 Labels always come from traffic.jsonl. With `--split dev` the rest of that file is measured on.
 """
@@ -17,6 +17,7 @@ from hotroute.model.changes.apply import apply_fully
 from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy, Rebuild
 from hotroute.model.codec import Codec
 from hotroute.model.devices import choose_runtime
+from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.evaluation.caching import CachingEncoders
 from hotroute.model.evaluation.traffic import measure_traffic
 from hotroute.model.pipeline import answer_all
@@ -37,19 +38,19 @@ MEASURES = (
 
 
 class Bench:
-    def __init__(self, folder, split):
-        self.folder, self.split = folder, split
+    def __init__(self, folder, split, encoder):
+        self.folder, self.split, self.policy = folder, split, Policy(encoder=encoder)
         self.encoders = CachingEncoders(choose_runtime("auto", "auto"))
 
     def fit(self, domains):
-        return apply_fully(State(), Fit(Policy(), domains), self.encoders)[0]
+        return apply_fully(State(), Fit(self.policy, domains), self.encoders)[0]
 
     def teach(self, state, rows, sample=False):
         items = [
             Correction(utterance=row["utterance"], domain=row["domain"], learn=True, sample=sample)
             for row in rows
         ]
-        return apply_fully(state, Correct(policy=Policy(), items=items), self.encoders)[0]
+        return apply_fully(state, Correct(policy=self.policy, items=items), self.encoders)[0]
 
     def bot(self, name):
         """Its model, its traffic, and the rows to measure on once some of that is labelled."""
@@ -175,9 +176,10 @@ def main():
     studies = {study.__name__: study for study in (labels, corrections, cost, tools, burst)}
     parser = parser_of(__doc__, list(studies))
     parser.add_argument("--split", choices=("test", "dev"), default="test")
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER)
     options = parser.parse_args()
     for name in options.only:
-        studies[name](Bench(options.data, options.split))
+        studies[name](Bench(options.data, options.split, options.encoder))
 
 
 if __name__ == "__main__":

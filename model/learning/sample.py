@@ -17,8 +17,8 @@ CANDIDATES = 4
 
 # What a sample is expected to show, and how far it may move each coefficient of the logistic
 # function: its intercept, then those of `Evidence`.
-_STRAY_COEFFICIENT, _SIZE_COEFFICIENT = -2.0, 0.4
-_SPREADS = np.array([0.6, 3.0, 3.0, 0.3])
+_STRAY_COEFFICIENT, _SIZE_COEFFICIENT = -2.0, 0.7
+_SPREADS = np.array([0.35, 2.0, 1.0, 0.15])
 _HALF_TRUSTED = 30
 _LEAST_SLOPE = 2.0
 _FAR = 30.0

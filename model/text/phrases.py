@@ -32,7 +32,8 @@ ADDRESSEES = _words("""
 
 SIGN_OFF = _any_of("""
     ((ok|okay|many|much|big|with|and|my|best|kind|kindest|warm|warmest|very|sincere) )*
-    (thanks?( you| u)?|thankyou|thanx|thnx|thx|tnx|tnks|tks|ty|tia|thanking you|regards?|rgds|wishes),
+    (thanks?( you| u)?|thankyou|thanx|thnx|thx|tnx|tnks|tks|ty|tia|thanking you|regards?|rgds|
+    wishes),
     cheers, (yours )?(very )?(sincerely|faithfully|truly|respectfully|cordially|gratefully),
     warmly, (good ?)?bye+, all the (very )?best, take care, stay safe, (see|talk to) you soon,
     (talk|speak|chat) (soon|later), (much|greatly) (appreciated|obliged),
