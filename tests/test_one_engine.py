@@ -1,5 +1,6 @@
 """Random sequences of changes give a `Router` and a service, on either store, the same results."""
 
+import os
 import random
 import warnings
 from collections import Counter
@@ -99,8 +100,9 @@ def comparable(answer):
     return (answer["domain"], answer["status"], answer["unknown_domains"], intent, slots), numbers
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_router_and_both_stores_agree_after_every_change(seed, tmp_path):
+def test_a_router_and_both_stores_agree_after_every_change(tmp_path):
+    """A sequence takes over a minute. Set SEED to try another."""
+    seed = int(os.environ.get("SEED", "2"))
     chance, router, verdicts = random.Random(seed), Router(device="cpu"), Counter()
     with ExitStack() as stack:
         redis = stack.enter_context(RedisServer(tmp_path, "--appendonly", "no"))

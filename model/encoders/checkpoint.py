@@ -92,6 +92,8 @@ class Checkpoint:
         return weights
 
     def _pretrained(self) -> dict[str, Floats]:
+        import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16.
+
         try:
             stored = safetensors.numpy.load_file(self.folder / "model.safetensors")
             return self._renamed(
@@ -105,7 +107,7 @@ class Checkpoint:
         except (KeyError, TypeError, ValueError, safetensors.SafetensorError) as error:
             raise EncoderError(
                 f"The weights of {self.spec.name} are not those of a {self.family} model in "
-                f"float32 or float16: {error!r}."
+                f"float32, float16 or bfloat16: {error!r}."
             ) from error
 
     def _renamed(self, stored: dict[str, Floats]) -> dict[str, Floats]:

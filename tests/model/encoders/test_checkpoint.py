@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.torch
 
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
@@ -49,6 +50,14 @@ def test_broken_file_is_a_clear_error(tmp_path, file, content):
 def test_unsupported_model_is_not_run_wrongly(tmp_path, change, message):
     with pytest.raises(EncoderError, match=message):
         open_encoder(tiny_spec(tmp_path, **change))
+
+
+def test_weights_in_bfloat16_are_read(tmp_path):
+    spec, path = tiny_spec(tmp_path), tmp_path / "model.safetensors"
+    exact, stored = open_checkpoint(spec).weights(), safetensors.torch.load(path.read_bytes())
+    safetensors.torch.save_file({name: value.bfloat16() for name, value in stored.items()}, path)
+    rounded = open_checkpoint(spec).weights()["words.weight"]
+    np.testing.assert_allclose(rounded, exact["words.weight"], rtol=0.01)
 
 
 def test_dense_module_is_not_silently_skipped(tmp_path):

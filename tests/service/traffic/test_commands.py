@@ -125,3 +125,10 @@ def test_a_log_is_exported_imported_and_erased(run, tmp_path):
     assert run("traffic", "erase").code == run("review", "--stored", "add", 1, "x").code == 2
     assert run("traffic", "erase", "--containing", "Sister", "--json").json() == {"erased": 1}
     assert run("traffic", "erase", "--all").out == "Erased 5 messages.\n"
+
+
+def test_a_table_of_ones_own_random_draw_counts_as_a_sample(run, tmp_path):
+    path = saved(tmp_path, "drawn.csv", "utterance,label\nis it foggy,weather\nsell a goat,news\n")
+    for flags, samples in (([], 0), (["--sample"], 2)):
+        outcome = run("review", "import", path, "--no-learn", "--json", *flags).json()
+        assert outcome["accuracy"]["samples"] == samples
