@@ -236,19 +236,3 @@ def test_the_api_page_sends_its_example_and_loads_nothing_from_elsewhere(demo, p
     press(page, "Execute")
     expect(page.locator(".live-responses-table")).to_contain_text('"domain": "weather"')
     assert all(url.startswith((demo.url, "data:")) for url in urls)
-
-
-def test_every_example_of_the_api_page_works(demo):
-    paths, sent = demo.get("/openapi.json")["paths"], 0
-    for path, operations in paths.items():
-        for method, operation in operations.items():
-            for content in operation.get("requestBody", {}).get("content", {}).values():
-                example, url = content["example"], path.replace("{name}", "parking")
-                if isinstance(example, str):
-                    reply = demo.http.post(url, params={"filename": "a.csv"}, content=example)
-                else:
-                    waits = "wait" in [each["name"] for each in operation.get("parameters", ())]
-                    reply = demo.http.request(method, url + "?wait=300" * waits, json=example)
-                assert reply.status_code == 200, (path, reply.text)
-                sent += 1
-    assert sent >= 10

@@ -177,3 +177,20 @@ def test_classifying_goes_on_while_the_store_takes_no_writes(logged, client):
             assert reply.json()["error"]["code"] == "store_full"
         finally:
             link.config_set("maxmemory", 0)
+
+
+def test_every_example_of_the_api_page_works(logged):
+    """Some of them need the log."""
+    paths, sent = logged.get("/openapi.json")["paths"], 0
+    for path, operations in paths.items():
+        for method, operation in operations.items():
+            for content in operation.get("requestBody", {}).get("content", {}).values():
+                example, url = content["example"], path.replace("{name}", "parking")
+                if isinstance(example, str):
+                    reply = logged.http.post(url, params={"filename": "a.csv"}, content=example)
+                else:
+                    waits = "wait" in [each["name"] for each in operation.get("parameters", ())]
+                    reply = logged.http.request(method, url + "?wait=300" * waits, json=example)
+                assert reply.status_code == 200, (path, reply.text)
+                sent += 1
+    assert sent >= 10
