@@ -24,6 +24,7 @@ from hotroute.model.fields import (
 from hotroute.model.limits import STORED
 from hotroute.model.slots.declared import SlotTypes, canonical_types
 from hotroute.model.slots.locales import LocaleTag, Moment
+from hotroute.model.text.masking import mask
 from hotroute.model.tools import parameters
 
 Availability = Literal["open", "always", "enabled_only", "never"]
@@ -230,6 +231,10 @@ class Feedback(Strict):
             annotations = {"intent": self.intent, "slots": self.slots}
             given |= {key: value for key, value in annotations.items() if value is not None}
         return Example.model_construct(utterance=self.utterance, source="feedback", **given)
+
+    def masked(self) -> Self:
+        """As it is stored: without the addresses, numbers and secrets in its utterance."""
+        return self if self.slots else self.replaced(utterance=mask(self.utterance))
 
     def query(self) -> Query:
         return Query.model_construct(

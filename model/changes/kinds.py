@@ -85,6 +85,7 @@ class Correct(Storable):
 
     policy: Policy
     items: list[Correction]
+    dry_run: bool = False
 
 
 class Rebuild(Storable):

@@ -221,6 +221,8 @@ class ReviewItem(Reply):
 
 
 class ReviewGroup(Reply):
+    number: int = 0
+    """From 1. It holds until the next review."""
     size: int
     words: list[str]
     nearest_domain: str | None
@@ -236,6 +238,8 @@ class Review(Reply):
     messages: int
     job: Job | None
     traffic_days: float
+    kept: int = 0
+    """How many messages the log holds now, also while it is off."""
 
 
 class Share(Reply):

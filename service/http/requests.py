@@ -50,12 +50,15 @@ class Classifications(Strict):
     items: Annotated[list[Classification], _EACH, at_most("max_batch_items", "items")]
 
 
-class Gated(Strict):
+class Previewable(Strict):
+    dry_run: bool = Field(default=False, description="Give the report, and change nothing.")
+
+
+class Gated(Previewable):
     """What every write of examples may add."""
 
     overlaps: Names = Field(default=[], description="The domains from which it may take examples.")
     force: bool = Field(default=False, description="Let it take from any domain.")
-    dry_run: bool = Field(default=False, description="Give the report, and change nothing.")
 
 
 class NewDomain(Gated, Domain):
@@ -112,8 +115,12 @@ class Rebuilding(Strict):
     )
 
 
-class OneFeedback(Feedback):
+class FeedbackItem(Feedback):
     learn: bool = Field(default=False, description="Keep the utterance as an example.")
+
+
+class OneFeedback(Previewable, FeedbackItem):
+    pass
 
 
 class LoggedMessage(Strict):
@@ -129,8 +136,8 @@ class TrafficUpload(Strict):
     items: Annotated[list[LoggedMessage], _EACH, at_most("max_traffic_items", "items")]
 
 
-class FeedbackBatch(Strict):
-    items: Annotated[list[OneFeedback], _EACH, at_most("max_batch_items", "items")]
+class FeedbackBatch(Previewable):
+    items: Annotated[list[FeedbackItem], _EACH, at_most("max_batch_items", "items")]
     learn: bool = Field(default=False, description="Keep every utterance as an example.")
     sample: bool = Field(
         default=False,

@@ -10,11 +10,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hotroute.model.schema import Answer, Query, Status
+from hotroute.model.text.masking import mask
 from hotroute.service.errors import Conflict, StoreError
 from hotroute.service.settings import Settings
 from hotroute.service.store.streams import Bounds
+from hotroute.service.traffic.erasing import erase_all, erase_matching
 from hotroute.service.traffic.log import TrafficLog
-from hotroute.service.traffic.masking import mask
 from hotroute.service.traffic.records import DAY, Message
 
 log = logging.getLogger(__name__)
@@ -118,7 +119,9 @@ class Recorder:
     def erase(self, containing: str | None) -> int:
         self.flush()
         try:
-            return self.traffic.erase(containing) if containing else self.traffic.erase_all()
+            return (
+                erase_matching(self.traffic, containing) if containing else erase_all(self.traffic)
+            )
         finally:
             self.flush()
 

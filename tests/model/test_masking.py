@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hotroute.service.traffic.masking import mask
+from hotroute.model.text.masking import mask
 
 
 @pytest.mark.parametrize(
