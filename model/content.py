@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-FORMAT = 4
-"""The newest format of versions, backups and `Router` files. Format 2 added cleaned text, memories,
-amendments and the labelled sample. Format 3 added slot types, and format 4 the first stage. An
-older reader would ignore them."""
+FORMAT = 5
+"""The format in which stores, versions, jobs, backups and `Router` files are written."""
 
 DEFINITION = "definition"
 """The part of a domain that holds it as it was sent."""
@@ -37,8 +35,3 @@ class Content:
 
     def blobs(self) -> set[str]:
         return set(self.base.values()).union(*(entry.values() for entry in self.domains.values()))
-
-    def format(self) -> int:
-        """The oldest format that holds it, so that older releases read all that they can."""
-        parts = set(self.base).union(*self.domains.values())
-        return 4 if FIRST_STAGE in parts else 3 if SLOT_TYPES in parts else 2

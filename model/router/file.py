@@ -41,7 +41,7 @@ _DAMAGE = (
 def save(path: Path, options: Options, state: State, encoders: Encoders) -> None:
     """The same router gives the same bytes."""
     content, blobs = Codec(lambda _: [], encoders).encode(state)
-    index = {"format": content.format(), "options": options.model_dump(), "content": vars(content)}
+    index = {"format": FORMAT, "options": options.model_dump(), "content": vars(content)}
     index["checksum"] = _checksum(index["content"])
     with replacing(path) as file, ZipFile(file, "w") as archive:
         archive.writestr(ZipInfo(_INDEX), json.dumps(index))

@@ -19,7 +19,7 @@ from hotroute.model.files import replacing
 from hotroute.service.errors import Conflict, Invalid, StoreCorrupt, StoreError
 from hotroute.service.history import records
 from hotroute.service.history.log import History
-from hotroute.service.history.upgrade import lock_out_first_release
+from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.store.base import Change, Entry, Store, newer_format
 
 INDEX = "hotroute.json"
@@ -59,10 +59,10 @@ def backup(store: Store, path: Path, extra: Mapping[str, str] | None = None) -> 
         if head.version == 0:
             raise Conflict("The store has no version to back up. Check --data-dir or --redis-url.")
         entries = History(store).all_entries(head.first, head.version)
-        names, domains, newest = _check_log(entries, lambda name: store.get_blobs([name])[0])
+        names, domains = _check_log(entries, lambda name: store.get_blobs([name])[0])
         log = [Line.model_validate(vars(entry)) for entry in entries]
         with new_archive(path) as archive:
-            archive.writestr(INDEX, Index(format=newest, log=log).model_dump_json())
+            archive.writestr(INDEX, Index(format=FORMAT, log=log).model_dump_json())
             for member, text in (extra or {}).items():
                 archive.writestr(member, text)
             for entry in entries:
@@ -78,13 +78,12 @@ def restore(path: Path, store: Store) -> Summary:
     """Fill an empty store. The file is checked first, and all versions appear in one step."""
     with reading(path), ZipFile(path) as archive:
         entries = _read_log(archive, path)
-        names, domains, _ = _check_log(entries, lambda name: _read_blob(archive, name))
+        names, domains = _check_log(entries, lambda name: _read_blob(archive, name))
         for name in names:
             _verify(archive, f"blobs/{name}", name)
         _check_checkpoints(entries, archive)
     revision = _require_empty(store)
-    if records.read_record(entries[-1]).format > 1:
-        lock_out_first_release(store)
+    lock_out_older_releases(store)
     with clean_up_held(store) as renew, ZipFile(path) as archive:
         for batch in batches(names):
             renew()
@@ -95,22 +94,17 @@ def restore(path: Path, store: Store) -> Summary:
     return Summary(entries[-1].version, len(entries), domains)
 
 
-def _check_log(entries: list[Entry], read: Callable[[str], bytes]) -> tuple[set[str], int, int]:
-    """Prove that the entries lead to the last version.
-
-    Gives their blobs, its domain count, and the format that a reader of them all needs.
-    """
+def _check_log(entries: list[Entry], read: Callable[[str], bytes]) -> tuple[set[str], int]:
+    """Prove that the entries lead to the last version. Gives their blobs and its domain count."""
     first = entries[0]
     start = records.read_checkpoint(read(first.checkpoint), first.version)
     if start.digest != first.digest:
         raise records.damaged(first.version)
-    newest = max(records.read_record(first).format, start.content.format())
+    records.read_record(first)
     names = start.content.blobs() | {entry.checkpoint for entry in entries if entry.checkpoint}
     for entry in entries[1:]:
-        record = records.read_record(entry)
-        names |= record.delta.blobs()
-        newest = max(newest, record.format)
-    return names, len(records.replay(start, entries[1:]).content.domains), newest
+        names |= records.read_record(entry).delta.blobs()
+    return names, len(records.replay(start, entries[1:]).content.domains)
 
 
 def _check_checkpoints(entries: list[Entry], archive: ZipFile) -> None:

@@ -94,7 +94,7 @@ def _edit(old: Mapping[str, Any], new: Mapping[str, Any], ordered: bool = False)
 
 def write_record(parent: Manifest, delta: Delta, change: dict[str, Any]) -> Entry:
     record = Record(
-        format=Content(delta.base.put, delta.domains.put).format(),
+        format=FORMAT,
         store_id=parent.store_id or uuid.uuid4().hex,
         version=parent.version + 1,
         parent=parent.digest,
@@ -114,7 +114,7 @@ def read_record(entry: Entry) -> Record:
 
 
 def write_checkpoint(manifest: Manifest) -> bytes:
-    fields = {**vars(manifest), **vars(manifest.content), "format": manifest.content.format()}
+    fields = {**vars(manifest), **vars(manifest.content), "format": FORMAT}
     return Checkpoint.model_validate(fields).model_dump_json().encode()
 
 

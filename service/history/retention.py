@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hotroute.service.history import records
 from hotroute.service.history.log import History
-from hotroute.service.history.upgrade import lock_out_first_release
+from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.store.base import Store
 
 
@@ -27,7 +27,7 @@ def cut_log(store: Store, keep: int, before: float, spare: int) -> int:
     first = min(oldest + bisect_left(replacements, True, key=is_recent), spare)
     if first <= head.first:
         return 0
-    lock_out_first_release(store)
+    lock_out_older_releases(store)
     whole = records.write_checkpoint(History(store).at(first))
     (checkpoint,) = store.put_blobs([whole], use_reserve=True)
     cut = any(store.cut(replace(e, checkpoint=checkpoint)) for e in store.entries(first, first))

@@ -20,7 +20,7 @@ from hotroute.service.errors import (
 )
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY, Manifest
-from hotroute.service.history.upgrade import lock_out_first_release
+from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.jobs.commit import Commit
 from hotroute.service.jobs.lease import Renewal
 from hotroute.service.jobs.record import JobError, JobRecord
@@ -142,7 +142,7 @@ class LaneWorker:
                 raise _kills_its_worker()
             if unknown := record.unknown_fields():
                 raise newer_job(f"the field {unknown[0]!r}")
-            lock_out_first_release(self._store)
+            lock_out_older_releases(self._store)
             task = self._task(record, renewal)
             outcome = self._handler(task)
             done = self._patiently(lambda: commit().finish(task.manifest, outcome), renewal)

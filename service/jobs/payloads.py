@@ -12,7 +12,7 @@ from hotroute.model.blobs import Blob, Fetch, hashes
 from hotroute.model.changes import kinds
 from hotroute.model.changes.kinds import Change, Correct, Findings, Rebuild, Storable, Write
 from hotroute.model.codec import Codec, decode_domain, encode_domain
-from hotroute.model.content import Content
+from hotroute.model.content import FORMAT, Content
 from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.limits import STORED
 from hotroute.model.state import State
@@ -24,9 +24,6 @@ from hotroute.service.store import Lane
 
 P = TypeVar("P", bound=BaseModel)
 
-_FORMAT = 1
-_NEWEST_FORMAT = 2
-"""Only payloads that the first release would misread have it."""
 _WRITES = ("add", "batch", "replace", "patch", "delete", "feedback")
 
 
@@ -62,24 +59,21 @@ def write_job(kind: str, write: Write) -> NewJob:
     put = tuple(domain.name for domain in write.put)
     patched = (write.patch.name,) if write.patch else ()
     must_exist = patched if write.patch and not write.patch.create else ()
-    typed = any(each and each.slot_types is not None for each in (*write.put, write.patch))
     renamed = (write.patch.new_name,) if write.patch and write.patch.new_name else ()
-    version = _NEWEST_FORMAT if write.merge or typed or renamed else _FORMAT
     return NewJob(
         kind,
         "ordered",
         (*put, *patched, *renamed, *write.delete),
-        dump_payload(write, version),
+        dump_payload(write),
         creates=() if write.replace or write.merge or write.dry_run else (*put, *renamed),
         changes=tuple(write.delete) if kind == "delete" else must_exist,
         frees_space=not (put or patched),
-        format=version,
     )
 
 
 def feedback_job(change: Correct, learners: Iterable[str]) -> NewJob:
-    names, payload = tuple(dict.fromkeys(learners)), dump_payload(change, _NEWEST_FORMAT)
-    return NewJob("feedback", "ordered", names, payload, format=_NEWEST_FORMAT)
+    names, payload = tuple(dict.fromkeys(learners)), dump_payload(change)
+    return NewJob("feedback", "ordered", names, payload)
 
 
 def is_correction(task: Task) -> bool:
@@ -92,8 +86,8 @@ def restore_job(version: int) -> NewJob:
 
 
 def copy_job(router_id: str, version: int) -> NewJob:
-    payload = dump_payload(_CopyPayload(router_id=router_id, version=version), _NEWEST_FORMAT)
-    return NewJob("copy", "ordered", (), payload, format=_NEWEST_FORMAT)
+    payload = dump_payload(_CopyPayload(router_id=router_id, version=version))
+    return NewJob("copy", "ordered", (), payload)
 
 
 def rebuild_job(rebuild: Rebuild) -> NewJob:
@@ -102,10 +96,8 @@ def rebuild_job(rebuild: Rebuild) -> NewJob:
 
 
 def first_stage_job() -> NewJob:
-    payload = dump_payload(_FirstStagePayload(), _NEWEST_FORMAT)
-    return NewJob(
-        "first_stage", "background", (), payload, once="first stage", format=_NEWEST_FORMAT
-    )
+    payload = dump_payload(_FirstStagePayload())
+    return NewJob("first_stage", "background", (), payload, once="first stage")
 
 
 def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
@@ -125,7 +117,7 @@ def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
             return first_stage_job(), blobs
         case kinds.InstallFirstStage(trained):
             content, blobs = codec.encode(trained)
-            payload = dump_payload(_FirstStagePayload(content=vars(content)), _NEWEST_FORMAT)
+            payload = dump_payload(_FirstStagePayload(content=vars(content)))
             keeps = tuple(sorted(content.blobs()))
             return NewJob("install_first_stage", lane, (), payload, keeps=keeps), blobs
         case kinds.TrainExperts(domains, findings):
@@ -182,7 +174,7 @@ def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
 
 def read_payload(model: type[P], task: Task) -> P:
     fields = json.loads(task.payload)
-    if (found := fields.pop("format", _FORMAT)) not in (_FORMAT, _NEWEST_FORMAT):
+    if (found := fields.pop("format", 1)) not in range(1, FORMAT + 1):
         raise newer_job(f"format {found}")
     try:
         return model.model_validate(fields, context=STORED)
@@ -191,5 +183,5 @@ def read_payload(model: type[P], task: Task) -> P:
         raise newer_job(f"the field {place[:200]!r}, or a value there") from None
 
 
-def dump_payload(payload: BaseModel, version: int = _FORMAT) -> bytes:
-    return to_json({"format": version} | payload.model_dump(exclude_unset=True))
+def dump_payload(payload: BaseModel) -> bytes:
+    return to_json({"format": FORMAT} | payload.model_dump(exclude_unset=True))

@@ -8,7 +8,7 @@ from hotroute.model.changes.plan import already_exists, no_such_domain
 from hotroute.service.errors import Conflict, NotFound, Overloaded, StoreCorrupt, from_engine
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
-from hotroute.service.history.upgrade import lock_out_first_release
+from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.jobs.record import Job, JobError, JobRecord, Status, definitions
 from hotroute.service.jobs.task import NewJob
 from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store
@@ -100,8 +100,7 @@ class Jobs:
                 if not has_payload:
                     self._store.put_blobs([job.payload], use_reserve=job.frees_space)
                     has_payload = True
-                    if job.format > 1:
-                        lock_out_first_release(self._store)
+                    lock_out_older_releases(self._store)
                 change = Change(
                     if_revision=queue.revision,
                     if_digest=seen.digest,

@@ -47,7 +47,7 @@ def request_review(jobs: Jobs, traffic: TrafficLog, refusal_rate: float, seen: M
         return job
     payload = dump_payload(_Payload(refusal_rate=refusal_rate, request=uuid.uuid4().hex))
     status = traffic.status()
-    job = jobs.submit(NewJob(KIND, "background", (), payload, format=2), seen)
+    job = jobs.submit(NewJob(KIND, "background", (), payload), seen)
     request = Request(job.id, status.totals["messages"].appended)
     traffic.requests.append([request], _REQUESTS, status.erasures)
     return job

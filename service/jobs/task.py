@@ -32,8 +32,6 @@ class NewJob:
     """For a follow-up: the same job goes on, with this kind of work, lane and payload."""
     changes: tuple[str, ...] = ()
     """Names that must exist, or be those of a job that waits."""
-    format: int = 1
-    """2 if the first release's worker would fail it or misread it."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
+from hotroute.model.content import FORMAT
 from hotroute.service.errors import NewerFormat, StoreCorrupt, StoreError
 from hotroute.service.store.catalog import Catalog
 from hotroute.service.store.streams import Streams
 from hotroute.service.store.wakeup import Wakeup
 
 FIRST_FORMAT = 1
-FORMAT = 2
-"""The store's own stamp. Both have the same layout, but the first release refuses format 2."""
+"""A new store's stamp, until it takes its first job. Every format has the same layout."""
 CHUNK_BYTES = 1 << 20
 
 Lane = Literal["ordered", "background"]

@@ -3,7 +3,8 @@
 A script's first line tells Redis whether to refuse it, before it starts, when memory is full.
 """
 
-from hotroute.service.store.base import FIRST_FORMAT, FORMAT
+from hotroute.model.content import FORMAT
+from hotroute.service.store.base import FIRST_FORMAT
 
 PREFIX = "{hotroute}:"
 CHANNEL = PREFIX + "changes"

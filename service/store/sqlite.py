@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 
+from hotroute.model.content import FORMAT
 from hotroute.service.store.base import (
     CHUNK_BYTES,
-    FORMAT,
     LANES,
     Change,
     Entry,

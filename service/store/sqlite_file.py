@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from hotroute.model.content import FORMAT
 from hotroute.service.errors import StoreCorrupt, StoreError, StoreFull, StoreUnreachable
-from hotroute.service.store.base import FIRST_FORMAT, FORMAT, newer_format
+from hotroute.service.store.base import FIRST_FORMAT, newer_format
 from hotroute.service.store.sqlite_guard import FileGuard
 
 T = TypeVar("T")

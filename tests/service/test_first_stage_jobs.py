@@ -60,7 +60,7 @@ def test_a_rebuild_trains_it_again_or_drops_it(service, dropped):
     service.write(a_domain("rides", RIDES[:6]))
     service.settle()
     served = service.served()
-    assert served.manifest.content.format() == (2 if dropped else 4)
+    assert ("first" in served.manifest.content.base) is not dropped
     assert dropped or (
         served.state.model.first.served.base.domains,
         len(rows_of(service)["rides"]),

@@ -88,7 +88,7 @@ def test_a_store_with_versions_is_not_overwritten(store, saved):
         (b"rain", b"ruin", Invalid),
         (b"taxi", b"tax1", Invalid),
         (b'"log":[', b'"log":[],"other":[', Invalid),
-        (b'{"format":2,"log"', b'{"format":99,"log"', NewerFormat),
+        (b'{"format":5,"log"', b'{"format":99,"log"', NewerFormat),
     ],
 )
 def test_an_altered_or_newer_file_is_refused_before_any_write(store, saved, old, new, error):

@@ -1,4 +1,4 @@
-"""Release 0.1.0 stops at a store whose stamp is above 1. benchmarks/upgrade.py runs it for real."""
+"""An older release stops at a store whose stamp is above its own format."""
 
 import sqlite3
 from contextlib import closing
@@ -7,6 +7,7 @@ import pytest
 import redis
 
 from hotroute.model.changes.kinds import Correct, Policy, Write
+from hotroute.model.content import FORMAT
 from hotroute.service.history import records
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.manifest import EMPTY
@@ -31,7 +32,7 @@ def stamp(backend):
 @pytest.fixture
 def old_store(store, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(records.Content, "format", lambda _: 1)
+        patch.setattr(records, "FORMAT", 4)
         write(store, weather="rain")
         write(store, taxi="ride")
     return store
@@ -51,30 +52,22 @@ def submit(job):
     ],
     ids=["feedback", "import", "review", "a checkpoint of clean-up"],
 )
-def test_an_old_worker_is_locked_out_only_by_what_it_cannot_read(backend, old_store, action):
-    submit(write_job("delete", Write(policy=Policy(), delete=["taxi"])))(old_store)
+def test_an_old_worker_is_locked_out_by_what_it_cannot_read(backend, old_store, action):
     assert stamp(backend) == 1
     action(old_store)
-    assert stamp(backend) == 2
+    assert stamp(backend) == FORMAT
 
 
 def test_a_new_worker_locks_old_ones_out_before_it_makes_a_version(backend, old_store):
     stamps = []
     with working(old_store, lambda task: stamps.append(stamp(backend)) or apply_texts(task)):
         ended(Jobs(old_store), submit(put(alarm="wake"))(old_store))
-    assert stamps == [2]
+    assert stamps == [FORMAT]
 
 
-def test_releases_that_already_share_a_log_of_format_2_are_not_locked_out(backend, store):
-    write(store, weather="rain")
-    with working(store):
-        assert ended(Jobs(store), submit(put(alarm="wake"))(store)).status == "succeeded"
-    assert stamp(backend) == 1
-
-
-def test_a_restored_backup_of_format_2_locks_old_workers_out(backend, store, tmp_path):
+def test_a_restored_backup_locks_old_workers_out(backend, store, tmp_path):
     with open_store(None, tmp_path / "source") as source:
         write(source, weather="rain")
         backup(source, tmp_path / "backup")
     restore(tmp_path / "backup", store)
-    assert stamp(backend) == 2
+    assert stamp(backend) == FORMAT

@@ -29,7 +29,7 @@ def assert_refused_untouched(folder, error):
 def test_a_newer_format_is_refused_untouched(tmp_path):
     with open_store(None, tmp_path) as store:
         write(store, weather="rain")
-    run_sql(tmp_path, "PRAGMA user_version = 3")
+    run_sql(tmp_path, "PRAGMA user_version = 99")
     assert_refused_untouched(tmp_path, NewerFormat)
 
 
