@@ -37,12 +37,18 @@ class Group:
     nearest_domain: str | None
     utterances: list[str]
     """Without repeats, and the most typical first."""
+    number: int = 0
+    """Its place in the review, from 1. It keeps that when groups above it go."""
 
 
 @dataclass(frozen=True)
 class Review:
     items: list[Item] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        numbered = [replace(g, number=g.number or n) for n, g in enumerate(self.groups, 1)]
+        object.__setattr__(self, "groups", numbered)
 
     def texts(self) -> list[str]:
         """Every message that it quotes."""
@@ -63,4 +69,5 @@ class Review:
 def _part_of(group: Group, utterances: list[str]) -> Group:
     joined = " ".join(utterances).casefold()
     size = round(group.size * len(utterances) / len(group.utterances))
-    return Group(size, [w for w in group.words if w in joined], group.nearest_domain, utterances)
+    words = [word for word in group.words if word in joined]
+    return replace(group, size=size, words=words, utterances=utterances)

@@ -25,6 +25,7 @@ class Labelling:
         self._recorder, self._traffic, self._state = recorder, recorder.traffic, state
         self._status = self._traffic.status()
         self.review = self._traffic.reviews.newest()
+        self.kept = self._status.totals["messages"].count
 
     @cached_property
     def _known(self) -> dict[int, str | None]:

@@ -42,6 +42,7 @@ async def start_review(
 
 @router.get("/review", response_model=Review)
 def get_review(
+    call: ContextDep,
     served: ServedDep,
     submitter: SubmitterDep,
     recorder: RecorderDep,
@@ -52,6 +53,7 @@ def get_review(
     job = newest_review_job(submitter.jobs, recorder.traffic)
     labelling = Labelling(recorder, served.live().state)
     stored, left = labelling.review, labelling.remaining()
+    is_own = "traffic_days" in call.router.record.settings
     return json_reply(
         {
             "items": left.items[: wanted.limit],
@@ -61,6 +63,8 @@ def get_review(
             "messages": stored.messages if stored else 0,
             "job": job,
             "traffic_days": served.settings.traffic_days,
+            "traffic_days_of": "router" if is_own else "service",
+            "kept": labelling.kept,
         }
     )
 

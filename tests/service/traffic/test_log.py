@@ -92,7 +92,7 @@ def test_erasing_reaches_the_log_the_review_the_labels_and_another_replicas_buff
     assert b"zelda" not in everything(store)
     assert str(text_key(texts[0])).encode() not in everything(store)
     assert kept(here) == ["unsent and innocent", *texts[:0:-1]] and there.dropped == 1
-    assert here.traffic.reviews.newest().found.groups == [Group(3, ["order"], None, texts[1:])]
+    assert here.traffic.reviews.newest().found.groups == [Group(3, ["order"], None, texts[1:], 1)]
     files = backend.folder.glob("hotroute.db*")
     assert not any(b"zelda" in path.read_bytes().lower() for path in files)
     hear(here, "after")

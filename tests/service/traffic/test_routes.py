@@ -53,6 +53,8 @@ def test_no_utterance_reaches_the_store_with_the_log_off_or_log_false(demo, logg
     eventually(lambda: b"okapi two" in dump(demo))
     assert b"zebra" not in dump(demo) and b"okapi one" in dump(demo)
     eventually(lambda: demo.metric("hotroute_traffic_kept") == 2)
+    off = demo.get("/review")
+    assert (off["kept"], off["traffic_days_of"]) == (2, "service")
 
 
 def test_the_api_key_reads_no_traffic_and_labels_nothing(logged, client):
