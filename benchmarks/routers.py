@@ -176,7 +176,7 @@ def main():
     data = load(options.data, "clinc150")
     with (
         tempfile.TemporaryDirectory() as folder,
-        RedisServer(folder, "--appendonly", "no") as redis,
+        RedisServer(folder, "--appendfsync", "no") as redis,
         open_store(redis.url, Path(folder)) as store,
     ):
         bench = Bench(data, redis, store)

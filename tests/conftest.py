@@ -17,7 +17,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 @pytest.fixture(scope="session")
 def shared_service(tmp_path_factory):
     with (
-        RedisServer(tmp_path_factory.mktemp("redis"), "--appendonly", "no") as redis,
+        RedisServer(tmp_path_factory.mktemp("redis"), "--appendfsync", "no") as redis,
         Service(redis_url=redis.url, no_auto_rebuild=True) as service,
     ):
         service.add_all(demo_domains())

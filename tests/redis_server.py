@@ -11,6 +11,8 @@ from urllib.parse import quote
 import redis
 
 DURABLE = ("--appendonly", "yes", "--appendfsync", "always", "--save", "")
+SEARCHABLE = ("--rdbcompression", "no")
+"""So that a search of the server's files finds what they hold."""
 
 
 def free_port():
@@ -31,7 +33,7 @@ class RedisServer:
         self.port = free_port()
         self.configuration = self.folder / "redis.conf"
         self.configuration.touch()
-        self._options = [*DURABLE, "--port", "0" if tls else str(self.port), *options]
+        self._options = [*DURABLE, *SEARCHABLE, "--port", "0" if tls else str(self.port), *options]
         self.process, self.password = None, password
         login = f":{quote(password, safe='')}@" if password else ""
         self.url = f"redis{'s' if tls else ''}://{login}127.0.0.1:{self.port}/0"
@@ -85,6 +87,11 @@ class RedisServer:
     def command(self, *words):
         with self.client() as client:
             return client.execute_command(*words)
+
+    def stored_bytes(self):
+        """Of its append-only files and its snapshot."""
+        files = [*self.folder.glob("appendonlydir/*"), *self.folder.glob("*.rdb")]
+        return b"".join(path.read_bytes() for path in files)
 
     def replication(self):
         with self.client() as client:

@@ -30,7 +30,7 @@ class Backend:
 
 @pytest.fixture(scope="session")
 def shared_redis(tmp_path_factory):
-    with RedisServer(tmp_path_factory.mktemp("redis"), "--appendonly", "no") as server:
+    with RedisServer(tmp_path_factory.mktemp("redis"), "--appendfsync", "no") as server:
         yield server
 
 

@@ -105,7 +105,7 @@ def test_a_router_and_both_stores_agree_after_every_change(tmp_path):
     seed = int(os.environ.get("SEED", "2"))
     chance, router, verdicts = random.Random(seed), Router(device="cpu"), Counter()
     with ExitStack() as stack:
-        redis = stack.enter_context(RedisServer(tmp_path, "--appendonly", "no"))
+        redis = stack.enter_context(RedisServer(tmp_path, "--appendfsync", "no"))
         services = [stack.enter_context(s) for s in (Service(), Service(redis_url=redis.url))]
         for kind in ["add", "add", *chance.sample(KINDS, len(KINDS))]:
             method, fields = a_change(kind, chance, router.domains)

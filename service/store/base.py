@@ -70,7 +70,10 @@ class Queue:
 
 @dataclass(frozen=True)
 class JobWrite:
-    """Appends a job to a lane, or ends it if `lane` is None. Its lease and tries are reset."""
+    """Appends a job to a lane, or ends it if `lane` is None. Its lease and tries are reset.
+
+    Ending a job that has ended replaces only its body: it keeps its key and its place.
+    """
 
     id: str
     lane: Lane | None
@@ -187,7 +190,7 @@ class Store(ABC):
 
     @abstractmethod
     def erase(self) -> None:
-        """Seal it, and delete all that it holds."""
+        """Seal it, and delete all that it holds, also from the store's files."""
 
     @abstractmethod
     def blob_bytes(self) -> int: ...
@@ -303,6 +306,14 @@ class Store(ABC):
     @abstractmethod
     def forget(self, ids: Sequence[str]) -> None:
         """Delete these jobs, if they have ended."""
+
+    @abstractmethod
+    def scrub(self) -> list[str]:
+        """Make what was deleted before this call leave the store's own files.
+
+        Gives a sentence for each place where it may remain, with the remedy. It rewrites whole
+        files, so call it once at the end of an erasure.
+        """
 
 
 def chunks(blob: bytes) -> list[memoryview]:

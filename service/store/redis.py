@@ -1,6 +1,7 @@
 """The store that replicas and workers on many machines share."""
 
 import json
+import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -25,6 +26,8 @@ from hotroute.service.store.base import (
 from hotroute.service.store.redis_catalog import RedisCatalog
 from hotroute.service.store.redis_link import BATCH, RedisLink, batches
 from hotroute.service.store.redis_streams import RedisStreams
+
+log = logging.getLogger(__name__)
 
 LISTEN_SECONDS = 0.2
 PING_SECONDS = 5.0
@@ -54,6 +57,8 @@ class RedisStore(Store):
         self.seal()
         while self._link.run(erasing.ERASE_SOME):
             pass
+        for sentence in self.scrub():
+            log.warning(sentence)
 
     def blob_bytes(self) -> int:
         start = total = 0
@@ -175,6 +180,9 @@ class RedisStore(Store):
     def forget(self, ids: Sequence[str]) -> None:
         for some in batches(ids):
             self._link.run(scripts.FORGET, *some)
+
+    def scrub(self) -> list[str]:
+        return self._link.rewrite_files()
 
     def _read_hash(self, key: str) -> dict[str, str]:
         with self._link.client() as client:

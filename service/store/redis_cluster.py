@@ -56,6 +56,11 @@ class ClusterClient:
     def is_current(self, client: Any) -> bool:
         return client is self._client
 
+    def primaries(self, client: Any) -> list[Any]:
+        """A client for each shard."""
+        _refresh(client)
+        return [client.get_redis_connection(node) for node in client.get_primaries()]
+
     def require_no_failover(self, client: Any) -> None:
         """A replica that is being promoted has stopped confirming writes, so there is no need."""
 

@@ -1,5 +1,6 @@
 """The connection to Redis: running scripts, waiting for its replicas, and checking its settings."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -8,6 +9,7 @@ from typing import Any, Self, TypeVar
 import redis
 
 from hotroute.service.errors import StoreUnreachable
+from hotroute.service.store import redis_files
 from hotroute.service.store.redis_cluster import NOT_HERE, ClusterClient, on_primary, script_keys
 from hotroute.service.store.redis_errors import translate
 from hotroute.service.store.redis_primary import DEMOTED, PROBE, PrimaryClient
@@ -112,6 +114,22 @@ class RedisLink:
         self._primary.require_no_failover(client)
         self._replicated = revision
         return reply
+
+    def rewrite_files(self) -> list[str]:
+        """On every shard of a cluster, since a router's slot may have been on any of them."""
+        deadline, remains = time.monotonic() + redis_files.SCRUB_SECONDS, []
+        with self.client() as client:
+            for server in self._primary.primaries(client):
+                try:
+                    remains += redis_files.rewrite_files(server, deadline)
+                except (redis.ConnectionError, redis.TimeoutError):
+                    if not self._url.cluster:
+                        raise
+                    remains.append(
+                        "A shard of the Redis cluster does not answer, and its files may still "
+                        "hold the erased data. Run BGREWRITEAOF and BGSAVE on it when it is back."
+                    )
+        return list(dict.fromkeys(remains))
 
     def warnings(self) -> list[str]:
         with self.client() as client:

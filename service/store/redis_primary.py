@@ -62,6 +62,9 @@ class PrimaryClient:
     def is_current(self, client: Any) -> bool:
         return (server := self._server) is not None and server.client is client
 
+    def primaries(self, client: Any) -> list[Any]:
+        return [client]
+
     def require_no_failover(self, client: Any) -> None:
         """A primary that is being replaced still takes writes, and a replica may copy them."""
         if self._sentinels:

@@ -115,11 +115,15 @@ end
 for _, job in ipairs(change.jobs) do
   local key, list = P .. 'job:' .. job.id, job.lane == cjson.null and 'ended' or job.lane
   local old = redis.call('HGET', key, 'list')
-  if old then redis.call('ZREM', P .. 'jobs:' .. old, job.id) end
-  redis.call('DEL', key, P .. 'tries:' .. job.id)
-  redis.call('HSET', key, 'body', job.body, 'list', list, 'key', job.key)
-  redis.call('ZADD', P .. 'jobs:' .. list, redis.call('HINCRBY', meta, 'position', 1), job.id)
-  if job.key ~= '' then redis.call('HSET', P .. 'keys', job.key, job.id) end
+  if old == 'ended' and list == 'ended' then
+    redis.call('HSET', key, 'body', job.body)
+  else
+    if old then redis.call('ZREM', P .. 'jobs:' .. old, job.id) end
+    redis.call('DEL', key, P .. 'tries:' .. job.id)
+    redis.call('HSET', key, 'body', job.body, 'list', list, 'key', job.key)
+    redis.call('ZADD', P .. 'jobs:' .. list, redis.call('HINCRBY', meta, 'position', 1), job.id)
+    if job.key ~= '' then redis.call('HSET', P .. 'keys', job.key, job.id) end
+  end
 end
 for name, value in pairs(change.counts) do
   redis.call('HINCRBYFLOAT', P .. 'counts', name, value)

@@ -210,17 +210,24 @@ class SqliteStore(Store):
             return db.executemany(query, rows).rowcount
 
         swept = self._file.write(unlist)
+        self._erase_unlisted()
+        return swept
+
+    def _erase_unlisted(self) -> None:
         query = "SELECT rowid FROM chunks WHERE hash NOT IN (SELECT hash FROM blobs)"
         orphans = [row for (row,) in self._file.query(query)]
         while orphans:
             del orphans[: self._file.write(partial(_erase_some, orphans))]
             self._file.shrink()
-        return swept
 
     def forget(self, ids: Sequence[str]) -> None:
         query = "DELETE FROM jobs WHERE id = ? AND lane IS NULL"
         self._file.write(lambda db: db.executemany(query, [(job_id,) for job_id in ids]))
         self._file.shrink()
+
+    def scrub(self) -> list[str]:
+        self._erase_unlisted()  # A sweep may have been cut short.
+        return self._file.rewrite()
 
 
 def _head(db: Connection) -> Head:
@@ -283,7 +290,10 @@ def _write(db: Connection, change: Change) -> None:
         db.execute("INSERT INTO log VALUES (?, ?, ?)", (entry.version, entry.digest, entry.record))
         if entry.checkpoint:
             db.execute("INSERT INTO checkpoints VALUES (?, ?)", (entry.version, entry.checkpoint))
+    rewrite = "UPDATE jobs SET body = ? WHERE id = ? AND lane IS NULL"
     for job in change.jobs:
+        if job.lane is None and db.execute(rewrite, (job.body, job.id)).rowcount:
+            continue
         db.execute("DELETE FROM tries WHERE job = ?", (job.id,))
         db.execute(
             "REPLACE INTO jobs (id, lane, key, body) VALUES (?, ?, ?, ?)",

@@ -106,6 +106,30 @@ class SqliteFile:
         with self._writer, self.connection() as db:
             db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def rewrite(self) -> list[str]:
+        """Write the file anew and empty its log. Gives a sentence for each step that failed.
+
+        `secure_delete` is not enough: a row that SQLite moved between pages can leave a copy.
+        """
+        remains = []
+        try:
+            with self._writer, self.connection() as db:
+                self._check_format(db)
+                db.execute("VACUUM")
+        except StoreFull:
+            remains.append(
+                "Unused parts of hotroute.db may still hold the erased data: the disk has no room "
+                "to write the file anew. Free twice its size, and erase again."
+            )
+        with self._writer, self.connection() as db:
+            emptied = _empty_log(db)
+        if not emptied:
+            remains.append(
+                "hotroute.db and hotroute.db-wal may still hold the erased data: another program "
+                "keeps reading them. Close it, and erase again."
+            )
+        return remains
+
     def _transact(self, work: Callable[[sqlite3.Connection], T], use_reserve: bool) -> T:
         with self._writer, self.connection() as db, db:
             db.execute("BEGIN IMMEDIATE")
@@ -193,3 +217,13 @@ def _create(db: sqlite3.Connection) -> None:
         if _is_blank(db):
             for statement in SCHEMA.split(";"):
                 db.execute(statement)
+
+
+def _empty_log(db: sqlite3.Connection) -> bool:
+    """SQLite waits for readers by itself, but not for another process's checkpoint."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True

@@ -98,6 +98,7 @@ def released(request, tmp_path):
         location = {"data_dir": folder}
         if request.param == "redis":
             redis = stack.enter_context(RedisServer(folder, "--appendonly", "no"))
+            redis.command("CONFIG SET", "appendonly", "yes")  # With it, Redis loads no snapshot.
             location = {"redis_url": redis.url}
         yield location, json.loads((folder / "recorded.json").read_text())
 

@@ -146,6 +146,13 @@ def test_forgetting_spares_unfinished_jobs_and_a_newer_owner_of_the_key(store):
     assert store.find_job("key") is None
 
 
+def test_rewriting_an_ended_job_keeps_its_place_and_its_key(store):
+    store.apply(Change(jobs=[JobWrite(i, None, "report", f"key {i}") for i in "abc"]))
+    store.apply(Change(jobs=[JobWrite("a", None, "shorter")]))
+    assert (store.ended(), store.find_job("key a")) == (["a", "b", "c"], "a")
+    assert [job.body for job in store.jobs(["a", "b"])] == ["shorter", "report"]
+
+
 def test_a_sweep_spares_a_blob_that_was_written_or_needed_since_it_began(store):
     unused, needed, rewritten = store.put_blobs([b"unused", b"needed", b"rewritten"])
     moment = store.queue().now
