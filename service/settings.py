@@ -27,7 +27,9 @@ class Settings(Limits):
     port: int = Field(8000, ge=0, le=65_535)
     data_dir: Path | None = None
     redis_url: SecretStr | None = None
-    redis_wait_replicas: NonNegativeInt = 0
+    redis_wait_replicas: NonNegativeInt | None = None
+    """None waits for one, if Redis has one."""
+    redis_may_lose_data: bool = False
     demo: bool = False
     no_worker: bool = False
     device: DeviceChoice = "auto"
@@ -75,15 +77,16 @@ class Settings(Limits):
         is_demo = given.get("demo") and TypeAdapter(bool).validate_python(given["demo"])
         return {"traffic_days": _DEMO_DAYS, **given} if is_demo else given
 
-    def store_location(self) -> tuple[str | None, Path, int]:
+    def store_location(self) -> tuple[str | None, Path, int | None, bool]:
         """The arguments of `open_store`."""
         default = platformdirs.user_data_path("hotroute") / ("demo" if self.demo else "store")
         url = self.redis_url.get_secret_value() if self.redis_url else None
-        return url, (self.data_dir or default).expanduser(), self.redis_wait_replicas
+        folder = (self.data_dir or default).expanduser()
+        return url, folder, self.redis_wait_replicas, self.redis_may_lose_data
 
     def worker_environment(self) -> dict[str, str]:
         """These settings for a child process. A password must not show in its arguments."""
         given = self.model_dump(exclude_none=True, exclude={"admin_key", "api_key", "metrics_key"})
-        url, folder, _ = self.store_location()
+        url, folder, *_ = self.store_location()
         given |= {"redis_url": url or "", "data_dir": folder}
         return {f"HOTROUTE_{name.upper()}": str(value) for name, value in given.items()}

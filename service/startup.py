@@ -42,6 +42,7 @@ class Startup:
         """Whether the replica became ready. Raises what waiting cannot put right."""
         follower, records = self.served.follower, self.routers.records
         try:
+            self._patiently(self.store.require_safe_start)
             for warning in self._patiently(self.store.warnings):
                 log.warning(warning)
             least = self._patiently(self.store.head).version

@@ -17,7 +17,13 @@ from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.schema import Domain
-from hotroute.service.errors import NewerFormat, StoreError
+from hotroute.service.errors import (
+    NewerFormat,
+    StoreCorrupt,
+    StoreError,
+    StoreFull,
+    StoreUnreachable,
+)
 from hotroute.service.history.log import History
 from hotroute.service.jobs.handler import JobContext, run_job
 from hotroute.service.jobs.review import tend_traffic
@@ -49,9 +55,8 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
     retention = Retention(settings.keep_versions, settings.keep_version_days)
     with open_store(*settings.store_location()) as store:
         first = JobContext(store, encoders, settings)
-        with suppress(StoreError):
-            for warning in () if supervised else store.warnings():
-                log.warning(warning)
+        if not supervised:  # Or its replica does this.
+            _check(store)
         _kept_open = _warm_up(first, store, settings)
 
         def handler_for(lane: Lane, own: Store) -> Handler:
@@ -65,6 +70,14 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
 
         log.info("The worker is ready", extra={"device": runtime.device, "store": store.kind})
         run_worker(store, handler_for, runtime.device, stop, retention, after_clean_up=tend)
+
+
+def _check(store: Store) -> None:
+    """A store that is down is waited for by the lanes, and each write checks it again."""
+    with suppress(StoreUnreachable, StoreCorrupt, StoreFull):
+        store.require_safe_start()
+        for warning in store.warnings():
+            log.warning(warning)
 
 
 def _warm_up(context: JobContext, store: Store, settings: Settings) -> Encoder | None:

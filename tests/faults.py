@@ -68,7 +68,7 @@ def run(folder, seed, faults):
     """
     with ExitStack() as stack:
         group = stack.enter_context(RedisGroup(folder, 2, 3, DOWN_AFTER))
-        settings = {"redis_url": group.url, "redis_wait_replicas": 1}
+        settings = {"redis_url": group.url}
         settings |= {"no_auto_rebuild": True, "keep_versions": 10**6}
         workers = [stack.enter_context(Worker(**settings)) for _ in range(2)]
         replicas = [stack.enter_context(Service("--no-worker", **settings)) for _ in range(2)]

@@ -19,8 +19,9 @@ _STORE = (
         "redis_wait_replicas",
         int,
         "Acknowledge a write once this many Redis replicas have it.",
-        show_default="0",
+        show_default="1, if one is connected",
     ),
+    flag("redis_may_lose_data", bool, "Accept a Redis that would not keep what it acknowledged."),
 )
 _RUNTIME = (
     flag("device", DeviceChoice, "Where the model runs.", show_default="auto"),

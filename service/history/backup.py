@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import re
 import time
 import uuid
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, Self
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
@@ -26,6 +29,7 @@ INDEX = "hotroute.json"
 HOLD_SECONDS = 120.0
 BATCH = 32
 _LARGEST_INDEX = 64 << 20  # About 400,000 versions.
+_LOG_MEMBER = re.compile(r"(.*/|)log/[^/]*\.json")
 
 
 class Line(BaseModel):
@@ -48,50 +52,103 @@ class Summary:
     """Jobs that were unfinished when the backup began. No job is copied."""
 
 
-def backup(store: Store, path: Path, extra: Mapping[str, str] | None = None) -> Summary:
-    """Copy the store as it is now, while it is in use. The file appears whole or not at all.
+class Archive:
+    """A backup that is open for reading. Each store in it has a prefix, which may be empty."""
 
-    `extra` holds further members of the archive, which `restore` ignores.
-    """
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with reading(path):
+            self.zip = ZipFile(path)
+        self.members = set(self.zip.namelist())
+        logs = (_LOG_MEMBER.fullmatch(member) for member in self.zip.namelist())
+        self.log_lengths = Counter(found[1] for found in logs if found)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.zip.close()
+
+
+@dataclass(frozen=True)
+class Checked:
+    """One store of a backup, all of whose members have been read and found whole."""
+
+    archive: Archive
+    prefix: str
+    entries: list[Entry]
+    blobs: set[str]
+    summary: Summary
+
+
+def backup(store: Store, path: Path) -> Summary:
+    """The file appears whole or not at all."""
+    with new_archive(path) as archive:
+        return write_store(store, archive)
+
+
+def write_store(store: Store, archive: ZipFile, prefix: str = "") -> Summary:
+    """Copy the store as it is now, while it is in use."""
     with clean_up_held(store) as renew:
         unfinished = sum(map(len, store.queue().lanes.values()))
         head = store.head()
         if head.version == 0:
-            raise Conflict("The store has no version to back up. Check --data-dir or --redis-url.")
+            raise nothing_to_back_up()
         entries = History(store).all_entries(head.first, head.version)
         names, domains = _check_log(entries, lambda name: store.get_blobs([name])[0])
         log = [Line.model_validate(vars(entry)) for entry in entries]
-        with new_archive(path) as archive:
-            archive.writestr(INDEX, Index(format=FORMAT, log=log).model_dump_json())
-            for member, text in (extra or {}).items():
-                archive.writestr(member, text)
-            for entry in entries:
-                archive.writestr(f"log/{entry.version}.json", entry.record)
-            for batch in batches(names):
-                renew()
-                for name, blob in zip(batch, store.get_blobs(batch), strict=True):
-                    archive.writestr(f"blobs/{name}", blob)
+        archive.writestr(prefix + INDEX, Index(format=FORMAT, log=log).model_dump_json())
+        for entry in entries:
+            archive.writestr(f"{prefix}log/{entry.version}.json", entry.record)
+        for batch in batches(names):
+            renew()
+            for name, blob in zip(batch, store.get_blobs(batch), strict=True):
+                archive.writestr(f"{prefix}blobs/{name}", blob)
     return Summary(head.version, len(entries), domains, unfinished)
+
+
+def nothing_to_back_up() -> Conflict:
+    return Conflict("The store has no version to back up. Check --data-dir or --redis-url.")
 
 
 def restore(path: Path, store: Store) -> Summary:
     """Fill an empty store. The file is checked first, and all versions appear in one step."""
-    with reading(path), ZipFile(path) as archive:
-        entries = _read_log(archive, path)
-        names, domains = _check_log(entries, lambda name: _read_blob(archive, name))
+    with Archive(path) as archive:
+        return fill(store, check(archive))
+
+
+def check(archive: Archive, prefix: str = "") -> Checked:
+    read = partial(_read_blob, archive.zip, prefix)
+    with reading(archive.path):
+        entries = _read_log(archive, prefix)
+        names, domains = _check_log(entries, read)
         for name in names:
-            _verify(archive, f"blobs/{name}", name)
-        _check_checkpoints(entries, archive)
-    revision = _require_empty(store)
+            _verify(archive.zip, f"{prefix}blobs/{name}", name)
+        _check_checkpoints(entries, read)
+    summary = Summary(entries[-1].version, len(entries), domains)
+    return Checked(archive, prefix, entries, names, summary)
+
+
+def fill(store: Store, checked: Checked) -> Summary:
+    revision, needs = require_empty(store), sorted(checked.blobs)
     lock_out_older_releases(store)
-    with clean_up_held(store) as renew, ZipFile(path) as archive:
-        for batch in batches(names):
+    with clean_up_held(store) as renew:
+        for batch in batches(needs):
             renew()
-            store.put_blobs(_read_blob(archive, name) for name in batch)
-        change = Change(if_revision=revision, if_digest="", needs=sorted(names), entries=entries)
+            store.put_blobs(_read_blob(checked.archive.zip, checked.prefix, name) for name in batch)
+        change = Change(if_revision=revision, if_digest="", needs=needs, entries=checked.entries)
         if not store.apply(change):
             raise _not_empty()
-    return Summary(entries[-1].version, len(entries), domains)
+    return checked.summary
+
+
+def read_json(archive: Archive, member: str) -> Any:
+    """Call this within `reading`."""
+    with _open(archive.zip, member) as stream:
+        fields = json.loads(stream.read(_LARGEST_INDEX))
+    if fields["format"] > FORMAT:
+        raise newer_format(f"The backup {archive.path}", fields["format"], FORMAT)
+    return fields
 
 
 def _check_log(entries: list[Entry], read: Callable[[str], bytes]) -> tuple[set[str], int]:
@@ -107,31 +164,23 @@ def _check_log(entries: list[Entry], read: Callable[[str], bytes]) -> tuple[set[
     return names, len(records.replay(start, entries[1:]).content.domains)
 
 
-def _check_checkpoints(entries: list[Entry], archive: ZipFile) -> None:
+def _check_checkpoints(entries: list[Entry], read: Callable[[str], bytes]) -> None:
     for entry in (entry for entry in entries if entry.checkpoint):
-        whole = records.read_checkpoint(_read_blob(archive, entry.checkpoint), entry.version)
+        whole = records.read_checkpoint(read(entry.checkpoint), entry.version)
         if (whole.version, whole.digest) != (entry.version, entry.digest):
             raise BadZipFile
 
 
-def _read_log(archive: ZipFile, path: Path) -> list[Entry]:
-    with _open(archive, INDEX) as stream:
-        fields = json.loads(stream.read(_LARGEST_INDEX))
-    if fields["format"] > FORMAT:
-        raise newer_format(f"The backup {path}", fields["format"], FORMAT)
-    lines = Index.model_validate(fields).log
-    if len(lines) != sum(
-        name.startswith("log/") and name.endswith(".json") for name in archive.namelist()
-    ):
+def _read_log(archive: Archive, prefix: str) -> list[Entry]:
+    lines = Index.model_validate(read_json(archive, prefix + INDEX)).log
+    if len(lines) != archive.log_lengths[prefix]:
         raise BadZipFile
-    return [
-        Entry(record=_read(archive, f"log/{line.version}.json", line.digest).decode(), **vars(line))
-        for line in lines
-    ]
+    texts = (_read(archive.zip, f"{prefix}log/{line.version}.json", line.digest) for line in lines)
+    return [Entry(record=t.decode(), **vars(line)) for t, line in zip(texts, lines, strict=True)]
 
 
-def _read_blob(archive: ZipFile, name: str) -> bytes:
-    return _read(archive, f"blobs/{name}", name)
+def _read_blob(archive: ZipFile, prefix: str, name: str) -> bytes:
+    return _read(archive, f"{prefix}blobs/{name}", name)
 
 
 def _read(archive: ZipFile, member: str, digest: str) -> bytes:
@@ -213,7 +262,7 @@ def clean_up_held(store: Store) -> Iterator[Callable[[], None]]:
             store.hold(name, 0)
 
 
-def _require_empty(store: Store) -> int:
+def require_empty(store: Store) -> int:
     queue = store.queue()
     if store.head().version or any(queue.lanes.values()):
         raise _not_empty()

@@ -151,6 +151,22 @@ class Store(ABC):
         """Signs that the store has lost what it accepted, and settings under which it can."""
         return []
 
+    def require_durable(self, *, is_new: bool = False) -> None:
+        """Raise if the store shows that it would lose what it accepts, with the remedy.
+
+        Each call that adds data does this itself, except `catalog.swap`. Calls that erase do not.
+        """
+        return
+
+    def require_safe_start(self) -> None:
+        """A store with no version is not begun where it would be lost. Another can be served."""
+        if not self.has_versions():
+            self.require_durable(is_new=True)
+
+    def has_versions(self) -> bool:
+        """Whether `default` has one, or another router exists."""
+        return bool(self.head().version or self.catalog.names())
+
     @abstractmethod
     def raise_format(self) -> None:
         """Stamp the store with `FORMAT`. Every call of a release that reads less then fails."""
@@ -206,9 +222,9 @@ class Store(ABC):
         return blobs
 
     def put_blobs(self, blobs: Iterable[bytes], *, use_reserve: bool = False) -> list[str]:
-        """Return the hashes. This is the one call that a full store refuses.
+        """Return the hashes. A store that is full, or that may lose data, refuses this.
 
-        `use_reserve` is for the small writes that lead to free space.
+        `use_reserve` lets in the writes that delete or erase something.
         """
         named = [(blob_hash(blob), blob) for blob in blobs]
         if named:

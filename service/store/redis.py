@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from redis.exceptions import NoPermissionError
+
 from hotroute.service.store import redis_erasing as erasing
 from hotroute.service.store import redis_scripts as scripts
 from hotroute.service.store.base import (
@@ -31,6 +33,11 @@ log = logging.getLogger(__name__)
 
 LISTEN_SECONDS = 0.2
 PING_SECONDS = 5.0
+_NO_CHANNEL = (
+    f"Redis does not let this user publish and subscribe on the channel {scripts.CHANNEL}, so each "
+    f"change is noticed up to half a second late. Add &{scripts.CHANNEL} +publish +subscribe +ping "
+    "to its ACL."
+)
 
 
 class RedisStore(Store):
@@ -39,6 +46,7 @@ class RedisStore(Store):
     def __init__(self, link: RedisLink, router: RouterOf | None = None) -> None:
         self._link = link.of_router(router.id) if router else link
         self._prefix = self._link.prefix
+        self._said_no_channel = False
         self.streams = RedisStreams(self._link)
         self.catalog = router.root.catalog if router else RedisCatalog(link)
         super().__init__((lambda: None) if router else link.close, router)
@@ -47,6 +55,7 @@ class RedisStore(Store):
         return RedisStore(self._link, router)
 
     def create(self) -> None:
+        self.require_durable()
         self._link.run(erasing.CREATE, replicated=True)
 
     def seal(self) -> None:
@@ -69,11 +78,27 @@ class RedisStore(Store):
     def warnings(self) -> list[str]:
         return self._link.warnings()
 
+    def require_durable(self, *, is_new: bool = False) -> None:
+        self._link.require_durable(is_new=is_new)
+
     def raise_format(self) -> None:
         self._link.run(scripts.RAISE_FORMAT, replicated=True)
 
     def _watch(self) -> Iterator[bool]:
-        with self._link.client() as client, client.pubsub() as listener:
+        with self._link.client() as client:
+            try:
+                yield from self._listen(client)
+            except NoPermissionError:
+                if not self._said_no_channel:
+                    log.warning(_NO_CHANNEL)
+                self._said_no_channel = True
+                for _ in range(int(PING_SECONDS / LISTEN_SECONDS)):  # Then it tries again.
+                    time.sleep(LISTEN_SECONDS)
+                    yield False
+
+    def _listen(self, client: Any) -> Iterator[bool]:
+        client.publish(scripts.CHANNEL, "")  # The scripts ignore it if this is not allowed.
+        with client.pubsub() as listener:
             # The confirmation is reported as a change, in case one was missed before subscribing.
             listener.subscribe(scripts.CHANNEL)
             pinged = time.monotonic()
@@ -99,6 +124,8 @@ class RedisStore(Store):
         return blobs
 
     def _write_blobs(self, blobs: Mapping[str, bytes], use_reserve: bool) -> None:
+        if not use_reserve:
+            self.require_durable()
         script = scripts.PUT_CHUNKS_IN_RESERVE if use_reserve else scripts.PUT_CHUNKS
         args: list[str | int | memoryview] = []
         size = 0

@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import redis
-from redis.backoff import NoBackoff
 from redis.cluster import ClusterNode
 from redis.exceptions import (
     AskError,
@@ -15,7 +14,6 @@ from redis.exceptions import (
     SlotNotCoveredError,
     TryAgainError,
 )
-from redis.retry import Retry
 
 from hotroute.service.store.redis_primary import DEMOTED
 from hotroute.service.store.redis_scripts import READS
@@ -61,7 +59,7 @@ class ClusterClient:
         _refresh(client)
         return [client.get_redis_connection(node) for node in client.get_primaries()]
 
-    def require_no_failover(self, client: Any) -> None:
+    def require_no_failover(self, client: Any, *, must_know: bool) -> None:
         """A replica that is being promoted has stopped confirming writes, so there is no need."""
 
     def _connect(self) -> Any:
@@ -70,7 +68,6 @@ class ClusterClient:
             # A lost shard must not stop the others, and the URL's nodes stay known as a way back.
             require_full_coverage=False,
             dynamic_startup_nodes=False,
-            retry=Retry(NoBackoff(), 0),
             **self._url.options,
         )
         with self._first:

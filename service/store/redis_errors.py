@@ -1,7 +1,7 @@
 """Turns redis-py's errors into the store's, which name the cause and hold no password."""
 
 import redis
-from redis.exceptions import AskError
+from redis.exceptions import AskError, NoPermissionError
 
 from hotroute.service.errors import (
     RouterNotFound,
@@ -14,6 +14,9 @@ from hotroute.service.store.base import newer_format
 from hotroute.service.store.redis_primary import DEMOTED
 from hotroute.service.store.redis_scripts import PREFIX
 from hotroute.service.store.redis_url import RedisUrl
+
+_DENIED = ("ACL failure in script", "The user executing the script")
+"""How Redis 7.2 and 7.0 say that a script's command or key is not allowed."""
 
 
 def translate(error: redis.RedisError, url: RedisUrl) -> StoreError:
@@ -38,6 +41,16 @@ def translate(error: redis.RedisError, url: RedisUrl) -> StoreError:
         return newer_format("The store in Redis", str(error).split()[1])
     if not url.cluster and (isinstance(error, AskError) or text.startswith("MOVED ")):
         return StoreUnreachable("This Redis is a cluster. Begin its URL with redis+cluster://.")
+    if isinstance(error, NoPermissionError) or any(each in text for each in _DENIED):
+        return StoreUnreachable(
+            f"Redis does not allow this user all that hotroute needs ({text}). "
+            "docs/storage.md gives the ACL."
+        )
+    if "undeclared key" in text:
+        return StoreError(
+            "This Redis refuses scripts that use keys which they do not declare, and hotroute's "
+            "do. Allow that in the server's settings, or use Redis or Valkey."
+        )
     if "MISCONF" in text:
         return StoreUnreachable(
             "Redis refuses writes because it cannot save them; its disk may be full. "

@@ -4,15 +4,17 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import redis
 
 from hotroute.service.errors import StoreUnreachable
-from hotroute.service.store import redis_files
+from hotroute.service.store import redis_files, redis_safety
 from hotroute.service.store.redis_cluster import NOT_HERE, ClusterClient, on_primary, script_keys
 from hotroute.service.store.redis_errors import translate
 from hotroute.service.store.redis_primary import DEMOTED, PROBE, PrimaryClient
+from hotroute.service.store.redis_replicas import Replicas, Wait
 from hotroute.service.store.redis_scripts import MARK, PREFIX, READS
 from hotroute.service.store.redis_url import read_url
 
@@ -21,19 +23,13 @@ Argument = str | float | memoryview
 T = TypeVar("T")
 
 BATCH = 256
-WAIT_SECONDS = 2.0
-SAFE_SETTINGS = {
-    "appendonly": ("yes", "a restart loses recent versions and jobs"),
-    "appendfsync": ("always", "a power cut can lose versions and jobs that were acknowledged"),
-    "maxmemory-policy": ("noeviction", "it may delete parts of the model when memory is short"),
-}
 
 
 class RedisLink:
-    def __init__(self, url: str, wait_replicas: int = 0) -> None:
+    def __init__(self, url: str, wait_replicas: int | None, may_lose_data: bool) -> None:
         self._url = read_url(url)
         self._primary = (ClusterClient if self._url.cluster else PrimaryClient)(self._url)
-        self._wait_replicas = wait_replicas
+        self._replicas, self._may_lose_data = Replicas(wait_replicas), may_lose_data
         self._scripts: dict[str, Any] = {}
         self.prefix = PREFIX
         self._replicated: bytes | None = None
@@ -63,19 +59,19 @@ class RedisLink:
     def run(self, source: str, *args: Argument, replicated: bool = False) -> Any:
         """Pass `replicated` where a caller is told the result, so that a failover must keep it.
 
-        Such a call is answered only by a primary, and only once `wait_replicas` replicas have
-        all that it wrote or saw. A read must wait too: it can see a write whose own wait failed.
+        Such a call is answered only by a primary, and only once enough replicas have all that it
+        wrote or saw. A read must wait too: it can see a write whose own wait failed.
         """
-        meta = self.prefix + "meta"
+        meta, may_wait = self.prefix + "meta", self._replicas.required != 0
         with self.client() as client:
             if self._url.cluster:
                 keys = script_keys(meta)
-                if not (replicated and self._wait_replicas):
+                if not (replicated and may_wait):
                     return client.eval(source, len(keys), *keys, *args)
                 return on_primary(
                     client, keys, lambda node: self._replicate(node, source, keys, args)
                 )
-            if replicated and (self._wait_replicas or source.startswith(READS)):
+            if replicated and (may_wait or source.startswith(READS)):
                 return self._replicate(client, source, [meta], args)
             if source not in self._scripts:
                 self._scripts[source] = client.register_script(source)
@@ -84,36 +80,34 @@ class RedisLink:
     def _replicate(
         self, client: Any, source: str, keys: list[str], args: Sequence[Argument]
     ) -> Any:
-        if source.startswith(READS):
+        reply, revision, is_copied = None, self._replicated, False
+        if reads := source.startswith(READS):
             reply, revision = _read_from_primary(client, source, keys, args)
-            if not self._wait_replicas or revision == self._replicated:
+            if self._replicas.required == 0 or revision == self._replicated:
                 return reply
-        return self._run_and_wait(client, source, keys, args)
-
-    def _run_and_wait(
-        self, client: Any, source: str, keys: list[str], args: Sequence[Argument]
-    ) -> Any:
-        """WAIT covers what came before the last write on its own connection.
-
-        A pipeline keeps to one connection, and `MARK` writes even if the script did not.
-        """
-        pipeline = client.pipeline(transaction=False)
-        pipeline.eval(source, len(keys), *keys, *args).eval(MARK, len(keys), *keys)
-        pipeline.wait(self._wait_replicas, int(WAIT_SECONDS * 1000))
-        replies = pipeline.execute(raise_on_error=False)
-        if isinstance(replies[1], NOT_HERE) and not isinstance(replies[0], redis.RedisError):
-            raise StoreUnreachable(
-                "Redis is moving this router to another shard. Try again shortly."
-            )
-        reply, revision, replicas = map(_unless_error, replies)
-        if replicas < self._wait_replicas:
-            raise StoreUnreachable(
-                f"{replicas} Redis replicas confirmed the newest write in {WAIT_SECONDS:g} s, and "
-                f"--redis-wait-replicas is {self._wait_replicas}. Check them, then try again."
-            )
-        self._primary.require_no_failover(client)
+        if wait := self._replicas.wait_on(client):
+            reply, revision, confirmed = _run_and_wait(client, source, keys, args, wait)
+            is_copied = self._replicas.check(client, confirmed)
+        elif not reads:
+            reply = client.eval(source, len(keys), *keys, *args)
+        # By default, silent Sentinels stop only the writes that no replica has.
+        must_know = bool(self._replicas.required) or not (is_copied or reads)
+        self._primary.require_no_failover(client, must_know=must_know)
         self._replicated = revision
         return reply
+
+    def require_durable(self, *, is_new: bool) -> None:
+        """Of this router's shard, or for a new store of every shard. It asks anew each time."""
+        if self._may_lose_data:
+            return
+        with self.client() as client:
+            check = partial(redis_safety.refusal, is_new=is_new)
+            if self._url.cluster and not is_new:
+                errors = [on_primary(client, script_keys(self.prefix + "meta"), check)]
+            else:
+                errors = list(map(check, self._primary.primaries(client)))
+        for error in filter(None, errors):
+            raise error
 
     def rewrite_files(self) -> list[str]:
         """On every shard of a cluster, since a router's slot may have been on any of them."""
@@ -132,17 +126,12 @@ class RedisLink:
         return list(dict.fromkeys(remains))
 
     def warnings(self) -> list[str]:
+        if self._may_lose_data:
+            return []
         with self.client() as client:
-            try:
-                settings = client.config_get(*SAFE_SETTINGS)
-            except redis.ResponseError:
-                wanted = ", ".join(f"{name} {safe}" for name, (safe, _) in SAFE_SETTINGS.items())
-                return [f"Redis does not show its settings. Make sure that it has {wanted}."]
-        return [
-            f"Redis has {name} {settings[name]}, so {risk}. Set {name} {safe}."
-            for name, (safe, risk) in SAFE_SETTINGS.items()
-            if settings.get(name, safe) != safe
-        ]
+            if self._url.cluster:
+                return on_primary(client, script_keys(self.prefix + "meta"), redis_safety.warnings)
+            return redis_safety.warnings(client)
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -160,6 +149,22 @@ def _read_from_primary(
     if isinstance(probe, DEMOTED):
         raise probe
     return _unless_error(reply), _unless_error(revision)
+
+
+def _run_and_wait(
+    client: Any, source: str, keys: list[str], args: Sequence[Argument], wait: Wait
+) -> tuple[Any, bytes | None, Any]:
+    """The script's reply, the store's revision just after it, and WAIT's reply.
+
+    WAIT covers what came before the last write on its own connection. A pipeline keeps to one
+    connection, and `MARK` writes even if the script did not.
+    """
+    pipeline = client.pipeline(transaction=False)
+    pipeline.eval(source, len(keys), *keys, *args).eval(MARK, len(keys), *keys).wait(*wait)
+    reply, revision, confirmed = pipeline.execute(raise_on_error=False)
+    if isinstance(revision, NOT_HERE) and not isinstance(reply, redis.RedisError):
+        raise StoreUnreachable("Redis is moving this router to another shard. Try again shortly.")
+    return _unless_error(reply), _unless_error(revision), confirmed
 
 
 def _unless_error(reply: Any) -> Any:

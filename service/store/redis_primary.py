@@ -65,12 +65,21 @@ class PrimaryClient:
     def primaries(self, client: Any) -> list[Any]:
         return [client]
 
-    def require_no_failover(self, client: Any) -> None:
-        """A primary that is being replaced still takes writes, and a replica may copy them."""
-        if self._sentinels:
+    def require_no_failover(self, client: Any, *, must_know: bool) -> None:
+        """A primary that is being replaced still takes writes, and a replica may copy them.
+
+        With `must_know`, it also raises if no Sentinel answers.
+        """
+        if not self._sentinels:
+            return
+        try:
             primary, options = self._sentinels.primary(), client.get_connection_kwargs()
-            if primary.being_replaced or primary.address != (options["host"], options["port"]):
-                raise StoreUnreachable("Redis is failing over. Try again shortly.")
+        except StoreUnreachable:
+            if must_know:
+                raise
+            return
+        if primary.being_replaced or primary.address != (options["host"], options["port"]):
+            raise StoreUnreachable("Redis is failing over. Try again shortly.")
 
     def _current(self) -> _Server:
         server = self._server

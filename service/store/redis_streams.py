@@ -142,6 +142,7 @@ class RedisStreams(Streams):
     def append(
         self, stream: Stream, body: bytes, count: int, bounds: Bounds, erasures: int
     ) -> bool:
+        self._link.require_durable(is_new=False)
         arguments = (memoryview(body), count, bounds.seconds, bounds.size, erasures)
         return bool(self._link.run(_APPEND, stream, *arguments, replicated=True))
 

@@ -5,13 +5,17 @@ from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 import redis
+from redis.backoff import NoBackoff
 from redis.connection import parse_url
+from redis.retry import Retry
 
 from hotroute.service.errors import Invalid
 
 Address = tuple[str, int]
 
-_DEFAULTS = {"protocol": 2, "socket_timeout": 5, "socket_connect_timeout": 2}
+_DEFAULTS: dict[str, Any] = {"protocol": 2, "socket_timeout": 5, "socket_connect_timeout": 2}
+_DEFAULTS["retry"] = Retry(NoBackoff(), 0)
+"""Some releases of redis-py try a dead server ten times, which takes 4 s for each call."""
 _POOL = {"max_connections": 64, "timeout": 5}
 _PORT, _SENTINEL_PORT = 6379, 26379
 _SENTINEL_SECONDS = 1

@@ -17,6 +17,7 @@ from hotroute.service.store.sqlite_guard import FileGuard
 
 T = TypeVar("T")
 
+FILE_NAME = "hotroute.db"
 APPLICATION_ID = int.from_bytes(b"hotr")
 RESERVE_BYTES = 16 << 20
 BUSY_SECONDS = 10
@@ -45,7 +46,7 @@ PRAGMA user_version = {FIRST_FORMAT}
 
 class SqliteFile:
     def __init__(self, folder: Path, reserve_in: Path | None = None) -> None:
-        self._path = folder / "hotroute.db"
+        self._path = folder / FILE_NAME
         self._reserve = (reserve_in or folder) / "hotroute.reserve"
         self.guard = FileGuard(self._path)
         self._idle: list[sqlite3.Connection] = []

@@ -46,6 +46,6 @@ def test_a_first_release_sqlite_store_still_opens(tmp_path):
 def test_a_first_release_redis_store_still_opens(tmp_path):
     shutil.copy(FILES / "dump.rdb", tmp_path)
     server = RedisServer(tmp_path, "--appendonly", "no")
-    with server, open_store(server.url, tmp_path) as store:
+    with server, open_store(server.url, tmp_path, may_lose_data=True) as store:
         assert_versions(store)
         assert_jobs(store)

@@ -32,8 +32,8 @@ def patiently(call):
 def test_no_acknowledged_write_is_lost_or_doubled_by_a_resharding_or_a_failover(tmp_path):
     with (
         RedisCluster(tmp_path, password="s3cret") as cluster,
-        open_store(cluster.url, tmp_path, wait_replicas=1) as store,
-        open_store(cluster.url, tmp_path) as unwaiting,
+        open_store(cluster.url, tmp_path) as store,
+        open_store(cluster.url, tmp_path, wait_replicas=0) as unwaiting,
         working(unwaiting, lease_seconds=1),
         ThreadPoolExecutor(1) as pool,
     ):

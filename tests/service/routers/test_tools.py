@@ -58,7 +58,7 @@ def test_routers_are_backed_up_alone_or_all_together(backend, store, directory, 
     key, _ = directory.add_key("shop", "api")
     write(directory.store_of(shop), orders="shop's")
     write(store, weather="default's")
-    assert "2 other routers" in hotroute("backup", tmp_path / "default.zip", *source).err
+    assert hotroute("backup", tmp_path / "default.zip", "--router", "default", *source).code == 0
     assert hotroute("backup", tmp_path / "all", "--all-routers", *source).code == 0
     assert "new folder" in hotroute("backup", tmp_path / "all", "--all-routers", *source).err
     hotroute("backup", tmp_path / "shop.zip", "--router", "shop", *source)

@@ -3,12 +3,13 @@
 from contextlib import ExitStack, closing, suppress
 
 import pytest
+import redis
 
 from hotroute.service.errors import StoreCorrupt, StoreUnreachable
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.store import blob_hash, open_store, redis_link, redis_url
+from hotroute.service.store import blob_hash, open_store, redis_replicas, redis_url
 from hotroute.service.store.base import CHUNK_BYTES, Change
 from hotroute.service.store.redis_sentinels import Sentinels
 from hotroute.service.store.redis_url import read_url
@@ -69,13 +70,17 @@ def test_a_replica_whose_primary_is_gone_is_an_outage_and_not_an_old_log(pair, t
         store.head()
 
 
+@pytest.mark.parametrize("flag", [None, 1])
 def test_a_write_that_no_replica_has_is_not_acknowledged_repeated_or_shown(
-    pair, tmp_path, monkeypatch
+    pair, tmp_path, monkeypatch, flag
 ):
     primary, replica = pair
-    with open_store(primary.url, tmp_path, 1) as store, open_store(primary.url, tmp_path) as hasty:
+    with (
+        open_store(primary.url, tmp_path, flag) as store,
+        open_store(primary.url, tmp_path, 0) as hasty,
+    ):
         jobs, known = Jobs(store), patiently(lambda: write(store, weather="rain"))
-        monkeypatch.setattr(redis_link, "WAIT_SECONDS", 0.05)
+        monkeypatch.setattr(redis_replicas, "WAIT_SECONDS", 0.05)
         replica.pause()
         assert store.head().digest == known.digest
         for _ in ("the write", "its repeat, which finds the job queued"):
@@ -94,6 +99,33 @@ def test_a_write_that_no_replica_has_is_not_acknowledged_repeated_or_shown(
     promote(replica)
     with open_store(replica.url, tmp_path) as store:
         assert texts_of(store) == {"weather": "rain", "taxi": "ride"}
+
+
+def test_a_primary_that_lost_its_only_replica_takes_writes_unless_one_is_required(
+    pair, tmp_path, monkeypatch
+):
+    primary, replica = pair
+    primary.command("CONFIG SET", "appendonly", "no")  # As hosted ones are.
+    with open_store(primary.url, tmp_path) as store, open_store(primary.url, tmp_path, 1) as strict:
+        write(store, weather="rain")
+        monkeypatch.setattr(redis_replicas, "WAIT_SECONDS", 0.05)
+        replica.kill()
+        assert write(store, taxi="ride").version == 2
+        with pytest.raises(StoreUnreachable, match="--redis-wait-replicas is 1"):
+            strict.head()
+
+        replica.start()
+        eventually(lambda: copies(replica, primary))
+        replica.pause()
+        with pytest.raises(StoreUnreachable, match="0 Redis replicas confirmed"):
+            write(store, alarm="ring")
+
+
+@pytest.mark.parametrize("denied", ["wait", "info"])
+def test_a_redis_that_refuses_to_wait_or_to_show_its_replicas_takes_writes(pair, tmp_path, denied):
+    pair[0].command("ACL SETUSER", "default", f"-{denied}")
+    with open_store(pair[0].url, tmp_path) as store:
+        assert write(store, weather="rain").version == 1
 
 
 def test_a_blob_whose_first_chunk_a_failover_lost_cannot_be_committed(pair, tmp_path, monkeypatch):
@@ -134,7 +166,7 @@ def group(tmp_path_factory):
 def test_sentinels_lead_to_the_new_primary_and_no_acknowledged_write_is_lost(group, tmp_path):
     """The old primary stays up, and at first the other replica still confirms its writes."""
     old, acknowledged = group.settle(), []
-    with open_store(group.url, tmp_path, 1) as store, open_store(group.url, tmp_path) as reader:
+    with open_store(group.url, tmp_path) as store, open_store(group.url, tmp_path, 0) as reader:
         jobs = Jobs(store)
 
         def submit_until_moved():
@@ -161,6 +193,16 @@ def test_a_silent_sentinel_is_asked_again_as_soon_as_it_answers(group, monkeypat
         finally:
             group.sentinels[0].resume()
         eventually(lambda: not sentinels._silent)
+
+
+def test_a_dead_sentinel_is_tried_once(tmp_path, monkeypatch):
+    tries, connect = [], redis.Connection._connect
+    monkeypatch.setattr(redis.Connection, "_connect", lambda c: (tries.append(c), connect(c))[1])
+    url = read_url(f"redis+sentinel://127.0.0.1:{RedisServer(tmp_path).port}/{NAME}")
+    assert url.sentinel_options["retry"].get_retries() == 0  # Its default differs by release.
+    with closing(Sentinels(url)) as sentinels, pytest.raises(StoreUnreachable):
+        sentinels.primary()
+    assert len(tries) == 1
 
 
 def test_a_sentinel_that_is_down_is_passed_over(group, tmp_path):

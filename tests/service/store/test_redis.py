@@ -34,10 +34,10 @@ def test_killing_redis_loses_no_version_and_no_job(tmp_path):
 
 
 def test_settings_that_can_lose_data_are_named(tmp_path):
-    options = ["--appendonly", "no", "--appendfsync", "no", "--maxmemory-policy", "allkeys-lru"]
+    options = ["--appendfsync", "no", "--maxmemory-policy", "volatile-lru"]
     with RedisServer(tmp_path, *options) as server, open_store(server.url, tmp_path) as store:
         named = [warning.split()[2] for warning in store.warnings()]
-    assert named == ["appendonly", "appendfsync", "maxmemory-policy"]
+    assert named == ["appendfsync", "maxmemory-policy"]
 
 
 def test_a_server_that_hides_its_settings_is_still_usable(tmp_path):
