@@ -15,6 +15,7 @@ from hotroute.service.routers.record import DEFAULT, PLAIN_DEFAULT
 from hotroute.service.store import Store
 from hotroute.service.store.catalog import Catalog
 from hotroute.service.traffic.recorder import Recorder
+from hotroute.service.traffic.retention import announce_days
 
 _ROUND_SECONDS = 0.5
 _USE_SECONDS = 10.0
@@ -41,7 +42,10 @@ class Housekeeping:
 
     def run(self, stop: threading.Event) -> None:
         """It makes one last round, so that a shutdown loses no traffic."""
+        store, settings = self._default.store, self._default.served.replica.settings
+        announced = False
         while not stop.is_set():
+            announced = announced or announce_days(store, settings)
             self._default.read_figures()
             stop.wait(_ROUND_SECONDS)
             self._round()

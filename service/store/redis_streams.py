@@ -69,6 +69,8 @@ return 1
 """,
 )
 
+_KEEP_FOR = script(WRITES, "redis.call('HSET', P .. 'streams', ARGV[1] .. ' seconds', ARGV[2])")
+
 _PAGE = script(
     READS,
     _PRELUDE
@@ -145,6 +147,9 @@ class RedisStreams(Streams):
         self._link.require_durable(is_new=False)
         arguments = (memoryview(body), count, bounds.seconds, bounds.size, erasures)
         return bool(self._link.run(_APPEND, stream, *arguments, replicated=True))
+
+    def keep_for(self, stream: Stream, seconds: float) -> None:
+        self._link.run(_KEEP_FOR, stream, seconds)
 
     def page(self, stream: Stream, before: int) -> list[Batch]:
         rows = self._link.run(_PAGE, stream, before)

@@ -66,6 +66,13 @@ class SqliteStreams(Streams):
 
         return self._write(work, use_reserve=False)
 
+    def keep_for(self, stream: Stream, seconds: float) -> None:
+        query = (
+            "INSERT INTO streams (name, seconds) VALUES (:stream, :seconds) "
+            "ON CONFLICT (name) DO UPDATE SET seconds = :seconds"
+        )
+        self._write(lambda db: db.execute(query, {"stream": stream, "seconds": seconds}))
+
     def page(self, stream: Stream, before: int) -> list[Batch]:
         query = (
             "SELECT id, at, count, body FROM batches WHERE stream = ? AND id < ? ORDER BY 1 DESC"

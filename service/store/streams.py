@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Stream = Literal["messages", "reviews", "requests", "labels", "samples"]
+Stream = Literal["messages", "reviews", "requests", "labels", "samples", "turns", "service"]
 STREAMS: tuple[Stream, ...] = get_args(Stream)
 
 PAGE_BATCHES = 500
@@ -41,7 +41,7 @@ class Totals:
     count: int = 0
     size: int = 0
     seconds: float = 0
-    """How long a batch stays, as the last append set it."""
+    """How long a batch stays, as the last `append` or `keep_for` set it."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,10 @@ class Streams(ABC):
         False, with nothing written, unless `erasures` is the store's count. A full store refuses
         it. Unlike the store's other calls, it writes twice if it is repeated.
         """
+
+    @abstractmethod
+    def keep_for(self, stream: Stream, seconds: float) -> None:
+        """Set how long its batches stay. The next `expire` applies it. A full store takes it."""
 
     @abstractmethod
     def page(self, stream: Stream, before: int) -> list[Batch]:
