@@ -10,7 +10,6 @@ from hotroute.model.learning.model import Model
 from hotroute.model.routing.confidence import nearest_prototype
 from hotroute.model.routing.decision import Result
 from hotroute.model.routing.first_stage import FirstStage, Leaders, leaders
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.schema import Answer, Candidate, Query
 from hotroute.model.state import State
 
@@ -62,8 +61,10 @@ def _may_be_taught(model: Model, name: str, query: Query, vector: Floats) -> boo
     if not model.memory.domains:
         return False
     assert model.first
-    key, table = text_key(query.utterance), model.first.served
-    if key in model.memory.pinned or any(table.rows[n].holds(key) for n in table.never_names):
+    key, table = model.recipe.key(query.utterance), model.first.served
+    taught = model.memory.pin_keys(model.recipe, query.utterance, key)
+    is_pinned = any(each in model.memory.pinned for each in taught)
+    if is_pinned or any(table.rows[n].holds(key) for n in table.never_names):
         return True
     centred = table.base.centred(vector)
     owners, remembered = model.remembered_pieces

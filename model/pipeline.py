@@ -8,16 +8,19 @@ from itertools import accumulate, pairwise
 from hotroute.model.early_exit import answer_early, going_on, with_the_rest
 from hotroute.model.encoders.base import Encoded
 from hotroute.model.expecting import expected
-from hotroute.model.experts.features import encode_words
+from hotroute.model.experts.features import EncodedWords, encode_words
+from hotroute.model.learning.model import Model
 from hotroute.model.routing.confidence import REFUSAL_RATE, SUREST
 from hotroute.model.routing.decision import Result, decide, refusal
 from hotroute.model.routing.shortlist import RankedQuery, rank
 from hotroute.model.schema import Answer, Intent, Part, Query
-from hotroute.model.slots.parsing import parse, taught_slots
+from hotroute.model.slots.parsing import parse, taught_marks, taught_slots
 from hotroute.model.slots.replies import Reply
 from hotroute.model.splitting import with_parts
 from hotroute.model.state import State
 from hotroute.model.text.edits import EditedText
+from hotroute.model.text.masking import mask
+from hotroute.model.text.stand_ins import made_up_edits
 
 _BATCH = 256
 
@@ -157,12 +160,30 @@ def _parse(
     domain, words = state.domains.get(result.answer.domain or ""), None
     if not (domain and (domain.expert or domain.slot_types or reply)):
         return result
-    if domain.expert and encoded.tokens and state.model:
-        tokens, truncated = encoded.tokens[place], encoded.truncated[place]
-        words = encode_words(text, state.model.encoder, tokens, truncated)
+    model, anonymous = state.model, None
+    if domain.expert and model and text.unmasked:
+        words, anonymous = _words_with_values(model, query.utterance)
+    elif domain.expert and model and encoded.tokens:
+        words = encode_words(text, model.encoder, encoded.tokens[place], encoded.truncated[place])
     parsed = parse(domain, query, words, reply)
+    if domain.expert and anonymous:
+        parsed = replace(parsed, intent=domain.expert.network.intent(anonymous))
     answer = replace(result.answer, intent=parsed.intent, slots=parsed.slots)
     return result._replace(answer=answer, attended=parsed.attended if words else None)
+
+
+def _words_with_values(model: Model, utterance: str) -> list[EncodedWords]:
+    """The router's encoding has no masked value, so an expert needs two of its own.
+
+    Slots are read from the text as sent. The intent is read with made-up values, so that it is the
+    same for the masked form.
+    """
+    masked = mask(utterance)
+    both = utterance, EditedText.of(masked, made_up_edits(masked)).text
+    texts = [model.features.tidy(text) for text in both]
+    encoded = model.encoder.encode([each.text for each in texts], states=True)
+    each = zip(texts, encoded.tokens or (), encoded.truncated, strict=True)
+    return [encode_words(text, model.encoder, tokens, cut) for text, tokens, cut in each]
 
 
 def _as_taught(state: State, result: Result, query: Query) -> Result:
@@ -172,6 +193,6 @@ def _as_taught(state: State, result: Result, query: Query) -> Result:
     answer = result.answer
     if example.intent is not None:
         answer = replace(answer, intent=Intent(example.intent, SUREST))
-    if example.slots is not None and example.utterance == query.utterance and answer.domain:
-        answer = replace(answer, slots=taught_slots(state.domains[answer.domain], query, example))
+    if answer.domain and (marks := taught_marks(example, query.utterance)) is not None:
+        answer = replace(answer, slots=taught_slots(state.domains[answer.domain], query, marks))
     return result._replace(answer=answer)

@@ -24,7 +24,8 @@ from hotroute.model.fields import (
 from hotroute.model.limits import STORED
 from hotroute.model.slots.declared import SlotTypes, canonical_types
 from hotroute.model.slots.locales import LocaleTag, Moment
-from hotroute.model.text.masking import mask
+from hotroute.model.text.edits import EditedText
+from hotroute.model.text.masking import mask, masking
 from hotroute.model.tools import parameters
 
 Availability = Literal["open", "always", "enabled_only", "never"]
@@ -66,6 +67,9 @@ class Example(Strict):
     def is_learnt(self) -> bool:
         return self.source == "feedback"
 
+    def masked(self) -> Self:
+        return self.replaced(**_masked_fields(self.utterance, self.slots))
+
     @model_validator(mode="after")
     def _check_spans(self) -> Self:
         _check_spans(self.utterance, self.slots or [])
@@ -86,6 +90,28 @@ def _check_spans(text: str, slots: list[Slot]) -> None:
                 f"the slots {excerpt(first.name)} and {excerpt(second.name)} overlap in "
                 f"{excerpt(text)}. Give each character to one slot at most"
             )
+
+
+def _masked_fields(utterance: str, slots: list[Slot] | None) -> dict[str, Any]:
+    """A slot takes all of a value that it touches. Where two share one, none can be marked."""
+    masked = masking(utterance)
+    if not slots:
+        return {"utterance": masked.text}
+    moved = [_masked_slot(slot, masked) for slot in slots]
+    spans = sorted((slot.start, slot.end) for slot in moved)
+    overlap = any(start < end for (_, end), (start, _) in pairwise(spans))
+    return {"utterance": masked.text, "slots": None if overlap else moved}
+
+
+def _masked_slot(slot: Slot, masked: EditedText) -> Slot:
+    start, end = masked.edited_span(slot.start, slot.end)
+    moved, canonical = slot.replaced(start=start, end=end), slot.canonical
+    if canonical is None:
+        return moved
+    is_hidden = masked.text[start:end] != masked.sent[slot.start : slot.end]
+    repeats = any(masked.sent[edit.start : edit.end] in canonical for edit in masked.edits)
+    keeps = not (is_hidden or repeats) and mask(canonical) == canonical
+    return moved if keeps else moved.replaced(canonical=None)
 
 
 def _shape(value: object) -> str | None:
@@ -234,7 +260,7 @@ class Feedback(Strict):
 
     def masked(self) -> Self:
         """As it is stored: without the addresses, numbers and secrets in its utterance."""
-        return self if self.slots else self.replaced(utterance=mask(self.utterance))
+        return self.replaced(**_masked_fields(self.utterance, self.slots))
 
     def query(self) -> Query:
         return Query.model_construct(

@@ -20,7 +20,9 @@ from hotroute.model.routing.decision import Result
 from hotroute.model.routing.table import Table
 from hotroute.model.schema import Answer, Part, Query
 from hotroute.model.slots.small_words import COMMANDS, QUESTION_WORDS, word_set
+from hotroute.model.text.edits import EditedText
 from hotroute.model.text.joints import Joint, joints
+from hotroute.model.text.masking import masking
 
 LONGEST_SPLIT = 600
 """A message of more characters is one part."""
@@ -80,9 +82,37 @@ _WEIGHTS = Signs(
 
 
 def with_parts(model: Model, query: Query, whole: Result, ask: Ask) -> Result:
-    message = Message(model, query, whole, ask)
-    parts = [_part(span, message.results[span]) for span in message.requests(message.span)]
+    if model.recipe.masks and (masked := masking(query.utterance)).edits:
+        parts = _parts_as_masked(model, query, whole, ask, masked)
+    else:
+        parts = _parts(Message(model, query, whole, ask))
     return whole._replace(answer=replace(whole.answer, parts=parts))
+
+
+def _parts(message: "Message") -> list[Part]:
+    return [_part(span, message.results[span]) for span in message.requests(message.span)]
+
+
+def _parts_as_masked(
+    model: Model, query: Query, whole: Result, ask: Ask, masked: EditedText
+) -> list[Part]:
+    """The masked text is what is cut, so that both get the same parts. Slots are read as sent."""
+    hidden = query.replaced(utterance=masked.text, split=False)
+    parts = _parts(Message(model, hidden, ask([hidden])[0], ask))
+    spans = [masked.sent_span(part.start, part.end) for part in parts]
+    as_sent = ask([_side(query, span) for span in spans]) if len(parts) > 1 else [whole]
+    return [
+        replace(part, start=own.start, end=own.end, slots=own.slots)
+        if own.domain == part.domain
+        else replace(part, start=own.start, end=own.end, slots=[])
+        for part, own in zip(parts, map(_part, spans, as_sent), strict=True)
+    ]
+
+
+def _side(query: Query, span: Span) -> Query:
+    """Only the start of a message can be the reply to a question."""
+    expect = None if span[0] else query.expect
+    return query.replaced(utterance=query.utterance[slice(*span)], split=False, expect=expect)
 
 
 class Message:
@@ -108,14 +138,9 @@ class Message:
         inside = [joint for joint in self._joints if span[0] < joint.start and joint.end < span[1]]
         sides = (side for joint in inside for side in _sides(span, joint))
         if new := [side for side in sides if side not in self.results]:
-            self.results |= zip(new, self._ask(list(map(self._asked, new))), strict=True)
+            asked = [_side(self._query, side) for side in new]
+            self.results |= zip(new, self._ask(asked), strict=True)
         return {joint: self._signs(span, joint) for joint in inside}
-
-    def _asked(self, span: Span) -> Query:
-        """Only the start of a message can be the reply to a question."""
-        query = self._query
-        expect = None if span[0] else query.expect
-        return query.replaced(utterance=query.utterance[slice(*span)], split=False, expect=expect)
 
     def _odds(self, span: Span, joint: Joint, signs: Signs) -> float:
         first = self.results[span[0], joint.start]

@@ -14,6 +14,7 @@ from hotroute.model.experts.examples import annotations_hash
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.score import Score
 from hotroute.model.learning.model import Model
+from hotroute.model.routing.inputs import masked_key
 from hotroute.model.routing.ranking import Ranker, cpu_ranker
 from hotroute.model.schema import Availability, Domain
 from hotroute.model.slots import declared
@@ -124,8 +125,12 @@ class State:
             if domain.slot_types:
                 _ = domain.compiled_types
 
+    def key(self, text: str) -> int:
+        """What its model knows a text by. A model that masks gives its masked form the same."""
+        return self.model.recipe.key(text) if self.model else masked_key(text)
+
     def holders(self, keys: Collection[int]) -> dict[int, set[str]]:
-        """For each `text_key`, the domains that have it as an example."""
+        """For each `key`, the domains that have an example with it."""
         found: dict[int, set[str]] = {key: set() for key in keys}
         wanted = np.fromiter(keys, np.int64)
         for name, row in self.model.served.rows.items() if self.model else ():
@@ -135,7 +140,10 @@ class State:
                 nearest = row.keys[row.keys.searchsorted(wanted) % len(row.keys)]
                 held = set(wanted[nearest == wanted].tolist())
             if self.domains[name].amendments:
-                pending = self.domains[name].pending().examples
+                pending = {
+                    self.key(example.utterance) if example else key: example
+                    for key, example in self.domains[name].pending().examples.items()
+                }
                 held = {key for key in held | (pending.keys() & found) if pending.get(key, True)}
             for key in held:
                 found[key].add(name)

@@ -20,9 +20,9 @@ from hotroute.model.learning.gate import Regression, regressions
 from hotroute.model.learning.sample import CANDIDATES, Observation, extended, with_other_strays
 from hotroute.model.pipeline import answer_all
 from hotroute.model.routing.decision import Result
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.schema import Domain, Example
 from hotroute.model.state import State
+from hotroute.model.text.masking import has_values
 
 # A larger domain's row is trained again only once in so many examples' worth of corrections. Until
 # then they act from its memory, so the cost of one does not grow with the domain.
@@ -65,8 +65,8 @@ def _plan(
         old = state.domains.get(name)
         count = old.example_count if old else 0
         if old and _LARGE_DOMAIN < count <= policy.max_examples - len(new):
-            annotates = any(each.is_annotated() for each in new.learnt())
-            if not annotates and (len(old.pending()) + len(new)) * _EXAMPLES_A_CORRECTION < count:
+            few = (len(old.pending()) + len(new)) * _EXAMPLES_A_CORRECTION < count
+            if few and _can_wait(state, name, new):
                 deferred[name] = new
                 continue
         before = old.read() if old else Domain.model_construct(name=name, availability="never")
@@ -87,6 +87,16 @@ def _plan(
     if created := {domain.name for domain in plan.define} - state.domains.keys():
         check_count(len(state.domains) + len(created), policy.max_domains, "domains")
     return plan, deferred
+
+
+def _can_wait(state: State, name: str, new: Amendments) -> bool:
+    """An example that leaves must leave the definition and the exemplars at once."""
+    learnt = new.learnt()
+    if len(learnt) < len(new) or any(each.is_annotated() for each in learnt):
+        return False
+    # Keys cannot tell whether a masked text replaces an example or joins one with another number.
+    keys = [state.key(each.utterance) for each in learnt if has_values(each.utterance)]
+    return len(set(keys)) == len(keys) and not any(name in n for n in state.holders(keys).values())
 
 
 def _unmarked(example: Example) -> Example:
@@ -113,7 +123,7 @@ def _observations(
     if not (state.model and state.domains):
         raise InputError("There is no model to fit. Add a domain first.", code="no_domains")
     model, observed = state.model, []
-    keys = np.array([text_key(told.utterance) for told in items])
+    keys = np.array([state.key(told.utterance) for told in items])
     rights = [feedback.right_answer(state, told) for told in items]
     centred = model.served.base.centred(np.array([result.vector for result in results]))
     strays = np.array(

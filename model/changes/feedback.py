@@ -7,9 +7,13 @@ from hotroute.model.amendments import Amendments
 from hotroute.model.errors import InputError
 from hotroute.model.fields import excerpt
 from hotroute.model.routing.decision import Result
-from hotroute.model.routing.inputs import text_key
-from hotroute.model.schema import OUT_OF_SCOPE, Feedback, Query, Verdict
+from hotroute.model.routing.inputs import masked_key, text_key
+from hotroute.model.schema import OUT_OF_SCOPE, Example, Feedback, Query, Verdict
 from hotroute.model.state import State
+from hotroute.model.text.masking import has_values
+
+_Copies = dict[tuple[str, int], Example | None]
+"""By a domain and a `text_key`: the example, where it is known to be a learnt one."""
 
 
 def right_answer(state: State, told: Feedback, field: str = "domain") -> str | None:
@@ -52,27 +56,29 @@ def learner(state: State, told: Feedback) -> str:
 
 def amendments(state: State, items: Sequence[Feedback]) -> dict[str, Amendments]:
     """Each utterance joins its domain, and leaves the others that could have answered it."""
-    holders = state.holders({text_key(told.utterance) for told in items})
-    changes = defaultdict[str, Amendments](Amendments)
+    copies, changes = _copies(state, items), defaultdict[str, Amendments](Amendments)
     for told in items:
         key, name = text_key(told.utterance), learner(state, told)
-        for other in _rivals(state, told, holders[key]):
-            changes[other] = changes[other].then(Amendments({key: None}))
-            holders[key].remove(other)
-        holders[key].add(name)
+        own = copies[masked_key(told.utterance)]
+        for other, copy in _overruled(state, told, own):
+            earlier = own.pop((other, copy))
+            changes[other] = changes[other].then(Amendments({copy: None}))
+            if other == name and earlier:  # Its list, intent and slots go on in the masked form.
+                changes[name] = changes[name].then(Amendments({key: earlier.masked()}))
+        own[name, key] = told.example()
         changes[name] = changes[name].then(Amendments({key: told.example()}))
     return dict(changes)
 
 
 def is_known(state: State, items: Sequence[Feedback], results: Sequence[Result]) -> bool:
     """Whether each is an example of its domain alone, and gets its answer already."""
-    holders = state.holders({text_key(told.utterance) for told in items})
+    holders, copies = state.holders({state.key(t.utterance) for t in items}), _copies(state, items)
     for told, result in zip(items, results, strict=True):
-        held, right = holders[text_key(told.utterance)], right_answer(state, told)
+        held, right = holders[state.key(told.utterance)], right_answer(state, told)
         example = result.taught or told.replaced(intent=None, slots=None)
         if (
             learner(state, told) not in held
-            or _rivals(state, told, held)
+            or _overruled(state, told, copies[masked_key(told.utterance)])
             or (result.answer.domain != right if right else result.refused_by is None)
             or told.intent not in (None, example.intent)
             or told.slots not in (None, example.slots)
@@ -81,9 +87,39 @@ def is_known(state: State, items: Sequence[Feedback], results: Sequence[Result])
     return True
 
 
-def _rivals(state: State, told: Feedback, holders: set[str]) -> list[str]:
-    def could_answer(name: str) -> bool:
-        refuses = name not in state.domains or state.domains[name].availability == "never"
-        return refuses or bool(state.model and state.model.served.reaches(told, name))
+def _copies(state: State, items: Sequence[Feedback]) -> dict[int, _Copies]:
+    """By `masked_key`, the stored examples that have it."""
+    texts = {told.utterance for told in items}
+    copies: dict[int, _Copies] = {masked_key(text): {} for text in texts}
+    with_values = set(filter(has_values, texts))
+    for key, names in state.holders(set(map(text_key, texts - with_values))).items():
+        copies[key] |= {(name, key): None for name in names}
+    if not (with_values and state.model):
+        return copies
+    names = set[str]().union(*state.holders(set(map(state.key, with_values))).values())
+    if not state.model.recipe.masks:  # Its keys do not show which texts have one masked form.
+        names.update(name for name, memory in state.model.memory.domains.items() if memory.pins)
+    for name in names:
+        for example in state.domains[name].read().expanded():
+            if (own := copies.get(masked_key(example.utterance))) is not None:
+                own[name, text_key(example.utterance)] = example if example.is_learnt() else None
+    return copies
 
-    return sorted(filter(could_answer, holders - {learner(state, told)}))
+
+def _overruled(state: State, told: Feedback, copies: _Copies) -> list[tuple[str, int]]:
+    """The owner's own example gives way only to its very text, and never to another number."""
+    name, text = learner(state, told), told.utterance
+    key, form = text_key(text), masked_key(text)
+
+    def gives_way(holder: str, copy: int) -> bool:
+        learnt = copies[holder, copy]
+        if holder == name:
+            return bool(learnt) and copy != key == form
+        alike = learnt and (form in (key, copy) or state.key(learnt.utterance) == state.key(text))
+        return bool(copy == key or alike) and could_answer(holder)
+
+    def could_answer(holder: str) -> bool:
+        refuses = holder not in state.domains or state.domains[holder].availability == "never"
+        return refuses or bool(state.model and state.model.served.reaches(told, holder))
+
+    return sorted(place for place in copies if gives_way(*place))

@@ -54,22 +54,24 @@ class Trainer:
         return self._next_state(old, plan, model, encoded), encoded
 
     def amend(self, old: State, changes: Mapping[str, Amendments]) -> State:
-        """Note corrections in these domains' memories. No row is trained."""
+        """Note new examples in these domains' memories. No row is trained, and none is removed."""
         model, domains = old.model, dict(old.domains)
         assert model
         base, memories = model.served.base, {}
         for name, new in changes.items():
             domain, memory = domains[name], model.memory.domains.get(name, DomainMemory())
-            pins = ((key, memory.pins.get(key), each) for key, each in new.examples.items())
-            known = {key: pin.example(each.utterance) for key, pin, each in pins if pin and each}
+            texts = {key: each.utterance for key, each in new.examples.items() if each}
+            pins = ((key, text, memory.pins.get(old.key(text))) for key, text in texts.items())
+            known = {key: pin.example(text) for key, text, pin in pins if pin}
             learnt = Amendments(known).then(new).learnt()
+            keys = [old.key(each.utterance) for each in learnt]
             vectors = model.features.encode(
                 [model.features.clean(e.utterance).text for e in learnt]
             )
             centred = base.centred(np.array(vectors, np.float32).reshape(-1, len(base.origin)))
             never = domain.availability == "never"
-            memories[name] = memory.changed(new.examples, learnt, centred, never=never)
-            replaced = sum(name in holders for holders in old.holders(new.examples).values())
+            memories[name] = memory.changed(keys, learnt, centred, never=never)
+            replaced = sum(name in holders for holders in old.holders(keys).values())
             domains[name] = replace(
                 domain,
                 example_count=domain.example_count + len(learnt) - replaced,
@@ -115,7 +117,8 @@ class Trainer:
 
 def with_sample_of(old: State, model: Model) -> Model:
     """The labelled sample outlives a base, unless the next one reads text in another way."""
-    alike = old.model and old.model.recipe == model.recipe and same_encoder(old, model.encoder)
+    recipe = old.model and replace(old.model.recipe, masks=model.recipe.masks)
+    alike = recipe == model.recipe and same_encoder(old, model.encoder)
     return model.with_sample(old.model.sample) if old.model and alike else model
 
 

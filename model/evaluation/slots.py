@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.score import Score, score
 from hotroute.model.fields import normalise
-from hotroute.model.routing.inputs import text_key
+from hotroute.model.routing.inputs import masked_key
 from hotroute.model.schema import Domain, Example, Query, SlotValue
 from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.parsing import parse
@@ -36,7 +36,7 @@ def hold_out(domain: Domain) -> tuple[Domain, list[Example]]:
     """A fifth of the annotated examples, and the domain without their annotations."""
     kept, held = [], []
     for example in domain.expanded():
-        if example.is_annotated() and text_key(example.utterance) % _HELD_OUT_EVERY == 0:
+        if example.is_annotated() and masked_key(example.utterance) % _HELD_OUT_EVERY == 0:
             held.append(example)
             example = example.replaced(intent=None, slots=None)
         kept.append(example)

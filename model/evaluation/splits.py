@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hotroute.model.errors import InputError
 from hotroute.model.fields import normalise
 from hotroute.model.learning.examples import template
-from hotroute.model.routing.inputs import text_key
+from hotroute.model.routing.inputs import masked_key
 from hotroute.model.schema import Domain, Example
 
 _NAMED = 5
@@ -122,9 +122,9 @@ def _groups(domains: Sequence[Domain]) -> dict[str, list[int]]:
 
     for example in (example for domain in domains for example in domain.expanded()):
         if example.slots:
-            low, high = sorted(root(text_key(t)) for t in (example.utterance, template(example)))
+            low, high = sorted(root(masked_key(t)) for t in (example.utterance, template(example)))
             parents[high] = low
-    return {d.name: [root(text_key(e.utterance)) for e in d.expanded()] for d in domains}
+    return {d.name: [root(masked_key(e.utterance)) for e in d.expanded()] for d in domains}
 
 
 def _deal(groups: dict[str, list[int]], folds: int) -> dict[int, int]:

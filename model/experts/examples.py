@@ -11,7 +11,9 @@ from hotroute.model.experts.features import EncodedWords, encode_all_words
 from hotroute.model.experts.labels import Labels
 from hotroute.model.fields import normalise
 from hotroute.model.schema import Domain, Example, words_of
+from hotroute.model.text.edits import EditedText
 from hotroute.model.text.emoji import has_emoji
+from hotroute.model.text.stand_ins import made_up_edits
 
 MAX_INTENTS = 1_000
 MAX_SLOT_NAMES = 200
@@ -61,7 +63,7 @@ def check_labels(domain: Domain) -> None:
 
 def read_rows(examples: Sequence[Example], encoder: Encoder, progress: Progress) -> list[Row]:
     """A bounded share of the examples, in which rare labels come first and so are kept."""
-    chosen = _rare_first(examples)[:MAX_ROWS]
+    chosen = list(map(with_made_up_values, _rare_first(examples)[:MAX_ROWS]))
     rows: list[Row] = []
     words = 0
     for row in zip(
@@ -73,6 +75,16 @@ def read_rows(examples: Sequence[Example], encoder: Encoder, progress: Progress)
         if words >= MAX_TRAINING_WORDS:
             break
     return sorted(rows, key=lambda row: _lot(row[0]))
+
+
+def with_made_up_values(example: Example) -> Example:
+    """An example that was stored masked must teach what a value looks like, and not `[number]`."""
+    if not (edits := made_up_edits(example.utterance)):
+        return example
+    filled = EditedText.of(example.utterance, edits)
+    spans = ((slot, filled.edited_span(slot.start, slot.end)) for slot in example.slots or ())
+    slots = [slot.replaced(start=start, end=end) for slot, (start, end) in spans]
+    return example.replaced(utterance=filled.text, slots=slots or example.slots)
 
 
 def name_rows(labels: Labels, encoder: Encoder) -> list[Row]:

@@ -49,6 +49,9 @@ class Expert:
         slots, chances = self._slots(states, encoded)
         return Parse(self._intent(states, encoded), slots, attended, chances)
 
+    def intent(self, encoded: EncodedWords) -> Intent | None:
+        return self._intent(self._states(encoded)[0], encoded)
+
     def canonical(self, slot: str, value: str) -> str | None:
         """The form that an example gave this value, however it is spaced or punctuated."""
         if not (known := self.header.canonical.get(slot)):

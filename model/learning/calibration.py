@@ -82,9 +82,10 @@ def sampled_probes(
     """By domain, places among its exemplars. Corrections are left out, since they are hard."""
     names = [name for name, row in held_out.rows.items() if row.availability != "never"]
     names, pinned, chosen = sorted(names, key=text_key)[:_MOST_DOMAINS], memory.pinned, {}
+    key = held_out.base.recipe.key
     for name in names:
         texts = exemplars(name).inputs.texts[: exemplars(name).probes]
-        places = [i for i, text in enumerate(texts) if not (pinned and text_key(text) in pinned)]
+        places = [i for i, text in enumerate(texts) if not (pinned and key(text) in pinned)]
         chosen[name] = np.array(places[: most // len(names)], np.int64)
     return chosen
 

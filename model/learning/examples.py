@@ -10,7 +10,7 @@ import numpy as np
 from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.encoders.base import Encoder, Progress, quiet
 from hotroute.model.routing.features import Features
-from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.inputs import Inputs, masked_key
 from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import DEFAULT, Recipe
 from hotroute.model.routing.table import Base
@@ -66,7 +66,7 @@ class EncodedDomain:
     def blank(cls, domain: Domain) -> Self:
         """Its texts in order and its probes, before anything is encoded."""
         examples = domain.training_examples()
-        keys = np.array([text_key(template(example)) for example in examples])
+        keys = np.array([masked_key(template(example)) for example in examples])
         order = sorted(range(len(keys)), key=lambda i: (keys[i], examples[i].utterance))
         texts = [examples[i].utterance for i in order]
         lists = [tuple(sorted(set(examples[i].enabled_domains))) for i in order]
@@ -98,7 +98,8 @@ class EncodedDomain:
         places = {text: place for place, text in enumerate(self.inputs.texts)}
         vectors = self.inputs.vectors[[places[example.utterance] for example in self.remembered]]
         never = self.availability == "never"
-        return DomainMemory().changed((), self.remembered, base.centred(vectors), never=never)
+        keys = [base.recipe.key(example.utterance) for example in self.remembered]
+        return DomainMemory().changed(keys, self.remembered, base.centred(vectors), never=never)
 
     def written_vectors(self) -> Floats:
         """Of the examples that were not learnt from feedback, or of all if there are no others."""

@@ -22,7 +22,7 @@ def train_first_stage(
     pieces: Features, bonus: float, domains: Sequence[EncodedDomain], device: str, told: Progress
 ) -> FirstStage:
     """`pieces` are the full stage's features with a `PieceEncoder`, and `bonus` is its bonus."""
-    learner = Features(replace(DEFAULT, bonus=bonus), pieces.encoder)
+    learner = Features(replace(DEFAULT, bonus=bonus, masks=pieces.recipe.masks), pieces.encoder)
     return FirstStage(*Tables.fit(learner, _read(pieces, domains), device, told))
 
 

@@ -10,7 +10,7 @@ from hotroute.model.arrays import Floats
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.rows import neighbours
-from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Table
 
 _SHARE = 0.2
@@ -60,7 +60,7 @@ def regressions(
         logits = _logits(both, inputs)
         held = logits[:, : len(near)].argmax(1) == near.index(name)
         winners = [new[i] if i >= 0 else None for i in logits[:, later].argmax(1) - len(old)]
-        keys = map(text_key, inputs.texts)
+        keys = map(after.recipe.key, inputs.texts)
         takers = [
             None if key in settled else copiers.get(key) or (winner if was else None)
             for key, was, winner in zip(keys, held, winners, strict=True)
@@ -95,7 +95,7 @@ def _twin(
     texts, missed = before.exemplars(name).inputs.texts, dict(was.misses)
     taken = defaultdict(list)
     for place, rival in now.misses:
-        if rival in new and place not in missed and text_key(texts[place]) not in settled:
+        if rival in new and place not in missed and after.recipe.key(texts[place]) not in settled:
             taken[rival].append(texts[place])
     for rival, lost in taken.items():
         theirs = after.probe_scores[rival]

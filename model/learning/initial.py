@@ -111,7 +111,7 @@ def start_row(base: Base, domain: EncodedDomain) -> Row:
     kept = np.sort(np.argsort(-sums, kind="stable")[: _MOST_WORDS if recipe.word_weight else 0])
     weights = (sums[kept] * base.word_share / len(taught)).astype(np.float32)
     length = np.float32(max(math.hypot(np.linalg.norm(dense), np.linalg.norm(weights)), 1e-12))
-    keys = np.unique([text_key(text) for text in inputs.texts])
+    keys = np.unique([recipe.key(text) for text in inputs.texts])
     mean = inputs.vectors.mean(0)
     dense, embedding = dense / length, base.centred(mean)
     if recipe.hidden == "selu":  # The paper's parameters start at random.
@@ -143,7 +143,7 @@ def untrained_row(base: Base, domain: EncodedDomain) -> Row:
         embedding=np.zeros(width, np.float32),
         mean=domain.inputs.vectors.mean(0),
         prototypes=np.empty((0, width), np.int8),
-        keys=np.unique([text_key(text) for text in domain.inputs.texts]),
+        keys=np.unique([base.recipe.key(text) for text in domain.inputs.texts]),
         gain=0.0,
         availability=domain.availability,
     )

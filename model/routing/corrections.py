@@ -75,8 +75,8 @@ def _pinned(table: Table, ranked: RankedQuery) -> Taught | None:
     for row in sorted(
         ranked.pinned, key=lambda row: not table.enables(ranked.query.enabled_domains, row.name)
     ):
-        pin = ranked.memory.domains[row.name].pins[ranked.key]
-        if _covers(table, ranked, row.name, pin):
+        pin = ranked.memory.domains[row.name].pin(ranked.pin_keys)
+        if pin and _covers(table, ranked, row.name, pin):
             return Taught(row, _PINNED_CONFIDENCE, pin.annotated)
     return None
 
@@ -84,7 +84,7 @@ def _pinned(table: Table, ranked: RankedQuery) -> Taught | None:
 def _refused_exactly(table: Table, ranked: RankedQuery, near: float) -> Neighbour | None:
     for name in table.never_names:
         if memory := ranked.memory.domains.get(name):
-            pin = memory.pins.get(ranked.key)
+            pin = memory.pin(ranked.pin_keys)
             listed = pin is None and near < 1 and table.rows[name].holds(ranked.key)
             if listed or (pin and _covers(table, ranked, name, pin)):
                 return Neighbour(name, ranked.query.utterance, 1.0)

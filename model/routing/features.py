@@ -17,9 +17,11 @@ from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import Words
 from hotroute.model.text.courtesy import courtesy_edits
-from hotroute.model.text.edits import EditedText
+from hotroute.model.text.edits import Edit, EditedText
 from hotroute.model.text.emoji import emoji_edits
+from hotroute.model.text.masking import mask
 from hotroute.model.text.spelling import Speller
+from hotroute.model.text.stand_ins import sign_edits, with_shapes
 from hotroute.model.text.styled import styled_edits
 
 _TEXTS_AT_ONCE = 1024
@@ -49,6 +51,17 @@ class Features:
 
     def clean(self, text: str) -> EditedText:
         """What the encoder is given in place of the text."""
+        masked = mask(text) if self.recipe.masks else ""
+        if not (signs := sign_edits(masked)):
+            return self.tidy(text)
+        shaped = with_shapes(masked)
+        return EditedText.of(shaped, [*signs, *self._edits(shaped)])._replace(unmasked=text)
+
+    def tidy(self, text: str) -> EditedText:
+        """Cleaned, but not masked."""
+        return EditedText.of(text, self._edits(text))
+
+    def _edits(self, text: str) -> list[Edit]:
         edits = emoji_edits(text) if self.recipe.read_emoji else []
         if self.recipe.read_styled:
             edits += styled_edits(text)
@@ -56,7 +69,7 @@ class Features:
             edits += courtesy_edits(text, self.vocabulary.spellings)
         if self._speller:
             edits += self._speller.edits(text, skip=edits)
-        return EditedText.of(text, edits)
+        return edits
 
     def vectors(self, encoded: Encoded) -> Floats:
         """A unit vector for each text."""
@@ -75,7 +88,8 @@ class Features:
             words = self.vocabulary.weighed(Words.with_subwords(texts))
         else:
             words = Words.of([each.text for each in texts])
-        return Inputs([each.sent for each in texts], vectors, words, lists or [()] * len(texts))
+        sent = [each.unmasked or each.sent for each in texts]
+        return Inputs(sent, vectors, words, lists or [()] * len(texts))
 
     def encode(self, texts: Sequence[str], progress: Progress = quiet) -> list[Floats]:
         """The vectors of any number of cleaned texts, in bounded memory and half precision."""

@@ -12,7 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hotroute.model.arrays import Array, Floats, quantised, unit
-from hotroute.model.routing.inputs import text_key
+from hotroute.model.routing.inputs import masked_key
+from hotroute.model.routing.recipe import Recipe
 from hotroute.model.schema import Example
 
 _MOST_CORRECTIONS = 256
@@ -43,17 +44,17 @@ class DomainMemory:
     """One domain's learnt examples. For a `never` domain, its other examples too."""
 
     pins: Mapping[int, Pin] = field(default_factory=dict)
-    """By `text_key`, for every learnt example."""
+    """By `Recipe.key`, for every learnt example."""
     keys: Sequence[int] = ()
     texts: Sequence[str] = ()
     vectors: Array = field(default_factory=lambda: np.empty((0, 0), np.int8))
     """Centred, in int8. `keys`, `texts` and `vectors` hold a bounded number, and the newest."""
 
     def changed(
-        self, gone: Collection[int], examples: Sequence[Example], centred: Floats, *, never: bool
+        self, keys: Sequence[int], examples: Sequence[Example], centred: Floats, *, never: bool
     ) -> Self:
-        keys = [text_key(example.utterance) for example in examples]
-        pins = {key: pin for key, pin in self.pins.items() if key not in gone}
+        """With these examples as its newest, in place of any that have their `keys`."""
+        gone, pins = set(keys), dict(self.pins)
         pins |= {key: Pin.of(e) for key, e in zip(keys, examples, strict=True) if e.is_learnt()}
         old = zip(self.keys, self.texts, self.vectors, strict=True)
         held = {key: (text, vector) for key, text, vector in old if key not in gone}
@@ -68,6 +69,9 @@ class DomainMemory:
     @cached_property
     def unit_vectors(self) -> Floats:
         return unit(self.vectors.astype(np.float32))
+
+    def pin(self, keys: Sequence[int]) -> Pin | None:
+        return next((self.pins[key] for key in keys if key in self.pins), None)
 
     def nearest(self, centred: Floats) -> tuple[float, int]:
         """The greatest cosine with one of its vectors, and that vector's key."""
@@ -97,6 +101,10 @@ class Memory:
             for key in memory.pins:
                 found.setdefault(key, []).append(name)
         return found
+
+    def pin_keys(self, recipe: Recipe, text: str, key: int) -> tuple[int, ...]:
+        """Feedback is stored masked, also where the model does not mask. `key` is the model's."""
+        return (key,) if recipe.masks or not self.pinned else (key, masked_key(text))
 
     def changed(self, put: Mapping[str, DomainMemory], delete: Collection[str] = ()) -> Self:
         kept = {name: memory for name, memory in self.domains.items() if name not in delete}

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from hotroute.model.routing.inputs import masked_key, text_key
+
 RecipeName = Literal["default", "paper"]
 
 
@@ -18,6 +20,8 @@ class Recipe:
 
     name: str = "default"
 
+    masks: bool = False
+    """Whether a text is masked first, so that it and its masked form are one to the model."""
     read_emoji: bool = False
     read_styled: bool = False
     """Whether bold, script and full-width letters are read as plain ones."""
@@ -77,8 +81,13 @@ class Recipe:
     """The learning rate of word weights, as a multiple of the others'."""
     seed: int = 0
 
+    def key(self, text: str) -> int:
+        """What the model knows a text by, in its rows' keys, its memory and its sample."""
+        return masked_key(text) if self.masks else text_key(text)
+
 
 DEFAULT = Recipe(
+    masks=True,
     read_emoji=True,
     read_styled=True,
     drop_courtesy=True,

@@ -8,7 +8,7 @@ import numpy as np
 
 from hotroute.model.arrays import Floats
 from hotroute.model.routing.confidence import JUDGES
-from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking, eligible_rows
 from hotroute.model.routing.table import Table
@@ -28,6 +28,7 @@ class ScoredRow(NamedTuple):
 class RankedQuery(NamedTuple):
     query: Query
     key: int
+    pin_keys: Sequence[int]
     best: Sequence[ScoredRow]
     pinned: Sequence[ScoredRow]
     """The domains that it may reach, and that this very utterance was taught to."""
@@ -55,21 +56,25 @@ def rank(
     hidden, centred = table.hidden(vectors, listed), table.base.centred(vectors)
     whole = ranker(inputs, hidden, eligible, sharpness, min(len(table.names), wanted))
 
-    def pinned(i: int, key: int) -> list[ScoredRow]:
+    def pinned(i: int, keys: Sequence[int]) -> list[ScoredRow]:
         """They need not be among the best rows, so they are scored apart."""
-        names = [name for name in memory.pinned.get(key, ()) if table.reaches(queries[i], name)]
+        taught = {name for key in keys for name in memory.pinned.get(key, ())}
+        names = [name for name in taught if table.reaches(queries[i], name)]
         if not names:
             return []
         only, one = EligibleRows(table.find(names), restrict=True), np.array([i])
         (ranking,) = _each(ranker(inputs.take(one), hidden[one], [only], sharpness, len(names)))
         return _scored(table, ranking, eligible[i])
 
-    ranked = []
+    ranked, recipe = [], table.base.recipe
     for i, (query, own) in enumerate(zip(queries, _each(whole), strict=True)):
-        key, sums = text_key(query.utterance), (float(own.total), float(own.refusal))
-        rows = _scored(table, own, eligible[i]), pinned(i, key)
+        key, sums = recipe.key(query.utterance), (float(own.total), float(own.refusal))
+        keys = memory.pin_keys(recipe, query.utterance, key)
+        rows = _scored(table, own, eligible[i]), pinned(i, keys)
         ranked.append(
-            RankedQuery(query, key, *rows, *sums, vectors[i], centred[i], truncated[i], memory)
+            RankedQuery(
+                query, key, keys, *rows, *sums, vectors[i], centred[i], truncated[i], memory
+            )
         )
     return ranked
 

@@ -101,7 +101,7 @@ class Row:
     prototypes: Array
     """A few centred vectors that cover its examples, in int8."""
     keys: Ints
-    """The sorted `text_key` of each example."""
+    """The sorted `Recipe.key` of each example."""
     gain: float
     """What its logit is multiplied by. Zero for a row that has no weights."""
     availability: Availability

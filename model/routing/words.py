@@ -13,6 +13,7 @@ import numpy as np
 from hotroute.model.arrays import Array, Bools, Floats, Ints, spans
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.emoji import PICTURES
+from hotroute.model.text.stand_ins import SIGNS
 
 # Scripts without spaces count a character as a word. Stored rows depend on this pattern.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -46,7 +47,7 @@ def _subword_ids(text: EditedText) -> list[int]:
     words = _WORD_OR_EMOJI.findall(_CONTRACTION.sub(_in_full, folded))
     ids = {zlib.crc32(pair.encode()) & ~1 for pair in map(" ".join, pairwise(words))}
     for start, end, replacement in text.edits:
-        if replacement:
+        if replacement and not (text.unmasked and replacement in SIGNS.values()):
             words += _WORD_OR_EMOJI.findall(_ends(text.sent[start:end]).casefold())
     ids.update(*(_ids_of_word(word[:64]) for word in words))
     return sorted(ids)

@@ -1,14 +1,16 @@
 """The intent and the slots of an utterance whose domain is known."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hotroute.model.experts.expert import Parse
 from hotroute.model.experts.features import EncodedWords
-from hotroute.model.schema import Example, Query, SlotValue
+from hotroute.model.schema import Example, Query, Slot, SlotValue
 from hotroute.model.slots.choosing import choose
 from hotroute.model.slots.replies import Reply
 from hotroute.model.slots.search import NO_TYPES, Search
 from hotroute.model.state import DomainState
+from hotroute.model.text.masking import masking
 
 _NOTHING = Parse(None, [], [])
 
@@ -37,10 +39,21 @@ def parse(
     return replace(parsed, slots=slots)
 
 
-def taught_slots(domain: DomainState, query: Query, example: Example) -> list[SlotValue]:
+def taught_marks(example: Example, utterance: str) -> list[Slot] | None:
+    """A correction's slots, if they hold for this utterance: it has the same masked form."""
+    if example.slots is None or example.utterance == utterance:
+        return example.slots
+    masked, example = masking(utterance), example.masked()
+    if example.slots is None or example.utterance != masked.text:
+        return None
+    spans = ((slot, masked.sent_span(slot.start, slot.end)) for slot in example.slots)
+    return [slot.replaced(start=start, end=end) for slot, (start, end) in spans]
+
+
+def taught_slots(domain: DomainState, query: Query, marks: Sequence[Slot]) -> list[SlotValue]:
     """The slots that a correction marked, with the values that their types give."""
-    text, search = example.utterance, search_of(domain, query)
+    text, search = query.utterance, search_of(domain, query)
     return [
         search.with_values(SlotValue(s.name, text[s.start : s.end], s.start, s.end, s.canonical))
-        for s in sorted(example.slots or (), key=lambda slot: slot.start)
+        for s in sorted(marks, key=lambda slot: slot.start)
     ]

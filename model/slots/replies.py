@@ -11,6 +11,7 @@ from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.roles import role_in_text
 from hotroute.model.slots.search import CERTAIN, LIKELY, Search
 from hotroute.model.slots.small_words import COMMANDS, FUNCTION_WORDS, QUESTION_WORDS, word_set
+from hotroute.model.text.masking import EMAIL, NUMBER, PLACEHOLDER
 
 _LONGEST = 300  # Characters. A longer message is routed like any other.
 _SHORT = 4  # Words.
@@ -57,6 +58,9 @@ _YES_OR_NO = re.compile(
     rf"(?:(?:{_ASSENT})\b\W*)+(?:(?:please|thanks|thank you)\W*)?", re.IGNORECASE
 )
 
+_HIDDEN = re.compile(rf"[\w#-]{{0,16}}({PLACEHOLDER.pattern})[\w-]{{0,16}}", re.ASCII)
+_MAY_HIDE = {"email": EMAIL, "phone": NUMBER, "number": NUMBER, "money": NUMBER}
+
 
 class Reply:
     def __init__(self, search: Search, expected: Expectation) -> None:
@@ -95,8 +99,7 @@ class Reply:
         if len(self._text) > _LONGEST:
             return False
         if not self._values:  # Asked for the time, a user may give the date.
-            is_other = any(each.span == self._core for each in self.search.candidates)
-            return is_other or bool(_YES_OR_NO.fullmatch(self._text.strip()))
+            return self._is_another_value() or bool(_YES_OR_NO.fullmatch(self._text.strip()))
         rest = list(self._text.lower().ljust(len(self._text)))
         for slot in (*self._values, *(each.slot for each in self.search.candidates)):
             rest[slot.start : slot.end] = " " * len(slot.value)
@@ -104,6 +107,9 @@ class Reply:
         words = _WORD.findall("".join(rest))
         asks = bool(words) and words[0] in ("what", "how") and words[1:2] != ["about"]
         return not asks and all(word in _AROUND_A_VALUE or word in named for word in words)
+
+    def _is_another_value(self) -> bool:
+        return any(each.span == self._core for each in self.search.candidates)
 
     @cached_property
     def _is_request(self) -> bool:
@@ -188,3 +194,23 @@ class Reply:
         tagged = (s for s in slots if s.name == name and (s.start, s.end) == span)
         slot = next(tagged, None) or self.search.slot(name, span, LIKELY)
         return self.search.with_values(replace(slot, confidence=max(slot.confidence, LIKELY)))
+
+
+class MaskedReply(Reply):
+    """It says whether a masked text is the reply. What was hidden may have been the value."""
+
+    @cached_property
+    def _values(self) -> list[SlotValue]:
+        name, kind = self._expected.slot, self._kind
+        if not (name and kind):
+            return []
+        hidden = (
+            self.search.slot(name, found.span())
+            for found in _HIDDEN.finditer(self._text)
+            if kind.pattern or _MAY_HIDE.get(kind.type or "") == found[1]
+        )
+        return [*hidden, *Reply(self.search, self._expected)._values]
+
+    def _is_another_value(self) -> bool:
+        is_hidden = self.search.types and _HIDDEN.fullmatch(self._text, *self._core)
+        return bool(is_hidden) or super()._is_another_value()

@@ -22,6 +22,8 @@ class EditedText(NamedTuple):
     """In order, and without overlaps."""
     places: Sequence[int] = ()
     """Where each edit's replacement starts in `text`."""
+    unmasked: str | None = None
+    """Where cleaning began with masking: the text before that. `sent` then has stand-ins."""
 
     @classmethod
     def of(cls, sent: str, edits: Iterable[Edit] = ()) -> Self:
@@ -46,6 +48,19 @@ class EditedText(NamedTuple):
         if last >= 0:
             end = self.edits[last].end + max(0, self._past(last, end))
         return start, max(start, end)
+
+    def edited_span(self, start: int, end: int) -> Span:
+        """The reverse of `sent_span`."""
+        first = bisect_right(self.edits, start, key=lambda edit: edit.start) - 1
+        last = bisect_left(self.edits, end, key=lambda edit: edit.start) - 1
+        if first >= 0:
+            inside = start < self.edits[first].end
+            start = self.places[first] if inside else self._after(first, start)
+        return start, self._after(last, end) if last >= 0 else end
+
+    def _after(self, edit: int, offset: int) -> int:
+        _, end, replacement = self.edits[edit]
+        return self.places[edit] + len(replacement) + max(0, offset - end)
 
     def _past(self, edit: int, offset: int) -> int:
         return offset - self.places[edit] - len(self.edits[edit].replacement)

@@ -170,16 +170,15 @@ def test_a_correction_to_a_large_domain_trains_nothing_until_there_are_many(demo
     demo.add("big", [f"track parcel number {n} for me" for n in range(160)])
     text, state = "where has my box got to", demo._state
     teach(demo, text, "big")
-    teach(demo, "track parcel number 7 for me", None)
     old, new = state.domains["big"], demo._state.domains["big"]
     assert (new.definition, new.parts["served"]) == (old.definition, old.parts["served"])
-    assert new.example_count == len(new.read().examples) == 160
+    assert new.example_count == len(new.read().examples) == 161
     assert demo.classify("where has my box got to now").domain == "big"
     more = [{"utterance": f"is box {n} on its way", "domain": "big"} for n in range(20)]
     demo.feedback_batch(more, learn=True)
     new = demo._state.domains["big"]
     assert new.amendments is None and new.parts["served"] != old.parts["served"]
-    assert holders(demo, text) == ["big"] and new.example_count == 180
+    assert holders(demo, text) == ["big"] and new.example_count == 181
 
 
 def test_enough_corrections_start_a_rebuild(demo):

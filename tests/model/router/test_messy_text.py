@@ -44,7 +44,7 @@ def test_each_kind_of_slip_is_repaired(demo, typed, meant):
     "text",
     [
         "fly me to Tromso",
-        "mail it to fligt@example.com",
+        "see fligt.example.com",
         "order fligt-22 is late",
         "wo ist meine Bestellung geblieben bitte",
         "an isthmus and a quagmire",
