@@ -2,10 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from hotroute.model.changes import correct, experts, first_stage, kinds, rebuild, write
+from hotroute.model.changes import copy, correct, erase, experts, first_stage, kinds, rebuild, write
+from hotroute.model.changes.differences import differences
 from hotroute.model.changes.kinds import Change, Report
+from hotroute.model.changes.losses import with_losses
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import Progress, quiet
 from hotroute.model.encoders.loading import Encoders
@@ -21,6 +24,8 @@ _STEPS: dict[type, Callable[[State, Any, Trainer], tuple[State, Report]]] = {
     kinds.Correct: correct.correct,
     kinds.Fit: write.fit,
     kinds.Restore: _restore,
+    kinds.Copy: copy.copy,
+    kinds.Erase: erase.erase,
     kinds.Rebuild: rebuild.rebuild,
     kinds.Install: rebuild.install,
     kinds.TrainExperts: experts.train_experts,
@@ -34,7 +39,12 @@ def apply(
     state: State, change: Change, encoders: Encoders, progress: Progress = quiet
 ) -> tuple[State, Report]:
     """A pure function. A rejection or a dry run gives back the very same state."""
-    return _STEPS[type(change)](state, change, Trainer(encoders, progress))
+    new, report = _STEPS[type(change)](state, change, Trainer(encoders, progress))
+    found = differences(state, new, report.named, report.moved)
+    report = with_losses(state, change, replace(report, differences=found))
+    if report.rejection or getattr(change, "dry_run", False):
+        return state, replace(report, follow_ups=())
+    return new, report
 
 
 def apply_fully(

@@ -1,69 +1,148 @@
-"""What a write does to each domain, for its report."""
+"""The whole difference between two states. Every report, preview and version diff shows this."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import islice
+import json
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
 
-from hotroute.model.changes.kinds import Difference
-from hotroute.model.changes.merge import is_learnt
-from hotroute.model.fields import excerpt, normalise
-from hotroute.model.schema import Domain, utterance_of
+from hotroute.model.fields import normalise
+from hotroute.model.schema import Domain
+from hotroute.model.state import DomainState, State
 
-_MOST_SHOWN = 5
+_DEFAULTS: dict[str, Any] = {"availability": "open", "description": ""}
+"""The settings whose old and new values a difference gives."""
+_SETTINGS = [name for name in Domain.model_fields if name not in ("name", "examples")]
 
-
-def difference(before: Domain | None, after: Domain) -> Difference:
-    """For a domain that changes. An example that is only annotated again neither comes nor goes."""
-    if before is None:
-        return Difference(after.name, "added", len(after.examples))
-    had, has = _texts(before), _texts(after)
-    gone, sent = had - has, {normalise(text): text for text in map(utterance_of, before.examples)}
-    shown = tuple(sent[text] for text in islice(gone, _MOST_SHOWN))
-    return Difference(after.name, "updated", (has - had).total(), gone.total(), shown)
+Definition = Mapping[str, Any]
 
 
-def removal_warnings(differences: Sequence[Difference]) -> list[str]:
-    """For an import, whose author may have meant to add to the domains."""
-    losing = [each for each in differences if each.change == "updated" and each.examples_removed]
-    if not losing:
-        return []
-    examples = _counted(sum(each.examples_removed for each in losing), "example")
-    return [
-        f"This import removes {examples} from {_counted(len(losing), 'domain')}, such as "
-        f"{excerpt(losing[0].removed[0])}: its examples replace the stored ones. To add examples "
-        'and remove none, use --append ("merge": "append").'
-    ]
+@dataclass(frozen=True)
+class Difference:
+    """What differs in one domain."""
+
+    name: str
+    change: Literal["added", "updated", "unchanged", "deleted"]
+    fields: tuple[str, ...] = ()
+    """Those of the domain, then those of the examples that stay."""
+    examples_added: int = 0
+    examples_removed: int = 0
+    examples_changed: int = 0
+    learnt_removed: int = 0
+    """How many of the removed examples were learnt from feedback."""
+    removed: tuple[str, ...] = ()
+    was: Mapping[str, str] = field(default_factory=dict)
+    now: Mapping[str, str] = field(default_factory=dict)
+    moved_to: str | None = None
+    """The domain that a deleted one was renamed to, or merged into."""
 
 
-def lost_feedback_warnings(old: Mapping[str, Domain], new: Sequence[Domain]) -> list[str]:
-    """For a plain replace, which stores exactly what was sent."""
-    lost = 0
-    for after in new:
-        if (before := old.get(after.name)) and (learnt := list(filter(is_learnt, before.examples))):
-            has = _texts(after)
-            lost += sum(normalise(utterance_of(each)) not in has for each in learnt)
-    if not lost:
-        return []
-    return [
-        f"This replace removes {_counted(lost, 'example')} learnt from feedback. An import "
-        '("merge": "update") keeps learnt examples.'
-    ]
+class _Example(NamedTuple):
+    """An example that is equal to another if they differ only in how defaults are written."""
+
+    utterance: str
+    intent: str | None = None
+    slots: frozenset[tuple[Any, ...]] | None = None
+    enabled_domains: tuple[str, ...] = ()
+    source: str | None = None
+    restrict: bool = False
+
+    @classmethod
+    def of(cls, stored: str | Definition) -> "_Example":
+        if isinstance(stored, str):
+            return cls(stored)
+        slots = stored.get("slots")
+        spans = ((s["name"], s["start"], s["end"], s.get("canonical")) for s in slots or ())
+        return cls(
+            stored["utterance"],
+            stored.get("intent"),
+            None if slots is None else frozenset(spans),
+            tuple(stored.get("enabled_domains", ())),
+            str(stored["source"]) if stored.get("source") else None,
+            stored.get("restrict", False),
+        )
 
 
-def lost_type_warnings(old: Mapping[str, Domain], new: Sequence[Domain]) -> list[str]:
-    """For a plain replace, whose author may not know of slot types."""
-    lost = [d.name for d in new if d.name in old and old[d.name].slot_types and not d.slot_types]
-    if not lost:
-        return []
-    return [
-        f"This replace removes the slot types of {_counted(len(lost), 'domain')}, such as "
-        f'{excerpt(lost[0])}. Send "slot_types" to keep them.'
-    ]
+def differences(
+    old: State, new: State, named: Iterable[str] = (), moved: Mapping[str, str] | None = None
+) -> list[Difference]:
+    """A row for each domain that differs. The `named` ones come first, and always have a row."""
+    rows = {name: Difference(name, "unchanged") for name in named}
+    for name in {**new.domains, **old.domains} if new is not old else ():
+        before, after = old.domains.get(name), new.domains.get(name)
+        if before is not after and (row := _of_domain(name, before, after)):
+            rows[name] = row
+    for source, target in (moved or {}).items():
+        rows[source] = replace(rows[source], moved_to=target)
+        if target not in old.domains:
+            rows[target] = replace(rows[target], fields=("name", *rows[target].fields))
+    return list(rows.values())
 
 
-def _texts(domain: Domain) -> Counter[str]:
-    return Counter(normalise(utterance_of(example)) for example in domain.examples)
+def _of_domain(
+    name: str, before: DomainState | None, after: DomainState | None
+) -> Difference | None:
+    if before and after and before.definition == after.definition:
+        if before.amendments == after.amendments:
+            return None
+        if added := _only_learnt_more(before, after):
+            return Difference(name, "updated", ("examples",), added)
+    was, now = _definition(before), _definition(after)
+    row = _of_examples(name, was.get("examples", []), now.get("examples", []))
+    settings = [key for key in _SETTINGS if _setting(was, key) != _setting(now, key)]
+    row = replace(row, fields=(*settings, *row.fields))
+    if not (before and after):
+        return replace(row, change="added" if after else "deleted")
+    shown = [key for key in settings if key in _DEFAULTS]
+    old, new = ({key: each.get(key) or _DEFAULTS[key] for key in shown} for each in (was, now))
+    return replace(row, was=old, now=new) if row.fields else None
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _definition(domain: DomainState | None) -> Definition:
+    """Plain JSON, which is several times quicker to read than a validated `Domain`."""
+    return json.loads(domain.read_bytes()) if domain else {}
+
+
+def _only_learnt_more(before: DomainState, after: DomainState) -> int:
+    """How many examples a large domain gained, if that is all. Its definition is then not read."""
+    had, has = before.pending().examples, after.pending().examples
+    new = [example for key, example in has.items() if key not in had]
+    kept = all(key in has and has[key] == example for key, example in had.items())
+    grew = after.example_count - before.example_count == len(new)
+    return len(new) if kept and grew and all(new) else 0
+
+
+def _setting(definition: Definition, key: str) -> str:
+    value = definition.get(key) or _DEFAULTS.get(key)
+    if key == "slot_types" and value:
+        value = {slot: {k: v for k, v in kind.items() if v} for slot, kind in value.items()}
+    return json.dumps(value, sort_keys=True)
+
+
+def _of_examples(name: str, was: Sequence[Any], now: Sequence[Any]) -> Difference:
+    """An example with the same text, but for case, spacing and final punctuation, has stayed."""
+    if not was:
+        return Difference(name, "updated", ("examples",) if now else (), len(now))
+    had, has = Counter(map(_Example.of, was)), Counter(map(_Example.of, now))
+    arrived = defaultdict[str, deque[_Example]](deque)
+    for example in (has - had).elements():
+        arrived[normalise(example.utterance)].append(example)
+    removed, pairs = [], []
+    for example in (had - has).elements():
+        if arrived and (alike := arrived.get(normalise(example.utterance))):
+            pairs.append((example, alike.popleft()))
+        else:
+            removed.append(example)
+    added = sum(map(len, arrived.values()))
+    marks = [k for i, k in enumerate(_Example._fields) if any(a[i] != b[i] for a, b in pairs)]
+    reordered = was != now and not marks
+    return Difference(
+        name,
+        "updated",
+        ("examples", *marks) if added or removed or reordered else tuple(marks),
+        examples_added=added,
+        examples_removed=len(removed),
+        examples_changed=len(pairs),
+        learnt_removed=sum(example.source == "feedback" for example in removed),
+        removed=tuple(example.utterance for example in removed),
+    )

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hotroute.model.errors import RegressionError
+from hotroute.model.changes.differences import Difference
+from hotroute.model.errors import ModelError
 from hotroute.model.learning.gate import Regression
 from hotroute.model.limits import STORED
 from hotroute.model.schema import AnyExample, Availability, Domain, Feedback, Merge
@@ -41,6 +42,8 @@ class Patch(Storable):
     metadata: dict[str, Any] | None = None
     slot_types: SlotTypes | None = None
     new_name: str | None = None
+    into: str | None = None
+    """The domain that takes all that this one holds. No other field goes with it."""
     create: bool = False
     """Whether to make the domain if it is missing."""
     only_new: bool = False
@@ -97,6 +100,16 @@ class Rebuild(Storable):
     tune: bool | None = None
     automatic: bool = False
     drop_first_stage: bool = Field(default=False, exclude_if=lambda drop: not drop)
+    dry_run: bool = False
+
+
+class Erase(Storable):
+    """Remove the learnt examples that hold a text, and rebuild."""
+
+    containing: str
+    learnt_earlier: bool = False
+    """Whether an older version had learnt it. That calls for the rebuild too."""
+    dry_run: bool = False
 
 
 class TrainFirstStage(Storable):
@@ -119,6 +132,19 @@ class Fit:
 @dataclass(frozen=True)
 class Restore:
     state: State
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Take another router's state. Corrections stay, unless it is a plain `replace`."""
+
+    state: State
+    policy: Policy
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """From each former name in that router to the domain's present one."""
+    replace: bool = False
+    dry_run: bool = False
 
 
 @dataclass(frozen=True)
@@ -131,6 +157,10 @@ class Install:
     rebuilt: State
     needs_experts: bool = False
     """Whether this step only trains the experts that a new encoder needs."""
+
+    @property
+    def dry_run(self) -> bool:
+        return self.rebuild.dry_run
 
 
 @dataclass(frozen=True)
@@ -156,6 +186,8 @@ Change = (
     | Correct
     | Fit
     | Restore
+    | Copy
+    | Erase
     | Rebuild
     | Install
     | TrainExperts
@@ -166,31 +198,25 @@ Change = (
 
 
 @dataclass(frozen=True)
-class Difference:
-    """What a write does to one domain."""
-
-    name: str
-    change: Literal["added", "updated", "unchanged", "deleted"]
-    examples_added: int = 0
-    examples_removed: int = 0
-    removed: tuple[str, ...] = ()
-    """The first few examples that an updated domain loses."""
-
-
-@dataclass(frozen=True)
 class Report:
     domains: Sequence[dict[str, Any]] = ()
     """The held-out figures of each domain that was asked about."""
     warnings: Sequence[str] = ()
     regressions: Sequence[Regression] = ()
-    rejection: RegressionError | None = None
-    """Why the gate left the state as it was."""
+    rejection: ModelError | None = None
+    """Why the state was left as it was."""
     changed: Sequence[str] = ()
+    """The domains that got an expert. No difference shows that."""
+    named: Sequence[str] = ()
+    """The domains that a write gave. Each has a difference, even if it is unchanged."""
+    moved: Mapping[str, str] = field(default_factory=dict)
+    """From each domain that was renamed or merged to the one that now holds its examples."""
     next_step: Change | None = None
     """How this change goes on. Slow steps leave the state alone, so others can pass them."""
     follow_ups: Sequence[Change] = ()
     """Further changes that this one calls for."""
     differences: Sequence[Difference] = ()
+    """`apply` fills these in. For a rejection or a dry run, they are what would have changed."""
 
 
 def accuracies(state: State, names: Sequence[str]) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""An import: domains are merged with the stored ones, so that what feedback taught is kept."""
+"""Merging a given domain with a stored one. All that the given one does not speak of is kept."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,13 +6,13 @@ from itertools import chain
 from typing import Any
 
 from hotroute.model.changes.kinds import Write
+from hotroute.model.errors import InputError
 from hotroute.model.fields import excerpt
 from hotroute.model.routing.inputs import text_key
 from hotroute.model.routing.table import reaches
-from hotroute.model.schema import Domain, Example, utterance_of
+from hotroute.model.schema import Domain, Example, Merge, utterance_of
 from hotroute.model.slots.declared import appended
 from hotroute.model.state import State
-from hotroute.model.tools import TOOL
 
 Examples = list[str | Example]
 Lessons = Mapping[int, list[tuple[str, Example]]]
@@ -31,12 +31,7 @@ def merge_domains(
         if before is None and given.name not in former.domains:
             merged.append(given.canonical())
             continue
-        fields = given_fields(given)
-        if before and list(given.metadata or ()) == [TOOL]:  # A sync keeps the user's own keys.
-            fields["metadata"] = (before.metadata or {}) | fields["metadata"]
-        if write.merge == "append" and before and before.slot_types:
-            fields["slot_types"] = appended(before.slot_types, given.slot_types or {})
-        domain = (before or given).replaced(**fields).canonical()
+        domain = _with_settings(before, given, write.merge) if before else given.canonical()
         stored = before.examples if before else former.returning(domain, lessons)
         had = set(map(_text, stored))
         moved = {
@@ -53,6 +48,46 @@ def merge_domains(
         merged.append(before if before and _is_same(before, domain) else domain)
         left_out += [(text, given.name, other) for text, other in moved.items()]
     return merged, [_left_out_warning(left_out)] if left_out else []
+
+
+def joined(target: Domain, source: Domain) -> tuple[Domain, list[str]]:
+    """One domain with all that both hold, and warnings. The target's availability stays."""
+    ours, theirs = target.slot_types or {}, source.slot_types or {}
+    for slot in ours.keys() & theirs.keys():
+        for key in ("type", "pattern", "prefer"):
+            if len({getattr(ours[slot], key), getattr(theirs[slot], key)} - {None}) > 1:
+                raise InputError(
+                    f"The slot {excerpt(slot)} has one {key} in {excerpt(source.name)} and another "
+                    f"in {excerpt(target.name)}. Make them the same, and merge again.",
+                    code="conflict",
+                )
+    metadata, warnings = (source.metadata or {}) | (target.metadata or {}), []
+    for key in (key for key, value in (source.metadata or {}).items() if metadata[key] != value):
+        warnings.append(f"Both have {excerpt(key)} in their metadata. {excerpt(target.name)} wins.")
+    if source.availability != target.availability:
+        warnings.append(
+            f"The examples of {excerpt(source.name)} were {source.availability}, and become "
+            f"{target.availability}."
+        )
+    descriptions = filter(None, dict.fromkeys((target.description, source.description)))
+    both = target.replaced(
+        description="\n".join(descriptions),
+        examples=_merged(target.examples, source.examples, appends=True),
+        metadata=metadata,
+        slot_types=appended(ours, theirs),
+    )
+    return both.canonical(), warnings
+
+
+def _with_settings(stored: Domain, given: Domain, merge: Merge | None) -> Domain:
+    """Metadata is merged by key, and slot types by slot. In an update, `{}` removes them all."""
+    fields = given_fields(given)
+    for key in ("metadata", "slot_types"):
+        if fields.get(key) or merge == "append":
+            fields[key] = (getattr(stored, key) or {}) | fields.get(key, {})
+    if merge == "append":
+        fields["slot_types"] = appended(stored.slot_types or {}, given.slot_types or {})
+    return stored.replaced(**fields).canonical()
 
 
 def given_fields(domain: Domain) -> dict[str, Any]:
@@ -125,6 +160,7 @@ def _merged(stored: Examples, given: Examples, *, appends: bool) -> Examples:
         text = _text(example)
         return text, frozenset(() if text in learnt else _expanded(example).enabled_domains)
 
+    given = _as_stored(stored, given) if not appends else given
     arriving = {key(each): each for each in given}
     kept = [each for each in stored if appends or is_learnt(each)]
     had = set(map(key, kept))
@@ -132,6 +168,36 @@ def _merged(stored: Examples, given: Examples, *, appends: bool) -> Examples:
     if appends:
         return kept + [each for own, each in arriving.items() if own not in had]
     return [each for each in given if key(each) not in had] + kept
+
+
+def _as_stored(stored: Examples, given: Examples) -> Examples:
+    """Each given example, with the stored intent, slots and list wherever it gives none."""
+    marked = defaultdict[int, list[Example]](list)
+    for each in stored:
+        if isinstance(each, Example) and not each.is_learnt():
+            marked[_text(each)].append(each)
+    if not marked:
+        return given
+    plain = {_text(each) for each in stored if isinstance(each, str)}
+    counts, found = Counter(map(_text, given)), list[str | Example]()
+    for each in given:
+        new, text = _expanded(each), _text(each)
+        alike = marked.get(text, [])
+        if "enabled_domains" in new.model_fields_set or counts[text] > 1:
+            alike = [e for e in alike if set(e.enabled_domains) == set(new.enabled_domains)]
+            alike = sorted(alike, key=lambda e: e.utterance != new.utterance)[:1]
+        elif text in plain:
+            found += [each] if alike else []
+        found += [_filled_from(old, new) for old in alike] or [each]
+    return found
+
+
+def _filled_from(stored: Example, given: Example) -> Example:
+    fields = {key: value for key, value in given if key in given.model_fields_set}
+    fields = {key: value for key, value in fields.items() if value is not None}
+    if stored.slots and given.slots is None:  # Offsets hold for their own text only.
+        del fields["utterance"]
+    return stored.replaced(**fields)
 
 
 def _combined(stored: str | Example, given: str | Example) -> str | Example:

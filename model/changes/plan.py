@@ -3,14 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from pydantic_core import to_json
+
 from hotroute.model.amendments import Amendments
-from hotroute.model.changes.differences import (
-    difference,
-    lost_feedback_warnings,
-    lost_type_warnings,
-    removal_warnings,
-)
-from hotroute.model.changes.kinds import Difference, Patch, Policy, Write
+from hotroute.model.changes.kinds import Patch, Policy, Write
 from hotroute.model.changes.merge import merge_domains
 from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
@@ -31,7 +27,6 @@ class Plan:
     train: list[Domain] = field(default_factory=list)
     """Those of them that differ in more than their metadata and slot types."""
     warnings: list[str] = field(default_factory=list)
-    differences: list[Difference] = field(default_factory=list)
 
 
 def plan_write(state: State, write: Write) -> Plan:
@@ -47,17 +42,10 @@ def plan_write(state: State, write: Write) -> Plan:
         before = old.get(domain.name)
         if before is None or before.canonical().to_bytes() != domain.canonical().to_bytes():
             plan.define.append(domain)
-            plan.differences.append(difference(before, domain))
             amended = before and state.domains[domain.name].amendments
             if before is None or amended or _training_data(domain) != _training_data(before):
                 check_labels(domain)
                 plan.train.append(domain)
-        else:
-            plan.differences.append(Difference(domain.name, "unchanged"))
-    for name in plan.delete:
-        plan.differences.append(Difference(name, "deleted", 0, state.domains[name].example_count))
-    if write.merge:
-        plan.warnings[:0] = removal_warnings(plan.differences)
     _withdraw_refusals(state, write, plan)
     return plan
 
@@ -112,30 +100,35 @@ def _wanted(state: State, write: Write, old: dict[str, Domain], plan: Plan) -> l
     if write.patch:
         return [_patched(old.get(write.patch.name), write.patch, plan)]
     if not write.merge:
-        plan.warnings += lost_feedback_warnings(old, write.put) + lost_type_warnings(old, write.put)
         return write.put
     merged, warnings = merge_domains(state, write, old)
     plan.warnings += warnings
     for domain in merged:
-        had = len(old[domain.name].examples) if domain.name in old else 0
-        unit = f"examples in {excerpt(domain.name)}"
-        check_count(len(domain.examples), max(write.policy.max_examples, had), unit)
-        if write.merge == "append" and domain.slot_types:
-            _check_appended_types(domain, old.get(domain.name))
+        check_merged(domain, old.get(domain.name), write.policy)
     return merged
 
 
-def _check_appended_types(domain: Domain, before: Domain | None) -> None:
-    """Each request is within the limits, but appends add up."""
+def check_merged(domain: Domain, before: Domain | None, policy: Policy) -> None:
+    """Each request is within the limits, but what is merged adds up."""
+    name, examples = excerpt(domain.name), len(before.examples) if before else 0
+    check_count(len(domain.examples), max(policy.max_examples, examples), f"examples in {name}")
+    if before and domain.metadata and domain.metadata != before.metadata:
+        most = max(Limits().max_metadata_bytes, len(to_json(before.metadata)))
+        check_count(len(to_json(domain.metadata)), most, f"metadata_bytes in {name}")
+    if before and domain.slot_types and domain.slot_types != before.slot_types:
+        _check_merged_types(domain, before)
+
+
+def _check_merged_types(domain: Domain, before: Domain) -> None:
     limits, name = Limits(), excerpt(domain.name)
-    has, had = domain.slot_types or {}, (before and before.slot_types) or {}
+    has, had = domain.slot_types or {}, before.slot_types or {}
     check_count(len(has), max(limits.max_slot_types, len(had)), f"slot_types in {name}")
     most = max(limits.max_slot_values, value_count(had))
     check_count(value_count(has), most, f"slot_values in {name}")
     try:
         check_together(kind.pattern for kind in has.values() if kind.pattern)
     except ValueError as error:
-        raise InputError(f"After this import, {name} {error}.") from None
+        raise InputError(f"After this write, {name} {error}.") from None
 
 
 def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:

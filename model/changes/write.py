@@ -6,12 +6,13 @@ from itertools import islice
 
 from hotroute.model.changes.experts import experts_due
 from hotroute.model.changes.kinds import Fit, Patch, Policy, Report, Write, accuracies
-from hotroute.model.changes.plan import Plan, plan_write
+from hotroute.model.changes.merge import joined
+from hotroute.model.changes.plan import Plan, check_merged, no_such_domain, plan_write
 from hotroute.model.changes.rebuild import rebuild_due
-from hotroute.model.changes.rename import renamed
+from hotroute.model.changes.rename import relisted, renamed
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import DEFAULT_ENCODER, EncoderSpec
-from hotroute.model.errors import RegressionError
+from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import excerpt
 from hotroute.model.learning.gate import Regression, overlaps_within, regressions
@@ -24,6 +25,8 @@ _MOST_OVERLAPS = 50
 def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
     if change.patch and change.patch.new_name:
         return _rename(old, change, change.patch, trainer)
+    if change.patch and change.patch.into:
+        return _merge(old, change, change.patch.name, change.patch.into, trainer)
     plan, new, losses = plan_write(old, change), old, []
     if plan.train and not old.domains:
         new = first_fit(old, plan, change.policy, trainer)
@@ -34,15 +37,12 @@ def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
     names = [domain.name for domain in change.put or plan.define]
     rejection, allowed = _judge(losses, change, new)
     warnings = [*plan.warnings, *allowed, *_overlaps(new, plan)]
-    report = Report(
-        accuracies(new, names), warnings, losses, rejection, differences=plan.differences
-    )
-    if rejection or change.dry_run:
-        return old, report
     # Sending an unchanged domain again retries an expert whose training failed or was cancelled.
     due = [*experts_due(new, names), *(rebuild_due(old, new) if change.policy.auto_rebuild else ())]
-    changed = [domain.name for domain in plan.define] + plan.delete
-    return new, replace(report, changed=changed, follow_ups=due)
+    named = [change.patch.name] if change.patch else [domain.name for domain in change.put]
+    return new, Report(
+        accuracies(new, names), warnings, losses, rejection, named=named, follow_ups=due
+    )
 
 
 def _rename(old: State, change: Write, patch: Patch, trainer: Trainer) -> tuple[State, Report]:
@@ -52,11 +52,26 @@ def _rename(old: State, change: Write, patch: Patch, trainer: Trainer) -> tuple[
         update={"patch": patch.model_copy(update={"name": name, "new_name": None})}
     )
     new, report = write(renamed(old, patch.name, name), rest, trainer)
-    if report.rejection or change.dry_run:
-        return old, report
     due = report.follow_ups or experts_due(new, [name])
-    changed = list(dict.fromkeys([patch.name, name, *report.changed]))
-    return new, replace(report, domains=accuracies(new, [name]), changed=changed, follow_ups=due)
+    moved = {patch.name: name}
+    return new, replace(report, domains=accuracies(new, [name]), moved=moved, follow_ups=due)
+
+
+def _merge(
+    old: State, change: Write, name: str, into: str, trainer: Trainer
+) -> tuple[State, Report]:
+    """It is one write, which replaces the one domain and deletes the other."""
+    if missing := next((each for each in (name, into) if each not in old.domains), None):
+        raise no_such_domain(missing)
+    if name == into:
+        raise InputError("A domain cannot be merged into itself. Name another.", field="into")
+    state = relisted(old, name, into)
+    target = state.domains[into].read()
+    both, warnings = joined(target, state.domains[name].read())
+    check_merged(both, target, change.policy)
+    fields = {"patch": None, "put": [both], "replace": True, "delete": [name]}
+    new, report = write(state, change.model_copy(update=fields), trainer)
+    return new, replace(report, warnings=[*warnings, *report.warnings], moved={name: into})
 
 
 def fit(old: State, change: Fit, trainer: Trainer) -> tuple[State, Report]:
@@ -66,7 +81,7 @@ def fit(old: State, change: Fit, trainer: Trainer) -> tuple[State, Report]:
     new = first_fit(old, plan, change.policy, trainer)
     names = list(new.domains)
     due = experts_due(new, names)
-    return new, Report(accuracies(new, names), _overlaps(new, plan), changed=names, follow_ups=due)
+    return new, Report(accuracies(new, names), _overlaps(new, plan), follow_ups=due)
 
 
 def first_fit(old: State, plan: Plan, policy: Policy, trainer: Trainer) -> State:

@@ -15,10 +15,12 @@ from hotroute.model.changes.kinds import (
     Change,
     Correct,
     Correction,
+    Erase,
     Fit,
     Patch,
     Policy,
     Rebuild,
+    Report,
     TrainFirstStage,
     Write,
 )
@@ -133,6 +135,16 @@ class Router:
         """It keeps all that it has learnt, and every score stays the same."""
         old, new = (validate(Names, {"name": each}).name for each in (name, new_name))
         self._apply(Write(policy=self._policy, patch=Patch(name=old, new_name=new)))
+
+    def merge(self, name: str, into: str, *, force: bool = False) -> None:
+        """Move all that a domain holds into another, and delete it."""
+        old, new = (validate(Names, {"name": each}).name for each in (name, into))
+        self._apply(Write(policy=self._policy, patch=Patch(name=old, into=new), force=bool(force)))
+
+    def erase(self, containing: str) -> int:
+        """Remove the learnt examples that hold this text, rebuild, and say how many there were."""
+        text = validate(Query, {"utterance": containing}).utterance
+        return sum(row.examples_removed for row in self._apply(Erase(containing=text)).differences)
 
     def feedback(
         self, utterance: str, domain: str | None, *, learn: bool = False, **fields: Any
@@ -265,16 +277,17 @@ class Router:
             asked = self._answer(state, feedback.unanswered(items))
             verdicts = feedback.verdicts(state, items, asked)
             if items and (learn or sample):
-                corrections = [Correction.of(told, learn=learn, sample=sample) for told in items]
+                masked = (told.masked() for told in items)
+                corrections = [Correction.of(told, learn=learn, sample=sample) for told in masked]
                 self._apply(Correct.model_construct(policy=self._policy, items=corrections))
         return verdicts
 
-    def _apply(self, change: Change) -> None:
+    def _apply(self, change: Change) -> Report:
         from hotroute.model.changes.apply import apply_fully  # Answering needs no torch.
 
         with self._changing:
             state, reports = apply_fully(self._state, change, self._encoders)
-            if rejection := reports[0].rejection:
+            if isinstance(rejection := reports[0].rejection, RegressionError):
                 allowed = [*getattr(change, "overlaps", ()), *rejection.domains()]
                 remedy = f"pass overlaps={allowed!r}. force=True allows any overlap."
                 raise RegressionError(rejection.explained(remedy), rejection.regressions)
@@ -286,3 +299,4 @@ class Router:
         for report in reports:
             for warning in [report.rejection] if report.rejection else report.warnings:
                 _log.warning("%s", warning)
+        return reports[0]

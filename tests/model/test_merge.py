@@ -1,11 +1,15 @@
 """What an import stores. Most of these states hold only definitions, and no model."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 
 from hotroute.model.changes.apply import apply
-from hotroute.model.changes.kinds import Difference, Fit, Policy, Write
+from hotroute.model.changes.differences import Difference, differences
+from hotroute.model.changes.kinds import Fit, Policy, Report, Write
+from hotroute.model.changes.losses import with_losses
+from hotroute.model.changes.merge import joined
 from hotroute.model.changes.plan import plan_write
 from hotroute.model.errors import InputError
 from hotroute.model.schema import Domain, Example, utterance_of
@@ -26,7 +30,12 @@ def planned(stored, *put, merge="update", limit=100, **fields):
     if not isinstance(stored, State):
         state = State(domains={each.name: DomainState.of(each.canonical()) for each in stored})
     policy = Policy(max_examples=limit)
-    return plan_write(state, Write(policy=policy, put=list(put), merge=merge, **fields))
+    write = Write(policy=policy, put=list(put), merge=merge, **fields)
+    plan = plan_write(state, write)
+    new = State(domains={**state.domains, **{d.name: DomainState.of(d) for d in plan.define}})
+    rows = differences(state, new, [each.name for each in put])
+    report = with_losses(state, write, Report(warnings=plan.warnings, differences=rows))
+    return SimpleNamespace(define=plan.define, **vars(report))
 
 
 def test_an_update_keeps_learnt_examples_and_the_fields_that_are_not_given():
@@ -34,7 +43,9 @@ def test_an_update_keeps_learnt_examples_and_the_fields_that_are_not_given():
     stored = domain("a", "one", "two", learnt("three"), **settings)
     plan = planned([stored], domain("a", "One!", "four", description=None))
     assert plan.define == [domain("a", "One!", "four", learnt("three"), **settings)]
-    assert plan.differences == [Difference("a", "updated", 1, 1, ("two",))]
+    assert plan.differences == [
+        Difference("a", "updated", ("examples", "utterance"), 1, 1, 1, removed=("two",))
+    ]
     assert "removes 1 example from 1 domain" in plan.warnings[0] and "--append" in plan.warnings[0]
     (reset,) = planned([stored], domain("a", "one", description="", availability="open")).define
     assert (reset.description, reset.availability, reset.metadata) == ("", "open", {"n": 1})
@@ -51,7 +62,10 @@ def test_an_append_adds_what_is_new_and_annotates_what_is_there():
     given = domain("a", Example(utterance="one", intent="y"), "Two", "three", "three")
     plan = planned([stored], given, merge="append")
     assert plan.define[0].examples == [given.examples[0], stored.examples[1], "three"]
-    assert (plan.differences, plan.warnings) == ([Difference("a", "updated", 1, 0)], [])
+    assert (plan.differences, plan.warnings) == (
+        [Difference("a", "updated", ("examples", "intent"), 1, 0, 1)],
+        [],
+    )
 
 
 @pytest.mark.parametrize("merge", ["update", "append"])
@@ -69,7 +83,7 @@ def test_order_and_spelled_out_defaults_are_no_change():
     plan = planned([stored], domain("a", "x", Example(utterance="y", slots=[slot])))
     assert (plan.define, plan.differences) == ([], [Difference("a", "unchanged")])
     plan = planned([stored], domain("a", Example(utterance="x", slots=[]), spelled))
-    assert plan.differences == [Difference("a", "updated")]
+    assert plan.differences == [Difference("a", "updated", ("slots",), examples_changed=1)]
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +109,7 @@ def test_a_returning_domain_gets_the_learnt_examples_that_no_other_was_taught_si
     former = [domain("earlier", learnt("kept")), gone, domain("after", learnt("later"))]
     plan = planned(taught, domain("c", "new"), former=former)
     assert plan.define[0].examples == ["new", learnt("kept"), learnt("mine")]
-    assert plan.differences == [Difference("c", "added", 3)]
+    assert plan.differences == [Difference("c", "added", ("examples",), 3)]
 
 
 def test_a_plain_replace_stores_what_was_sent_and_warns_of_lost_feedback():
@@ -131,3 +145,47 @@ def test_any_import_keeps_feedback_counts_truly_and_changes_nothing_when_repeate
         assert (counts.examples_added, counts.examples_removed) == (len(has - had), len(had - has))
         assert bool(plan.warnings) == bool(had - has)
         assert not planned([merged], given, merge=merge).define
+
+
+def test_an_import_keeps_the_slot_types_and_metadata_that_it_does_not_name():
+    types = {"size": {"values": {"big": []}}, "when": {"type": "date"}}
+    stored = domain("a", "one", slot_types=types, metadata={"owner": "x", "url": "old"})
+    given = domain("a", "one", slot_types={"size": {"values": {"xl": []}}}, metadata={"url": "new"})
+    plan = planned([stored], given)
+    assert plan.define[0].slot_types == stored.slot_types | given.slot_types
+    assert plan.define[0].metadata == {"owner": "x", "url": "new"}
+    assert plan.differences[0].fields == ("metadata", "slot_types")
+    (emptied,) = planned([stored], domain("a", "one", slot_types={}, metadata={})).define
+    assert not emptied.slot_types and not emptied.metadata
+
+
+def test_a_file_that_cannot_hold_marks_removes_none():
+    slots = [{"name": "city", "start": 7, "end": 11}]
+    marked = Example(utterance="fly to Oslo", intent="book", slots=slots)
+    listed = [Example(utterance="again", enabled_domains=[name]) for name in "ab"]
+    stored = [domain("a", marked, *listed)]
+    assert not planned(stored, domain("a", " Fly to  Oslo!", "again")).define
+    plan = planned(stored, domain("a", Example(utterance="fly to oslo", intent="go"), "again"))
+    assert plan.define[0].examples == [marked.replaced(intent="go"), *listed]
+    plan = planned(stored, domain("a", Example(utterance="fly to Oslo", slots=[]), "again"))
+    assert plan.define[0].examples[0].slots == [] and plan.differences[0].fields == ("slots",)
+
+
+@pytest.mark.parametrize(("kept", "rejected"), [(0, True), (3, True), (4, False)])
+def test_an_import_that_removes_most_of_the_owners_examples_is_rejected(kept, rejected):
+    stored = [domain("a", *"abcdefgh", *map(learnt, "stuvwxyz"))]
+    given = domain("a", "new", *"abcdefgh"[:kept])
+    assert (planned(stored, given).rejection is not None) == rejected
+    assert planned(stored, given, force=True).rejection is None
+
+
+def test_a_merge_keeps_all_that_both_domains_hold():
+    one = domain("a", "x", "y", description="A", slot_types={"s": {"values": {"big": ["xl"]}}})
+    types = {"s": {"values": {"big": ["huge"]}, "pattern": "x+l"}, "t": {"type": "date"}}
+    examples = [Example(utterance="y", intent="i"), learnt("z")]
+    both, warnings = joined(one, domain("b", *examples, description="B", slot_types=types))
+    assert (both.examples, both.description, warnings) == (["x", *examples], "A\nB", [])
+    assert both.slot_types["s"].values == {"big": ["xl", "huge"]}
+    assert both.slot_types["s"].pattern and both.slot_types["t"].type == "date"
+    with pytest.raises(InputError, match="'t' has one type in 'c' and another in 'a'"):
+        joined(both, domain("c", "w", slot_types={"t": {"type": "number"}}))

@@ -1,0 +1,72 @@
+"""Taking another router's model, and keeping what this router has learnt from its own users."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hotroute.model.changes.correct import correct
+from hotroute.model.changes.experts import experts_due
+from hotroute.model.changes.kinds import Copy, Correct, Correction, Report
+from hotroute.model.changes.losses import counted
+from hotroute.model.changes.plan import check_count
+from hotroute.model.changes.training import Trainer, same_encoder
+from hotroute.model.learning.sample import extended
+from hotroute.model.schema import OUT_OF_SCOPE, Example
+from hotroute.model.state import State
+
+
+def copy(old: State, change: Copy, trainer: Trainer) -> tuple[State, Report]:
+    new, policy, warnings = change.state, change.policy, []
+    check_count(len(new.domains), policy.max_domains, "domains")
+    largest = max((domain.example_count for domain in new.domains.values()), default=0)
+    check_count(largest, policy.max_examples, "examples")
+    moved = {
+        name: now
+        for name, now in change.renamed.items()
+        if name in old.domains and name not in new.domains and now in new.domains
+    }
+    if not change.replace:
+        if items := sorted(_own_corrections(old, new, moved), key=_narrowness):
+            new, taught = correct(new, Correct.model_construct(policy=policy, items=items), trainer)
+            kept = f"The copy keeps {counted(len(items), 'correction')} that the source lacks."
+            warnings = [kept, *taught.warnings]
+        new = _with_own_sample(old, new)
+    return new, Report(warnings=warnings, moved=moved, follow_ups=experts_due(new, new.domains))
+
+
+def _own_corrections(old: State, new: State, moved: dict[str, str]) -> Iterator[Correction]:
+    """The learnt examples that `new` lacks, where it has a domain to learn them."""
+    for name, domain in old.domains.items():
+        heir = moved.get(name, name)
+        theirs = new.domains.get(heir)
+        if theirs is None and (name, domain.availability) != (OUT_OF_SCOPE, "never"):
+            continue
+        if theirs and theirs.definition == domain.definition and not domain.amendments:
+            continue
+        learnt = list(filter(Example.is_learnt, domain.read().expanded()))
+        known = set(map(_spelled, theirs.read().expanded())) if theirs and learnt else set()
+        for example in learnt:
+            enabled = [moved.get(each, each) for each in example.enabled_domains]
+            example = example.replaced(enabled_domains=enabled)
+            if _spelled(example) not in known:
+                fields = {key: value for key, value in example if key != "source"}
+                yield Correction.model_construct(
+                    domain=heir if theirs else None, learn=True, **fields
+                )
+
+
+def _spelled(example: Example) -> str:
+    return example.model_dump_json(exclude_defaults=True, warnings=False)
+
+
+def _narrowness(told: Correction) -> tuple[bool, bool]:
+    """A request that reaches fewer domains is taught later, so that it undoes no other."""
+    return told.restrict, not told.enabled_domains
+
+
+def _with_own_sample(old: State, new: State) -> State:
+    """The labelled traffic that fitted the confidence, unless the models read text differently."""
+    if not (old.model and new.model and old.model.sample):
+        return new
+    if old.model.recipe != new.model.recipe or not same_encoder(old, new.model.encoder):
+        return new
+    return replace(new, model=new.model.with_sample(extended(new.model.sample, old.model.sample)))

@@ -1,0 +1,45 @@
+"""Removing the learnt examples that hold a text, and training again without them."""
+
+from hotroute.model.changes import rebuild
+from hotroute.model.changes.experts import experts_due
+from hotroute.model.changes.kinds import Change, Erase, Install, Rebuild, Report
+from hotroute.model.changes.plan import Plan
+from hotroute.model.changes.training import Trainer
+from hotroute.model.schema import Example
+from hotroute.model.state import State
+from hotroute.model.text.search import Search
+
+
+def erase(old: State, change: Erase, trainer: Trainer) -> tuple[State, Report]:
+    """The owner's own examples stay. A domain that is left with nothing is deleted."""
+    search, plan = Search(change.containing), Plan()
+    for name, stored in old.domains.items():
+        domain = stored.read()
+        kept = [
+            given
+            for given, example in zip(domain.examples, domain.expanded(), strict=True)
+            if not (example.is_learnt() and _holds(search, example))
+        ]
+        if (left := domain.replaced(examples=kept)).is_empty():
+            plan.delete.append(name)
+        elif len(kept) < len(domain.examples):
+            plan.define.append(left)
+            plan.train.append(left)
+    new = trainer.revise(old, plan, old)[0] if plan.define or plan.delete else old
+    if new.domains and (new is not old or change.learnt_earlier) and not change.dry_run:
+        new = _rebuilt(new, trainer)
+    return new, Report(follow_ups=experts_due(new, new.domains))
+
+
+def _holds(search: Search, example: Example) -> bool:
+    values = (slot.canonical or "" for slot in example.slots or ())
+    return search(example.utterance) or any(map(search, values))
+
+
+def _rebuilt(state: State, trainer: Trainer) -> State:
+    """All steps at once, so that no version lacks the examples and still has their base."""
+    step: Change | None = rebuild.rebuild(state, Rebuild(), trainer)[1].next_step
+    while isinstance(step, Install):
+        state, report = rebuild.install(state, step, trainer)
+        step = report.next_step
+    return state
