@@ -46,6 +46,11 @@ class Gone(ServiceError):
     code = "gone"
 
 
+class PreconditionFailed(ServiceError):
+    status = 412
+    code = "precondition_failed"
+
+
 class TooLarge(ServiceError):
     status = 413
     code = "too_large"

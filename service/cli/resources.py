@@ -1,10 +1,12 @@
 """`hotroute domains`, `jobs` and `versions`"""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
+from hotroute.service.cli.changes import Check, follow_write, print_changes
 from hotroute.service.cli.output import percent, print_json, print_table, say
 from hotroute.service.cli.remote import AsJson, RouterName, Url, follow, print_outcome
 from hotroute.service.client import Client, DomainDetail, Job, VersionDiff
@@ -14,26 +16,36 @@ def domains(
     name: Annotated[str | None, typer.Argument(help="Show this one, with its examples.")] = None,
     delete: Annotated[bool, typer.Option("--delete", help="Delete the named domain.")] = False,
     rename: Annotated[str | None, typer.Option(metavar="NAME", help="Give it this name.")] = None,
+    merge_into: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Move all that it holds into this domain.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Merge in spite of an overlap.")] = False,
+    check: Check = False,
     url: Url = None,
     router: RouterName = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the domains, or show, rename or delete one."""
-    if delete and not name:
-        raise typer.BadParameter("--delete needs a domain's name")
-    if rename is not None and (delete or not name):
-        raise typer.BadParameter("--rename needs a domain's name, and does not go with --delete")
+    """List the domains, or show, rename, merge or delete one."""
+    writes = delete + (rename is not None) + (merge_into is not None)
+    if writes > 1 or (writes and not name):
+        raise typer.BadParameter(
+            "give a domain's name, and one of --rename, --merge-into, --delete"
+        )
+    if (check and not writes) or (force and merge_into is None):
+        raise typer.BadParameter("--check goes with a change, and --force with --merge-into")
     with Client(url, router=router) as client:
+        follow_it = partial(follow_write, client, check=check, as_json=as_json)
         if not name:
             _list_domains(client, as_json)
         elif rename is not None:
-            job = follow(client, client.rename_domain(name, rename, wait=False), as_json)
-            if not as_json:
-                say(f"{name} is {rename} from version {job.model_version}.")
+            job = client.rename_domain(name, rename, dry_run=check, wait=False)
+            follow_it(job, f"{name} is {rename} from version")
+        elif merge_into is not None:
+            job = client.merge_domain(name, merge_into, force=force, dry_run=check, wait=False)
+            follow_it(job, f"{name} is a part of {merge_into} from version")
         elif delete:
-            job = follow(client, client.delete_domain(name, wait=False), as_json)
-            if not as_json:
-                say(f"Deleted {name} in version {job.model_version}.")
+            job = client.delete_domain(name, dry_run=check, wait=False)
+            follow_it(job, f"Deleted {name} in version")
         elif as_json:
             print_json(client.domain(name))
         else:
@@ -114,11 +126,11 @@ def _describe_change(change: dict[str, Any]) -> str:
 
 
 def _print_diff(diff: VersionDiff, as_json: bool) -> None:
-    kinds = {"added": diff.added, "changed": diff.changed, "deleted": diff.deleted}
     if as_json:
         print_json(diff)
-    elif rows := [(name, kind) for kind, names in kinds.items() for name in names]:
-        print_table(("domain", f"since version {diff.version}"), rows)
+    elif diff.changes:
+        say(f"Since version {diff.version}:")
+        print_changes(diff.changes, everything=True)
     else:
         say(f"No domain was added, changed or deleted since version {diff.version}.")
 
@@ -128,8 +140,9 @@ def versions(
         int | None, typer.Option(metavar="N", help="Serve version N again, as a new version.")
     ] = None,
     diff: Annotated[
-        int | None, typer.Option(metavar="N", help="List the domains that differ from version N.")
+        int | None, typer.Option(metavar="N", help="List all that differs from version N.")
     ] = None,
+    check: Check = False,
     url: Url = None,
     router: RouterName = None,
     as_json: AsJson = False,
@@ -137,13 +150,15 @@ def versions(
     """List the model's versions, or go back to one."""
     if diff is not None and restore is not None:
         raise typer.BadParameter("give --diff or --restore, not both")
+    if check and restore is None:
+        raise typer.BadParameter("--check goes with --restore")
     with Client(url, router=router) as client:
         if diff is not None:
             _print_diff(client.version_diff(diff), as_json)
         elif restore is not None:
-            job = follow(client, client.restore_version(restore, wait=False), as_json)
-            if not as_json:
-                say(f"Version {job.model_version} serves what version {restore} did.")
+            job = client.restore_version(restore, dry_run=check, wait=False)
+            done = f"Version {restore} is served again, as version"
+            follow_write(client, job, done, check=check, as_json=as_json)
         elif as_json:
             print_json({"versions": client.versions()})
         else:

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from hotroute.model.routing.recipe import RecipeName
+from hotroute.service.cli.changes import Check, follow_write, print_changes
 from hotroute.service.cli.output import note, print_json, print_table, say
-from hotroute.service.cli.remote import AsJson, Url, follow, refuse_flags_before_subcommand
+from hotroute.service.cli.remote import AsJson, Url, refuse_flags_before_subcommand
 from hotroute.service.client import Client, RouterInfo
 from hotroute.service.routers.record import KeyRole, RouterLimits, RouterSettings
 
@@ -68,15 +69,21 @@ def put(
 def erase(
     name: Name,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    check: Check = False,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """Erase a router with its history, traffic and keys. This cannot be undone."""
-    if not yes:
+    if not (yes or check):
         typer.confirm(f"Erase the router {name!r} and all of its history?", abort=True, err=True)
     with Client(url) as client:
-        follow(client, client.erase_router(name, wait=False), as_json)
-    if not as_json:
+        job = client.erase_router(name, dry_run=check)
+    if as_json:
+        print_json(job)
+    elif check:
+        print_changes(job.report.changes if job.report else [], everything=False)
+        say("Checked only: nothing was erased.")
+    else:
         say(f"Erased {name}.")
 
 
@@ -85,14 +92,20 @@ def copy(
     name: Name,
     to: Annotated[str, typer.Argument(help="The router that gets its model.")],
     version: Annotated[int | None, typer.Option(help="Copy this one, not the newest.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop the other router's corrections too.")
+    ] = False,
+    check: Check = False,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make one router's model the next version of another."""
+    """Make one router's model the next version of another, which keeps its corrections."""
     with Client(url, router=to) as client:
-        job = follow(client, client.copy_router(name, to, version=version, wait=False), as_json)
-    if not as_json:
-        say(f"Version {job.model_version} of {to} serves what {name} does.")
+        job = client.copy_router(
+            name, to, version=version, replace=replace, dry_run=check, wait=check
+        )
+        done = f"{to} serves the model of {name} from version"
+        follow_write(client, job, done, check=check, as_json=as_json)
 
 
 @app.command("keys")

@@ -11,8 +11,8 @@ import typer
 from hotroute.model.files import replacing
 from hotroute.model.schema import Status
 from hotroute.service.cli.output import json_line, note, print_json, say
-from hotroute.service.cli.remote import AsJson, RouterName, Url, progress_bar
-from hotroute.service.client import Client, ClientError, Message
+from hotroute.service.cli.remote import AsJson, RouterName, Url, note_warnings, progress_bar
+from hotroute.service.client import Client, ClientError, ErasureJob, Message
 from hotroute.service.formats.messages import read_messages
 from hotroute.service.formats.sheets import SUFFIXES, Cell, write_sheet
 
@@ -90,19 +90,37 @@ def erase(
     everything: Annotated[
         bool, typer.Option("--all", help="Every message, the review and the live accuracy.")
     ] = False,
+    learnt: Annotated[
+        bool,
+        typer.Option(
+            "--learnt", help="Also remove the learnt examples, rebuild, and drop older versions."
+        ),
+    ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", "--dry-run", help="Show what would go, and erase nothing.")
+    ] = False,
     url: Url = None,
     router: RouterName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Erase messages from the log and from the review."""
+    """Erase messages from the log and from the review, and say what remains."""
     if everything == (containing is not None):
         raise typer.BadParameter("give either --containing TEXT or --all")
+    if learnt and everything:
+        raise typer.BadParameter("--learnt needs --containing TEXT")
     with Client(url, router=router) as client:
-        erased = client.erase_traffic(containing=containing)
+        erased = client.erase_text(containing, learnt=learnt, dry_run=check)
     if as_json:
-        print_json({"erased": erased})
-    else:
-        say(f"Erased {erased:,} messages.")
+        print_json(erased)
+        return
+    examples = f" and {erased.learnt:,} learnt examples" if learnt else ""
+    say(f"{'Would erase' if check else 'Erased'} {erased.erased:,} messages{examples}.")
+    for each in erased.examples if check else ():
+        say(f"  {each.domain} ({'learnt' if each.learnt else 'your own'}): {each.utterance}")
+    if isinstance(erased, ErasureJob):
+        note_warnings(erased)
+    for sentence in erased.remains:
+        say(sentence)
 
 
 def cell(value: Cell | list[str]) -> Cell:

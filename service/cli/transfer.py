@@ -1,6 +1,5 @@
 """`hotroute import` and `export`"""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from hotroute.model.files import replacing
+from hotroute.service.cli.changes import print_changes, summary
 from hotroute.service.cli.output import FAILED, json_line, note, print_json, print_table, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report, report
 from hotroute.service.cli.remote import (
@@ -61,7 +62,7 @@ def import_files(
         bool, typer.Option("--prune", help="Delete the domains under --prefix that the files lack.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Import even if other domains lose examples.")
+        bool, typer.Option("--force", help="Import even if a domain loses most of its examples.")
     ] = False,
     url: Url = None,
     router: RouterName = None,
@@ -103,7 +104,9 @@ def import_files(
         try:
             job = wait_for(client, job, as_json)
         except JobFailed as failure:
-            if failure.job.status == "rejected":
+            if failure.job.report and not as_json:
+                print_changes(failure.job.report.changes, everything=check)
+            if (failure.job.error or {}).get("code") == "regression":
                 note("--force imports these files in spite of the overlap.")
             raise
     _print_import(job, check, as_json)
@@ -133,8 +136,6 @@ def _from_servers(config: Path, options: ReadOptions, seconds: float) -> _Source
 def _print_import(job: Job, check: bool, as_json: bool) -> None:
     changes = job.report.changes if job.report else []
     changed = [each for each in changes if each.change != "unchanged"]
-    counts = Counter(each.change for each in changes)
-    summary = ", ".join(f"{counts[k]:,} {k}" for k in ("added", "updated", "deleted", "unchanged"))
     if as_json:
         note_warnings(job)
         narrowed = job.model_copy(update={"domains": [each.name for each in changed]})
@@ -142,14 +143,13 @@ def _print_import(job: Job, check: bool, as_json: bool) -> None:
         return
     print_outcome(job, as_json)
     if not changed:
-        say(f"Nothing to change: {summary}.")
+        say(f"Nothing to change: {summary(changes)}.")
     else:
-        rows = [(c.name, c.change, c.examples_added, c.examples_removed) for c in changed]
-        print_table(("domain", "change", "examples added", "examples removed"), rows)
+        print_changes(changed, everything=check)
         added = sum(each.examples_added for each in changed)
         removed = sum(each.examples_removed for each in changed)
         outcome = "Checked only" if check else f"Version {job.model_version}"
-        say(f"{outcome}: {summary}. Examples: {added:,} added, {removed:,} removed.")
+        say(f"{outcome}: {summary(changes)}. Examples: {added:,} added, {removed:,} removed.")
 
 
 def _print_domains(bodies: Sequence[dict[str, Any]], as_json: bool) -> None:
@@ -193,5 +193,6 @@ def export(
         for definition in definitions:
             print_json(definition)
     else:
-        file.write_text("".join(f"{json_line(body)}\n" for body in definitions), encoding="utf-8")
+        with replacing(file, 0o600) as lines:  # Learnt examples are users' messages.
+            lines.writelines(f"{json_line(body)}\n".encode() for body in definitions)
         note(f"Wrote {len(definitions):,} domains to {file}.")

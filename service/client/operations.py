@@ -21,6 +21,7 @@ from hotroute.service.client.replies import (
     Domains,
     DomainSummary,
     Erased,
+    ErasureJob,
     Feedback,
     FeedbackBatch,
     Job,
@@ -152,26 +153,59 @@ class Operations(ABC):
         """Erases all logged messages, or those that hold a text, and returns how many."""
         return (await self._call(Erased, "DELETE", "/traffic", containing=containing)).erased
 
-    async def start_review(self, *, wait: bool = True) -> Job:
-        """Reads the traffic with the live model."""
-        return await self._write("POST", "/review", None, wait)
+    async def erase_text(
+        self,
+        containing: str | None,
+        *,
+        learnt: bool = False,
+        dry_run: bool = False,
+        wait: bool = True,
+    ) -> Erased:
+        """Erases the logged messages that hold a text, or all for None, and says what remains.
 
-    async def review(self, *, limit: int = 100) -> Review:
-        """The last review's queue and groups, less what has been labelled since."""
-        return await self._call(Review, "GET", "/review", limit=limit)
+        With `learnt`, the reply is also a job, which removes the text from the learnt examples and
+        drops the older versions.
+        """
+        asked = {"containing": containing, "learnt": learnt, "dry_run": dry_run}
+        if not learnt:
+            return await self._call(Erased, "DELETE", "/traffic", **asked)
+        erasure = await self._call(ErasureJob, "DELETE", "/traffic", **asked)
+        if not wait:
+            return erasure
+        job = await self.wait(erasure)
+        remains = [*(job.report.remains if job.report else ()), *erasure.remains]
+        return erasure.model_copy(update=dict(job) | {"remains": remains})
+
+    async def start_review(self, *, wait: bool = True, keep_numbers: bool = False) -> Job:
+        """Reads the traffic with the live model. Unless `keep_numbers`, groups count from 1."""
+        body = {"keep_numbers": True} if keep_numbers else None
+        return await self._write("POST", "/review", body, wait)
+
+    async def review(self, *, limit: int = 100, since: int | None = None) -> Review:
+        """The last review's queue and groups, less what has been labelled since.
+
+        With `since`, a version, `moved` gives the names that have changed from that one on.
+        """
+        return await self._call(Review, "GET", "/review", limit=limit, since=since)
 
     async def accuracy(self) -> Accuracy:
         """The share of right answers among labelled messages that were drawn at random."""
         return await self._call(Accuracy, "GET", "/accuracy")
 
     async def feedback_batch(
-        self, items: Iterable[Mapping[str, object]], *, learn: bool = False, sample: bool = False
+        self,
+        items: Iterable[Mapping[str, object]],
+        *,
+        learn: bool = False,
+        sample: bool = False,
+        dry_run: bool = False,
     ) -> FeedbackBatch:
         """Reports many right answers. `sample` says that they are a random draw of real traffic.
 
         As with `feedback`, the job is not waited for: pass it to `wait`.
         """
         body = {"items": list(map(dict, items)), "learn": learn, "sample": sample}
+        body |= _without_none(dry_run=dry_run or None)
         return await self._call(FeedbackBatch, "POST", "/feedback/batch", body)
 
     async def domains(self) -> list[DomainSummary]:
@@ -204,6 +238,7 @@ class Operations(ABC):
         force: bool = False,
         dry_run: bool = False,
         replace: bool = False,
+        if_match: str | None = None,
         wait: bool = True,
     ) -> Job:
         """Adds a domain, and returns once it is routable. `replace` overwrites an old one."""
@@ -213,19 +248,46 @@ class Operations(ABC):
         )
         body |= _without_none(slot_types=slot_types, force=force, dry_run=dry_run)
         method, path = ("PUT", _path("domains", name)) if replace else ("POST", "/domains")
-        return await self._write(method, path, body, wait)
+        return await self._write(method, path, body, wait, if_match)
 
-    async def rename_domain(self, name: str, new_name: str, *, wait: bool = True) -> Job:
+    async def rename_domain(
+        self,
+        name: str,
+        new_name: str,
+        *,
+        dry_run: bool = False,
+        if_match: str | None = None,
+        wait: bool = True,
+    ) -> Job:
         """It keeps all that it has learnt."""
-        return await self._write("PATCH", _path("domains", name), {"name": new_name}, wait)
+        body = {"name": new_name, "dry_run": dry_run}
+        return await self._write("PATCH", _path("domains", name), body, wait, if_match)
 
-    async def update_domain(self, /, name: str, *, wait: bool = True, **changes: object) -> Job:
+    async def merge_domain(
+        self,
+        name: str,
+        into: str,
+        *,
+        force: bool = False,
+        dry_run: bool = False,
+        if_match: str | None = None,
+        wait: bool = True,
+    ) -> Job:
+        """Moves all that it holds into another domain, and deletes it."""
+        body = {"into": into, "force": force, "dry_run": dry_run}
+        return await self._write("POST", _path("domains", name) + "/merge", body, wait, if_match)
+
+    async def update_domain(
+        self, /, name: str, *, if_match: str | None = None, wait: bool = True, **changes: object
+    ) -> Job:
         """`changes` are the fields of a PATCH, such as `add_examples` and `description`."""
-        return await self._write("PATCH", _path("domains", name), changes, wait)
+        return await self._write("PATCH", _path("domains", name), changes, wait, if_match)
 
-    async def delete_domain(self, name: str, *, wait: bool = True) -> Job:
+    async def delete_domain(
+        self, name: str, *, dry_run: bool = False, if_match: str | None = None, wait: bool = True
+    ) -> Job:
         """Removes a domain."""
-        return await self._write("DELETE", _path("domains", name), None, wait)
+        return await self._write("DELETE", _path("domains", name), None, wait, if_match, dry_run)
 
     async def add_domains(
         self,
@@ -236,12 +298,13 @@ class Operations(ABC):
         delete: Iterable[str] = (),
         force: bool = False,
         dry_run: bool = False,
+        if_match: str | None = None,
         wait: bool = True,
     ) -> Job:
         """Adds and deletes many domains atomically, in one version. `merge` makes it an import."""
         body = _without_none(domains=[dict(domain) for domain in domains], delete=_as_list(delete))
         body |= _without_none(replace=replace, merge=merge, force=force, dry_run=dry_run)
-        return await self._write("POST", "/domains/batch", body, wait)
+        return await self._write("POST", "/domains/batch", body, wait, if_match)
 
     async def rebuild(
         self,
@@ -249,23 +312,31 @@ class Operations(ABC):
         encoder: str | None = None,
         recipe: str | None = None,
         tune: bool | None = None,
+        dry_run: bool = False,
         wait: bool = True,
     ) -> Job:
         """Trains everything again from the stored examples. `tune` trains the encoder too."""
-        body = _without_none(encoder=encoder, recipe=recipe, tune=tune)
+        body = _without_none(encoder=encoder, recipe=recipe, tune=tune, dry_run=dry_run or None)
         return await self._write("POST", "/rebuild", body, wait)
 
     async def versions(self) -> list[Version]:
         """The retained versions, newest first, and at most 10,000."""
         return (await self._call(Versions, "GET", "/versions", limit=10_000)).versions
 
+    async def etag(self) -> str:
+        """The newest version's tag. A write with it as `if_match` fails if another came first."""
+        return (await self._call(Versions, "GET", "/versions", limit=1)).etag or ""
+
     async def version_diff(self, version: int) -> VersionDiff:
         """What has changed since that version, and so what restoring it would undo."""
         return await self._call(VersionDiff, "GET", f"/versions/{version:d}/diff")
 
-    async def restore_version(self, version: int, *, wait: bool = True) -> Job:
+    async def restore_version(
+        self, version: int, *, dry_run: bool = False, if_match: str | None = None, wait: bool = True
+    ) -> Job:
         """Serves an older version again, as a new version."""
-        return await self._write("POST", f"/versions/{version:d}/restore", None, wait)
+        path = f"/versions/{version:d}/restore"
+        return await self._write("POST", path, None, wait, if_match, dry_run)
 
     async def jobs(self, *, domain: str | None = None, status: str | None = None) -> list[Job]:
         """Recent jobs."""
@@ -303,7 +374,7 @@ class Operations(ABC):
         return job
 
     async def routers(self, *, prefix: str = "", counts: bool = True) -> list[RouterInfo]:
-        """All routers, by name. This and the next seven need the service's admin key."""
+        """All routers, by name. Managing routers needs the service's admin key."""
         found: dict[str, RouterInfo] = {}
         wanted, offset, total = {"prefix": prefix, "counts": counts, "limit": _PAGE}, 0, 1
         while offset < total:
@@ -319,17 +390,36 @@ class Operations(ABC):
         """Creates it, or changes these settings. None goes back to the service's own."""
         return await self._call(RouterInfo, "PUT", _path("routers", name), settings)
 
-    async def erase_router(self, name: str, *, wait: bool = True) -> Job:
+    async def erase_router(self, name: str, *, dry_run: bool = False, wait: bool = True) -> Job:
         """Erases it with its history, traffic and keys. This cannot be undone."""
-        return await self._write("DELETE", _path("routers", name), None, wait)
+        job = await self._write("DELETE", _path("routers", name), None, False, dry_run=dry_run)
+        # No record of this job is kept, so only the first reply has its report.
+        return (await self.wait(job)).model_copy(update={"report": job.report}) if wait else job
 
     async def copy_router(
-        self, name: str, to: str, *, version: int | None = None, wait: bool = True
+        self,
+        name: str,
+        to: str,
+        *,
+        version: int | None = None,
+        replace: bool = False,
+        dry_run: bool = False,
+        if_match: str | None = None,
+        wait: bool = True,
     ) -> Job:
-        """Makes its model the next version of the router `to`, whose job this is."""
-        target, body = copy(self), _without_none(to=to, version=version)
-        target._router = to
-        return await target._write("POST", _path("routers", name) + "/copy", body, wait)
+        """Makes its model the next version of the router `to`, whose job this is.
+
+        That router keeps its corrections, unless `replace` is true.
+        """
+        body = _without_none(
+            to=to, version=version, replace=replace or None, dry_run=dry_run or None
+        )
+        response = await self._request("POST", _path("routers", name) + "/copy", body, if_match)
+        job, owner = _parse(Job, response), copy(self)
+        # A dry run toward a router that does not exist is a job of the source.
+        is_sources = response.headers.get("Location") == f"{_prefix(name)}/jobs/{job.id}"
+        owner._router = name if is_sources else to
+        return await owner.wait(job) if wait else job
 
     async def keys(self, router: str) -> list[Key]:
         return (await self._call(Keys, "GET", _path("routers", router) + "/keys")).keys
@@ -341,18 +431,38 @@ class Operations(ABC):
     async def revoke_key(self, router: str, key_id: str) -> Key:
         return await self._call(Key, "DELETE", _path("routers", router) + _path("keys", key_id))
 
-    async def _write(self, method: str, path: str, body: object, wait: bool) -> Job:
-        job = await self._call(Job, method, path, body)
+    async def _write(
+        self,
+        method: str,
+        path: str,
+        body: object,
+        wait: bool,
+        if_match: str | None = None,
+        dry_run: bool = False,
+    ) -> Job:
+        """Here `dry_run` goes in the URL, which an older service refuses. It ignored a body."""
+        job = _parse(
+            Job, await self._request(method, path, body, if_match, dry_run=dry_run or None)
+        )
         return await self.wait(job) if wait else job
 
     async def _call(
         self, reply: type[R], method: str, path: str, body: object = None, /, **params: object
     ) -> R:
+        return _parse(reply, await self._request(method, path, body, None, **params))
+
+    async def _request(
+        self, method: str, path: str, body: object, if_match: str | None, /, **params: object
+    ) -> httpx.Response:
         if self._router and not path.startswith(("/routers", "/jobs/erase-")):
             path = _path("routers", self._router) + path
         content = None if body is None else json.dumps(body, separators=(",", ":")).encode()
         request = self._http.build_request(
-            method, path, params=_without_none(**params), content=content
+            method,
+            path,
+            params=_without_none(**params),
+            content=content,
+            headers=_without_none(**{"If-Match": if_match}),
         )
         try:
             response = await self._send(request)
@@ -372,13 +482,17 @@ class Operations(ABC):
             raise Unreachable(
                 f"no answer from {_origin(request.url)} ({cause}); {remedy}"
             ) from error
-        return _parse(reply, response)
+        return response
 
 
 def _parse(reply: type[R], response: httpx.Response) -> R:
     try:
         if response.is_success:
-            return reply.model_validate_json(response.content)
+            parsed = reply.model_validate_json(response.content)
+            tagged = "etag" in reply.model_fields and "ETag" in response.headers
+            return (
+                parsed.model_copy(update={"etag": response.headers["ETag"]}) if tagged else parsed
+            )
         error = response.json()["error"]
         raise Refused(response.status_code, error["code"], error["message"], error.get("field"))
     except (ValueError, LookupError, TypeError) as cause:
@@ -403,6 +517,10 @@ def _bodies(items: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
 def _path(resource: str, name: str) -> str:
     # A dot is escaped too: HTTP clients would resolve a name such as "..".
     return f"/{resource}/{quote(name, safe='', errors='replace').replace('.', '%2E')}"
+
+
+def _prefix(router: str) -> str:
+    return "" if router == "default" else _path("routers", router)
 
 
 def _origin(url: httpx.URL) -> str:

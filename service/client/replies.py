@@ -1,10 +1,14 @@
 """What the service answers. Fields that a newer service adds are kept."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from hotroute.model.schema import Availability
+
+Tag = Annotated[SkipJsonSchema[str | None], Field(exclude=True)]
+"""The reply's `ETag` header, to pass as a write's `if_match`."""
 
 
 class Reply(BaseModel):
@@ -74,6 +78,7 @@ class DomainDetail(DomainSummary):
     examples: list[str | dict[str, Any]]
     metadata: dict[str, Any] | None = None
     slot_types: dict[str, dict[str, Any]] | None = None
+    etag: Tag = None
 
     def definition(self) -> dict[str, Any]:
         """The body of a `POST /domains` that would create this domain."""
@@ -96,9 +101,15 @@ class Regression(Reply):
 class DomainChange(Reply):
     name: str
     change: Literal["added", "updated", "unchanged", "deleted"]
+    fields: list[str] = []
     examples_added: int = 0
     examples_removed: int = 0
+    examples_changed: int = 0
+    learnt_removed: int = 0
     removed: list[str] = []
+    was: dict[str, str] = {}
+    now: dict[str, str] = {}
+    moved_to: str | None = None
 
 
 class Report(Reply):
@@ -106,6 +117,8 @@ class Report(Reply):
     warnings: list[Any] = []
     regressions: list[Regression] = []
     changes: list[DomainChange] = []
+    remains: list[str] = []
+    """For an erasure: the store's own files that may still hold the text."""
 
 
 class Job(Reply):
@@ -145,6 +158,7 @@ class VersionDiff(Reply):
     added: list[str]
     changed: list[str]
     deleted: list[str]
+    changes: list[DomainChange] = []
 
 
 class Feedback(Reply):
@@ -179,6 +193,7 @@ class Jobs(Reply):
 
 class Versions(Reply):
     versions: list[Version]
+    etag: Tag = None
 
 
 class Message(Reply):
@@ -198,14 +213,32 @@ class Traffic(Reply):
     items: list[Message]
     next: int | None
     kept: int
+    erasures: int = 0
+    """A number that changes with every erasure."""
 
 
 class Uploaded(Reply):
     added: int
 
 
+class HeldExample(Reply):
+    domain: str
+    utterance: str
+    learnt: bool
+
+
 class Erased(Reply):
     erased: int
+    """How many logged messages."""
+    learnt: int = 0
+    """How many learnt examples hold the text."""
+    examples: list[HeldExample] = []
+    remains: list[str] = []
+    """What is left, and how to remove it."""
+
+
+class ErasureJob(Erased, Job):
+    pass
 
 
 class ReviewItem(Reply):
@@ -238,8 +271,17 @@ class Review(Reply):
     messages: int
     job: Job | None
     traffic_days: float
+    traffic_days_of: str = "service"
     kept: int = 0
     """How many messages the log holds now, also while it is off."""
+    traffic_days_of: str = "service"
+    """Whose setting applies: "router" or "service"."""
+    live_version: int = 0
+    """The version whose names of domains this reply uses."""
+    erasures: int = 0
+    """It changes with every erasure."""
+    moved: dict[str, str | None] = {}
+    """By a name in the version `since`, its name now. None if another domain has taken it."""
 
 
 class Share(Reply):

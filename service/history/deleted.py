@@ -9,6 +9,9 @@ from hotroute.service.history import records
 from hotroute.service.history.log import History
 from hotroute.service.store.base import Store
 
+_MOVING = ("patch", "merge", "feedback", "erase")
+"""These drop a name only once its examples have moved, as in a rename, or were erased."""
+
 Deleted = dict[str, tuple[Entry, Note]]
 
 
@@ -44,8 +47,10 @@ def _deleted_from(history: History, start: int, last: int) -> Deleted:
     content, deleted = history.at(start - 1).content, Deleted()
     entries, notes = {name: dict(e) for name, e in content.domains.items()}, dict(content.notes)
     for entry in history.all_entries(start, last):
-        delta = records.read_record(entry).delta
-        deleted |= {name: (entries[name], notes[name]) for name in delta.domains.drop}
+        record = records.read_record(entry)
+        delta = record.delta
+        if record.change.get("kind") not in _MOVING:
+            deleted |= {name: (entries[name], notes[name]) for name in delta.domains.drop}
         for name in deleted.keys() & delta.domains.put.keys():
             del deleted[name]
         delta.domains.apply(entries)

@@ -25,7 +25,12 @@ def cut_log(store: Store, keep: int, before: float, spare: int) -> int:
     oldest = max(head.first, min(head.version - keep + 1, head.version))
     replacements = range(oldest + 1, head.version + 1)
     first = min(oldest + bisect_left(replacements, True, key=is_recent), spare)
-    if first <= head.first:
+    return cut_before(store, first)
+
+
+def cut_before(store: Store, first: int) -> int:
+    """Drop every version before this one, and say how many. During a backup, none goes."""
+    if first <= (head := store.head()).first:
         return 0
     lock_out_older_releases(store)
     whole = records.write_checkpoint(History(store).at(first))

@@ -3,7 +3,7 @@
 from functools import cache, partial
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from pydantic_core import to_json
@@ -25,6 +25,7 @@ from hotroute.service.http.routes import (
     classify,
     console,
     domains,
+    erasure,
     feedback,
     files,
     health,
@@ -36,6 +37,7 @@ from hotroute.service.http.routes import (
     traffic,
     versions,
 )
+from hotroute.service.http.unused import refuse_unused
 from hotroute.service.routers.loaded import Routers
 
 _ROUTES = (
@@ -48,6 +50,7 @@ _ROUTES = (
     versions,
     feedback,
     traffic,
+    erasure,
     review,
     files,
     routers,
@@ -66,6 +69,7 @@ def create_app(loaded: Routers, access: Access) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         redirect_slashes=False,
         responses=ERRORS,
+        dependencies=[Depends(refuse_unused)],
         exception_handlers=dict.fromkeys(_FAILURES, errors.handle),
     )
     for routes in _ROUTES:

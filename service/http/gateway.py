@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from starlette.requests import ClientDisconnect
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hotroute.model.errors import InputError
@@ -22,7 +23,7 @@ from hotroute.service.http.context import SCOPE_KEY, RequestContext
 from hotroute.service.http.errors import error_reply
 from hotroute.service.http.routes.classify import classify
 from hotroute.service.http.routes.rasa import RasaMessage
-from hotroute.service.http.target import Target
+from hotroute.service.http.target import Target, console_without_slash
 from hotroute.service.routers.loaded import Routers
 from hotroute.service.routers.record import DEFAULT
 
@@ -100,6 +101,9 @@ class Gateway:
         send: Send,
     ) -> None:
         path, link = target.path, scope[connection.SCOPE_KEY]
+        if scope["method"] == "GET" and (name := console_without_slash(path, headers)):
+            # Relative, so that it also works behind a proxy's prefix.
+            return await RedirectResponse(f"./{name}/")(scope, receive, send)
         caller = await self._access.admit(target, headers, scope["query_string"])
         if role := caller.role:
             link.group.trust(link)
@@ -143,7 +147,11 @@ class Gateway:
                 call.router.rate_limit.take()
             if target.router != DEFAULT and acquired and target.path not in _FROM_MEMORY:
                 self._routers.records.require_same_store()
-            if target.path == "/classify" and scope["method"] == "POST":
+            if (
+                target.path == "/classify"
+                and scope["method"] == "POST"
+                and not scope["query_string"]
+            ):
                 # The hot path is spared the framework's routing and injection.
                 await (await classify(call, call.router.served))(scope, receive, send)
             else:

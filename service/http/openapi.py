@@ -6,6 +6,7 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 
+from hotroute.service.http.requests import Previewable
 from hotroute.service.http.target import is_of_one_router
 
 _PREFIX = "/routers/{router}"
@@ -17,6 +18,10 @@ def takes(model: type[BaseModel], example: object, *, required: bool = True) -> 
     schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
     content = {"application/json": {"schema": schema, "example": example}}
     return {"requestBody": {"required": required, "content": content}}
+
+
+MAY_PREVIEW = takes(Previewable, {"dry_run": True}, required=False)
+"""For a write whose body holds nothing else."""
 
 
 def document(app: FastAPI) -> dict[str, Any]:

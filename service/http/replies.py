@@ -41,5 +41,6 @@ WRITE: dict[str, Any] = {
             "model": Job | Error,
             "description": "The name is taken, or the job did not succeed.",
         },
+        412: {"model": Job | Error, "description": "The ETag in `If-Match` is stale."},
     },
 }

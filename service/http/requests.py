@@ -26,6 +26,7 @@ from hotroute.service.jobs.record import Status
 from hotroute.service.routers.record import EncoderName, KeyRole
 
 LARGEST_NUMBER = 2**53
+Searched = Annotated[Utterance, Field(max_length=1_000)]
 _EACH = Field(fail_fast=True)
 
 
@@ -106,7 +107,12 @@ class Change(Gated):
     slot_types: SlotTypes | None = Field(default=None, description="They replace the stored ones.")
 
 
-class Rebuilding(Strict):
+class Merging(Previewable):
+    into: Name = Field(description="The domain that takes all that this one holds.")
+    force: bool = Field(default=False, description="Let it take from any other domain.")
+
+
+class Rebuilding(Previewable):
     encoder: EncoderName | None = None
     recipe: RecipeName | None = None
     tune: bool | None = Field(
@@ -151,11 +157,12 @@ class KeyWanted(Strict):
     )
 
 
-class Copying(Strict):
+class Copying(Previewable):
     to: str = Field(max_length=1_000, description="The router that gets the model.")
     version: int | None = Field(
         default=None, ge=1, le=LARGEST_NUMBER, description="Left out, the newest."
     )
+    replace: bool = Field(default=False, description="Drop what the other router has learnt, too.")
 
 
 class Parameters(BaseModel):
@@ -166,6 +173,10 @@ class Waiting(Parameters):
     wait: float | None = Field(
         default=None, ge=0, le=600, description="Hold the reply for up to this many seconds."
     )
+
+
+class Writing(Waiting):
+    dry_run: bool = Field(default=False, description="Give the report, and change nothing.")
 
 
 class Page(Parameters):
@@ -204,8 +215,19 @@ class TrafficFilter(Recent):
     )
     status: schema.Status | None = None
     domain: str | None = None
+    containing: Searched | None = None
     since: datetime | None = Field(default=None, description="In UTC, unless it has an offset.")
 
 
-class Erasure(Parameters):
-    containing: Annotated[Utterance, Field(max_length=1_000)] | None = None
+class Erasure(Writing):
+    containing: Searched | None = None
+    learnt: bool = Field(
+        default=False,
+        description="Also remove the learnt examples that hold the text, and older versions.",
+    )
+
+    @model_validator(mode="after")
+    def _check_learnt(self) -> Self:
+        if self.learnt and not self.containing:
+            raise ValueError('has "learnt" without "containing". Name the text to erase')
+        return self

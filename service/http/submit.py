@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Annotated
@@ -13,7 +13,13 @@ from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes.kinds import Policy
 from hotroute.model.state import State
-from hotroute.service.errors import NotFound, RouterNotFound, StoreError, Unavailable
+from hotroute.service.errors import (
+    NotFound,
+    PreconditionFailed,
+    RouterNotFound,
+    StoreError,
+    Unavailable,
+)
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.requests import Waiting
 from hotroute.service.jobs.queue import Jobs
@@ -38,14 +44,21 @@ class Submitter:
     def live_state(self) -> State:
         return self._served.live().state
 
-    async def reply(self, make: Callable[[], NewJob], waiting: Waiting) -> Response:
-        return await self.reply_with(partial(self._store, make), waiting)
+    async def reply(
+        self, make: Callable[[], NewJob], waiting: Waiting, more: Mapping[str, object] | None = None
+    ) -> Response:
+        """`more` holds fields to send beside the job's own."""
+        return await self.reply_with(partial(self._store, make), waiting, more)
 
-    async def reply_with(self, store: Callable[[], Job], waiting: Waiting) -> Response:
+    async def reply_with(
+        self, store: Callable[[], Job], waiting: Waiting, more: Mapping[str, object] | None = None
+    ) -> Response:
         """For a route that queues its job itself."""
         job = await self._accept(store, waiting)
         status = 202 if waiting.wait is None else status_after_waiting(job)
-        return json_reply(job, status, {"Location": f"{self._prefix}/jobs/{job.id}"})
+        return json_reply(
+            {**vars(job), **(more or {})}, status, {"Location": f"{self._prefix}/jobs/{job.id}"}
+        )
 
     async def submit(self, make: Callable[[], NewJob], waiting: Waiting) -> Job:
         """`make` runs off the event loop, since a large job takes a while to check and to write."""
@@ -99,4 +112,6 @@ class Submitter:
 
 
 def status_after_waiting(job: Job) -> int:
+    if job.error and job.error.code == PreconditionFailed.code:
+        return PreconditionFailed.status
     return 200 if job.status == "succeeded" else 409 if job.ended else 202

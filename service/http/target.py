@@ -1,8 +1,9 @@
 """Which router a path is for. `/routers/NAME/classify` is `/classify`, for the router NAME."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from hotroute.service.routers.record import DEFAULT
+from hotroute.service.routers.record import DEFAULT, NAME
 
 ROUTERS = "/routers"
 _OF_THE_SERVICE = ("", "keys", "copy", "routers", "healthz", "docs", "openapi.json")
@@ -26,6 +27,15 @@ class Target(NamedTuple):
     @property
     def manages(self) -> bool:
         return self.path.startswith(ROUTERS)
+
+
+def console_without_slash(path: str, headers: Mapping[bytes, bytes]) -> str | None:
+    """The router's name, where a browser opens `/routers/NAME` as a page."""
+    name = path.removeprefix(ROUTERS + "/")
+    is_page = (
+        headers.get(b"accept", b"").startswith(b"text/html") and b"authorization" not in headers
+    )
+    return name if is_page and NAME.fullmatch(name) else None
 
 
 def is_of_one_router(path: str) -> bool:

@@ -2,21 +2,21 @@
 
 import json
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Response
 
 from hotroute.model.changes.kinds import Write
 from hotroute.model.changes.plan import already_exists, check_domain_count, check_limits
+from hotroute.model.fields import clean_name
 from hotroute.model.limits import STORED
 from hotroute.service.http import writes
 from hotroute.service.http.children import Children
 from hotroute.service.http.context import ChildrenDep, ContextDep, RequestContext, SubmitterDep
 from hotroute.service.http.heavy import run_heavy
 from hotroute.service.http.parsing import check_values
-from hotroute.service.http.requests import Waiting
-from hotroute.service.http.submit import Submitter, WaitDep
+from hotroute.service.http.submit import Submitter
+from hotroute.service.http.terms import Terms, TermsDep
 from hotroute.service.http.writes import Kind, PreparedWrite
 from hotroute.service.jobs.task import NewJob
 
@@ -28,18 +28,28 @@ class Writer:
     call: RequestContext
     submitter: Submitter
     children: Children
-    waiting: Waiting
+    terms: Terms
 
     async def write(self, kind: Kind, name: str = "") -> Response:
         prepared = await self._prepare(kind, name)
-        return await self.submitter.reply(partial(self._checked, prepared), self.waiting)
+        domain = clean_name(name) if name else None
+        return await self.submitter.reply(
+            lambda: self.terms.on(self._checked(prepared), domain), self.terms.asked
+        )
 
     async def _prepare(self, kind: Kind, name: str) -> PreparedWrite:
         body, limits, policy = self.call.body, self.call.settings, self.submitter.policy
         await run_heavy(check_values, body, limits)
         if len(body) <= _READ_HERE_BYTES:
-            return await run_heavy(writes.prepare, kind, name, body, limits, policy)
-        request = {"kind": kind, "name": name, "policy": policy.model_dump(exclude_unset=True)}
+            return await run_heavy(
+                writes.prepare, kind, name, body, limits, policy, self.terms.dry_run
+            )
+        request = {
+            "kind": kind,
+            "name": name,
+            "dry_run": self.terms.dry_run,
+            "policy": policy.model_dump(exclude_unset=True),
+        }
         fields, payload = await self.children.run(writes.__name__, request, body, limits)
         return await run_heavy(PreparedWrite.from_child, fields, payload)
 
@@ -57,9 +67,9 @@ class Writer:
 
 
 async def _writer(
-    call: ContextDep, submitter: SubmitterDep, children: ChildrenDep, waiting: WaitDep
+    call: ContextDep, submitter: SubmitterDep, children: ChildrenDep, terms: TermsDep
 ) -> Writer:
-    return Writer(call, submitter, children, waiting)
+    return Writer(call, submitter, children, terms)
 
 
 WriterDep = Annotated[Writer, Depends(_writer)]

@@ -17,11 +17,19 @@ from hotroute.model.schema import Domain, utterance_of
 from hotroute.service import child
 from hotroute.service.errors import Invalid
 from hotroute.service.http.parsing import parse
-from hotroute.service.http.requests import Batch, Change, Gated, NewDomain, Replacement
+from hotroute.service.http.requests import (
+    Batch,
+    Change,
+    Gated,
+    Merging,
+    NewDomain,
+    Previewable,
+    Replacement,
+)
 from hotroute.service.jobs.payloads import write_job
 from hotroute.service.jobs.task import NewJob
 
-Kind = Literal["add", "batch", "replace", "patch", "delete"]
+Kind = Literal["add", "batch", "replace", "patch", "merge", "delete"]
 
 
 @dataclass(frozen=True)
@@ -43,10 +51,12 @@ class PreparedWrite:
         )
 
 
-def prepare(kind: Kind, name: str, body: bytes, limits: Limits, policy: Policy) -> PreparedWrite:
-    """`name` is the URL's, if it has one."""
+def prepare(
+    kind: Kind, name: str, body: bytes, limits: Limits, policy: Policy, dry_run: bool = False
+) -> PreparedWrite:
+    """`name` and `dry_run` are the URL's."""
     gate, fields = _READERS[kind](name, body, limits)
-    fields |= {"overlaps": gate.overlaps, "force": gate.force, "dry_run": gate.dry_run}
+    fields |= {"overlaps": gate.overlaps, "force": gate.force, "dry_run": gate.dry_run or dry_run}
     if "merge" in fields:
         fields["put"] = [Domain.model_construct(**given_fields(each)) for each in fields["put"]]
     elif "put" in fields:
@@ -98,22 +108,38 @@ def _patch(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any
         availability=change.availability,
         metadata=(change.metadata or {}) if "metadata" in given else None,
     )
-    if "slot_types" in given:  # Otherwise the job must not name it: an older worker would refuse.
+    if "slot_types" in given:
         patch = patch.model_copy(update={"slot_types": change.slot_types or {}})
     if change.name not in (None, patch.name):
         patch = patch.model_copy(update={"new_name": change.name})
     return change, {"patch": patch}
 
 
-def _delete(name: str, _: bytes, __: Limits) -> tuple[Gated, dict[str, Any]]:
-    return Gated(), {"delete": [clean_name(name)]}
+def _merge(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
+    asked = parse(Merging, body, limits)
+    if asked.into == clean_name(name):
+        raise Invalid("A domain cannot be merged into itself. Name another.", field="into")
+    gate = Gated(force=asked.force, dry_run=asked.dry_run)
+    return gate, {"patch": Patch(name=clean_name(name), into=asked.into)}
 
 
-_READERS = {"add": _add, "batch": _batch, "replace": _replace, "patch": _patch, "delete": _delete}
+def _delete(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
+    return Gated(dry_run=parse(Previewable, body, limits).dry_run), {"delete": [clean_name(name)]}
+
+
+_READERS = {
+    "add": _add,
+    "batch": _batch,
+    "replace": _replace,
+    "patch": _patch,
+    "merge": _merge,
+    "delete": _delete,
+}
 
 
 def _in_child(request: child.Fields, body: bytes, limits: Limits) -> tuple[child.Fields, bytes]:
-    prepared = prepare(request["kind"], request["name"], body, limits, Policy(**request["policy"]))
+    policy = Policy(**request["policy"])
+    prepared = prepare(request["kind"], request["name"], body, limits, policy, request["dry_run"])
     return vars(prepared) | {"job": vars(prepared.job) | {"payload": ""}}, prepared.job.payload
 
 

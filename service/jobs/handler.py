@@ -1,30 +1,38 @@
 """What a worker does with a job: load, apply, encode, and hand the outcome over to commit."""
 
-import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from hotroute.model.blobs import Blob
-from hotroute.model.changes.kinds import Change, Correct, Difference, Report, Write
+from hotroute.model.changes.kinds import Change, Copy, Correct, Erase, Report, Restore, Write
 from hotroute.model.codec import Codec, decode_domain
 from hotroute.model.content import Content
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.errors import ModelError
 from hotroute.model.pipeline import try_out
-from hotroute.model.state import State
-from hotroute.service.errors import Conflict
+from hotroute.model.state import DomainState, State
+from hotroute.service.errors import PreconditionFailed, StoreCorrupt
 from hotroute.service.history.deleted import deleted_domains
-from hotroute.service.jobs import review
+from hotroute.service.history.manifest import definitions_of
+from hotroute.service.jobs import erasure, review
+from hotroute.service.jobs.copying import load_copy
 from hotroute.service.jobs.merging import apply_with_queued
-from hotroute.service.jobs.payloads import RestorePayload, later_job, read_change, read_payload
+from hotroute.service.jobs.payloads import (
+    CopyPayload,
+    RestorePayload,
+    later_job,
+    read_change,
+    read_payload,
+)
 from hotroute.service.jobs.queue import earlier_job_waits
+from hotroute.service.jobs.reports import rejection_of, report_fields
 from hotroute.service.jobs.task import NewJob, Outcome, Task
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 
-_MOST_LISTED = 50
-_LONGEST_EXAMPLE = 300
 _NAMES_IN_A_VERSION = 20
 _TURN_SECONDS = 0.5
 _REPLACING = ("restore", "copy")
@@ -45,9 +53,11 @@ class JobContext:
         self._uncommitted: dict[str, bytes] = {}
 
     def load(self, task: Task) -> tuple[State, Change]:
-        """A restore or a copy must work when the newest version cannot be loaded."""
+        """The state to change, and the change."""
         self._uncommitted = {}
-        state = State() if task.kind in _REPLACING else self.codec.decode(task.manifest.content)
+        if task.kind in _REPLACING:
+            return self._load_replacement(task)
+        state = self.codec.decode(task.manifest.content)
         change = read_change(task, self.codec, self._fetch)
         if isinstance(change, Write) and change.merge:
             change = self._with_former(change, state, task.manifest.version)
@@ -59,6 +69,19 @@ class JobContext:
         self._uncommitted = _in_memory(blobs)
         try_out(self.codec.decode(content))
         return content, list(self._uncommitted.values())
+
+    def _load_replacement(self, task: Task) -> tuple[State, Change]:
+        """A restore or a copy must work when the newest version cannot be loaded."""
+        state = definitions_of(task.manifest, self._fetch)
+        if task.kind == "copy":
+            asked = read_payload(CopyPayload, task)
+            with suppress(StoreCorrupt, ModelError):
+                state = State() if asked.to_new_router else self.codec.decode(task.manifest.content)
+            change: Change = load_copy(task, asked, self.codec, self.encoders)
+        else:
+            change = read_change(task, self.codec, self._fetch)
+        assert isinstance(change, Restore | Copy)
+        return _without_damage(state, change.state), change
 
     def _fetch(self, hashes: Iterable[str]) -> list[bytes]:
         names, own = list(hashes), self._uncommitted
@@ -85,6 +108,13 @@ class JobContext:
 
 def run_job(task: Task, context: JobContext) -> Outcome:
     """Requests see nothing of a job until its lane commits the outcome, in one atomic step."""
+    if task.precondition:
+        try:
+            task.precondition.check(task.manifest)
+        except PreconditionFailed as stale:
+            return Outcome(rejection=stale)
+    if task.kind == erasure.PURGE:
+        return erasure.run_purge(task)
     if task.kind == "rebuild" and earlier_job_waits(task.store, task.id):
         return _postponed(task)
     if task.kind == review.KIND:
@@ -92,6 +122,8 @@ def run_job(task: Task, context: JobContext) -> Outcome:
     state, change = context.load(task)
     new, report, merged = apply_with_queued(task, state, change, context.encoders)
     outcome = replace(_outcome(task, change, report, context.codec), merged=merged)
+    if isinstance(change, Erase):
+        outcome = erasure.then_purge(task, change, outcome)
     if new is state:
         return outcome
     content, blobs = context.encode(new)
@@ -113,8 +145,8 @@ def _outcome(task: Task, change: Change, report: Report, codec: Codec) -> Outcom
     return Outcome(
         blobs=list(_in_memory(blobs).values()),
         change=_version_summary(task, report),
-        report=_report_fields(report) if report.domains or not report.next_step else None,
-        rejection=_rejection(change, report),
+        report=report_fields(report) if report.domains or not report.next_step else None,
+        rejection=rejection_of(change, report),
         follow_ups=jobs,
         expert_job=next((j.id for j in jobs if j.kind == "expert" and not j.continues), None),
         checkpoint=task.kind in (*_REPLACING, "install"),
@@ -124,46 +156,29 @@ def _outcome(task: Task, change: Change, report: Report, codec: Codec) -> Outcom
     )
 
 
+def _without_damage(old: State, new: State) -> State:
+    """Without the domains whose difference cannot be read. The report calls those added."""
+
+    def is_whole(name: str, domain: DomainState) -> bool:
+        kept = new.domains.get(name)
+        with suppress(StoreCorrupt):
+            same = kept and kept.definition == domain.definition and not domain.amendments
+            return bool(same or domain.read_bytes())
+        return False
+
+    whole = {name: domain for name, domain in old.domains.items() if is_whole(name, domain)}
+    return old if len(whole) == len(old.domains) else State(domains=whole)
+
+
 def _in_memory(blobs: Iterable[Blob]) -> dict[str, bytes]:
     return {blob.hash: blob.source for blob in blobs if isinstance(blob.source, bytes)}
 
 
 def _version_summary(task: Task, report: Report) -> dict[str, Any]:
-    names, kind = list(report.changed), _FINAL_STEPS.get(task.kind, task.kind)
-    listed = names[:_NAMES_IN_A_VERSION]
+    differing = (row.name for row in report.differences if row.change != "unchanged")
+    names = list(dict.fromkeys([*report.moved, *differing, *report.changed]))
+    listed, kind = names[:_NAMES_IN_A_VERSION], _FINAL_STEPS.get(task.kind, task.kind)
     summary = {"kind": kind, "job": task.id, "domains": listed, "domain_count": len(names)}
     if kind == "restore":
         summary["restored"] = read_payload(RestorePayload, task).version
-    return summary
-
-
-def _report_fields(report: Report) -> dict[str, Any]:
-    return {
-        "domains": list(report.domains),
-        "warnings": list(report.warnings[:_MOST_LISTED]),
-        "regressions": [
-            vars(each) | {"examples": [text[:_LONGEST_EXAMPLE] for text in each.examples]}
-            for each in report.regressions[:_MOST_LISTED]
-        ],
-        "changes": _changes(report.differences),
-    }
-
-
-def _changes(differences: Sequence[Difference]) -> list[dict[str, Any]]:
-    """Every domain has its counts. Only the first that lose examples have some of them quoted."""
-    quoted = set([each.name for each in differences if each.removed][:_MOST_LISTED])
-    return [
-        vars(each)
-        | {"removed": [text[:_LONGEST_EXAMPLE] for text in each.removed if each.name in quoted]}
-        for each in differences
-    ]
-
-
-def _rejection(change: Change, report: Report) -> Conflict | None:
-    if (error := report.rejection) is None:
-        return None
-    if not isinstance(change, Write):
-        return Conflict(f"{error} POST /rebuild installs one.", code=error.code)
-    names = json.dumps([*change.overlaps[:10], *error.domains()[:10]], ensure_ascii=False)
-    remedy = f'send "overlaps": {names}. "force": true allows any overlap.'
-    return Conflict(error.explained(remedy), code=error.code)
+    return summary | {"moved": dict(report.moved)} if report.moved else summary

@@ -24,7 +24,7 @@ from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.jobs.commit import Commit
 from hotroute.service.jobs.lease import Renewal
 from hotroute.service.jobs.record import JobError, JobRecord
-from hotroute.service.jobs.task import Handler, Interrupted, Outcome, Task
+from hotroute.service.jobs.task import Handler, Interrupted, NotYet, Outcome, Task
 from hotroute.service.logs import job_context
 from hotroute.service.store.base import Lane, Lease, Store, StoredJob
 
@@ -84,6 +84,7 @@ class LaneWorker:
         self._history = History(store)
         self._manifest = EMPTY
         self._lease: Lease | None = None
+        self._rests_until = 0.0
         self._token = uuid.uuid4().hex
         self._met_damage: deque[str] = deque(maxlen=256)
 
@@ -96,6 +97,8 @@ class LaneWorker:
     def take_turn(self) -> bool:
         """Run one job, if there is one."""
         self.hand_back()
+        if time.monotonic() < self._rests_until:
+            return False
         with self._turns.beside_others():
             leased = self._claim()
             if leased is None:
@@ -147,6 +150,9 @@ class LaneWorker:
             outcome = self._handler(task)
             done = self._patiently(lambda: commit().finish(task.manifest, outcome), renewal)
             result = _describe(outcome)
+        except NotYet:
+            self._rests_until = time.monotonic() + RETRY_SECONDS
+            return False
         except StoreUnreachable:
             raise
         except Exception as exception:
@@ -165,8 +171,10 @@ class LaneWorker:
 
     def _task(self, record: JobRecord, renewal: Renewal) -> Task:
         (payload,) = self._store.get_blobs([record.step.payload])
-        manifest = self._latest()
-        return Task(record.id, record.step.kind, payload, manifest, self._store, renewal.progress)
+        step, progress = record.step, renewal.progress
+        return Task(
+            record.id, step.kind, payload, self._latest(), self._store, progress, step.precondition
+        )
 
     def _latest(self) -> Manifest:
         try:

@@ -33,20 +33,26 @@ def apply_with_queued(
 
 
 def _queued_behind(task: Task, first: Correct) -> Iterator[tuple[str, Correct]]:
-    """Up to the first job of another kind. A job that has crashed its worker runs alone."""
+    """Up to the first job of another kind. A job that has crashed its worker runs alone.
+
+    A sample that was sent again waits for its own turn, since in one change it would count twice.
+    """
     jobs = task.store.jobs(task.store.queue().lanes["ordered"][:_MOST_JOBS])
-    if not jobs or jobs[0].id != task.id or jobs[0].tries > 1:
+    if first.dry_run or not jobs or jobs[0].id != task.id or jobs[0].tries > 1:
         return
-    count = len(first.items)
+    count, taken = len(first.items), [first.items]
     for stored in jobs[1:]:
         later = _correction(task, JobRecord.read(stored))
-        if later is None or (count := count + len(later.items)) > _MOST_ITEMS:
+        if not later or later.dry_run or (count := count + len(later.items)) > _MOST_ITEMS:
             return
+        if any(item.sample for item in later.items) and later.items in taken:
+            return
+        taken.append(later.items)
         yield stored.id, later
 
 
 def _correction(task: Task, record: JobRecord) -> Correct | None:
-    if record.step.kind != "feedback" or record.unknown_fields():
+    if record.step.kind != "feedback" or record.step.precondition or record.unknown_fields():
         return None
     try:
         (payload,) = task.store.get_blobs([record.step.payload])

@@ -10,29 +10,44 @@ from pydantic_core import to_json
 
 from hotroute.model.blobs import Blob, Fetch, hashes
 from hotroute.model.changes import kinds
-from hotroute.model.changes.kinds import Change, Correct, Findings, Rebuild, Storable, Write
+from hotroute.model.changes.kinds import Change, Correct, Findings, Policy, Rebuild, Storable, Write
 from hotroute.model.codec import Codec, decode_domain, encode_domain
 from hotroute.model.content import FORMAT, Content
 from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.limits import STORED
 from hotroute.model.state import State
+from hotroute.model.text.search import Search
 from hotroute.service.errors import newer_job
-from hotroute.service.history.copying import copy_content
+from hotroute.service.history.holding import find_in_versions
 from hotroute.service.history.log import History
 from hotroute.service.jobs.task import NewJob, Task
 from hotroute.service.store import Lane
 
 P = TypeVar("P", bound=BaseModel)
 
-_WRITES = ("add", "batch", "replace", "patch", "delete", "feedback")
+_WRITES = ("add", "batch", "replace", "patch", "merge", "delete", "feedback")
 
 
 class RestorePayload(Storable):
     version: int
+    dry_run: bool = False
 
 
-class _CopyPayload(RestorePayload):
+class CopyPayload(RestorePayload):
     router_id: str
+    policy: Policy = Policy()
+    after: list[str] = []
+    """The source's unfinished jobs. The copy waits for them, and takes the version they make."""
+    replace: bool = False
+    to_new_router: bool = False
+    """For a dry run whose target does not exist. It is then a job of the source."""
+
+
+class ErasePayload(Storable):
+    containing: str
+    dry_run: bool
+    request: str
+    """Differs each time: an erasure that is under way has not read what was learnt since."""
 
 
 class _InstallPayload(Storable):
@@ -57,7 +72,7 @@ class _ExpertsPayload(Storable):
 def write_job(kind: str, write: Write) -> NewJob:
     """A batch may delete what is gone already, so that it is safe to repeat."""
     put = tuple(domain.name for domain in write.put)
-    patched = (write.patch.name,) if write.patch else ()
+    patched = tuple(filter(None, (write.patch.name, write.patch.into))) if write.patch else ()
     must_exist = patched if write.patch and not write.patch.create else ()
     renamed = (write.patch.new_name,) if write.patch and write.patch.new_name else ()
     return NewJob(
@@ -81,13 +96,13 @@ def is_correction(task: Task) -> bool:
     return task.kind == "feedback" and "items" in json.loads(task.payload)
 
 
-def restore_job(version: int) -> NewJob:
-    return NewJob("restore", "ordered", (), dump_payload(RestorePayload(version=version)))
+def restore_job(version: int, *, dry_run: bool = False) -> NewJob:
+    payload = dump_payload(RestorePayload(version=version, dry_run=dry_run))
+    return NewJob("restore", "ordered", (), payload)
 
 
-def copy_job(router_id: str, version: int) -> NewJob:
-    payload = dump_payload(_CopyPayload(router_id=router_id, version=version))
-    return NewJob("copy", "ordered", (), payload)
+def copy_job(copy: CopyPayload) -> NewJob:
+    return NewJob("copy", "ordered", (), dump_payload(copy))
 
 
 def rebuild_job(rebuild: Rebuild) -> NewJob:
@@ -146,13 +161,15 @@ def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
     if task.kind == "rebuild":
         return read_payload(Rebuild, task)
     if task.kind == "restore":
-        version = read_payload(RestorePayload, task).version
-        return kinds.Restore(codec.decode(History(task.store).at(version).content))
-    if task.kind == "copy":
-        copied = read_payload(_CopyPayload, task)
-        with task.store.of_router("", copied.router_id) as source:
-            content = copy_content(source, copied.version, task.store, task.progress)
-        return kinds.Restore(codec.decode(content))
+        restore = read_payload(RestorePayload, task)
+        content = History(task.store).at(restore.version).content
+        return kinds.Restore(codec.decode(content), restore.dry_run)
+    if task.kind == "erase":
+        erase = read_payload(ErasePayload, task)
+        learnt = find_in_versions(task.store, Search(erase.containing)).was_learnt
+        return kinds.Erase(
+            containing=erase.containing, learnt_earlier=learnt, dry_run=erase.dry_run
+        )
     if task.kind in ("install", "rebuild_experts"):
         held = read_payload(_InstallPayload, task)
         rebuilt = codec.decode(Content(**held.content))

@@ -92,9 +92,12 @@ class Jobs:
                 # Its own id is there if an earlier write took effect and only the reply was lost.
                 for own in self._views([record.id]):
                     return own
-                _check_present(job.changes, waiting, seen)
+                if not job.precondition:
+                    _check_present(job.changes, waiting, seen)
                 if same := self._same_job(record, waiting, seen):
                     return same
+                if job.precondition:  # The worker checks again, after the jobs that wait.
+                    job.precondition.check(seen)
                 _check_names(record, waiting, seen)
                 self._check_room(record, waiting)
                 if not has_payload:

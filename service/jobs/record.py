@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from hotroute.model.content import AMENDMENTS, DEFINITION, Content
+from hotroute.service.history.tags import Precondition
 from hotroute.service.jobs.task import NewJob
 from hotroute.service.store.base import Lane, StoredJob, blob_hash
 
@@ -49,6 +50,7 @@ class Step(BaseModel):
     size: int
     keeps: list[str]
     frees_space: bool
+    precondition: Precondition | None = None
 
     @classmethod
     def of(cls, job: NewJob) -> Self:
@@ -59,6 +61,7 @@ class Step(BaseModel):
             size=len(job.payload),
             keeps=list(job.keeps),
             frees_space=job.frees_space,
+            precondition=job.precondition,
         )
 
     def blobs(self) -> list[str]:
@@ -101,7 +104,8 @@ class JobRecord(BaseModel):
     @classmethod
     def issue(cls, job: NewJob, now: float, since: int, *, requested: bool) -> Self:
         step = Step.of(job)
-        asked = json.dumps([job.kind, job.domains, step.payload])
+        tags = job.precondition.tags if job.precondition else ()
+        asked = json.dumps([job.kind, job.domains, step.payload, *tags])
         return cls(
             id=job.id,
             kind=job.kind,

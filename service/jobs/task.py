@@ -8,9 +8,10 @@ from typing import Any
 from hotroute.model.content import Content
 from hotroute.service.errors import ServiceError
 from hotroute.service.history.manifest import Manifest
+from hotroute.service.history.tags import Precondition
 from hotroute.service.store import Lane, Store
 
-__all__ = ["Handler", "Interrupted", "Lane", "NewJob", "Outcome", "Task"]
+__all__ = ["Handler", "Interrupted", "Lane", "NewJob", "NotYet", "Outcome", "Task"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class NewJob:
     """For a follow-up: the same job goes on, with this kind of work, lane and payload."""
     changes: tuple[str, ...] = ()
     """Names that must exist, or be those of a job that waits."""
+    precondition: Precondition | None = None
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
@@ -40,6 +42,10 @@ class Interrupted(BaseException):
 
     Not an `Exception`, so that no handler takes it for a failure of its own.
     """
+
+
+class NotYet(Interrupted):
+    """The job waits for another router's. It keeps its place, and is tried again shortly."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,7 @@ class Task:
     store: Store
     progress: Callable[[float], None]
     """Takes the share done, 0 to 1. Costs no round trip, and raises `Interrupted`."""
+    precondition: Precondition | None = None
 
 
 @dataclass(frozen=True)

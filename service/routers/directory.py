@@ -75,12 +75,18 @@ class Directory:
         self.change(name, lambda old: old.but(keys=[k for k in old.keys if k.id != key_id]))
         return found
 
-    def begin_erasing(self, name: str) -> RouterRecord:
-        """The router is gone at once, and its name is free. A worker then deletes its data."""
+    def note_copy(self, name: str, to: str) -> None:
+        self.change(name, lambda old: old.but(copied_to=sorted({*old.copied_to, to})))
+
+    def erasable(self, name: str) -> RouterRecord:
         if name == DEFAULT:
             raise Conflict("The router default cannot be erased. Delete its domains instead.")
-        record = self.get(name)
-        note = record.but(settings={}, keys=[]).model_dump_json()
+        return self.get(name)
+
+    def begin_erasing(self, name: str) -> RouterRecord:
+        """The router is gone at once, and its name is free. A worker then deletes its data."""
+        record = self.erasable(name)
+        note = record.but(settings={}, keys=[], copied_to=[]).model_dump_json()
         self.catalog.swap(HIDDEN + record.id, "", note, also=["work"])
         self._withdraw(record)
         return record

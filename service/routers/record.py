@@ -72,6 +72,8 @@ class RouterRecord(BaseModel):
     created_at: datetime
     settings: dict[str, Any] = {}
     keys: list[StoredKey] = []
+    copied_to: list[str] = []
+    """The routers that got its model, so that an erasure can name them."""
 
     @classmethod
     def read(cls, text: str) -> Self:

@@ -1,10 +1,17 @@
 """Erasing messages from the traffic log, the review and the labels."""
 
 from hotroute.model.routing.inputs import text_key
-from hotroute.model.text.normal import normal_form
+from hotroute.model.text.search import Search
 from hotroute.service.store.streams import STREAMS
 from hotroute.service.traffic.log import TrafficLog
 from hotroute.service.traffic.records import StoredReview
+
+
+def count_matching(traffic: TrafficLog, search: Search | None) -> int:
+    """How many messages an erasure would remove."""
+    if search is None:
+        return traffic.status().totals["messages"].count
+    return sum(search(message.utterance) for message in traffic.messages)
 
 
 def erase_all(traffic: TrafficLog) -> int:
@@ -25,11 +32,7 @@ def erase_matching(traffic: TrafficLog, containing: str) -> int:
 
     The log goes last, so that an erasure which was interrupted still finds their keys.
     """
-    wanted = _folded(containing)
-
-    def matches(text: str) -> bool:
-        return wanted in _folded(text)
-
+    matches = Search(containing)
     traffic.streams.mark_erasure()
     keys = {text_key(m.utterance) for m in traffic.messages if matches(m.utterance)}
     keys.add(text_key(containing))
@@ -43,7 +46,3 @@ def erase_matching(traffic: TrafficLog, containing: str) -> int:
     traffic.streams.mark_erasure()  # For a review that began to read meanwhile.
     traffic.reviews.rewrite(cleared)
     return count
-
-
-def _folded(text: str) -> str:
-    return " ".join(normal_form("NFKC", text).casefold().split())

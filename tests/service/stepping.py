@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from hotroute.model.changes.kinds import Policy, Write
 from hotroute.model.codec import Codec
 from hotroute.model.devices import Runtime
+from hotroute.model.encoders.base import quiet
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.explanation import explain
 from hotroute.service.history.log import History
@@ -57,7 +58,8 @@ class Service:
     def run(self, stored, token, manifest):
         record = JobRecord.read(stored)
         (payload,) = self.store.get_blobs([record.step.payload])
-        task = Task(record.id, record.step.kind, payload, manifest, self.store, lambda _: None)
+        step = record.step
+        task = Task(record.id, step.kind, payload, manifest, self.store, quiet, step.precondition)
         outcome = run_job(task, self.context)
         assert Commit(self.store, Lease(stored.id, token), record).finish(manifest, outcome)
 

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from hotroute.service.http.openapi import takes
+from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE
-from hotroute.service.http.requests import Batch, Change, NewDomain, Replacement
+from hotroute.service.http.requests import Batch, Change, Merging, NewDomain, Replacement
 from hotroute.service.http.routes.domains import NameInPath
 from hotroute.service.http.writer import WriterDep
 
@@ -15,6 +15,7 @@ _PARKING = {
     "examples": ["find a car park near me", "pay for two hours of parking", "where can I park"],
 }
 _LAUNDRY = {"name": "laundry", "examples": ["start the washing machine", "is the dryer done"]}
+_INTO = {"into": "laundry"}
 _CHANGE = {"add_examples": ["extend my parking ticket"], "remove_examples": ["where can I park"]}
 
 
@@ -42,7 +43,13 @@ async def change_domain(writer: WriterDep, name: NameInPath) -> Response:
     return await writer.write("patch", name)
 
 
-@router.delete("/domains/{name:path}", **WRITE)
+@router.post("/domains/{name:path}/merge", **WRITE, openapi_extra=takes(Merging, _INTO))
+async def merge_domain(writer: WriterDep, name: NameInPath) -> Response:
+    """Move all that a domain holds into another, and delete it."""
+    return await writer.write("merge", name)
+
+
+@router.delete("/domains/{name:path}", **WRITE, openapi_extra=MAY_PREVIEW)
 async def delete_domain(writer: WriterDep, name: NameInPath) -> Response:
     """Remove a domain."""
     return await writer.write("delete", name)

@@ -12,6 +12,7 @@ from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.state import DomainState
 from hotroute.service.client.replies import DomainDetail, Domains
 from hotroute.service.history.log import History
+from hotroute.service.history.tags import domain_tag
 from hotroute.service.http.context import READS_STORE, ServedDep, StoreDep
 from hotroute.service.http.encoding import list_reply, raw_reply
 from hotroute.service.http.requests import AsOf, Page
@@ -46,7 +47,8 @@ def get_domain(
     more = {"confused_with": confusions, "model_version": manifest.version}
     # The stored JSON is sent unparsed: parsing a large domain would hold up other requests.
     own = to_json(_figures(domain, score) | more)
-    return raw_reply(b"".join([own[:-1], b",", memoryview(domain.read_bytes())[1:]]))
+    body = b"".join([own[:-1], b",", memoryview(domain.read_bytes())[1:]])
+    return raw_reply(body, headers={"ETag": domain_tag(content.domains[name])})
 
 
 def _summary(name: str, domain: DomainState, score: ProbeScore) -> dict[str, Any]:

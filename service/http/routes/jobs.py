@@ -21,6 +21,7 @@ from hotroute.service.http.replies import WRITE, JobList
 from hotroute.service.http.requests import JobFilter
 from hotroute.service.http.submit import WaitDep, status_after_waiting
 from hotroute.service.jobs.record import Job
+from hotroute.service.jobs.reports import abridged
 
 router = APIRouter(tags=["jobs"], dependencies=READS_STORE)
 
@@ -35,7 +36,12 @@ async def list_jobs(
     domain = clean_name(wanted.domain or "") or None
     jobs = await run_in_threadpool(submitter.jobs.recent, domain, wanted.status, wanted.limit)
     await served.reaches(max((job.model_version or 0 for job in jobs), default=0))
-    return await run_heavy(lambda: list_reply("jobs", list(map(submitter.as_seen_here, jobs))))
+
+    def listed(job: Job) -> Job:
+        job = submitter.as_seen_here(job)
+        return job.model_copy(update={"report": job.report and abridged(job.report)})
+
+    return await run_heavy(lambda: list_reply("jobs", list(map(listed, jobs))))
 
 
 @router.get("/jobs/{id}", response_model=Job, responses=dict(_AFTER_WAITING.items()))

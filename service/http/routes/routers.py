@@ -1,6 +1,7 @@
 """Managing routers and their keys. Only the admin key of the environment may."""
 
 import asyncio
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -12,17 +13,22 @@ from hotroute.model.changes.plan import check_count
 from hotroute.model.encoders.base import BILSTM, EncoderSpec
 from hotroute.model.errors import EncoderError
 from hotroute.service.client.router_replies import Key, Keys, NewKey, RouterInfo, RouterList
-from hotroute.service.errors import Conflict, Invalid, RouterNotFound
+from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFound, StoreCorrupt
 from hotroute.service.history.log import History
+from hotroute.service.history.manifest import EMPTY, definitions_of
 from hotroute.service.http.context import MANAGES, ContextDep, RoutersDep
 from hotroute.service.http.encoding import json_reply, list_reply
 from hotroute.service.http.erasing import erasure_job
-from hotroute.service.http.openapi import takes
+from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE
-from hotroute.service.http.requests import Copying, KeyWanted, RouterPage, Waiting
-from hotroute.service.http.submit import WaitDep, status_after_waiting
-from hotroute.service.jobs.payloads import copy_job, rebuild_job
-from hotroute.service.jobs.record import Job
+from hotroute.service.http.requests import Copying, KeyWanted, Previewable, RouterPage, Waiting
+from hotroute.service.http.submit import status_after_waiting
+from hotroute.service.http.terms import Terms, TermsDep
+from hotroute.service.jobs import erasure, review
+from hotroute.service.jobs.payloads import CopyPayload, copy_job, rebuild_job
+from hotroute.service.jobs.queue import Unfinished
+from hotroute.service.jobs.record import Job, JobRecord
+from hotroute.service.jobs.reports import report_of_emptying
 from hotroute.service.routers.describing import describe, describe_key
 from hotroute.service.routers.loaded import Routers
 from hotroute.service.routers.record import RouterRecord, RouterSettings, check_name
@@ -65,38 +71,52 @@ async def put_router(call: ContextDep, routers: RoutersDep, name: Name) -> Respo
     before = await routers.record(name)
     await run_in_threadpool(routers.directory.put, name, settings)
     await routers.reread(name)
+    if before and "traffic_days" in settings.model_fields_set:  # The next clean-up applies it.
+        await run_in_threadpool(routers.directory.catalog.mark, ["clean"], [name])
     if before and (settings.encoder or settings.recipe):
         job = await _rebuild_if_changed(routers, before, settings)
     return json_reply(await run_in_threadpool(_describe_one, routers, name) | {"job": job})
 
 
-@router.delete("/{router}", **WRITE)
-async def erase_router(routers: RoutersDep, name: Name, waiting: WaitDep) -> Response:
+@router.delete("/{router}", **WRITE, openapi_extra=MAY_PREVIEW)
+async def erase_router(
+    call: ContextDep, routers: RoutersDep, name: Name, terms: TermsDep
+) -> Response:
     """Its routes and keys stop at once. The job then erases all of it, history included."""
-    record = await run_in_threadpool(routers.directory.begin_erasing, name)
-    await routers.reread(name)
-    job = await erasure_job(routers, record.id, datetime.now(UTC), waiting.wait or 0)
-    status = 202 if waiting.wait is None else status_after_waiting(job)
+    dry_run, wait = (await call.json(Previewable)).dry_run or terms.dry_run, terms.asked.wait
+    record, report = await run_in_threadpool(_prepare_erasing, routers, name, terms)
+    if not dry_run:
+        record = await run_in_threadpool(routers.directory.begin_erasing, name)
+        await routers.reread(name)
+    job = await erasure_job(routers, record.id, datetime.now(UTC), wait or 0)
+    status = 202 if wait is None else status_after_waiting(job)
+    job = job.model_copy(update={"report": report})
     return json_reply(job, status, {"Location": f"/jobs/{job.id}"})
 
 
 @router.post("/{router}/copy", **WRITE, openapi_extra=takes(Copying, {"to": "shop-live"}))
 async def copy_router(
-    call: ContextDep, routers: RoutersDep, name: Name, waiting: WaitDep
+    call: ContextDep, routers: RoutersDep, name: Name, terms: TermsDep
 ) -> Response:
     """Make its model the next version of another router, which is created if need be.
 
-    The job is the other router's. That one keeps its settings, keys, traffic and history.
+    The job is the other router's. That one keeps its corrections, settings, keys and history.
     """
     asked = await call.json(Copying)
+    asked = asked.replaced(dry_run=asked.dry_run or terms.dry_run)
     if check_name(asked.to, "to") == name:
         raise Invalid("A router cannot be copied to itself. Restore a version instead.", field="to")
-    source_id, version, counts = await run_in_threadpool(_prepare_copy, routers, name, asked)
+    payload, counts = await run_in_threadpool(_prepare_copy, routers, name, asked, terms)
     await routers.reread(asked.to)
-    async with routers.using(asked.to) as target:
-        check_count(len(counts), target.submitter.policy.max_domains, "domains")
-        check_count(max(counts, default=0), target.submitter.policy.max_examples, "examples")
-        return await target.submitter.reply(lambda: copy_job(source_id, version), waiting)
+    async with routers.using(name if payload.to_new_router else asked.to) as target:
+        policy = target.submitter.policy
+        check_count(len(counts), policy.max_domains, "domains")
+        check_count(max(counts, default=0), policy.max_examples, "examples")
+        job = copy_job(payload.model_copy(update={"policy": policy}))
+        job = job if payload.to_new_router else terms.on(job)
+        reply = await target.submitter.reply(lambda: job, terms.asked)
+    await routers.reread(name)
+    return reply
 
 
 @router.post(
@@ -105,6 +125,12 @@ async def copy_router(
 async def add_key(call: ContextDep, routers: RoutersDep, name: Name) -> Response:
     """A key that reaches this router alone. It is shown only this once."""
     role = (await call.json(KeyWanted)).role
+    if not routers.replica.settings.admin_key:
+        raise Conflict(
+            "The service has no admin key, so a request with no key may do everything, and a "
+            "router's key would guard nothing. Set HOTROUTE_ADMIN_KEY, and restart it.",
+            code="no_admin_key",
+        )
     key, stored = await run_in_threadpool(routers.directory.add_key, name, role)
     await routers.reread(name)
     return json_reply(describe_key(stored) | {"key": key}, headers={"Cache-Control": "no-store"})
@@ -144,14 +170,49 @@ async def _rebuild_if_changed(
         return await opened.submitter.submit(lambda: rebuild_job(Rebuild(**changed)), Waiting())
 
 
-def _prepare_copy(routers: Routers, name: str, asked: Copying) -> tuple[str, int, list[int]]:
-    """The source's id, the version to copy, and how many examples each of its domains has."""
-    source = routers.directory.get(name)
-    with routers.directory.store_of(source) as store:
-        history = History(store)
+def _prepare_erasing(
+    routers: Routers, name: str, terms: Terms
+) -> tuple[RouterRecord, dict[str, Any] | None]:
+    """The router, and the report of what goes. A damaged one has no report, and is still erased."""
+    record, report = routers.directory.erasable(name), None
+    with routers.directory.store_of(record) as store, suppress(StoreCorrupt, NewerFormat):
+        newest = History(store).latest()
+        if precondition := terms.precondition():
+            precondition.check(newest)
+        report = report_of_emptying(definitions_of(newest, store.get_blobs))
+    return record, report
+
+
+def _prepare_copy(
+    routers: Routers, name: str, asked: Copying, terms: Terms
+) -> tuple[CopyPayload, list[int]]:
+    """What to copy, and how many examples each of its domains has. The target then exists."""
+    directory = routers.directory
+    source, is_new = directory.get(name), directory.find([asked.to]) == [None]
+    with directory.store_of(source) as store:
+        history, (_, waiting) = History(store), Unfinished(store).read()
         manifest = history.latest() if asked.version is None else history.at(asked.version)
-    if not manifest.version:
+    to_new_router = is_new and asked.dry_run
+    # A job in the source's own lane cannot wait for one that will be installed after it.
+    awaited = (r for r in waiting if r.kind != review.KIND and not (to_new_router and _is_slow(r)))
+    after = [] if asked.version else [record.id for record in awaited]
+    if not (manifest.version or after):
         raise Conflict("The router has no version to copy. Add a domain to it first.")
-    routers.directory.create(asked.to, source.settings)
-    counts = [note["example_count"] for note in manifest.content.notes.values()]
-    return source.id, manifest.version, counts
+    if is_new and (precondition := terms.precondition()):
+        precondition.check(EMPTY)
+    if not asked.dry_run:
+        directory.create(asked.to, source.settings)
+        directory.note_copy(name, asked.to)
+    payload = CopyPayload(
+        router_id=source.id,
+        version=manifest.version,
+        after=after,
+        replace=asked.replace,
+        dry_run=asked.dry_run,
+        to_new_router=to_new_router,
+    )
+    return payload, [note["example_count"] for note in manifest.content.notes.values()]
+
+
+def _is_slow(record: JobRecord) -> bool:
+    return record.lane == "background" or record.kind == erasure.KIND

@@ -1,4 +1,4 @@
-"""The traffic log: adding to it, reading it and erasing it."""
+"""The traffic log: adding to it, and reading it."""
 
 from contextlib import aclosing
 from dataclasses import asdict
@@ -10,12 +10,13 @@ from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.fields import clean_name
-from hotroute.service.client.replies import Erased, Traffic, Uploaded
+from hotroute.model.text.search import Search
+from hotroute.service.client.replies import Traffic, Uploaded
 from hotroute.service.http.context import READS_STORE, ContextDep, RecorderDep, ServedDep
 from hotroute.service.http.encoding import json_reply, list_reply
 from hotroute.service.http.heavy import run_heavy
 from hotroute.service.http.openapi import takes
-from hotroute.service.http.requests import Erasure, LoggedMessage, TrafficFilter, TrafficUpload
+from hotroute.service.http.requests import LoggedMessage, TrafficFilter, TrafficUpload
 from hotroute.service.traffic.recorder import Answered
 from hotroute.service.traffic.records import Message
 
@@ -45,26 +46,26 @@ def list_traffic(recorder: RecorderDep, wanted: Annotated[TrafficFilter, Query()
     recorder.flush()
     domain, since = clean_name(wanted.domain or ""), wanted.since
     start = since.replace(tzinfo=since.tzinfo or UTC).timestamp() if since else 0
+    search, status = (
+        Search(wanted.containing) if wanted.containing else None,
+        recorder.traffic.status(),
+    )
     matching = (
         (number, message)
         for number, message in recorder.traffic.recent(wanted.before)
         if message.at >= start
         and wanted.status in (None, message.status)
         and domain in ("", message.domain)
+        and (search is None or search(message.utterance))
     )
     found = list(islice(islice(matching, wanted.offset, None), wanted.limit + 1))
     return list_reply(
         "items",
         [_fields(message) for _, message in found[: wanted.limit]],
         next=found[-1][0] + 1 if len(found) > wanted.limit else None,
-        kept=recorder.traffic.status().totals["messages"].count,
+        kept=status.totals["messages"].count,
+        erasures=status.erasures,
     )
-
-
-@router.delete("/traffic", response_model=Erased)
-def erase_traffic(recorder: RecorderDep, wanted: Annotated[Erasure, Query()]) -> Response:
-    """Erase all messages, or those that hold a text, from the log and from the review."""
-    return json_reply({"erased": recorder.erase(wanted.containing)})
 
 
 def _fields(message: Message) -> dict[str, Any]:

@@ -4,18 +4,21 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
+from hotroute.model.changes.differences import differences
 from hotroute.model.changes.kinds import Rebuild
-from hotroute.model.content import DEFINITION
 from hotroute.service.client.replies import VersionDiff, Versions
 from hotroute.service.errors import Forbidden
 from hotroute.service.history.log import History
+from hotroute.service.history.manifest import definitions_of
+from hotroute.service.history.tags import version_tag
 from hotroute.service.http.context import READS_STORE, ContextDep, StoreDep, SubmitterDep
-from hotroute.service.http.encoding import json_reply, list_reply
-from hotroute.service.http.openapi import takes
+from hotroute.service.http.encoding import list_reply
+from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE
-from hotroute.service.http.requests import LARGEST_NUMBER, Rebuilding, Recent
-from hotroute.service.http.submit import WaitDep
+from hotroute.service.http.requests import LARGEST_NUMBER, Previewable, Rebuilding, Recent
+from hotroute.service.http.terms import TermsDep
 from hotroute.service.jobs.payloads import rebuild_job, restore_job
+from hotroute.service.jobs.reports import change_rows
 from hotroute.service.jobs.task import NewJob
 
 router = APIRouter(tags=["versions"], dependencies=READS_STORE)
@@ -25,43 +28,43 @@ Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER, openapi_examples={"first":
 
 @router.get("/versions", response_model=Versions)
 def list_versions(store: StoreDep, recent: Annotated[Recent, Query()]) -> Response:
-    """The retained versions, newest first."""
-    return list_reply("versions", History(store).versions(recent.limit))
+    """The retained versions, newest first. The ETag is the newest one's."""
+    head = store.head()  # Read first, so that the tag is never newer than the list.
+    reply = list_reply("versions", History(store).versions(recent.limit))
+    reply.headers["ETag"] = version_tag(head.version, head.digest)
+    return reply
 
 
 @router.get("/versions/{version}/diff", response_model=VersionDiff)
 def diff_version(store: StoreDep, version: Number) -> Response:
-    """The domains added, changed and deleted since that version. Restoring it undoes these."""
+    """All that has changed in the domains since that version. Restoring it undoes this."""
     history = History(store)
     old, newest = history.at(version), history.latest()
-    was, now = old.content.domains, newest.content.domains
-    changed = (n for n in was.keys() & now.keys() if was[n][DEFINITION] != now[n][DEFINITION])
-    return json_reply(
-        VersionDiff(
-            version=version,
-            newest=newest.version,
-            added=sorted(now.keys() - was.keys()),
-            changed=sorted(changed),
-            deleted=sorted(was.keys() - now.keys()),
-        )
+    states = (definitions_of(each, store.get_blobs) for each in (old, newest))
+    rows = sorted(differences(next(states), next(states)), key=lambda row: row.name)
+    kinds = {"added": "added", "changed": "updated", "deleted": "deleted"}
+    names = {key: [row.name for row in rows if row.change == kind] for key, kind in kinds.items()}
+    reply = list_reply(
+        "changes", change_rows(rows), version=version, newest=newest.version, **names
     )
+    reply.headers["ETag"] = version_tag(newest.version, newest.digest)
+    return reply
 
 
-@router.post("/versions/{version}/restore", **WRITE)
-async def restore_version(
-    store: StoreDep, submitter: SubmitterDep, version: Number, waiting: WaitDep
-) -> Response:
+@router.post("/versions/{version}/restore", **WRITE, openapi_extra=MAY_PREVIEW)
+async def restore_version(call: ContextDep, version: Number, terms: TermsDep) -> Response:
     """Serve an older version again, as a new one. This also works before a replica is ready."""
+    dry_run = (await call.json(Previewable)).dry_run or terms.dry_run
 
     def make() -> NewJob:
-        History(store).at(version)
-        return restore_job(version)
+        History(call.router.store).at(version)
+        return terms.on(restore_job(version, dry_run=dry_run))
 
-    return await submitter.reply(make, waiting)
+    return await call.router.submitter.reply(make, terms.asked)
 
 
 @router.post("/rebuild", **WRITE, openapi_extra=takes(Rebuilding, {}, required=False))
-async def rebuild(call: ContextDep, submitter: SubmitterDep, waiting: WaitDep) -> Response:
+async def rebuild(call: ContextDep, submitter: SubmitterDep, terms: TermsDep) -> Response:
     """Train the base and every row again from the stored examples, while serving goes on."""
     asked = await call.json(Rebuilding)
     if call.caller.router and asked.encoder not in (None, call.router.served.info()["encoder"]):
@@ -69,5 +72,9 @@ async def rebuild(call: ContextDep, submitter: SubmitterDep, waiting: WaitDep) -
         raise Forbidden("A router's key cannot choose another encoder. The admin key can.")
     model = call.router.served.follower.live.state.model
     unused = bool(model and model.first and not call.settings.early_exit)
-    change = Rebuild(**asked.model_dump(), drop_first_stage=unused)
-    return await submitter.reply(lambda: rebuild_job(change), waiting)
+    change = Rebuild(
+        **asked.model_dump(exclude={"dry_run"}),
+        drop_first_stage=unused,
+        dry_run=asked.dry_run or terms.dry_run,
+    )
+    return await submitter.reply(lambda: terms.on(rebuild_job(change)), terms.asked)

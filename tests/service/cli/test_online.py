@@ -59,10 +59,14 @@ def test_importing_again_changes_only_what_changed_and_keeps_feedback(cli, demo,
     assert lesson["utterance"] in shown and RIDES[0] not in shown
 
 
-def test_an_import_warns_of_the_examples_that_go_and_append_keeps_them(cli, demo, tmp_path):
+def test_an_import_that_drops_most_examples_is_rejected_and_append_keeps_them(cli, demo, tmp_path):
     before = demo.get("/domains/music")
     file, count = table(tmp_path / "fixes.csv", music=["spin a record"]), before["example_count"]
     run = cli("import", file, "--check")
+    assert run.code == 1 and "--append" in run.err and "--force" in run.err
+    assert all(example in run.out for example in before["examples"])
+    assert cli("import", file).code == 1 and demo.get("/domains/music") == before
+    run = cli("import", file, "--check", "--force")
     assert f"removes {count} examples from 1 domain" in run.err and "--append" in run.err
     assert f"1 added, {count} removed" in run.out
     assert cli("import", file, "--append", "--prune", "--prefix", "m").code == 2
@@ -118,7 +122,9 @@ def test_jobs_and_versions_are_listed_in_words_and_restored(cli, demo):
     assert cli("jobs", job["id"], "--wait", "--json").json()["status"] == "succeeded"
     assert cli("jobs", job["id"], "--cancel").code == 1
     assert "add rides" in cli("versions").out
-    assert cli("versions", "--diff", 1).out.split()[-2:] == ["rides", "added"]
+    assert cli("versions", "--diff", 1).out.splitlines()[-1].split()[:2] == ["rides", "added"]
+    assert "rides loses" in cli("versions", "--restore", 1, "--check").out
+    assert cli("domains", "rides").code == 0
     assert cli("versions", "--diff", 1, "--restore", 1).code == 2
     assert cli("versions", "--diff", 10**9).code == 1
     assert cli("versions", "--restore", 1).code == 0

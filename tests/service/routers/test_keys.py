@@ -28,7 +28,7 @@ def test_a_routers_key_reaches_nothing_of_another_on_any_route(keyed):
     for (method, path), (_, absent) in pairs:
         there, missing = (send(keyed, key, method, each, {"text": "hi"}) for each in (path, absent))
         assert (there.status_code, there.text) == (missing.status_code, missing.text)
-        assert there.status_code == (200 if path in ("/healthz", "/readyz") else 403), path
+        assert there.status_code == (422 if path in ("/healthz", "/readyz") else 403), path
     for path in ("", "/keys", "/copy", "/routers", "/routers/theirs/domains", "//routers", "/docs"):
         assert send(keyed, key, "GET", f"/routers/mine{path}").status_code == 403, path
     assert send(keyed, key, "GET", "/routers/mine/%2E%2E/theirs/domains").status_code == 404

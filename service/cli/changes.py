@@ -1,0 +1,54 @@
+"""Printing what a write changed, or would change."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from hotroute.service.cli.output import print_table, say
+from hotroute.service.cli.remote import follow
+from hotroute.service.client import Client, Job
+from hotroute.service.client.replies import DomainChange
+
+Check = Annotated[bool, typer.Option("--check", help="Show what would change, and change nothing.")]
+
+_KINDS = ("added", "updated", "deleted", "unchanged")
+_QUOTED = 5
+
+
+def follow_write(client: Client, job: Job, done: str, *, check: bool, as_json: bool) -> None:
+    """Wait for it, and print its changes. `done` is a sentence that its version completes."""
+    job = follow(client, job, as_json)
+    if not as_json:
+        print_changes(job.report.changes if job.report else [], everything=check)
+        say("Checked only: nothing was changed." if check else f"{done} {job.model_version}.")
+
+
+def print_changes(changes: Sequence[DomainChange], *, everything: bool) -> None:
+    """A table, then each setting and removed example. Without `everything`, a few of those."""
+    if not (changed := [each for each in changes if each.change != "unchanged"]):
+        return
+    rows = [
+        (c.name, _kind(c), c.examples_added, c.examples_removed, " ".join(c.fields))
+        for c in changed
+    ]
+    print_table(("domain", "change", "examples added", "examples removed", "what differs"), rows)
+    for each in changed:
+        for key, was in each.was.items():
+            say(f"{each.name}: {key} was {was!r}, and becomes {each.now[key]!r}.")
+        if each.examples_removed and not each.moved_to:
+            say(f"{each.name} loses:")
+            for text in (quoted := each.removed if everything else each.removed[:_QUOTED]):
+                say(f"  {text}")
+            if more := each.examples_removed - len(quoted):
+                say(f"  and {more:,} more")
+
+
+def summary(changes: Sequence[DomainChange]) -> str:
+    counts = Counter[str](each.change for each in changes)
+    return ", ".join(f"{counts[kind]:,} {kind}" for kind in _KINDS)
+
+
+def _kind(change: DomainChange) -> str:
+    return f"moved to {change.moved_to}" if change.moved_to else change.change

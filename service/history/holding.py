@@ -1,0 +1,89 @@
+"""Where a text is in the domains of the retained versions."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, NamedTuple
+
+from hotroute.model.amendments import Amendments
+from hotroute.model.content import AMENDMENTS, DEFINITION
+from hotroute.model.text.search import Search
+from hotroute.service.history import records
+from hotroute.service.history.backup import batches, clean_up_held
+from hotroute.service.history.log import History
+from hotroute.service.history.manifest import definitions_of
+from hotroute.service.store.base import Store
+
+
+class Found(NamedTuple):
+    domain: str
+    utterance: str | None
+    """None where the text is in the domain's name, description, metadata or slot types."""
+    learnt: bool
+
+
+@dataclass
+class Holding:
+    live: list[Found] = field(default_factory=list)
+    """In the newest version."""
+    was_learnt: bool = False
+    """Whether any retained version, the newest too, has it in a learnt example."""
+    was_written: bool = False
+    """Whether any has it in the owner's own text."""
+
+
+def find_in_versions(store: Store, search: Search) -> Holding:
+    holding, hits = Holding(), set[str]()
+    with clean_up_held(store) as renew:
+        newest, parts = History(store).latest(), _parts_with_text(store)
+        for names in batches(parts):
+            renew()
+            for name, blob in zip(names, store.get_blobs(names), strict=True):
+                for found in _in_definition(_as_definition(parts[name], blob), search):
+                    hits.add(name)
+                    holding.was_learnt |= found.learnt
+                    holding.was_written |= not found.learnt
+        for name, domain in definitions_of(newest, store.get_blobs).domains.items():
+            if hits.intersection(newest.content.domains[name].values()):
+                holding.live += _in_definition(json.loads(domain.read_bytes()), search)
+    return holding
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """Every key and text of a JSON value."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for each in chain(value, value.values() if isinstance(value, dict) else ()):
+            yield from strings_in(each)
+
+
+def _parts_with_text(store: Store) -> dict[str, str]:
+    """From the hash of every retained definition and amendments to which of the two it is."""
+    head, history = store.head(), History(store)
+    if not head.version:
+        return {}
+    entries = list(history.at(head.first).content.domains.values())
+    for entry in history.all_entries(head.first + 1, head.version):
+        entries += records.read_record(entry).delta.domains.put.values()
+    return {e[part]: part for e in entries for part in (DEFINITION, AMENDMENTS) if part in e}
+
+
+def _as_definition(part: str, blob: bytes) -> Any:
+    if part == DEFINITION:
+        return json.loads(blob)
+    return {"name": "", "examples": [e.model_dump() for e in Amendments.from_bytes(blob).learnt()]}
+
+
+def _in_definition(definition: dict[str, Any], search: Search) -> Iterator[Found]:
+    name = definition["name"]
+    for given in definition.get("examples", ()):
+        example: Any = {"utterance": given} if isinstance(given, str) else given
+        values = (slot.get("canonical") or "" for slot in example.get("slots") or ())
+        if search(example["utterance"]) or any(map(search, values)):
+            yield Found(name, example["utterance"], example.get("source") == "feedback")
+    lists = [kind.get("values") for kind in (definition.get("slot_types") or {}).values()]
+    settings = [name, definition.get("description"), definition.get("metadata"), lists]
+    if any(map(search, strings_in(settings))):
+        yield Found(name, None, False)

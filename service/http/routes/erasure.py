@@ -1,0 +1,123 @@
+"""Erasing messages, and saying what remains of them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from starlette.concurrency import run_in_threadpool
+
+from hotroute.model.changes.losses import counted
+from hotroute.model.fields import excerpt
+from hotroute.model.text.search import Search
+from hotroute.service.client.replies import Erased, ErasureJob
+from hotroute.service.history.holding import Holding, find_in_versions
+from hotroute.service.history.log import History
+from hotroute.service.http.context import READS_STORE, ContextDep, RequestContext
+from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.requests import Erasure
+from hotroute.service.http.terms import IfMatch, Terms
+from hotroute.service.jobs.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
+from hotroute.service.traffic.erasing import count_matching
+
+router = APIRouter(tags=["traffic"], dependencies=READS_STORE)
+
+_MOST_QUOTED = 100
+_MOST_NAMED = 5
+_WITH_LEARNT = "erase with learnt=true (--learnt)"
+
+
+@router.delete(
+    "/traffic",
+    response_model=Erased | ErasureJob,
+    responses={202: {"model": ErasureJob, "description": "With `learnt`: the job is stored."}},
+)
+async def erase_traffic(
+    call: ContextDep, asked: Annotated[Erasure, Query()], if_match: IfMatch = None
+) -> Response:
+    """Erase all messages, or those that hold a text, and say what remains.
+
+    With `learnt`, a job also removes the learnt examples, rebuilds, and drops older versions.
+    """
+    terms = Terms(asked, if_match)
+    fields = await run_in_threadpool(_erase_messages, call, asked, terms)
+    if not (asked.learnt and asked.containing):
+        return json_reply(fields)
+    job = terms.on(erasure_job(asked.containing, dry_run=asked.dry_run))
+    return await call.router.submitter.reply(lambda: job, asked, fields)
+
+
+def _erase_messages(call: RequestContext, asked: Erasure, terms: Terms) -> dict[str, Any]:
+    store, recorder = call.router.store, call.router.served.recorder
+    if precondition := terms.precondition():
+        precondition.check(History(store).latest())
+    search = Search(asked.containing) if asked.containing else None
+    recorder.flush()
+    in_files: list[str] = []
+    if asked.dry_run:
+        erased = count_matching(recorder.traffic, search)
+    else:
+        erased = recorder.erase(asked.containing)
+        if search:
+            erase_from_ended_jobs(store, search)
+        in_files = [] if asked.learnt else store.scrub()
+    if search is None:
+        learnt = (
+            f"What was learnt from messages stays. To remove some, name a text, and {_WITH_LEARNT}."
+        )
+        return {"erased": erased, "remains": [learnt, *in_files, *_elsewhere(call)]}
+    holding = find_in_versions(store, search)
+    examples = [found._asdict() for found in holding.live if found.utterance]
+    remains = [] if asked.learnt else list(_learnt(holding, queued_jobs_holding(store, search)))
+    if search.is_masked() and not call.settings.no_traffic_masking:
+        remains.append(
+            "Emails, phone numbers, card numbers and secrets are stored masked, so no stored "
+            "message holds them. To find such a message, give other words of it."
+        )
+    return {
+        "erased": erased,
+        "learnt": sum(found.learnt for found in holding.live),
+        "examples": examples[:_MOST_QUOTED],
+        "remains": [*remains, *_written(holding), *in_files, *_elsewhere(call)],
+    }
+
+
+def _learnt(holding: Holding, queued: Sequence[str]) -> Iterator[str]:
+    if learnt := [found.domain for found in holding.live if found.learnt]:
+        yield (
+            f"The text is still in {counted(len(learnt), 'learnt example')} of {_named(learnt)}, "
+            f"and in older versions. To remove it there too, {_WITH_LEARNT}."
+        )
+    elif holding.was_learnt:
+        yield f"Older versions had learnt the text. To drop them, {_WITH_LEARNT}."
+    if queued:
+        yield (
+            f"The text is in {counted(len(queued), 'unfinished job')}, such as {queued[0]}. To "
+            f"remove what they learn, {_WITH_LEARNT}."
+        )
+
+
+def _written(holding: Holding) -> Iterator[str]:
+    if own := [found.domain for found in holding.live if not found.learnt]:
+        yield (
+            f"The text is in your own examples or settings of {_named(own)}, which erasing never "
+            "changes. Edit them."
+        )
+    elif holding.was_written:
+        yield (
+            "Older versions have the text in your own examples or settings. It goes when they do, "
+            "at the latest after HOTROUTE_KEEP_VERSION_DAYS."
+        )
+
+
+def _elsewhere(call: RequestContext) -> Iterator[str]:
+    if copies := call.router.record.copied_to:
+        # A router's own key may not learn the names of other routers.
+        named = "other routers" if call.caller.router else _named(copies)
+        yield f"This router's model was copied to {named}. Erase the text there too."
+    yield "Backups and exported files keep what they have."
+
+
+def _named(names: Sequence[str]) -> str:
+    different = list(dict.fromkeys(names))
+    more = f" and {len(different) - _MOST_NAMED:,} more" if len(different) > _MOST_NAMED else ""
+    return ", ".join(map(excerpt, different[:_MOST_NAMED])) + more
