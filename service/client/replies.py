@@ -271,7 +271,6 @@ class Review(Reply):
     messages: int
     job: Job | None
     traffic_days: float
-    traffic_days_of: str = "service"
     kept: int = 0
     """How many messages the log holds now, also while it is off."""
     traffic_days_of: str = "service"
