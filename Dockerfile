@@ -47,8 +47,6 @@ ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 # The image has no C compiler, so torch must not choose a kernel that Triton builds at run time.
 ENV TORCH_DISABLE_NATIVE_JIT=1
-# Otherwise the next step stores a device id, with which ONNX Runtime reports to Microsoft.
-ENV ORT_DISABLE_TELEMETRY=1
 
 # Downloads the encoder and quantises it, so that a container starts with no network.
 RUN python -c "from hotroute.model.encoders.loading import open_encoder; open_encoder()"

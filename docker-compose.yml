@@ -13,6 +13,9 @@ services:
       HOTROUTE_REDIS_URL: redis://redis:6379/0
       # The port is published on loopback only, so a key is optional. Keys that are set are enforced.
       HOTROUTE_NO_AUTH: "true"
+      # With no key it answers only to local names, so that no web page can point its own here.
+      HOTROUTE_ALLOWED_HOSTS: hotroute
+      HOTROUTE_ALLOWED_ORIGINS:
       HOTROUTE_ADMIN_KEY:
       HOTROUTE_API_KEY:
       HOTROUTE_METRICS_KEY:
@@ -49,6 +52,11 @@ services:
 
   prometheus:
     image: prom/prometheus:v3.5.0
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      # By default any web page may read its series, which name every domain.
+      - --web.cors.origin=http://127.0.0.1:9090
     volumes:
       - ./deploy/prometheus/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ./deploy/prometheus/rules.yml:/etc/prometheus/rules.yml:ro
@@ -65,6 +73,19 @@ services:
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
       GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      # Nobody can log in: its first password is well known, and its admin can reach hotroute.
+      GF_AUTH_BASIC_ENABLED: "false"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_SERVER_DOMAIN: 127.0.0.1
+      GF_SERVER_ENFORCE_DOMAIN: "true"
+      # It sends no usage report, and does not look for updates or news.
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/hotroute.json
     volumes:
       - ./deploy/grafana/datasource.yml:/etc/grafana/provisioning/datasources/hotroute.yml:ro
@@ -76,7 +97,8 @@ services:
 
 configs:
   hotroute-key:
-    content: ${HOTROUTE_METRICS_KEY:-${HOTROUTE_API_KEY:-${HOTROUTE_ADMIN_KEY:-none}}}
+    # The API key comes last, since it is shown only the domains that are always available.
+    content: ${HOTROUTE_METRICS_KEY:-${HOTROUTE_ADMIN_KEY:-${HOTROUTE_API_KEY:-none}}}
 
 volumes:
   redis:

@@ -5,12 +5,15 @@ The names here are its public interface, which docs/python.md describes.
 
 from typing import TYPE_CHECKING
 
+from hotroute.model import telemetry
 from hotroute.model.errors import InputError, ModelError, RegressionError
 
 if TYPE_CHECKING:
     from hotroute.model.router import Answer, Router
 
 __all__ = ["Answer", "InputError", "ModelError", "RegressionError", "Router"]
+
+telemetry.switch_off()
 
 
 def __getattr__(name: str) -> object:

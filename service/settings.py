@@ -45,6 +45,8 @@ class Settings(Limits):
     metrics_key: SecretStr | None = None
     api_key_classifies_only: bool = False
     no_auth: bool = False
+    allowed_origins: str = ""
+    allowed_hosts: str = ""
     keep_versions: PositiveInt = 1_000
     keep_version_days: PositiveFloat = 30
     traffic_days: float = Field(0, ge=0, le=3_650)

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,7 +11,13 @@ from hotroute.model.changes.kinds import Write
 from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
 from hotroute.model.errors import EncoderError
 from hotroute.model.schema import Domain
-from hotroute.service.errors import Conflict, NewerFormat, ServiceError, StoreUnreachable
+from hotroute.service.errors import (
+    Conflict,
+    NewerFormat,
+    ServiceError,
+    StoreError,
+    StoreUnreachable,
+)
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.payloads import write_job
 from hotroute.service.routers.loaded import Routers
@@ -63,6 +70,7 @@ class Startup:
         except _Stopped:
             return False
         self._warn_of_ignored_flags()
+        self._warn_of_idle_keys()
         self.served.ready = True
         return True
 
@@ -105,6 +113,17 @@ class Startup:
                 self.say(
                     f"warning: the store's {flag} is {used}, and --{flag} only seeds a new store. "
                     f'To change it, POST /rebuild with {{"{flag}": "{asked}"}}.'
+                )
+
+    def _warn_of_idle_keys(self) -> None:
+        settings, directory = self.routers.replica.settings, self.routers.directory
+        if settings.admin_key or settings.api_key:
+            return
+        with suppress(StoreError):
+            if any(record and record.keys for record in directory.find(directory.names())):
+                self.say(
+                    "warning: some routers have keys, but the service has none, so a request with "
+                    "no key may do everything. Set HOTROUTE_ADMIN_KEY."
                 )
 
     def _patiently(self, call: Callable[[], T]) -> T:

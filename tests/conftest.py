@@ -11,7 +11,7 @@ from tests.redis_server import RedisServer
 
 # Tests run side by side, where idle threads that spin would take most of the time.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Some tests import it before hotroute.
 
 
 @pytest.fixture(scope="session")

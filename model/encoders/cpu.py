@@ -10,6 +10,7 @@ import numpy as np
 import onnxruntime
 import platformdirs
 
+from hotroute.model import telemetry
 from hotroute.model.arrays import Array, Floats, unit
 from hotroute.model.devices import usable_cores
 from hotroute.model.encoders.background import background_texts
@@ -150,6 +151,8 @@ def _sums_are_exact() -> bool:
 
 
 def _session(graph: Path | bytes) -> onnxruntime.InferenceSession:
+    if telemetry.is_off(telemetry.ONNX_RUNTIME):
+        onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # The operators are too small to share: whole micro-batches run side by side instead.
     options.intra_op_num_threads = 1

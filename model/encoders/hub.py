@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from hotroute.model import telemetry
 from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.errors import EncoderError
 
@@ -22,7 +23,9 @@ def cached_copies(name: str, first: str | None) -> list[Path]:
 
 def fetch(name: str, revision: str | None, files: Sequence[str]) -> Path:
     """A folder with each of `files` that the repository has. A whole cache needs no network."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
+
+    constants.HF_HUB_DISABLE_TELEMETRY |= telemetry.is_off(telemetry.HUB)
 
     def snapshot(*, offline: bool) -> Path:
         return Path(

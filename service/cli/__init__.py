@@ -64,8 +64,6 @@ def _root(
 
 
 def main(args: Sequence[str] | None = None) -> None:
-    # Otherwise ONNX Runtime reports its use to Microsoft. It reads this when it is loaded.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         app(args, prog_name="hotroute")
     except (ServiceError, ModelError, ClientError) as error:

@@ -50,6 +50,8 @@ _SERVE = (
     flag("port", int, "0 takes a free one.", show_default="8000"),
     flag("no_worker", bool, "Leave jobs to a `hotroute worker` elsewhere."),
     flag("no_auth", bool, "Without a key, still take requests from anywhere."),
+    flag("allowed_origins", str, "Other sites whose pages may send requests, with commas."),
+    flag("allowed_hosts", str, "Without a key, the names that it answers to, with commas."),
     flag(
         "traffic_days",
         float,

@@ -2,15 +2,13 @@
 
 import hashlib
 import hmac
-import ipaddress
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from enum import IntFlag
-from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from hotroute.service.errors import Forbidden, Invalid, Unauthorized
+from hotroute.service.http.origins import Origins, is_loopback
 from hotroute.service.http.target import Target
 from hotroute.service.routers import keys
 from hotroute.service.routers.record import RouterRecord
@@ -34,6 +32,11 @@ class Caller(NamedTuple):
     router: str | None = None
     """The one router that its key reaches, or None for all."""
 
+    @property
+    def sees_every_name(self) -> bool:
+        """An API key must not learn of a domain that it has not been answered with."""
+        return self.role in (Role.SCRAPE, Role.ADMIN)
+
 
 FindRouter = Callable[[str], Awaitable[RouterRecord | None]]
 
@@ -46,9 +49,8 @@ _NEEDS = {
     **dict.fromkeys(("/feedback", "/feedback/batch"), Role.REPORT),
     "/metrics": Role.SCRAPE,
 }
+_NAMES = {Role.SCRAPE: "the metrics key", Role.ADMIN: "the admin key"}
 PAGES = ("/console/", "/static-offline-docs/")
-_HOST = re.compile(r"\[?(.*?)\]?(:\d*)?")
-_LONGEST_HOST = 300
 
 
 class Access:
@@ -65,14 +67,13 @@ class Access:
             for role, key in given.items()
             if key
         }
-        self._local_only = not (self._digests or settings.no_auth)
+        self._origins = Origins(settings, has_keys=bool(self._digests))
 
     async def admit(
         self, target: Target, headers: Mapping[bytes, bytes], query: bytes = b""
     ) -> Caller:
         path = target.path
-        if self._local_only and (path not in HEALTH or target.prefixed):
-            _check_local(headers)
+        self._origins.check(headers, is_probe=path in HEALTH and not target.prefixed)
         needed = Role.NOBODY if path.startswith(PAGES) else _NEEDS.get(path, Role.ADMIN)
         if target.prefixed and path in HEALTH:  # It loads the router, and shows that it exists.
             needed = Role.CLASSIFY
@@ -82,7 +83,10 @@ class Access:
             return Caller(self.role_of(key))
         caller = await self.identify(key, target)
         if path == RASA and (tokens := parse_qs(query.decode("latin-1")).get("token")):
-            caller = max(caller, await self.identify(tokens[-1].encode(), target), key=_rank)
+            by_token = await self.identify(tokens[-1].encode(), target)
+            caller = max(caller, by_token, key=_rank) if key else by_token
+        if caller.router and not caller.role and (needed or not self._digests):
+            raise self._not_its_key(caller.router)
         self.require(caller.role, needed)
         return caller
 
@@ -110,13 +114,29 @@ class Access:
     def require(self, role: Role, needed: Role) -> None:
         if needed in role:
             return
+        would_do = [_NAMES.get(own, "the API key") for own in self._digests if needed in own]
+        remedy = f"This needs {' or '.join(would_do)}, sent as Authorization: Bearer KEY."
+        if not self._digests:  # Only a router's key can be refused then.
+            remedy = "This needs the router's admin key, or no key, since the service has none."
+        elif not would_do:
+            variable = "HOTROUTE_METRICS_KEY" if needed == Role.SCRAPE else "it"
+            remedy = (
+                "No key of the service allows this, since HOTROUTE_ADMIN_KEY is not set. "
+                f"Set {variable}, and start the service again."
+            )
         if role == Role.NOBODY:
-            raise Unauthorized("The key is missing or wrong. Send it as Authorization: Bearer KEY.")
+            raise Unauthorized(f"The key is missing or wrong. {remedy}")
         if role == Role.SCRAPE:
-            raise Forbidden("The metrics key only reads /metrics. This needs another key.")
-        other = "the metrics key or " if needed == Role.SCRAPE else ""
-        unset = "" if Role.ADMIN in self._digests else ", and HOTROUTE_ADMIN_KEY is not set"
-        raise Forbidden(f"The API key only classifies. This needs {other}the admin key{unset}.")
+            raise Forbidden(f"The metrics key only reads /metrics. {remedy}")
+        raise Forbidden(f"The API key only classifies. {remedy}")
+
+    def _not_its_key(self, router: str) -> Unauthorized:
+        remedy = "Use a key of the service."
+        if Role.ADMIN in self._digests:
+            remedy = f"The admin key can make another, with POST /routers/{router}/keys."
+        elif not self._digests:
+            remedy = "The service has no key, so send none, or set HOTROUTE_ADMIN_KEY."
+        return Unauthorized(f"The key is wrong or revoked, or its router was erased. {remedy}")
 
 
 def check_keys(settings: Settings) -> None:
@@ -135,34 +155,9 @@ def check_keys(settings: Settings) -> None:
         )
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower().removesuffix(".") == "localhost"
-
-
 def _rank(caller: Caller) -> int:
     return Role.CLASSIFY in caller.role
 
 
 def _digest(key: bytes) -> bytes:
     return hashlib.sha256(key.strip()).digest()
-
-
-@lru_cache(16)
-def _names_loopback(host: bytes) -> bool:
-    named = _HOST.fullmatch(host.decode("latin-1"))
-    return bool(named and is_loopback(named[1]))
-
-
-def _check_local(headers: Mapping[bytes, bytes]) -> None:
-    """A web page can reach loopback too: from its own origin, or by a name that it points there."""
-    host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
-    if len(host) > _LONGEST_HOST or not _names_loopback(host):
-        problem = "The Host header must be localhost or a loopback address"
-    elif origin is not None and origin.lower() != b"http://" + host.lower():
-        problem = "A page from another Origin cannot use this service"
-    else:
-        return
-    raise Forbidden(f"{problem} while no key is set. Set HOTROUTE_ADMIN_KEY, or pass --no-auth.")

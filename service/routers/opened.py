@@ -79,8 +79,15 @@ class OpenRouter:
         with suppress(StoreError):
             self.traffic_metrics.refresh()
 
-    def series(self, *, by_domain: bool = True) -> Iterator[Metric]:
+    def series(self, every_name: bool, *, by_domain: bool = True) -> Iterator[Metric]:
+        """Without `every_name`, none names a domain that is not `always` available."""
         own, traffic = self.served.metrics, self.traffic_metrics
         yield from chain(own.collect(), self.job_metrics.collect(), traffic.collect())
-        if by_domain:
-            yield from chain(own.by_domain(), traffic.by_domain())
+        if not by_domain:
+            return
+        domains = self.served.follower.live.state.domains
+        public = {"", *(name for name, own in domains.items() if own.availability == "always")}
+        for family in chain(own.by_domain(), traffic.by_domain()):
+            if not every_name:
+                family.samples = [s for s in family.samples if s.labels["domain"] in public]
+            yield family

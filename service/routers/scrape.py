@@ -29,12 +29,12 @@ class _Page(Collector):
         return joined.values()
 
 
-def scrape_all(routers: Routers) -> bytes:
-    return generate_latest(_Page(chain(_of_service(routers), _of_routers(routers))))
+def scrape_all(routers: Routers, every_name: bool) -> bytes:
+    return generate_latest(_Page(chain(_of_service(routers), _of_routers(routers, every_name))))
 
 
-def scrape_one(router: OpenRouter) -> bytes:
-    return generate_latest(_Page(_labelled(router.name, router.series())))
+def scrape_one(router: OpenRouter, every_name: bool) -> bytes:
+    return generate_latest(_Page(_labelled(router.name, router.series(every_name))))
 
 
 def _of_service(routers: Routers) -> Iterator[Metric]:
@@ -59,14 +59,14 @@ def _of_service(routers: Routers) -> Iterator[Metric]:
     yield counter("router_evictions", "Routers dropped for memory.", [((), routers.evictions)])
 
 
-def _of_routers(routers: Routers) -> Iterator[Metric]:
-    yield from routers.default.series()
+def _of_routers(routers: Routers, every_name: bool) -> Iterator[Metric]:
+    yield from routers.default.series(every_name)
     room = routers.replica.settings.max_scraped_domains
     for router in (each for each in list(routers.loaded.values()) if each.scraped):
         domains = len(router.served.follower.live.state.domains)
         fits = domains <= room
         room -= domains if fits else 0
-        yield from _labelled(router.name, router.series(by_domain=fits))
+        yield from _labelled(router.name, router.series(every_name, by_domain=fits))
     yield from _labelled(OTHERS, [routers.replica.metrics.other_requests.collect()])
 
 

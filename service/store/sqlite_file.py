@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -158,8 +158,11 @@ class SqliteFile:
             db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
             db.execute(f"PRAGMA journal_size_limit = {RESERVE_BYTES}")
             if _is_blank(db):
+                _narrow_mode(self._path, 0o600)  # SQLite gives its other files the same mode.
                 _create(db)
             self._check_format(db)
+            for ending in ("", "-wal", "-shm"):  # Earlier releases let everyone read them.
+                _narrow_mode(self._path.with_name(FILE_NAME + ending), 0o770)
             self.guard.remember(db)
         except BaseException:
             db.close()
@@ -196,6 +199,13 @@ class SqliteFile:
             f"The disk that holds {self._path.parent} is full, so nothing was changed. "
             "Free some space, or delete domains and keep fewer versions."
         )
+
+
+def _narrow_mode(path: Path, allowed: int) -> None:
+    """The store holds every example, and its folder may be one that others can enter."""
+    with suppress(OSError):  # It is another user's, or the file system has no modes.
+        if (mode := path.stat().st_mode & 0o777) & ~allowed:
+            path.chmod(mode & allowed)
 
 
 def _is_blank(db: sqlite3.Connection) -> bool:

@@ -42,12 +42,16 @@ def prometheus(folder, service):
     (folder / "hotroute-key").write_text(KEY)
     address = f"127.0.0.1:{free_port()}"
     command = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--log.level=error"]
+    shipped = read(PROJECT / "docker-compose.yml")["services"]["prometheus"]["command"]
+    command += [flag for flag in shipped if flag.startswith("--web.")]
     command = [program("prometheus"), *command, f"--web.listen-address={address}"]
 
     def query(expression):
         with suppress(httpx.TransportError):
             url = f"http://{address}/api/v1/query"
-            reply = httpx.post(url, data={"query": expression}, trust_env=False)
+            page = {"Origin": "https://page.example"}
+            reply = httpx.post(url, data={"query": expression}, headers=page, trust_env=False)
+            assert "access-control-allow-origin" not in reply.headers
             assert reply.status_code in (200, 503), reply.text
             return reply.is_success and reply.json()["data"]["result"]
         return None

@@ -42,7 +42,7 @@ class WithoutTriton(TorchDispatchMode):
 
 def test_torch_sends_no_other_operator_to_triton():
     sources = (Path(torch.__file__).parent / "_native/ops").glob("*/*triton*.py")
-    assert {path.parent.name for path in sources} <= {"bmm_outer_product"}
+    assert {path.parent.name for path in sources} == {"bmm_outer_product"}
 
 
 @pytest.mark.parametrize("experts", [1, 3])

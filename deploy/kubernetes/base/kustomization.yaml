@@ -1,4 +1,5 @@
-# Needs a Secret named hotroute with admin-key, api-key and redis-password. See docs/deployment.md.
+# Needs a Secret named hotroute with admin-key, api-key, metrics-key and redis-password.
+# See docs/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: hotroute

@@ -52,6 +52,9 @@ spec:
             - name: HOTROUTE_API_KEY
               valueFrom:
                 secretKeyRef: {name: hotroute, key: api-key}
+            - name: HOTROUTE_METRICS_KEY
+              valueFrom:
+                secretKeyRef: {name: hotroute, key: metrics-key, optional: true}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2

@@ -30,7 +30,11 @@ async def readyz(served: ServedDep) -> Response:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(call: ContextDep, routers: RoutersDep) -> Response:
-    """For Prometheus. Under a router's prefix, or with its key, only that router's series."""
+    """For Prometheus. Under a router's prefix, or with its key, only that router's series.
+
+    With an API key, the series by domain are only those of domains that are `always` available.
+    """
     alone = call.target.prefixed or call.caller.router is not None
-    page = scrape_one(call.router) if alone else scrape_all(routers)
+    every_name = call.caller.sees_every_name
+    page = scrape_one(call.router, every_name) if alone else scrape_all(routers, every_name)
     return Response(page, media_type=CONTENT_TYPE_PLAIN_0_0_4)

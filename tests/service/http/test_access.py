@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 from contextlib import nullcontext
 
 import httpx
@@ -8,10 +9,13 @@ import pytest
 from hotroute.service.errors import Forbidden, Invalid, Unauthorized
 from hotroute.service.http.access import Access, Role, check_keys
 from hotroute.service.http.target import Target
+from hotroute.service.routers.keys import new_key
+from hotroute.service.routers.record import PLAIN_DEFAULT
 from hotroute.service.settings import Settings
 from tests.processes import Service
+from tests.stores import eventually
 
-ADMIN, USER = "admin-s3cret", "user-s3cret"
+ADMIN, USER, SCRAPER = "admin-s3cret", "user-s3cret", "metrics-s3cret"
 ASK = {"utterance": "play my confidential jazz", "explain": True}
 OPEN = {"/healthz", "/readyz"}
 FOR_USERS = {
@@ -27,7 +31,7 @@ FOR_USERS = {
 
 @pytest.fixture(scope="module")
 def guarded(shared_service):
-    keys = {"admin_key": ADMIN, "api_key": USER, "log_level": "debug"}
+    keys = {"admin_key": ADMIN, "api_key": USER, "metrics_key": SCRAPER, "log_level": "debug"}
     with Service("--no-worker", redis_url=shared_service.settings["redis_url"], **keys) as service:
         yield service
 
@@ -90,7 +94,36 @@ def test_logs_carry_request_ids_and_no_utterance_or_key(guarded):
 )
 def test_without_a_key_only_this_machines_own_requests_pass(shared_service, headers, status):
     assert send(shared_service, None, "POST", "/classify", ASK, **headers).status_code == status
-    assert send(shared_service, None, "GET", "/readyz", **headers).status_code == 200
+    probed = send(shared_service, None, "GET", "/readyz", **headers).status_code
+    assert probed == (status if "Origin" in headers else 200)
+
+
+def test_no_route_takes_a_request_from_another_sites_page_even_with_the_key(guarded):
+    paths = guarded.get("/openapi.json")["paths"] | {"/": ["get"], "/docs": ["get"]}
+    for path, methods in paths.items():
+        for method in methods:
+            reply = send(guarded, ADMIN, method, path, Origin="https://page.example")
+            assert (reply.status_code, "ALLOWED_ORIGINS" in reply.text) == (403, True), path
+
+
+def test_the_metrics_name_no_private_domain_to_an_api_key(guarded, demo):
+    examples = ["approve my expense claim", "submit a receipt", "is my claim paid", "file expenses"]
+    demo.add("acme-expenses", examples, availability="enabled_only")
+    told = {
+        "utterance": examples[0],
+        "domain": "acme-expenses",
+        "enabled_domains": ["acme-expenses"],
+    }
+    eventually(lambda: send(guarded, ADMIN, "POST", "/feedback", told).status_code == 200)
+    own = guarded.http.post("/routers/default/keys", json={"role": "api"}).json()
+    try:
+        for key, sees in ((ADMIN, True), (SCRAPER, True), (USER, False), (own["key"], False)):
+            for path in ("/metrics", "/routers/default/metrics"):
+                page = send(guarded, key, "GET", path).text
+                assert 'hotroute_domain_accuracy_samples{domain="weather"}' in page
+                assert ("acme" in page) == sees
+    finally:
+        guarded.http.delete(f"/routers/default/keys/{own['id']}")
 
 
 def admit(path, headers, **settings):
@@ -101,7 +134,7 @@ def test_leaving_loopback_takes_a_key_or_no_auth():
     with pytest.raises(Invalid, match="--no-auth"):
         check_keys(Settings(host="0.0.0.0"))
     check_keys(Settings(host="0.0.0.0", no_auth=True))
-    assert admit("/domains", {b"host": b"router", b"origin": b"null"}, no_auth=True) == Role.ADMIN
+    assert admit("/domains", {b"host": b"router"}, no_auth=True) == Role.ADMIN
     with pytest.raises(Unauthorized):
         admit("/domains", {}, no_auth=True, admin_key=ADMIN)
 
@@ -111,6 +144,36 @@ def test_with_the_api_key_alone_nobody_can_write():
     assert admit("/classify", sent, api_key=USER) == Role.USER
     with pytest.raises(Forbidden, match="HOTROUTE_ADMIN_KEY is not set"):
         admit("/domains", sent, api_key=USER)
+
+
+@pytest.mark.parametrize("sent", ["", "wrong", USER, SCRAPER])
+@pytest.mark.parametrize("path", ["/classify", "/metrics", "/domains"])
+def test_a_refusal_never_asks_for_a_key_that_does_not_exist(path, sent):
+    headers = {b"authorization": f"Bearer {sent}".encode()}
+    for keys in (
+        {"api_key": USER},
+        {"admin_key": ADMIN},
+        {"api_key": USER, "metrics_key": SCRAPER},
+    ):
+        try:
+            admit(path, headers, api_key_classifies_only=True, **keys)
+        except (Unauthorized, Forbidden) as error:
+            asked = set(re.findall(r"(?:needs|or) the (\w+) key", error.message))
+            assert {f"{name.lower()}_key" for name in asked} <= keys.keys()
+            assert bool(asked) != ("HOTROUTE_ADMIN_KEY is not set" in error.message)
+
+
+def test_a_revoked_key_is_refused_also_while_the_service_has_no_key():
+    async def find(_):
+        return PLAIN_DEFAULT
+
+    access, key = Access(Settings(), find), new_key("default", "api")[0].encode()
+    for path, headers, query in (
+        ("/classify", {b"authorization": b"Bearer " + key}, b""),
+        ("/model/parse", {}, b"token=" + key),
+    ):
+        with pytest.raises(Unauthorized, match=r"revoked.*The service has no key"):
+            asyncio.run(access.admit(Target.of(path), headers, query))
 
 
 def test_the_metrics_key_only_scrapes_and_the_api_key_can_be_kept_from_names():

@@ -119,3 +119,14 @@ def test_a_file_that_is_empty_or_cut_at_the_start_is_named_in_a_warning(tmp_path
         its_worker.head()
         (warning,) = store.warnings()
     assert str(path) in warning and cause in warning
+
+
+def test_others_cannot_read_a_store_in_a_folder_that_they_can_enter(tmp_path):
+    def modes():
+        with open_store(None, tmp_path) as store:
+            store.put_blobs([b"an example"])
+            return {file.stat().st_mode & 0o777 for file in tmp_path.glob("hotroute.db*")}
+
+    assert modes() == {0o600}
+    (tmp_path / "hotroute.db").chmod(0o644)  # As earlier releases left it.
+    assert modes() == {0o640}
