@@ -104,13 +104,15 @@ def _live_lessons(
     state: State, write: Write, old: Mapping[str, Domain], former: Mapping[str, Domain]
 ) -> Lessons:
     """Only the domains that hold an utterance which would arrive are read."""
-    arriving = set[int]()
+    arriving: list[str | Example] = []
     for given in write.put:
         if before := old.get(given.name):
-            arriving |= set(map(_text, given.examples)).difference(map(_text, before.examples))
+            had = set(map(_text, before.examples))
+            arriving += [each for each in given.examples if _text(each) not in had]
         elif gone := former.get(given.name):
-            arriving.update(map(_text, [*given.examples, *filter(is_learnt, gone.examples)]))
-    holders = sorted(set(chain(*state.holders(arriving).values()))) if arriving else []
+            arriving += [*given.examples, *filter(is_learnt, gone.examples)]
+    keys = {state.key(utterance_of(each)) for each in arriving}
+    holders = sorted(set(chain(*state.holders(keys).values()))) if keys else []
     return _lessons(old.get(name) or state.domains[name].read() for name in holders)
 
 

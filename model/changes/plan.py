@@ -12,7 +12,7 @@ from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import excerpt
 from hotroute.model.limits import Limits
-from hotroute.model.routing.inputs import text_key
+from hotroute.model.routing.inputs import masked_key, text_key
 from hotroute.model.schema import OUT_OF_SCOPE, Domain, utterance_of
 from hotroute.model.slots.declared import value_count
 from hotroute.model.slots.patterns import check_together
@@ -59,9 +59,13 @@ def _withdraw_refusals(state: State, write: Write, plan: Plan) -> None:
         return
     given = [e for d in answered.values() if d.name not in state.domains for e in d.examples]
     given += patch.add_examples if patch and patch.name in answered else []
-    keys = memory.pins.keys() & {text_key(utterance_of(example)) for example in given}
-    if keys and state.domains[name].availability == "never":
-        left = Amendments(dict.fromkeys(keys)).applied_to(state.domains[name].read())
+    texts = list(map(utterance_of, given))
+    pinned = memory.pins.keys() & {*map(state.key, texts), *map(masked_key, texts)}
+    if pinned and state.domains[name].availability == "never":
+        stored = state.domains[name].read()
+        learnt = (example.utterance for example in stored.expanded() if example.is_learnt())
+        keys = {text_key(text) for text in learnt if state.key(text) in pinned}
+        left = Amendments(dict.fromkeys(keys)).applied_to(stored)
         plan.delete += [name] if left.is_empty() else []
         plan.define += [] if left.is_empty() else [left]
         plan.train += [] if left.is_empty() else [left]

@@ -45,6 +45,7 @@ class Directory:
 
     def put(self, name: str, settings: RouterSettings) -> RouterRecord:
         """Create the router if need be, and change its settings."""
+        self._store.require_durable()
         self.create(name, settings.over({}))
         return self.change(name, lambda old: old.but(settings=settings.over(old.settings)))
 
@@ -57,6 +58,7 @@ class Directory:
                 return new
 
     def add_key(self, name: str, role: KeyRole) -> tuple[str, StoredKey]:
+        self._store.require_durable()
         key, stored = new_key(name, role)
 
         def added(old: RouterRecord) -> RouterRecord:
