@@ -97,7 +97,7 @@ services:
 
 configs:
   hotroute-key:
-    # The API key comes last, since it is shown only the domains that are always available.
+    # The API key comes last, since it is not shown enabled_only domains.
     content: ${HOTROUTE_METRICS_KEY:-${HOTROUTE_ADMIN_KEY:-${HOTROUTE_API_KEY:-none}}}
 
 volumes:

@@ -22,6 +22,8 @@ from hotroute.service.serving.router import ServedRouter
 from hotroute.service.store import Store
 from hotroute.service.traffic.metrics import TrafficMetrics
 
+_PUBLIC = ("open", "always")
+
 
 class OpenRouter:
     def __init__(self, record: RouterRecord, replica: Replica, store: Store) -> None:
@@ -80,13 +82,13 @@ class OpenRouter:
             self.traffic_metrics.refresh()
 
     def series(self, every_name: bool, *, by_domain: bool = True) -> Iterator[Metric]:
-        """Without `every_name`, none names a domain that is not `always` available."""
+        """Without `every_name`, none names a domain that is `enabled_only` or `never`."""
         own, traffic = self.served.metrics, self.traffic_metrics
         yield from chain(own.collect(), self.job_metrics.collect(), traffic.collect())
         if not by_domain:
             return
         domains = self.served.follower.live.state.domains
-        public = {"", *(name for name, own in domains.items() if own.availability == "always")}
+        public = {"", *(name for name, own in domains.items() if own.availability in _PUBLIC)}
         for family in chain(own.by_domain(), traffic.by_domain()):
             if not every_name:
                 family.samples = [s for s in family.samples if s.labels["domain"] in public]

@@ -32,7 +32,7 @@ async def readyz(served: ServedDep) -> Response:
 def metrics(call: ContextDep, routers: RoutersDep) -> Response:
     """For Prometheus. Under a router's prefix, or with its key, only that router's series.
 
-    With an API key, the series by domain are only those of domains that are `always` available.
+    With an API key, no series names a domain that is `enabled_only` or `never`.
     """
     alone = call.target.prefixed or call.caller.router is not None
     every_name = call.caller.sees_every_name

@@ -120,7 +120,7 @@ def test_the_metrics_name_no_private_domain_to_an_api_key(guarded, demo):
         for key, sees in ((ADMIN, True), (SCRAPER, True), (USER, False), (own["key"], False)):
             for path in ("/metrics", "/routers/default/metrics"):
                 page = send(guarded, key, "GET", path).text
-                assert 'hotroute_domain_accuracy_samples{domain="weather"}' in page
+                assert 'hotroute_domain_accuracy{domain="weather"}' in page
                 assert ("acme" in page) == sees
     finally:
         guarded.http.delete(f"/routers/default/keys/{own['id']}")
