@@ -13,7 +13,7 @@ from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import excerpt
 from hotroute.model.limits import Limits
 from hotroute.model.routing.inputs import masked_key, text_key
-from hotroute.model.schema import OUT_OF_SCOPE, Domain, utterance_of
+from hotroute.model.schema import OUT_OF_SCOPE, Domain, Example, utterance_of
 from hotroute.model.slots.declared import value_count
 from hotroute.model.slots.patterns import check_together
 from hotroute.model.state import State
@@ -142,12 +142,15 @@ def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
     had = set(map(utterance_of, old.examples))
     if missing := [text for text in patch.remove_examples if text not in had]:
         plan.warnings.append(f"There was no example {_listed(missing)} to remove.")
-    # An example that is there already is replaced in its place, so a repeat changes nothing.
+    # An example that is there already keeps its place, so a repeat changes nothing.
     added, removed = {utterance_of(e): e for e in patch.add_examples}, set(patch.remove_examples)
-    removed -= added.keys()
+    replaced, removed = removed & added.keys(), removed - added.keys()
     added = {text: e for text, e in added.items() if not (patch.only_new and text in had)}
     kept = [example for example in old.examples if utterance_of(example) not in removed]
-    examples = [added.get(utterance_of(example), example) for example in kept]
+    examples = [
+        added[text] if (text := utterance_of(e)) in replaced else _edited(e, added.get(text, text))
+        for e in kept
+    ]
     examples += [example for text, example in added.items() if text not in had]
     given = patch.model_dump(include={"description", "availability", "metadata"}, exclude_none=True)
     given |= {} if patch.slot_types is None else {"slot_types": patch.slot_types}
@@ -158,6 +161,13 @@ def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
             "Keep one, or delete the domain."
         )
     return patched
+
+
+def _edited(stored: str | Example, given: str | Example) -> str | Example:
+    """It keeps the marks that are not given."""
+    if isinstance(stored, str) or isinstance(given, str):
+        return given if isinstance(stored, str) else stored
+    return stored.replaced(**{key: getattr(given, key) for key in given.model_fields_set})
 
 
 def _training_data(domain: Domain) -> object:

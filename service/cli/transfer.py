@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from hotroute.model.files import replacing
 from hotroute.service.cli.changes import print_changes, summary
 from hotroute.service.cli.output import FAILED, json_line, note, print_json, print_table, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report, report
@@ -193,6 +192,5 @@ def export(
         for definition in definitions:
             print_json(definition)
     else:
-        with replacing(file, 0o600) as lines:  # Learnt examples are users' messages.
-            lines.writelines(f"{json_line(body)}\n".encode() for body in definitions)
+        file.write_text("".join(f"{json_line(body)}\n" for body in definitions), encoding="utf-8")
         note(f"Wrote {len(definitions):,} domains to {file}.")

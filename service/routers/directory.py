@@ -77,8 +77,12 @@ class Directory:
         self.change(name, lambda old: old.but(keys=[k for k in old.keys if k.id != key_id]))
         return found
 
-    def note_copy(self, name: str, to: str) -> None:
-        self.change(name, lambda old: old.but(copied_to=sorted({*old.copied_to, to})))
+    def note_copy(self, source: RouterRecord, to: str) -> None:
+        self.change(to, lambda old: old.but(copied_from=sorted({*old.copied_from, source.id})))
+
+    def copies_of(self, source: RouterRecord) -> list[str]:
+        found = filter(None, self.find(self.names()))
+        return [record.name for record in found if source.id in record.copied_from]
 
     def erasable(self, name: str) -> RouterRecord:
         if name == DEFAULT:
@@ -88,7 +92,7 @@ class Directory:
     def begin_erasing(self, name: str) -> RouterRecord:
         """The router is gone at once, and its name is free. A worker then deletes its data."""
         record = self.erasable(name)
-        note = record.but(settings={}, keys=[], copied_to=[]).model_dump_json()
+        note = record.but(settings={}, keys=[], copied_from=[]).model_dump_json()
         self.catalog.swap(HIDDEN + record.id, "", note, also=["work"])
         self._withdraw(record)
         return record

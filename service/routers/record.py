@@ -72,8 +72,8 @@ class RouterRecord(BaseModel):
     created_at: datetime
     settings: dict[str, Any] = {}
     keys: list[StoredKey] = []
-    copied_to: list[str] = []
-    """The routers that got its model, so that an erasure can name them."""
+    copied_from: list[str] = []
+    """The ids of the routers whose model it got, so that an erasure there can name this one."""
 
     @classmethod
     def read(cls, text: str) -> Self:

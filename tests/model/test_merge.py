@@ -7,7 +7,7 @@ import pytest
 
 from hotroute.model.changes.apply import apply
 from hotroute.model.changes.differences import Difference, differences
-from hotroute.model.changes.kinds import Fit, Policy, Report, Write
+from hotroute.model.changes.kinds import Fit, Patch, Policy, Report, Write
 from hotroute.model.changes.losses import with_losses
 from hotroute.model.changes.merge import joined
 from hotroute.model.changes.plan import plan_write
@@ -189,3 +189,17 @@ def test_a_merge_keeps_all_that_both_domains_hold():
     assert both.slot_types["s"].pattern and both.slot_types["t"].type == "date"
     with pytest.raises(InputError, match="'t' has one type in 'c' and another in 'a'"):
         joined(both, domain("c", "w", slot_types={"t": {"type": "number"}}))
+
+
+def test_adding_an_example_again_keeps_the_marks_that_it_does_not_give():
+    stored = [domain("a", learnt("one", intent="x", slots=[]))]
+
+    def patched(example, removed=()):
+        patch = Patch(name="a", add_examples=[example], remove_examples=list(removed))
+        return [each.examples for each in planned(stored, merge=None, patch=patch).define]
+
+    assert patched("one") == []
+    assert patched(Example(utterance="one", intent=None)) == [
+        [learnt("one", intent=None, slots=[])]
+    ]
+    assert patched("one", removed=["one"]) == [["one"]]

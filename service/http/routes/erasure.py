@@ -110,7 +110,7 @@ def _written(holding: Holding) -> Iterator[str]:
 
 
 def _elsewhere(call: RequestContext) -> Iterator[str]:
-    if copies := call.router.record.copied_to:
+    if copies := call.routers.directory.copies_of(call.router.record):
         # A router's own key may not learn the names of other routers.
         named = "other routers" if call.caller.router else _named(copies)
         yield f"This router's model was copied to {named}. Erase the text there too."

@@ -114,9 +114,7 @@ async def copy_router(
         check_count(max(counts, default=0), policy.max_examples, "examples")
         job = copy_job(payload.model_copy(update={"policy": policy}))
         job = job if payload.to_new_router else terms.on(job)
-        reply = await target.submitter.reply(lambda: job, terms.asked)
-    await routers.reread(name)
-    return reply
+        return await target.submitter.reply(lambda: job, terms.asked)
 
 
 @router.post(
@@ -202,7 +200,7 @@ def _prepare_copy(
         precondition.check(EMPTY)
     if not asked.dry_run:
         directory.create(asked.to, source.settings)
-        directory.note_copy(name, asked.to)
+        directory.note_copy(source, asked.to)
     payload = CopyPayload(
         router_id=source.id,
         version=manifest.version,
