@@ -91,10 +91,14 @@ def _of_domain(
     row = _of_examples(name, was.get("examples", []), now.get("examples", []))
     settings = [key for key in _SETTINGS if _setting(was, key) != _setting(now, key)]
     row = replace(row, fields=(*settings, *row.fields))
-    if not (before and after):
-        return replace(row, change="added" if after else "deleted")
     shown = [key for key in settings if key in _DEFAULTS]
     old, new = ({key: each.get(key) or _DEFAULTS[key] for key in shown} for each in (was, now))
+    if not (before and after):
+        return (
+            replace(row, change="added", now=new)
+            if after
+            else replace(row, change="deleted", was=old)
+        )
     return replace(row, was=old, now=new) if row.fields else None
 
 
