@@ -154,6 +154,8 @@ def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blo
         blobs |= {_ATTENDING: expert.attending} if expert.attending else {}
         blobs |= {f"{_SOURCE}{i}": source for i, source in enumerate(expert.sources)}
         note[_EXPERT] = {"annotations": expert.annotations, "held_out": asdict(expert.held_out)}
+        if expert.sources and not expert.sources_hold_values:
+            note[_EXPERT]["bare_sources"] = True
     return blobs, note
 
 
@@ -162,7 +164,8 @@ def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, 
     if learnt := note.get(_EXPERT):
         sources = tuple(blob for part, blob in blobs.items() if part.startswith(_SOURCE))
         own = blobs[_EXPERT], blobs.get(_ATTENDING), sources, blobs[_CENTRE]
-        expert = DomainExpert(*own, learnt["annotations"], Score(**learnt["held_out"]))
+        hold_values = bool(sources) and "bare_sources" not in learnt
+        expert = DomainExpert(*own, learnt["annotations"], Score(**learnt["held_out"]), hold_values)
     definition, amendments = blobs.pop(DEFINITION), blobs.pop(AMENDMENTS, None)
     slot_types = blobs.pop(SLOT_TYPES, None)
     rest = {part: blob for part, blob in blobs.items() if not part.startswith(_EXPERT)}

@@ -1,6 +1,6 @@
 """Each part of a model as a blob. Part names and dataclass field names are the stored format."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, replace
 from weakref import WeakValueDictionary
 
@@ -14,13 +14,14 @@ from hotroute.model.learning.examples import EncodedDomain, Exemplars
 from hotroute.model.learning.model import Model
 from hotroute.model.limits import STORED
 from hotroute.model.routing.first_stage import FirstStage
-from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.inputs import Inputs, text_key
 from hotroute.model.routing.memory import DomainMemory, Pin
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import Words
 from hotroute.model.schema import Example
+from hotroute.model.text.hashed_words import HashedWords
 
 ENCODER = "encoder"
 ENCODER_WEIGHTS = "encoder_weights"
@@ -30,6 +31,8 @@ EXEMPLARS = "exemplars"
 OTHER_VECTORS = "other_vectors"
 MEMORY = "memory"
 FIRST_HELD_OUT = "first_shadow"
+
+_VOCABULARY_ARRAYS = ("dictionary", "feature_ids", "feature_weights")
 
 # By content hash. Nearly every base holds the same one, and a replica may have hundreds of bases.
 _dictionaries = WeakValueDictionary[str, Array]()
@@ -87,16 +90,26 @@ def unpack_encoder(base: Mapping[str, Blob]) -> EncoderSpec:
 
 def pack_base(base: Base) -> bytes:
     fields = vars(base) | {"recipe": asdict(base.recipe)}
-    vocabulary = fields.pop("vocabulary")
-    return pack(fields if vocabulary is NO_VOCABULARY else fields | vars(vocabulary))
+    vocabulary = base.vocabulary
+    del fields["vocabulary"]
+    if vocabulary is not NO_VOCABULARY:
+        words = vocabulary.spellings
+        fields |= {"spelling_hashes": words.hashes, "spelling_counts": words.numbers}
+        fields |= {key: getattr(vocabulary, key) for key in _VOCABULARY_ARRAYS}
+    return pack(fields)
 
 
 def unpack_base(blob: bytes) -> Base:
     fields = unpack(blob)
-    if "spellings" in fields:
+    if "dictionary" in fields:
         words = fields["dictionary"]
         fields["dictionary"] = _dictionaries.setdefault(Blob.of(words.tobytes()).hash, words)
-        fields["vocabulary"] = Vocabulary(**{key: fields.pop(key) for key in vars(NO_VOCABULARY)})
+        if was_plain := "spellings" in fields:
+            spellings = HashedWords.of(fields.pop("spellings"))
+        else:
+            spellings = HashedWords(fields.pop("spelling_hashes"), fields.pop("spelling_counts"))
+        arrays = {key: fields.pop(key) for key in _VOCABULARY_ARRAYS}
+        fields["vocabulary"] = Vocabulary(spellings, **arrays, was_plain=was_plain)
     return Base(recipe=Recipe(**fields.pop("recipe")), **fields)
 
 
@@ -157,10 +170,21 @@ def _pack_other_vectors(inputs: Inputs, kept: set[str]) -> bytes | None:
     return pack({"texts": list(others), "vectors": vectors}) if others else None
 
 
+def without_texts(parts: Mapping[str, Blob], keys: Container[int]) -> dict[str, Blob]:
+    """A domain's parts, with the texts of these `text_key`s blank. Their vectors stay in place."""
+    blanked = dict(parts)
+    for part in parts.keys() & {EXEMPLARS, OTHER_VECTORS}:
+        fields = unpack(parts[part].read())
+        texts = ["" if text_key(text) in keys else text for text in fields["texts"]]
+        blanked[part] = Blob.of(pack(fields | {"texts": texts}))
+    return blanked
+
+
 def unpack_vectors(domains: Iterable[Mapping[str, Blob]]) -> dict[str, Floats]:
     """The vector of each example, from these domains' parts."""
     vectors: dict[str, Floats] = {}
     for parts in domains:
         for fields in (unpack(parts[p].read()) for p in (EXEMPLARS, OTHER_VECTORS) if p in parts):
             vectors |= zip(fields["texts"], fields["vectors"], strict=True)
+    vectors.pop("", None)
     return vectors

@@ -10,9 +10,10 @@ import numpy as np
 
 from hotroute.model.amendments import Amendments
 from hotroute.model.blobs import Blob
-from hotroute.model.experts.examples import annotations_hash
+from hotroute.model.experts.examples import annotated, annotations_hash, canonical_values
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.score import Score
+from hotroute.model.experts.weights import unpack_header, with_header
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.inputs import masked_key
 from hotroute.model.routing.ranking import Ranker, cpu_ranker
@@ -37,10 +38,27 @@ class DomainExpert:
     annotations: str
     """The hash of the annotated examples that it learnt."""
     held_out: Score
+    sources_hold_values: bool = False
+    """True of releases before format 5, whose copies kept their own domains' slot values."""
 
     @cached_property
     def network(self) -> Expert:
         return self._load(self.attending or self.plain)
+
+    def knowing_only(self, domain: Domain) -> Self:
+        """Without the slot values of examples that have gone, though it is not trained yet."""
+        kept = canonical_values(annotated(domain))
+        values = {
+            slot: {value: form for value, form in known.items() if own.get(value) == form}
+            for slot, known in unpack_header(self.plain.read()).canonical.items()
+            if (own := kept.get(slot))
+        }
+
+        def reduced(blob: Blob) -> Blob:
+            return Blob.of(with_header(blob.read(), canonical=values))
+
+        attending = self.attending and reduced(self.attending)
+        return replace(self, plain=reduced(self.plain), attending=attending)
 
     def _load(self, blob: Blob) -> Expert:
         sources = {source.hash: source for source in self.sources}
@@ -73,7 +91,12 @@ class DomainState:
         new = cls(domain.description or "", domain.availability, count, annotations, definition)
         if domain.slot_types:
             new = replace(new, slot_types=Blob.of(declared.to_bytes(domain.slot_types)))
-        return replace(new, parts=old.parts).with_expert(old.expert) if old else new
+        if old is None:
+            return new
+        expert = old.expert
+        if expert and annotations and annotations != old.annotations:
+            expert = expert.knowing_only(domain)
+        return replace(new, parts=old.parts).with_expert(expert)
 
     @cached_property
     def compiled_types(self) -> CompiledTypes | None:

@@ -49,7 +49,7 @@ def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Repor
     names = list(dict.fromkeys(feedback.learner(old, told) for told in items))
     warnings = [*plan.warnings, *_unreached(new, items), *(f"{describe_loss(x)}." for x in losses)]
     kept = [name for name in names if name in new.domains]
-    report = Report(accuracies(new, kept), warnings, losses, changed=changed)
+    report = Report(accuracies(new, kept), warnings, losses)
     rebuilds = rebuild_due(old, new) if change.policy.auto_rebuild else []
     return new, replace(
         report, follow_ups=[*experts_due(new, dict.fromkeys([*kept, *changed])), *rebuilds]

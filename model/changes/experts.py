@@ -11,6 +11,7 @@ from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import part_of
 from hotroute.model.experts.sources import centre_of, shortlist
 from hotroute.model.experts.training import train_expert
+from hotroute.model.experts.weights import without_values
 from hotroute.model.fields import excerpt
 from hotroute.model.parts import ENCODER
 from hotroute.model.state import DomainExpert, State
@@ -66,7 +67,9 @@ def with_trained_experts(
         centres[name] = centre_of(domain, encoder)
         # Its own former expert saw its held-out rows, and a private domain must not be revealed.
         others = {n: centre for n, centre in centres.items() if n != name and n in public}
-        nearest = [experts[n].plain.read() for n in shortlist(centres[name], others)]
+        nearest = [
+            without_values(experts[n].plain.read()) for n in shortlist(centres[name], others)
+        ]
         progress = part_of(trainer.progress, i / len(names), (i + 1) / len(names))
         trained = train_expert(domain, encoder, nearest, trainer.encoders.runtime, progress)
         experts[name] = DomainExpert(

@@ -4,35 +4,58 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import safetensors.torch
-import tokenizers
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import rnn
 
 from hotroute.model.encoders.base import BILSTM, Encoded, EncoderSpec, Tokens
-from hotroute.model.encoders.tokens import Tokenizer, micro_batches, pad
+from hotroute.model.encoders.tokens import MAX_TOKENS, Tokenizer, micro_batches, pad
 from hotroute.model.errors import EncoderError
+from hotroute.model.text.hashed_words import HashedWords
 
 WIDTH = 200
-UNKNOWN = 0
+UNKNOWN, _START, _END = range(3)
 _MARKS = ("[UNK]", "[CLS]", "[SEP]")
 # Punctuation, and Chinese and Japanese characters, are words by themselves.
-_WORD = "[^\\s!-/:-@\\[-`{-~\u3000-\u9fff]+|\\S"
+_WORD = re.compile("[^\\s!-/:-@\\[-`{-~\u3000-\u9fff]+|\\S")
 _MOST_WORDS = 50_000
 _BATCH_TOKENS = 4096
+_STORED, _FINGERPRINT = ("word_hashes", "whole_word_hashes"), "fingerprint"
+
+
+class WordIds(NamedTuple):
+    ids: HashedWords
+    ranks: HashedWords
+    """As `Tokenizer.whole_words`."""
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> Self:
+        whole = [word for word in words if re.fullmatch("[a-z]{2,}", word)]
+        return cls(*(HashedWords.of({w: n for n, w in enumerate(own)}) for own in (words, whole)))
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Each word's number is its place."""
+        return {name: torch.tensor(each.hashes) for name, each in zip(_STORED, self, strict=True)}
+
+    @classmethod
+    def taken_from(cls, weights: dict[str, Tensor]) -> Self:
+        stored = (weights.pop(name).numpy() for name in _STORED)
+        return cls(*(HashedWords(hashes, np.arange(len(hashes))) for hashes in stored))
 
 
 class BiLstm(nn.Module):
-    def __init__(self, vocabulary: Sequence[str], width: int = WIDTH, dropout: float = 0.0) -> None:
+    def __init__(self, vocabulary: WordIds, width: int = WIDTH, dropout: float = 0.0) -> None:
         super().__init__()
         self.vocabulary = vocabulary
-        self.words = nn.Embedding(len(vocabulary), width)
+        self.words = nn.Embedding(len(vocabulary.ids), width)
         self.dropout = nn.Dropout(dropout)
         self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
 
@@ -49,34 +72,62 @@ class BiLstm(nn.Module):
 
     def to_bytes(self) -> bytes:
         weights = {name: value.to("cpu", copy=True) for name, value in self.state_dict().items()}
-        spelled = bytearray(json.dumps(list(self.vocabulary)).encode())
-        vocabulary = torch.frombuffer(spelled, dtype=torch.uint8)
-        return safetensors.torch.save(weights | {"vocabulary": vocabulary})
+        return safetensors.torch.save(weights | self.vocabulary.tensors())
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "BiLstm":
         weights = safetensors.torch.load(stored)
-        vocabulary = json.loads(weights.pop("vocabulary").numpy().tobytes())
-        network = cls(vocabulary, weights["words.weight"].shape[1])
+        weights.pop(_FINGERPRINT, None)
+        network = cls(WordIds.taken_from(weights), weights["words.weight"].shape[1])
         network.load_state_dict(weights)
         return network
 
 
-def vocabulary_of(texts: Sequence[str]) -> list[str]:
+def vocabulary_of(texts: Sequence[str]) -> WordIds:
     """The marks, then the texts' words from the most common down."""
-    counts = Counter(word for text in texts for word in re.findall(_WORD, text.lower()))
-    return [*_MARKS, *(word for word, _ in counts.most_common(_MOST_WORDS))]
+    counts = Counter(word for text in texts for word in _WORD.findall(text.lower()))
+    return WordIds.of([*_MARKS, *(word for word, _ in counts.most_common(_MOST_WORDS))])
 
 
-def word_tokenizer(vocabulary: Sequence[str]) -> Tokenizer:
-    ids = {word: number for number, word in enumerate(vocabulary)}
-    source = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, _MARKS[UNKNOWN]))
-    word = tokenizers.Regex(_WORD)
-    source.pre_tokenizer = tokenizers.pre_tokenizers.Split(word, "removed", invert=True)
-    source.post_processor = tokenizers.processors.TemplateProcessing(
-        [{"ids": [1]}, {"seq": "A"}, {"ids": [2]}]
-    )
-    return Tokenizer(source, lowercase=True)
+class WordTokenizer(Tokenizer):
+    """It can spell only the words that it has met since it was opened."""
+
+    def __init__(self, vocabulary: WordIds) -> None:
+        self._vocabulary, self._prefix, self._met = vocabulary, "", dict(enumerate(_MARKS))
+        self.limit, self.size, self.lead = MAX_TOKENS, len(vocabulary.ids), 1
+
+    def spell(self, ids: Sequence[int]) -> list[str]:
+        return [self._met[number] for number in ids]
+
+    @cached_property
+    def whole_words(self) -> Mapping[str, int]:
+        return self._vocabulary.ranks
+
+    def _ids(self, text: str, *, marks: bool) -> list[int]:
+        words = _WORD.findall(text.lower())
+        ids = [self._vocabulary.ids.get(word, UNKNOWN) for word in words]
+        self._met.update({n: word for n, word in zip(ids, words, strict=True) if n != UNKNOWN})
+        return [_START, *ids, _END] if marks else ids
+
+
+def _hashed(stored: bytes) -> tuple[bytes, str]:
+    """The weights without plain words, and their fingerprint.
+
+    Releases before format 5 stored the words. Those weights keep the fingerprint that they had,
+    since experts and stored vectors go by it.
+    """
+    fingerprint = hashlib.sha256(stored).digest()
+    try:
+        weights = safetensors.torch.load(stored)
+    except safetensors.SafetensorError:  # Its fingerprint shows the damage.
+        return stored, fingerprint.hex()
+    if "vocabulary" in weights:
+        words = WordIds.of(json.loads(weights.pop("vocabulary").numpy().tobytes()))
+        weights[_FINGERPRINT] = torch.tensor(list(fingerprint), dtype=torch.uint8)
+        stored = safetensors.torch.save(weights | words.tensors())
+    elif _FINGERPRINT in weights:
+        fingerprint = weights[_FINGERPRINT].numpy().tobytes()
+    return stored, fingerprint.hex()
 
 
 class BiLstmEncoder:
@@ -86,16 +137,17 @@ class BiLstmEncoder:
                 f"The {BILSTM} encoder has no weights until it is trained on some domains. "
                 f"Add domains with another encoder first, then rebuild with {BILSTM}."
             )
-        self.spec = replace(spec, fingerprint=hashlib.sha256(spec.trained).hexdigest())
+        trained, fingerprint = _hashed(spec.trained)
+        self.spec = replace(spec, fingerprint=fingerprint, trained=trained)
         if spec.fingerprint not in (None, self.spec.fingerprint):
             raise EncoderError(
                 f"The weights of the {BILSTM} encoder are not the ones that this model was "
                 "trained with. Restore a backup, or rebuild."
             )
         self._device = device
-        self._network = BiLstm.from_bytes(spec.trained).to(device).eval().requires_grad_(False)
+        self._network = BiLstm.from_bytes(trained).to(device).eval().requires_grad_(False)
         self.width = self._network.words.embedding_dim
-        self.tokenizer = word_tokenizer(self._network.vocabulary)
+        self.tokenizer: Tokenizer = WordTokenizer(self._network.vocabulary)
         self.piece_embeddings = self._network.words.weight.cpu().numpy()
 
     def encode(self, texts: Sequence[str], *, states: bool = False) -> Encoded:

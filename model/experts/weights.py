@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -39,15 +40,34 @@ def pack(header: Header, weights: Weights) -> bytes:
 
 def unpack(blob: bytes) -> tuple[Header, Weights]:
     tensors = safetensors.numpy.load(blob)
-    fields = json.loads(tensors.pop("header").tobytes())
+    header = _header(tensors.pop("header"))
+    weights = {name: value.astype(np.float32) for name, value in tensors.items()}
+    _check_finite(header, weights)
+    return header, weights
+
+
+def unpack_header(blob: bytes) -> Header:
+    return _header(safetensors.numpy.load(blob)["header"])
+
+
+def with_header(blob: bytes, **fields: Any) -> bytes:
+    """The same expert, with these fields of its header changed."""
+    old = unpack_header(blob)
+    return blob if (new := replace(old, **fields)) == old else pack(new, unpack(blob)[1])
+
+
+def without_values(blob: bytes) -> bytes:
+    """As another domain keeps it. That copy outlives the examples, so it holds none of them."""
+    return with_header(blob, canonical={})
+
+
+def _header(tensor: Array) -> Header:
+    fields = json.loads(tensor.tobytes())
     if fields["format"] != FORMAT:
         raise ModelError(f"An expert is stored in format {fields['format']}. Upgrade hotroute.")
     labels = Labels(tuple(fields["labels"]["intents"]), tuple(fields["labels"]["slots"]))
     own = fields["domain"], fields["encoder"], labels, fields["canonical"], tuple(fields["sources"])
-    header = Header(*own, fields.get("emoji_slots", True))
-    weights = {name: value.astype(np.float32) for name, value in tensors.items()}
-    _check_finite(header, weights)
-    return header, weights
+    return Header(*own, fields.get("emoji_slots", True))
 
 
 def _check_finite(header: Header, weights: Mapping[str, Array]) -> None:

@@ -75,7 +75,7 @@ def _texts(domain: Domain) -> Sequence[str]:
 def _train_bilstm(texts: list[str], labels: Ints, device: str, progress: Progress) -> EncoderSpec:
     network = bilstm.BiLstm(bilstm.vocabulary_of(texts), dropout=0.3)
     nn.init.normal_(network.words.weight, std=0.3)
-    sequences, _ = bilstm.word_tokenizer(network.vocabulary)(texts)
+    sequences, _ = bilstm.WordTokenizer(network.vocabulary)(texts)
     _Training(network, sequences, labels, _BILSTM, device).run(progress)
     return EncoderSpec(BILSTM, trained=network.to_bytes())
 

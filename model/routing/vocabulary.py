@@ -1,6 +1,6 @@
 """What a base knows of its examples' words. It is frozen with the base, so no add moves a score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from hotroute.model.arrays import Array
 from hotroute.model.routing.words import Words, is_subword
 from hotroute.model.text.edits import EditedText
+from hotroute.model.text.hashed_words import HashedWords
 from hotroute.model.text.spelling import count_words, english_dictionary, is_english
 
 _SUBWORD_WEIGHT = 0.5
@@ -19,7 +20,7 @@ _UNSEEN_WEIGHT = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    spellings: Mapping[str, int]
+    spellings: HashedWords
     """How many examples have each word. Empty where spelling is not repaired."""
     dictionary: Array
     """The sorted hashes of words that are spelt correctly."""
@@ -27,6 +28,8 @@ class Vocabulary:
     """Sorted."""
     feature_weights: Array
     """The idf of each feature, with domains as the documents, over the greatest possible idf."""
+    was_plain: bool = False
+    """Whether its blob has the words themselves, as releases before format 5 stored them."""
 
     @classmethod
     def of(cls, domains: Sequence[Sequence[EditedText]]) -> Self:
@@ -36,7 +39,7 @@ class Vocabulary:
         weights = (1 - np.log(1 + holders) / greatest).astype(np.float16)
         sent = [text.sent for texts in domains for text in texts]
         if not is_english(sent):
-            return cls({}, NO_VOCABULARY.dictionary, ids, weights)
+            return cls(NO_VOCABULARY.spellings, NO_VOCABULARY.dictionary, ids, weights)
         return cls(count_words(sent), english_dictionary(), ids, weights)
 
     def weighed(self, words: Words) -> Words:
@@ -55,5 +58,5 @@ class Vocabulary:
 
 
 NO_VOCABULARY = Vocabulary(
-    {}, np.empty(0, np.uint32), np.empty(0, np.uint32), np.empty(0, np.float16)
+    HashedWords.of({}), np.empty(0, np.uint32), np.empty(0, np.uint32), np.empty(0, np.float16)
 )

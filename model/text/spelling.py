@@ -18,6 +18,7 @@ import numpy as np
 
 from hotroute.model.arrays import Array
 from hotroute.model.text.edits import Edit, ends_of
+from hotroute.model.text.hashed_words import HashedWords
 
 # A word that touches a digit, an apostrophe or the punctuation of an address or a code is skipped.
 _WORD = re.compile(
@@ -49,10 +50,11 @@ _LEAST_CHANCE = 1e-7
 _SURE_CHANCE = 1e-4  # Only a word of the examples gets this far.
 
 
-def count_words(texts: Iterable[str]) -> dict[str, int]:
+def count_words(texts: Iterable[str]) -> HashedWords:
     """How many of the texts have each word."""
     counts = Counter(word for text in texts for word in set(_LETTERS.findall(text.lower())))
-    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_WORDS])
+    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_WORDS]
+    return HashedWords.of(dict(commonest))
 
 
 @cache
@@ -85,11 +87,11 @@ def _hashes(words: Sequence[str]) -> Array:
 
 class Speller:
     def __init__(
-        self, examples: Mapping[str, int], general: Mapping[str, int], dictionary: Array
+        self, examples: HashedWords, general: Mapping[str, int], dictionary: Array
     ) -> None:
         """`examples` gives the count of each word, and `general` its rank in the language."""
         self._examples, self._general, self._dictionary = examples, general, dictionary
-        self._total = sum(examples.values()) + 1000
+        self._total = int(examples.numbers.sum()) + 1000
         # Not an `lru_cache` of a method, whose cycle would keep a dropped model in memory.
         self._found: dict[str, tuple[str, float]] = {}
 
@@ -116,7 +118,7 @@ class Speller:
         return found
 
     def _knows(self, word: str) -> bool:
-        if word in self._examples or word in self._general or word in _SHORT_FORMS:
+        if word in self._general or word in self._examples or word in _SHORT_FORMS:
             return True
         return bool(_listed([word], self._dictionary))
 
