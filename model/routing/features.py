@@ -19,9 +19,9 @@ from hotroute.model.routing.words import Words
 from hotroute.model.text.courtesy import courtesy_edits
 from hotroute.model.text.edits import Edit, EditedText
 from hotroute.model.text.emoji import emoji_edits
-from hotroute.model.text.masking import mask
+from hotroute.model.text.masking import PLACEHOLDER, mask
 from hotroute.model.text.spelling import Speller
-from hotroute.model.text.stand_ins import sign_edits, with_shapes
+from hotroute.model.text.stand_ins import with_shapes, without_values
 from hotroute.model.text.styled import styled_edits
 
 _TEXTS_AT_ONCE = 1024
@@ -52,10 +52,9 @@ class Features:
     def clean(self, text: str) -> EditedText:
         """What the encoder is given in place of the text."""
         masked = mask(text) if self.recipe.masks else ""
-        if not (signs := sign_edits(masked)):
+        if not PLACEHOLDER.search(masked):
             return self.tidy(text)
-        shaped = with_shapes(masked)
-        return EditedText.of(shaped, [*signs, *self._edits(shaped)])._replace(unmasked=text)
+        return without_values(masked, self._edits(with_shapes(masked)))._replace(unmasked=text)
 
     def tidy(self, text: str) -> EditedText:
         """Cleaned, but not masked."""

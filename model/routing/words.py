@@ -13,7 +13,7 @@ import numpy as np
 from hotroute.model.arrays import Array, Bools, Floats, Ints, spans
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.emoji import PICTURES
-from hotroute.model.text.stand_ins import SIGNS
+from hotroute.model.text.stand_ins import PLACEHOLDER_OF
 
 # Scripts without spaces count a character as a word. Stored rows depend on this pattern.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
@@ -42,12 +42,17 @@ def _word_ids(text: str) -> list[int]:
 
 
 def _subword_ids(text: EditedText) -> list[int]:
-    """A repaired word also counts as it was typed, in case that was right after all."""
+    """A repaired word also counts as it was typed, in case that was right after all.
+
+    A masked value counts only as its kind, such as `[email]`.
+    """
     folded = _ends(text.text).casefold().replace("\u2019", "'")
     words = _WORD_OR_EMOJI.findall(_CONTRACTION.sub(_in_full, folded))
     ids = {zlib.crc32(pair.encode()) & ~1 for pair in map(" ".join, pairwise(words))}
     for start, end, replacement in text.edits:
-        if replacement and not (text.unmasked and replacement in SIGNS.values()):
+        if text.unmasked and (placeholder := PLACEHOLDER_OF.get(text.sent[start:end])):
+            words.append(placeholder)
+        elif replacement:
             words += _WORD_OR_EMOJI.findall(_ends(text.sent[start:end]).casefold())
     ids.update(*(_ids_of_word(word[:64]) for word in words))
     return sorted(ids)

@@ -1,14 +1,15 @@
 """What a model reads in place of a masked value."""
 
 import zlib
+from collections.abc import Sequence
 
-from hotroute.model.text.edits import Edit
+from hotroute.model.text.edits import Edit, EditedText
 from hotroute.model.text.masking import EMAIL, NUMBER, PLACEHOLDER, SECRET
 
 # Each is as long as its placeholder, so offsets hold.
 _SHAPES = {EMAIL: "a@b.com", NUMBER: "555-0100", SECRET: "x7Kq2mP9"}
-# An encoder would read the word in `[email]` as a topic. These signs mean little to it.
-SIGNS = {EMAIL: "@", NUMBER: "#", SECRET: "*"}
+PLACEHOLDER_OF = {shape: placeholder for placeholder, shape in _SHAPES.items()}
+_SIGNS = {EMAIL: "@", NUMBER: "#", SECRET: "*"}
 _MADE_UP = {
     EMAIL: ("jane.doe@example.com", "sam82@mail.example.org", "kofi@example.net"),
     NUMBER: ("5550173942", "84620917", "+44 20 7946 0958", "202-555-0164", "913057"),
@@ -21,8 +22,17 @@ def with_shapes(masked: str) -> str:
     return PLACEHOLDER.sub(lambda found: _SHAPES[found[0]], masked)
 
 
-def sign_edits(masked: str) -> list[Edit]:
-    return [Edit(*found.span(), SIGNS[found[0]]) for found in PLACEHOLDER.finditer(masked)]
+def without_values(masked: str, edits: Sequence[Edit]) -> EditedText:
+    """As an encoder reads it, with these other edits. A text of values alone has a sign for each.
+
+    An encoder takes the word in `[number]` for a topic that all such texts share, so a correction
+    to one would spread to the others. `python -m benchmarks.masking --only spread` measures that.
+    """
+    shaped, values = with_shapes(masked), list(PLACEHOLDER.finditer(masked))
+    text = EditedText.of(shaped, [*edits, *(Edit(*each.span(), " ") for each in values)])
+    if any(map(str.isalnum, text.text)):
+        return text
+    return EditedText.of(shaped, [*edits, *(Edit(*at.span(), _SIGNS[at[0]]) for at in values)])
 
 
 def made_up_edits(masked: str) -> list[Edit]:
