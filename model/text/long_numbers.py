@@ -36,6 +36,7 @@ _NEVER_A_NUMBER = re.compile(
          (?![-./:_]?\d)
        | \b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{{0,6}}[.,]?\ ?
          (?:{_DAY}(?:\ ?-\ ?{_DAY}|st|nd|rd|th)?,?\ )?{_YEAR}(?![-./]?\d|\ \d{{3}})
+       | \b(?-i:[A-Z]{{2,8}})-{_YEAR}-\d{{1,5}}(?![-./ ]?\d)
        | \b[\da-f]{{8}}(?:-[\da-f]{{4}}){{3}}-[\da-f]{{12}}\b""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -16,7 +16,7 @@ PLACEHOLDER = re.compile(r"\[(?:email|number|secret)\]")
 
 _HAN_DIGITS = "〇零一二三四五六七八九幺"
 _LEAST_IN_AN_IBAN = 10  # Digits.
-_MOST_ROUNDS = 8
+_CAREFUL_ROUNDS, _MOST_ROUNDS = 3, 6
 
 # Scripts that put no space before or after an address: Thai to Myanmar, Khmer, kana, Han, Hangul.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff"
@@ -37,6 +37,7 @@ _IBAN = re.compile(
       | (?<![a-z\d])no\d\d[ -]?\d{4}[ -]?\d{4}[ -]?\d{3}(?![a-z\d])""",
     re.VERBOSE | re.IGNORECASE,
 )
+_DIGITS = re.compile(r"\d+")
 _IN_HAN = re.compile(rf"[{_HAN_DIGITS}](?:[ -]?[{_HAN_DIGITS}]){{7,}}")
 
 
@@ -72,9 +73,11 @@ def masking(text: str) -> EditedText:
     """The masked text, with the edits that lead to it."""
     masked = EditedText(text, text)
     # Hiding one value may lay another bare, as where a number touches a date.
-    for _ in range(_MOST_ROUNDS):
+    for rounds in range(_MOST_ROUNDS):
         if not (found := _values(masked.text)):
             break
+        if rounds == _CAREFUL_ROUNDS:  # Only a crafted text gets here, and it loses every digit.
+            found += (Edit(*run.span(), NUMBER) for run in _DIGITS.finditer(masked.text))
         edits = [Edit(*masked.sent_span(e.start, e.end), e.replacement) for e in found]
         masked = EditedText.of(text, _joined([*masked.edits, *edits]))
     return masked

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hotroute.model.text.masking import mask
@@ -33,6 +33,11 @@ from hotroute.model.text.masking import mask
             "the otp I received is [number], but it fails",
         ),
         ("482913 is my verification code", "[number] is my verification code"),
+        ("your code: 482913", "your code: [number]"),
+        ("password: hunter", "password: [secret]"),
+        ("pwd=abc", "pwd=[secret]"),
+        ("client_secret=abcDEFghiJKL", "client_secret=[secret]"),
+        ("redis://admin:s3cret@10.0.0.1/0", "redis://admin:[secret]@10.0.0.1/0"),
         ("cvv 123, expiry 12/25", "cvv [number], expiry 12/25"),
         ("change my PIN from 1234 to 9876", "change my PIN from [number] to [number]"),
         ("验证码是482913请查收", "验证码是[number]请查收"),
@@ -99,6 +104,7 @@ def test_a_value_is_masked_whole_however_it_is_written(value):
         *("sk-learn-tutorial-notes", "550e8400-e29b-41d4-a716-446655440000", "error code 500"),
         *("my password is wrong", "password reset", "forgot password: how do I reset it"),
         *("I typed my password 3 times", "my password isn't working", "the token has expired"),
+        *("560001 is my pin code", "zip code 560001", "invoice INV-2022-0042"),
         *("my pin code is 560001", "pin issue 1234", "no OTP for 10 minutes", "请联系@张三"),
     ],
 )
@@ -136,5 +142,6 @@ _BITS = (
 
 @settings(derandomize=True, max_examples=500, deadline=None)
 @given(st.lists(st.sampled_from(_BITS), max_size=14).map("".join))
+@example("@+10.30000" * 20)
 def test_masking_a_masked_text_changes_nothing(text):
     assert mask(mask(text)) == mask(text)

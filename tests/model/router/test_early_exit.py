@@ -126,3 +126,11 @@ def test_the_cut_rises_until_few_answers_change():
     cut = _cut(leads, scores, agrees, 0.025)
     changed = (leads > cut.lead) & (scores > cut.score) & ~agrees
     assert 11 < cut.lead < 12 and 0 < changed.mean() < 0.0035
+
+
+def test_a_message_and_its_masked_form_exit_alike_until_either_is_taught(router):
+    both = f"{PLAIN} 9845012345", f"{PLAIN} [number]"
+    first, second = map(router.classify, both)
+    assert first == second and first.stage == "fast"
+    router.feedback(both[1], None, learn=True)
+    assert routed(router, both[0]) == (None, "full")
