@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -29,6 +30,7 @@ Record = tuple[str, dict[str, str]]
 """A row's location, and its cells by column."""
 
 _FORMULA_STARTS = tuple("=+-@'\uff1d\uff0b\uff0d\uff20")
+_ESCAPE_START = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # A workbook reads _x0041_ as A.
 _WIDTH, _WIDEST = 14, 70
 
 
@@ -118,7 +120,7 @@ def _workbook(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> bytes:
     book, data = openpyxl.Workbook(), io.BytesIO()
     sheet = book.worksheets[0]
     for row in (header, *rows):
-        sheet.append(list(row))
+        sheet.append([_ESCAPE_START.sub("_x005F_", c) if isinstance(c, str) else c for c in row])
     for column in sheet.iter_cols():
         for cell in column:
             if isinstance(cell.value, str):

@@ -24,7 +24,6 @@ _BUILT_IN = {"46": "[h]"} | dict.fromkeys(map(str, _DATE_STYLES), "d")
 _LITERAL = re.compile(r'"[^"]*"|[\\_].|\[(?![hms]{1,2}\])[^\[\]]*\]')
 _LONGEST_FORMAT = 255
 _ESCAPE = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
-_ERRORS = ("#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!")
 
 
 class Workbook:
@@ -173,7 +172,7 @@ def _collect(pieces: list[str], name: str, text: str) -> None:
 def _text(value: str) -> str:
     if "_x" in value:
         value = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value).replace("\r\n", "\n")
-    return "" if value in _ERRORS else value
+    return value
 
 
 @lru_cache(maxsize=1024)

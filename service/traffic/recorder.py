@@ -128,7 +128,7 @@ class Recorder:
     def stored_form(self, text: str) -> str:
         text = _CONTROL.sub(" ", text[: LONGEST_UTTERANCE + _MASKED_PAST_THE_CUT])
         text = text.strip() or "[blank]"
-        return (mask(text) if self._masks else text)[:LONGEST_UTTERANCE]
+        return (mask(text) if self._masks else text)[:LONGEST_UTTERANCE].rstrip()
 
     def _write(self, gathered: Sequence[Answered]) -> Iterator[int]:
         """Nothing is written that was answered before the last erasure, on any replica."""
