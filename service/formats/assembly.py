@@ -39,6 +39,8 @@ class _PendingDomain:
     examples: list[Any] = field(default_factory=list)
     places: list[Node | str] = field(default_factory=list)
     """Where each example came from."""
+    lists_examples: bool = False
+    """Whether a definition has a list of them, even an empty one. A tool's has none."""
 
 
 def assemble(found: Findings) -> ImportResult:
@@ -185,6 +187,7 @@ def _add_definition(pending: dict[str, _PendingDomain], node: Node, found: Findi
         never = True
     domain = pending.setdefault(_domain_name(label, never, found), _PendingDomain(node))
     if isinstance(listed := node["examples"].value, list):
+        domain.lists_examples = True
         count = len(listed) + (found.options.as_domain is None) * len(domain.examples)
         found.check(node, count, "examples of one domain", "max_examples")
         found.budget.spend(EXAMPLES, len(listed), node)
@@ -229,7 +232,9 @@ def _defined_example(item: Node, found: Findings) -> dict[str, Any]:
 
 def _validate(name: str, domain: _PendingDomain, limits: Limits) -> Domain:
     examples = [e["utterance"] if e.keys() == {"utterance"} else e for e in domain.examples]
-    body = {"name": name, **domain.fields, "examples": examples}
+    body = {"name": name, **domain.fields}
+    if examples or domain.lists_examples:  # An import takes an empty list as "remove them all".
+        body["examples"] = examples
     try:
         # YAML's offsets are text, which a strict model would refuse.
         return Domain.model_validate(body, strict=False, context=limits)

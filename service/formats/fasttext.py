@@ -3,7 +3,6 @@
 import re
 
 from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.phrases import Part
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.sources import Source
 
@@ -29,7 +28,7 @@ def _read(source: Source, found: Findings) -> None:
             continue
         # The makers' own data sets put a comma between the label and the text.
         text = _LABEL.sub("", line).removeprefix(", ")
-        found.add(where, labels[0].removesuffix(","), [Part(text)])
+        found.add_plain(where, labels[0].removesuffix(","), text)
         for label in labels[1:]:
             found.skip("labels after the first of an example", label)
 

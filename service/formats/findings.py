@@ -80,6 +80,10 @@ class Findings:
     def add(self, where: Node | str, label: str | None, parts: Sequence[Part]) -> None:
         self.add_sample(Sample(where, label, parts))
 
+    def add_plain(self, where: Node | str, label: str | None, text: str) -> None:
+        """From a format that cannot mark slots, so it does not say that there are none."""
+        self.add_sample(Sample(where, label, (Part(text),), annotated=False))
+
     def add_sample(self, sample: Sample) -> None:
         """It stops at the first example past a limit, so the rest of the file is never read."""
         self._count(sample, sample.parts, 1)

@@ -1,7 +1,6 @@
 """Text files with one example a line."""
 
 from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.phrases import Part
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.sources import Source
 
@@ -11,7 +10,7 @@ def _read(source: Source, found: Findings) -> None:
     label = str(source.path.parent) if source.path.parent.name else source.path.stem
     found.declared.append(label)
     for number, line in source.lines():
-        found.add(source.line(number), label, [Part(line)])
+        found.add_plain(source.line(number), label, line)
 
 
 LINES = Reader("one example a line", lambda source: source.suffix == ".txt", _read)

@@ -8,7 +8,7 @@ from hotroute.service.formats.columns import Columns, find_columns, no_columns
 from hotroute.service.formats.findings import Findings, Sample
 from hotroute.service.formats.luis import luis_spans
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part, Span, nfc
+from hotroute.service.formats.phrases import Span, nfc
 from hotroute.service.formats.rasa import rasa_spans
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.splits import held_out, split_called
@@ -116,7 +116,7 @@ def read_grouped(node: Node, found: Findings) -> None:
     for label, examples in node.entries():
         found.declared.append(label)
         for example in examples:
-            found.add(example, label, [Part(example.text())])
+            found.add_plain(example, label, example.text())
 
 
 def _read_list(document: Node, found: Findings) -> None:

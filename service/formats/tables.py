@@ -11,11 +11,10 @@ from hotroute.model.fields import excerpt
 from hotroute.service.formats.budget import VALUES, Budget
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings, Sample
+from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.json_text import count_values
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.options import ReadOptions
-from hotroute.service.formats.phrases import Part
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.records import read_row
 from hotroute.service.formats.sources import Source
@@ -109,7 +108,7 @@ def _read_body(
             continue
         if is_plain and last < len(cells) <= width and (label := cells[columns.label].strip()):
             # Most rows of most tables, at half the cost of `read_row`.
-            found.add_sample(Sample(where, label, (Part(cells[columns.text]),), annotated=False))
+            found.add_plain(where, label, cells[columns.text])
             continue
         if extra := next((cell for cell in cells[width:] if cell.strip()), None):
             cause = f"{excerpt(extra)} is past the last column; quote text that holds the separator"

@@ -2,7 +2,6 @@
 
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part
 from hotroute.service.formats.reader import Reader
 
 _SHAPES = (("tag", "patterns"), ("intent", "patterns"), ("intent", "text"))
@@ -21,7 +20,7 @@ def _read(document: Node, found: Findings) -> None:
         label, patterns = intent[label_key].text(), intent[examples_key]
         found.declared.append(label)
         for pattern in [patterns] if isinstance(patterns.value, str) else patterns:
-            found.add(pattern, label, [Part(pattern.text())])
+            found.add_plain(pattern, label, pattern.text())
         for key, value in intent.entries():
             if key == "responses" and value.value:
                 found.skip("responses", label)
