@@ -178,11 +178,12 @@ def estimate(state, rows, answers):
         for _ in range(2):
             stored = review_log(traffic, state, 1, REFUSAL_RATE, lambda _: None)
             traffic.reviews.append([stored], Bounds(DAY, 0), 0)
-            labelling = Labelling(recorder, state)
+            labelling = Labelling(recorder, state, 1)
             texts = [item.utterance for item in labelling.remaining().items[:50]]
             items = [Feedback(utterance=text, domain=truth[text_key(text)]) for text in texts]
             results = answer_all(state, [item.query() for item in items])
-            labelling.record(items, verdicts(state, items, results), sample=False)
+            labels = [Correction.of(item, learn=False, sample=False) for item in items]
+            labelling.record(items, verdicts(state, items, results), labels, sample=False)
         return live_accuracy(traffic.samples, time.time(), 1, state.domains)
 
 

@@ -1,6 +1,6 @@
 """The different messages of a log, each answered once, and held as arrays."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,16 +9,31 @@ import numpy as np
 from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.encoders.base import Progress
 from hotroute.model.pipeline import answer_all
+from hotroute.model.routing.inputs import masked_key, text_key
 from hotroute.model.schema import Query
 from hotroute.model.state import State
 
 _AT_ONCE = 256
 
 
-def example_domains(state: State, keys: Collection[int]) -> dict[int, str | None]:
-    """For each `text_key` that is a stored example's, its domain, or None if that one refuses."""
-    named = ((key, min(names)) for key, names in state.holders(set(keys)).items() if names)
+def example_domains(state: State, keys: Mapping[int, int]) -> dict[int, str | None]:
+    """By `text_key`, the domain of each text that is an example, or None if that one refuses.
+
+    `keys` gives each `text_key` the key by which the model knows that text.
+    """
+    holders = state.holders(set(keys.values()))
+    named = ((key, min(holders[other])) for key, other in keys.items() if holders[other])
     return {k: None if state.domains[n].availability == "never" else n for k, n in named}
+
+
+def model_keys(state: State, texts: Iterable[str]) -> dict[int, int]:
+    """By `text_key`. A model that does not mask still knows a masked text that it was taught."""
+    pinned = state.model.memory.pinned if state.model and not state.model.recipe.masks else ()
+
+    def key(text: str) -> int:
+        return masked if pinned and (masked := masked_key(text)) in pinned else state.key(text)
+
+    return {text_key(text): key(text) for text in set(texts)}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """What a review finds."""
 
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Literal, Self
 
 from hotroute.model.routing.inputs import text_key
@@ -10,6 +12,8 @@ from hotroute.model.schema import Candidate
 Reason = Literal["unsure", "unknown", "sample"]
 
 SMALLEST_GROUP = 3
+
+_MOSTLY = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,42 @@ class Review:
         items = [replace(i, similar=kept(i.similar)) for i in self.items if kept([i.utterance])]
         groups = [_part_of(group, kept(group.utterances)) for group in self.groups]
         return type(self)(items, [g for g in groups if len(g.utterances) >= SMALLEST_GROUP])
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """`names` gives each domain that has moved its new name, or "" if it is gone."""
+        groups = [replace(g, nearest_domain=_now(names, g.nearest_domain)) for g in self.groups]
+        return type(self)([_renamed(item, names) for item in self.items], groups)
+
+    def numbered_after(self, earlier: Self, last_number: int) -> Self:
+        """A group that is mostly an earlier one keeps its number. Others get one never used."""
+        numbers = {text: group.number for group in earlier.groups for text in group.utterances}
+        sizes = {group.number: len(group.utterances) for group in earlier.groups}
+        unused, groups = count(max([last_number, *sizes]) + 1), []
+        for group in self.groups:
+            ((number, shared),) = Counter(map(numbers.get, group.utterances)).most_common(1)
+            if not number or shared <= _MOSTLY * max(sizes[number], len(group.utterances)):
+                number = next(unused)
+            groups.append(replace(group, number=number))
+        return type(self)(self.items, groups)
+
+
+def _now(names: Mapping[str, str], name: str | None) -> str | None:
+    return (name and names.get(name, name)) or None
+
+
+def _renamed(item: Item, names: Mapping[str, str]) -> Item:
+    """Of two candidates that were merged, the better stays."""
+    candidates: dict[str, Candidate] = {}
+    for each in item.candidates:
+        if name := _now(names, each.domain):
+            candidates.setdefault(name, replace(each, domain=name))
+    enabled = dict.fromkeys(_now(names, name) for name in item.enabled_domains)
+    return replace(
+        item,
+        domain=_now(names, item.domain),
+        candidates=list(candidates.values()),
+        enabled_domains=list(filter(None, enabled)),
+    )
 
 
 def _part_of(group: Group, utterances: list[str]) -> Group:

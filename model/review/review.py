@@ -9,7 +9,7 @@ import numpy as np
 from hotroute.model.encoders.base import Progress, quiet
 from hotroute.model.pipeline import answer_all
 from hotroute.model.review.groups import find_groups
-from hotroute.model.review.messages import Messages, example_domains
+from hotroute.model.review.messages import Messages, example_domains, model_keys
 from hotroute.model.review.queue import most_useful, near_repeats
 from hotroute.model.review.result import Item, Reason, Review
 from hotroute.model.routing.inputs import text_key
@@ -42,7 +42,8 @@ def review(
 ) -> tuple[Review, Draws]:
     """`shuffled` gives the messages that may be drawn, in random order. `labelled` holds keys."""
     keys = [text_key(query.utterance) for query in queries]
-    known = {*labelled, *example_domains(state, keys)}
+    examples = example_domains(state, model_keys(state, (query.utterance for query in queries)))
+    known = {*labelled, *examples}
     counts = Counter(key for key in keys if key not in known)
     if not (counts and state.domains):
         return Review(), {}

@@ -1,10 +1,13 @@
 """`hotroute review`, and its `export`, `import` and `add`"""
 
+import re
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hotroute.model.fields import normalise
 from hotroute.model.schema import OUT_OF_SCOPE
 from hotroute.service.cli.output import note, percent, print_json, print_table, say
 from hotroute.service.cli.remote import (
@@ -18,10 +21,12 @@ from hotroute.service.cli.traffic import cell
 from hotroute.service.client import Accuracy, Client, Review
 from hotroute.service.client.replies import ReviewItem
 from hotroute.service.errors import NotFound
-from hotroute.service.formats.messages import ACCEPT, QUEUE_COLUMNS, read_labels
+from hotroute.service.formats.messages import ACCEPT, QUEUE_COLUMNS, Since, read_labels
 from hotroute.service.formats.sheets import Cell, write_sheet
 
 app = typer.Typer()
+
+_ORIGIN = re.compile(r"(?P<router>\S+), version (?P<version>\d{1,9}), erasures (?P<count>\d{1,9})")
 
 Limit = Annotated[int, typer.Option(min=1, max=1_000, help="How many messages.")]
 Stored = Annotated[
@@ -51,8 +56,8 @@ def show(
     if review.groups:
         say("")
         groups = [
-            (number, g.size, " ".join(g.words), g.nearest_domain, g.utterances[0])
-            for number, g in enumerate(review.groups[:limit], 1)
+            (g.number, g.size, " ".join(g.words), g.nearest_domain, g.utterances[0])
+            for g in review.groups[:limit]
         ]
         print_table(("group", "messages", "words", "nearest domain", "example"), groups)
     if review.items:
@@ -74,8 +79,10 @@ def export(
     if file.exists() and not force:
         raise typer.BadParameter(f"{file} exists, and may hold labels; --force replaces it")
     with Client(url, router=router) as client:
-        items = _review(client, limit, stored).items
-    write_sheet(file, QUEUE_COLUMNS, map(_row, items))
+        review = _review(client, limit, stored, keep_numbers=True)
+    items, origin = review.items, f"version {review.live_version}, erasures {review.erasures}"
+    rows = (_row(item, f"{router or 'default'}, {origin}") for item in items)
+    write_sheet(file, QUEUE_COLUMNS, rows)
     note(f"Wrote {len(items):,} messages to {file}. Fill in `label` from the top, with a domain,")
     note(f"{ACCEPT} to accept the answer, or {OUT_OF_SCOPE}. Then run `hotroute review import`.")
 
@@ -98,7 +105,14 @@ def import_labels(
 ) -> None:
     """Learn the labels in a spreadsheet, as one version."""
     with Client(url, router=router) as client:
-        items = read_labels(file, [domain.name for domain in client.domains()])
+        since = _Changes(client, router or "default")
+        names = [domain.name for domain in client.domains()]
+        items = read_labels(file, names, cache(since.of), keep_repeats=sample)
+        if since.erased:
+            note(
+                f"Left out {since.erased:,} rows. Messages were erased after this sheet was "
+                "exported, and the log no longer holds these."
+            )
         if dry_run:
             for item in items:
                 print_json(item)
@@ -127,26 +141,58 @@ def add(
 ) -> None:
     """Make a domain of a group's messages."""
     with Client(url, router=router) as client:
-        groups = client.review(limit=1).groups
-        if group > len(groups):
+        groups = {each.number: each.utterances for each in client.review(limit=1).groups}
+        if group not in groups:
             raise NotFound(
-                f"The last review has {len(groups)} groups. `hotroute review` lists them."
+                f"The review has no group {group} now. `hotroute review --stored` lists its groups."
             )
-        for utterance in (utterances := groups[group - 1].utterances):
+        for utterance in (utterances := groups[group]):
             say(f"  {utterance}")
-        job = follow(client, client.add_domain(name, utterances, dry_run=check, wait=False), False)
+        examples = [{"utterance": text, "source": "feedback"} for text in utterances]
+        job = follow(client, client.add_domain(name, examples, dry_run=check, wait=False), False)
     outcome = "Checked only" if check else f"Version {job.model_version}"
     say(f"{outcome}: {name} has these {len(utterances):,} examples.")
 
 
-def _review(client: Client, limit: int, stored: bool) -> Review:
+class _Changes:
+    """Asks the service what has happened since a sheet was exported."""
+
+    def __init__(self, client: Client, router: str) -> None:
+        self._client, self._router = client, router
+        self.erased = 0
+
+    def of(self, exported_from: str) -> Since:
+        found = _ORIGIN.fullmatch(exported_from)
+        if not found or found["router"] != self._router:
+            return Since()
+        review = self._client.review(limit=1, since=int(found["version"]))
+        for old, new in review.moved.items():
+            if new:
+                note(f"{old} became {new} after this sheet was exported, and its labels follow it.")
+        if review.erasures <= int(found["count"]):
+            return Since(review.moved)
+        return Since(review.moved, self._is_erased)
+
+    @cached_property
+    def _logged(self) -> set[str]:
+        return {normalise(message.utterance) for message in self._client.traffic(limit=None)}
+
+    def _is_erased(self, text: str) -> bool:
+        """The store keeps no trace of what was erased, so one that has expired counts too."""
+        is_gone = normalise(text) not in self._logged
+        self.erased += is_gone
+        return is_gone
+
+
+def _review(client: Client, limit: int, stored: bool, keep_numbers: bool = False) -> Review:
     if not stored:
-        follow(client, client.start_review(wait=False), as_json=False)
+        follow(client, client.start_review(wait=False, keep_numbers=keep_numbers), as_json=False)
     return client.review(limit=limit)
 
 
-def _row(item: ReviewItem) -> list[Cell]:
+def _row(item: ReviewItem, exported_from: str) -> list[Cell]:
     shown: dict[str, Cell] = {
+        "exported_from": exported_from,
         "answer": item.domain or OUT_OF_SCOPE,
         "confidence": round(item.confidence, 2),
     }

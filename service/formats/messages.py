@@ -1,7 +1,8 @@
 """Files of messages: a log to upload, and a review's queue that someone has filled in."""
 
 import difflib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,21 @@ QUEUE_COLUMNS = (
     "reason",
     "enabled_domains",
     "restrict",
+    "exported_from",
 )
 
 _TEXT = ("utterance", *(name for name in (*TEXT, *OTHER_TEXT) if name != "utterance"))
 _LONGEST = 2_000  # The log keeps less.
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "", "none")
+
+
+@dataclass(frozen=True)
+class Since:
+    """What has happened in the service since a row was exported."""
+
+    moved: Mapping[str, str | None] = field(default_factory=dict)
+    """By a domain's name then, its name now. None if another domain has taken the name."""
+    is_erased: Callable[[str], bool] = lambda _: False
 
 
 def read_messages(path: Path, text_column: str | None = None) -> list[dict[str, Any]]:
@@ -47,20 +58,38 @@ def read_messages(path: Path, text_column: str | None = None) -> list[dict[str, 
     return found
 
 
-def read_labels(path: Path, domains: Sequence[str]) -> list[dict[str, Any]]:
-    """Items for `POST /feedback/batch`, from the rows whose `label` is filled in."""
-    found: dict[str, tuple[str, dict[str, Any]]] = {}
+def read_labels(
+    path: Path,
+    domains: Sequence[str],
+    since: Callable[[str], Since] = lambda _: Since(),
+    keep_repeats: bool = False,
+) -> list[dict[str, Any]]:
+    """Items for `POST /feedback/batch`, from the rows whose `label` is filled in.
+
+    `since` is given a row's `exported_from`. A row whose message was erased is left out.
+    """
+    first: dict[str, tuple[str, str | None]] = {}
+    items, labelled = [], False
     for where, cells in read_sheet(from_file(path), ("utterance",), ("label",)):
         if not cells.get("label"):
             continue
-        item = _query(where, cells.get("utterance", ""), cells)
-        item["domain"] = _label(where, cells, domains)
-        earlier, same = found.setdefault(normalise(item["utterance"]), (where, item))
-        if same["domain"] != item["domain"]:
+        item, labelled = _query(where, cells.get("utterance", ""), cells), True
+        changes = since(cells.get("exported_from", ""))
+        if changes.is_erased(item["utterance"]):
+            continue
+        item["domain"] = _label(where, cells, domains, changes.moved)
+        if enabled := item.get("enabled_domains"):
+            item["enabled_domains"] = [
+                n for each in enabled if (n := changes.moved.get(each, each))
+            ]
+        earlier, domain = first.setdefault(normalise(item["utterance"]), (where, item["domain"]))
+        if domain != item["domain"]:
             raise FileError(where, f"{earlier} gives this utterance another label; keep one")
-    if not found:
+        if keep_repeats or earlier is where:
+            items.append(item)
+    if not labelled:
         raise FileError(path, "no row has a label; fill in the column 'label', and save the file")
-    return [item for _, item in found.values()]
+    return items
 
 
 def _records(source: Source, names: Sequence[str]) -> Iterator[tuple[object, Mapping[str, Any]]]:
@@ -101,17 +130,22 @@ def _query(where: object, text: str, fields: Mapping[str, Any]) -> dict[str, Any
         raise FileError(where, str(input_error(error.errors(), "The row"))) from None
 
 
-def _label(where: str, cells: Mapping[str, str], domains: Sequence[str]) -> str | None:
-    """A domain's name wins over the two keywords."""
+def _label(
+    where: str, cells: Mapping[str, str], domains: Sequence[str], moved: Mapping[str, str | None]
+) -> str | None:
+    """A domain's name wins over the two keywords, and a name that has moved over its new owner."""
     label = cells["label"]
-    if column_key(label) == ACCEPT and label not in domains:
+    names = {name: name for name in domains} | {old: n for old, n in moved.items() if n in domains}
+    if column_key(label) == ACCEPT and label not in names:
         label = cells.get("answer", "")
+        if moved.get(label, label) is None:
+            raise FileError(where, f"the answer {excerpt(label)} was deleted; write another label")
     if not label:
         raise FileError(where, f"{ACCEPT!r} accepts the answer, but that cell is empty")
-    if label in domains:
-        return label
-    alike = [name for name in domains if column_key(name) == column_key(label)]
-    if len(alike) == 1:
+    if label in names:
+        return names[label]
+    alike = [now for name, now in names.items() if now and column_key(name) == column_key(label)]
+    if len(set(alike)) == 1:
         return alike[0]
     if column_key(label) == OUT_OF_SCOPE:
         return None

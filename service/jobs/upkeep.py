@@ -11,6 +11,9 @@ from hotroute.service.routers.directory import CLEAN_AFTER_SECONDS, Directory
 from hotroute.service.routers.record import DEFAULT, RouterRecord
 from hotroute.service.store.base import Store
 from hotroute.service.store.catalog import HIDDEN, MOST_DUE
+from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.retention import announced_days
+from hotroute.service.traffic.settling import settle
 
 log = logging.getLogger(__name__)
 
@@ -62,12 +65,18 @@ class Upkeep:
                     record = self._directory.get(name)
                     with self._directory.store_of(record) as store:
                         self._clean(store, record)
-                        if store.streams.status().totals["messages"].count:
+                        totals = store.streams.status().totals
+                        if any(totals[each].count for each in ("messages", "reviews", "labels")):
                             self._catalog.mark(["clean"], [name], _WITH_TRAFFIC_SECONDS)
         return len(due)
 
     def _clean(self, store: Store, record: RouterRecord) -> None:
+        settle(store)
         cleaned = clean_up(store, self._retention)
+        if record.settings.get("traffic_days") == 0:  # The service's 0 is only its default.
+            TrafficLog(store).keep_for(0)
+        if days := announced_days(self._store):
+            record = record.but(settings={"traffic_days": days} | record.settings)
         self._afterwards(store, record)
         if any(vars(cleaned).values()):
             log.info("Cleaned up", extra=vars(cleaned) | {"router": record.name})

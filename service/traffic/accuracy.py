@@ -17,13 +17,18 @@ BOUNDS = Bounds(MOST_DAYS * DAY, 4 << 20)
 def live_accuracy(
     samples: Iterable[Sample], now: float, days: float, domains: Container[str]
 ) -> dict[str, Any]:
-    """A domain's figure is over the messages that belong to it. Dates are in UTC."""
+    """A domain's figure is over the messages that belong to it. Dates are in UTC.
+
+    The samples come newest first. A message that was labelled twice counts by its last label.
+    """
     recent, by_domain, by_day = [], defaultdict(list), defaultdict(list)
-    counted: set[int | None] = set()
+    counted: set[int] = set()
     for sample in samples:
-        if sample.message is not None and sample.message in counted:
-            continue  # Two requests labelled it at the same moment.
-        counted.add(sample.message)
+        ids = {each for each in (sample.message, sample.sent) if each is not None}
+        is_repeat = not counted.isdisjoint(ids)
+        counted |= ids
+        if is_repeat:
+            continue
         by_day[sample.at // DAY].append(sample.correct)
         if sample.at > now - days * DAY:
             recent.append(sample.correct)

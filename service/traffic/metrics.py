@@ -29,7 +29,7 @@ class TrafficMetrics:
         self._kept = status.totals["messages"].count
         inputs = (status.totals["samples"], status.now // _AGEING_SECONDS, domains)
         if inputs != self._read:
-            self._accuracy = live_accuracy(traffic.samples, status.now, self._days, domains)
+            self._accuracy = live_accuracy(traffic.samples_as_in(), status.now, self._days, domains)
             self._read = inputs
 
     def collect(self) -> Iterator[Metric]:

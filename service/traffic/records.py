@@ -10,6 +10,7 @@ from hotroute.model.review.result import Review
 from hotroute.model.schema import Query, Status
 from hotroute.service.errors import StoreCorrupt
 from hotroute.service.store.streams import NEWEST, Batch, Bounds, Stream, Streams
+from hotroute.service.traffic.lineage import Lineage, Names, follow
 
 DAY = 86_400
 
@@ -29,6 +30,13 @@ class Message:
     enabled_domains: tuple[str, ...] = ()
     restrict: bool = False
 
+    def renamed(self, names: Names) -> "Message":
+        if not names:
+            return self
+        enabled = filter(None, (follow(names, name) for name in self.enabled_domains))
+        domain = follow(names, self.domain)
+        return replace(self, domain=domain, enabled_domains=tuple(dict.fromkeys(enabled)))
+
     def query(self) -> Query:
         return _PLAIN.replaced(
             utterance=self.utterance,
@@ -46,6 +54,14 @@ class Label:
 
     key: int
     domain: str | None
+    version: int = 0
+    """The version in which the domain had that name."""
+    job: str = ""
+    """The job that learns or fits it, until `made` or `failed` says how that ended."""
+    learnt: bool = False
+    made: int = 0
+    """The version that the job made."""
+    failed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +73,10 @@ class Sample:
     """The right answer."""
     correct: bool
     message: int | None = None
+    version: int = 0
+    """The version in which the domain had that name."""
+    sent: int | None = None
+    """A hash of the `sample` batch and of its place there, by which a retry is known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +96,24 @@ class StoredReview:
     """By a sample item's key. The last is its own."""
     last_seen: dict[int, float] = field(default_factory=dict)
     """By key, for each text that it quotes or drew."""
+    model_keys: dict[int, int] = field(default_factory=dict)
+    """By key, where the model knows the text by another: it masks what the log may not have."""
+    last_number: int = 0
+    """The highest that a group has had since they were last numbered from 1."""
+
+    def renamed(self, names: Names) -> "StoredReview":
+        if not names:
+            return self
+        draws = {
+            key: [replace(draw, answered=follow(names, draw.answered)) for draw in each]
+            for key, each in self.draws.items()
+        }
+        return replace(self, found=self.found.renamed(names), draws=draws)
+
+    def numbered_after(self, earlier: "StoredReview") -> "StoredReview":
+        found = self.found.numbered_after(earlier.found, earlier.last_number)
+        numbers = (group.number for group in (*earlier.found.groups, *found.groups))
+        return replace(self, found=found, last_number=max([earlier.last_number, *numbers]))
 
     def without(self, keys: set[int]) -> "StoredReview":
         draws = {key: each for key, each in self.draws.items() if key not in keys}
@@ -84,6 +122,7 @@ class StoredReview:
             found=self.found.without(keys),
             draws={key: [d for d in each if d.key not in keys] for key, each in draws.items()},
             last_seen={key: at for key, at in self.last_seen.items() if key not in keys},
+            model_keys={key: other for key, other in self.model_keys.items() if key not in keys},
         )
 
 
@@ -151,3 +190,4 @@ LABELS = TypeAdapter(list[Label])
 SAMPLES = TypeAdapter(list[Sample])
 REVIEWS = TypeAdapter(list[StoredReview])
 REQUESTS = TypeAdapter(list[Request])
+TURNS = TypeAdapter(list[Lineage])

@@ -1,24 +1,26 @@
 """Counting what the right answer was, and learning it on request."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes import feedback as rules
 from hotroute.model.changes.kinds import Correct, Correction
+from hotroute.model.routing.table import enables
 from hotroute.model.schema import Feedback, Verdict
+from hotroute.model.state import State
+from hotroute.service.history.log import History
 from hotroute.service.http import replies
 from hotroute.service.http.access import Role
-from hotroute.service.http.context import ContextDep, ServedDep, SubmitterDep
+from hotroute.service.http.context import ContextDep, RequestContext, ServedDep
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.requests import FeedbackBatch, OneFeedback, Waiting
-from hotroute.service.http.submit import Submitter, WaitDep
+from hotroute.service.http.terms import Terms, TermsDep
 from hotroute.service.jobs.payloads import feedback_job
 from hotroute.service.jobs.record import Job
-from hotroute.service.serving.router import ServedRouter
+from hotroute.service.serving.live import LiveVersion
 from hotroute.service.traffic.labelling import Labelling
 
 router = APIRouter(tags=["feedback"])
@@ -28,64 +30,97 @@ _MANY = {"items": [_ONE, {"utterance": "put on a tune", "domain": "music"}]}
 
 
 @router.post("/feedback", response_model=replies.Verdict, openapi_extra=takes(OneFeedback, _ONE))
-async def feedback(
-    call: ContextDep, served: ServedDep, submitter: SubmitterDep, waiting: WaitDep
-) -> Response:
+async def feedback(call: ContextDep, served: ServedDep, terms: TermsDep) -> Response:
     """Say what the right answer was. Nothing is stored unless `learn` is true."""
     told = await call.json(OneFeedback)
     if told.learn:
         call.access.require(call.role, Role.ADMIN)
-    corrections = [Correction.of(told, learn=True, sample=False)] if told.learn else []
-    (verdict,), job = await _take(served, submitter, waiting, [told], corrections)
+    batch = FeedbackBatch.model_construct(items=[told], dry_run=told.dry_run)
+    (verdict,), job = await _take(call, served.live(), terms, batch)
     return json_reply(replies.Verdict(**vars(verdict), job=job))
 
 
 @router.post(
     "/feedback/batch", response_model=replies.Verdicts, openapi_extra=takes(FeedbackBatch, _MANY)
 )
-async def feedback_batch(
-    call: ContextDep, served: ServedDep, submitter: SubmitterDep, waiting: WaitDep
-) -> Response:
+async def feedback_batch(call: ContextDep, served: ServedDep, terms: TermsDep) -> Response:
     """Say the right answers of many. What is learnt from them is one job and one version.
 
     With the admin key they leave the review, and those that it drew at random count as a sample.
     """
     batch = await call.json(FeedbackBatch)
-    drawn, record = [False] * len(batch.items), None
-    if call.role == Role.ADMIN and (served.recorder.on or batch.sample):
-        await run_in_threadpool(served.follower.check_store)
-        labelling = await run_in_threadpool(Labelling, served.recorder, served.live().state)
-        drawn = await run_in_threadpool(labelling.drawn, batch.items)
-        record = partial(labelling.record, batch.items, sample=batch.sample)
-    each = (
-        Correction.of(told, learn=batch.learn or told.learn, sample=batch.sample or at_random)
-        for told, at_random in zip(batch.items, drawn, strict=True)
-    )
-    if corrections := [item for item in each if item.learn or item.sample]:
+    if _makes_a_job(batch):
         call.access.require(call.role, Role.ADMIN)
-    verdicts, job = await _take(served, submitter, waiting, batch.items, corrections, record)
+    live, labelling = served.live(), None
+    if call.role == Role.ADMIN and (served.recorder.on or _makes_a_job(batch)):
+        await run_in_threadpool(served.follower.check_store)
+        labelling = await run_in_threadpool(Labelling, served.recorder, live.state, live.version)
+    verdicts, job = await _take(call, live, terms, batch, labelling)
     return json_reply(replies.Verdicts(results=verdicts, job=job))
 
 
+def _makes_a_job(batch: FeedbackBatch) -> bool:
+    return bool(batch.items) and (batch.learn or batch.sample or any(t.learn for t in batch.items))
+
+
 async def _take(
-    served: ServedRouter,
-    submitter: Submitter,
-    waiting: Waiting,
-    items: Sequence[Feedback],
-    corrections: list[Correction],
-    record: Callable[[list[Verdict]], None] | None = None,
+    call: RequestContext,
+    live: LiveVersion,
+    terms: Terms,
+    batch: FeedbackBatch,
+    labelling: Labelling | None = None,
 ) -> tuple[list[Verdict], Job | None]:
-    live, job = served.live(), None
+    served, submitter, items, job = call.router.served, call.router.submitter, batch.items, None
+    dry_run = batch.dry_run or terms.dry_run
+    if call.role != Role.ADMIN:
+        _require_known(live.state, items)
     results = await served.answer(live, rules.unanswered(items))
-    verdicts = rules.verdicts(live.state, items, results)
-    if corrections:  # Before they are counted, so that a refused request is safe to repeat.
+    verdicts, are_new = rules.verdicts(live.state, items, results), [True] * len(items)
+    labels: list[Correction] = []
+    if labelling or _makes_a_job(batch):
+        masks = not served.settings.no_traffic_masking
+        labels = await run_in_threadpool(_corrections, batch, labelling, masks)
+    # The job comes before the counts, so that a refused request is safe to repeat.
+    if corrections := [each for each in labels if each.learn or each.sample]:
         names = [rules.learner(live.state, told) for told in corrections if told.learn]
-        change = Correct.model_construct(policy=submitter.policy, items=corrections)
-        job = await submitter.submit(lambda: feedback_job(change, names), Waiting())
-    if record:  # Before the wait, which ends when the caller leaves.
-        await run_in_threadpool(record, verdicts)
-    if job and waiting.wait:
-        job = await submitter.follow(job, waiting.wait)
-    for told, verdict in zip(items, verdicts, strict=True):
-        served.metrics.count_feedback(told.domain, verdict.correct)
+        dry = {"dry_run": True} if dry_run else {}
+        change = Correct.model_construct(None, policy=submitter.policy, items=corrections, **dry)
+        job = await submitter.submit(lambda: terms.on(feedback_job(change, names)), Waiting())
+    elif precondition := terms.precondition():
+        precondition.check(await run_in_threadpool(History(call.router.store).latest))
+    if labelling and not dry_run:  # Before the wait, which ends when the caller leaves.
+        job_id = job.id if job else ""
+        are_new = await run_in_threadpool(
+            labelling.record, items, verdicts, labels, batch.sample, job_id
+        )
+    if job and terms.asked.wait:
+        job = await submitter.follow(job, terms.asked.wait)
+    for told, verdict, is_new in zip(items, verdicts, are_new, strict=True):
+        if is_new and not dry_run:
+            served.metrics.count_feedback(told.domain, verdict.correct)
     return verdicts, job
+
+
+def _corrections(
+    batch: FeedbackBatch, labelling: Labelling | None, masks: bool
+) -> list[Correction]:
+    """One for each item, in the form that may be stored."""
+    drawn = labelling.drawn(batch.items) if labelling else [False] * len(batch.items)
+    return [
+        Correction.of(
+            told.masked() if masks else told,
+            learn=batch.learn or told.learn,
+            sample=batch.sample or at_random,
+        )
+        for told, at_random in zip(batch.items, drawn, strict=True)
+    ]
+
+
+def _require_known(state: State, items: Sequence[Feedback]) -> None:
+    """To the API key, an `enabled_only` domain that the request does not enable does not exist."""
+    for i, told in enumerate(items):
+        name = told.domain or ""
+        is_private = name in state.domains and state.domains[name].availability == "enabled_only"
+        hidden = is_private and not enables(told.enabled_domains, name, state.domains)
+        field = f"items[{i}].domain" if len(items) > 1 else "domain"
+        rules.right_answer(State() if hidden else state, told, field)

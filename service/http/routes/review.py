@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from pydantic import Field
 
+from hotroute.model.fields import Strict
 from hotroute.service.client.replies import Accuracy, Review
 from hotroute.service.http.context import (
     READS_STORE,
@@ -14,8 +16,9 @@ from hotroute.service.http.context import (
     SubmitterDep,
 )
 from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import WRITE
-from hotroute.service.http.requests import Recent
+from hotroute.service.http.requests import LARGEST_NUMBER, Recent
 from hotroute.service.http.submit import WaitDep
 from hotroute.service.jobs.record import Job
 from hotroute.service.jobs.review import newest_review_job, request_review
@@ -24,18 +27,40 @@ from hotroute.service.traffic.labelling import Labelling
 
 router = APIRouter(tags=["traffic"], dependencies=READS_STORE)
 
+_START = {"keep_numbers": False}
 
-@router.post("/review", **WRITE)
+
+class ReviewStart(Strict):
+    keep_numbers: bool = Field(
+        default=False, description="Groups keep their numbers, and do not count from 1 again."
+    )
+
+
+class ReviewWanted(Recent):
+    since: int | None = Field(
+        default=None,
+        ge=0,
+        le=LARGEST_NUMBER,
+        description="A version. `moved` then gives the names that have changed from that one on.",
+    )
+
+
+@router.post("/review", **WRITE, openapi_extra=takes(ReviewStart, _START, required=False))
 async def start_review(
-    served: ServedDep, submitter: SubmitterDep, recorder: RecorderDep, waiting: WaitDep
+    call: ContextDep,
+    served: ServedDep,
+    submitter: SubmitterDep,
+    recorder: RecorderDep,
+    waiting: WaitDep,
 ) -> Response:
     """Read the traffic with the live model, in the background. 409 while the log is off."""
+    keep_numbers = (await call.json(ReviewStart)).keep_numbers
     recorder.require_on()
 
     def request() -> Job:
         recorder.flush()
         refusal_rate, seen = served.settings.refusal_rate, served.follower.wanted
-        return request_review(submitter.jobs, recorder.traffic, refusal_rate, seen)
+        return request_review(submitter.jobs, recorder.traffic, refusal_rate, seen, keep_numbers)
 
     return await submitter.reply_with(request, waiting)
 
@@ -46,14 +71,16 @@ def get_review(
     served: ServedDep,
     submitter: SubmitterDep,
     recorder: RecorderDep,
-    wanted: Annotated[Recent, Query()],
+    wanted: Annotated[ReviewWanted, Query()],
 ) -> Response:
     """What to label next, and the groups that no domain covers, less what has been labelled."""
     # The job is read first, so that one which has succeeded always comes with its result.
     job = newest_review_job(submitter.jobs, recorder.traffic)
-    labelling = Labelling(recorder, served.live().state)
+    live = served.live()
+    labelling = Labelling(recorder, live.state, live.version)
     stored, left = labelling.review, labelling.remaining()
     is_own = "traffic_days" in call.router.record.settings
+    moved = {} if wanted.since is None else labelling.names_since(wanted.since)
     return json_reply(
         {
             "items": left.items[: wanted.limit],
@@ -64,7 +91,10 @@ def get_review(
             "job": job,
             "traffic_days": served.settings.traffic_days,
             "traffic_days_of": "router" if is_own else "service",
-            "kept": labelling.kept,
+            "kept": labelling.status.totals["messages"].count,
+            "live_version": live.version,
+            "erasures": labelling.status.erasures,
+            "moved": {old: new or None for old, new in moved.items()},
         }
     )
 
@@ -72,6 +102,6 @@ def get_review(
 @router.get("/accuracy", response_model=Accuracy)
 def get_accuracy(call: ContextDep, served: ServedDep, recorder: RecorderDep) -> Response:
     """The share of right answers among labelled messages that were drawn at random."""
-    traffic, days = recorder.traffic, call.settings.accuracy_days
-    domains = served.live().state.domains
-    return json_reply(live_accuracy(traffic.samples, traffic.status().now, days, domains))
+    traffic, days, live = recorder.traffic, call.settings.accuracy_days, served.live()
+    samples = traffic.samples_as_in(live.version)
+    return json_reply(live_accuracy(samples, traffic.status().now, days, live.state.domains))

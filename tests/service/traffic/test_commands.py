@@ -123,8 +123,8 @@ def test_a_log_is_exported_imported_and_erased(run, tmp_path):
     assert "gift" in run("review").out and "Checked" in run("review", "add", 1, "x", "--check").out
     assert run("review", "add", 9, "x").code == 1
     assert run("traffic", "erase").code == run("review", "--stored", "add", 1, "x").code == 2
-    assert run("traffic", "erase", "--containing", "Sister", "--json").json() == {"erased": 1}
-    assert run("traffic", "erase", "--all").out == "Erased 5 messages.\n"
+    assert run("traffic", "erase", "--containing", "Sister", "--json").json()["erased"] == 1
+    assert run("traffic", "erase", "--all").out.startswith("Erased 5 messages.\n")
 
 
 def test_a_table_of_ones_own_random_draw_counts_as_a_sample(run, tmp_path):

@@ -186,11 +186,13 @@ def test_classifying_goes_on_while_the_store_takes_no_writes(logged, client):
 def test_every_example_of_the_api_page_works(logged):
     """Some of them need the log."""
     paths, sent = logged.get("/openapi.json")["paths"], 0
+    first = logged.get("/readyz")["model_version"]
     logged.write("POST", "/routers/default/copy", {"to": "shop"})
     for path, operations in paths.items():
         for method, operation in () if Target.of(path).prefixed else operations.items():
             for content in operation.get("requestBody", {}).get("content", {}).values():
-                example, url = content["example"], path.format(name="parking", router="shop")
+                example = content["example"]
+                url = path.format(name="parking", router="shop", version=first)
                 if isinstance(example, str):
                     reply = logged.http.post(url, params={"filename": "a.csv"}, content=example)
                 else:
