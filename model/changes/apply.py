@@ -9,6 +9,7 @@ from hotroute.model.changes import copy, correct, erase, experts, first_stage, k
 from hotroute.model.changes.differences import differences
 from hotroute.model.changes.kinds import Change, Report
 from hotroute.model.changes.losses import with_losses
+from hotroute.model.changes.plain_words import without_plain_words
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import Progress, quiet
 from hotroute.model.encoders.loading import Encoders
@@ -44,7 +45,7 @@ def apply(
     report = with_losses(state, change, replace(report, differences=found))
     if report.rejection or getattr(change, "dry_run", False):
         return state, replace(report, follow_ups=())
-    return new, report
+    return state if new is state else without_plain_words(new), report
 
 
 def apply_fully(

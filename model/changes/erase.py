@@ -3,6 +3,7 @@
 from hotroute.model.changes import rebuild
 from hotroute.model.changes.experts import experts_due
 from hotroute.model.changes.kinds import Change, Erase, Install, Rebuild, Report
+from hotroute.model.changes.plain_words import without_plain_words
 from hotroute.model.changes.plan import Plan
 from hotroute.model.changes.training import Trainer
 from hotroute.model.schema import Example
@@ -28,7 +29,7 @@ def erase(old: State, change: Erase, trainer: Trainer) -> tuple[State, Report]:
     new = trainer.revise(old, plan, old)[0] if plan.define or plan.delete else old
     if new.domains and (new is not old or change.learnt_earlier) and not change.dry_run:
         new = _rebuilt(new, trainer)
-    return new, Report(follow_ups=experts_due(new, new.domains))
+    return without_plain_words(new), Report(follow_ups=experts_due(new, new.domains))
 
 
 def _holds(search: Search, example: Example) -> bool:

@@ -35,8 +35,11 @@ def print_changes(changes: Sequence[DomainChange], *, everything: bool) -> None:
     ]
     print_table(("domain", "change", "examples added", "examples removed", "what differs"), rows)
     for each in changed:
-        for key, was in each.was.items():
-            say(f"{each.name}: {key} was {was!r}, and becomes {each.now[key]!r}.")
+        for key, now in each.now.items():
+            if key in each.was:
+                say(f"{each.name}: {key} was {each.was[key]!r}, and becomes {now!r}.")
+            elif key == "availability":
+                say(f"{each.name}: {key} is {now!r}.")
         if each.examples_removed and not each.moved_to:
             say(f"{each.name} loses:")
             for text in (quoted := each.removed if everything else each.removed[:_QUOTED]):

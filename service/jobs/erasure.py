@@ -21,6 +21,7 @@ from hotroute.service.jobs.record import JobRecord
 from hotroute.service.jobs.task import NewJob, Outcome, Task
 from hotroute.service.store import Lane, Store
 from hotroute.service.store.base import Change, JobWrite
+from hotroute.service.traffic.settling import settle
 
 KIND, PURGE = "erase", "purge"
 
@@ -62,6 +63,7 @@ def run_purge(task: Task) -> Outcome:
         return _later(asked)
     if asked.lane == "background":
         return Outcome(follow_ups=[_purge_job(asked.first, "ordered")])
+    settle(store)
     cut_before(store, min(asked.first, task.manifest.version))
     named = blobs_in_log(store).union(*(record.step.blobs() for record in waiting))
     unused = set(store.blobs_before(queue.now)) - named
