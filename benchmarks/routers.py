@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.data import load, parser_of
 from benchmarks.load import megabytes, seconds, show, wrk
-from benchmarks.serving import service_on
+from benchmarks.serving import empty_redis, service_on
 from hotroute.service.history.log import History, prepare_commit
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
@@ -25,6 +25,7 @@ from tests.routers import RouterOn, new_router
 ROUTERS, STORED, TRAINED, DOMAINS, EXAMPLES = 200, 5_000, 4, 50, 20
 WITH_A_MODEL = 600
 ROUNDS = 5
+COPIES = 24
 
 
 def body(domain, name=None):
@@ -171,16 +172,41 @@ class Bench:
         spent += [after - start for start, after in zip(before, now(), strict=True)]
 
 
+def erasing(data):
+    """The worker's memory, as one router is copied and the copies are erased."""
+    with empty_redis() as redis, service_on(redis) as service:
+        new_router(service, "source").add_all(list(map(body, data.domains[:DOMAINS])))
+        (worker,) = service.children()
+
+        def settled():
+            time.sleep(5)
+            return megabytes(worker)
+
+        sizes = [settled()]
+        for _ in range(2):
+            for number in range(COPIES):
+                service.write("POST", "/routers/source/copy", {"to": f"copy{number}"})
+            sizes.append(settled())
+            for number in range(COPIES):
+                service.write("DELETE", f"/routers/copy{number}")
+            sizes.append(settled())
+        show(f"MB of the worker: at first; {COPIES} copies, erased; again", *sizes)
+
+
 def main():
-    options = parser_of(__doc__, ("serving", "turns", "stored")).parse_args()
+    options = parser_of(__doc__, ("serving", "turns", "stored", "erasing")).parse_args()
     data = load(options.data, "clinc150")
+    if "erasing" in options.only:
+        erasing(data)
+    if not (studies := [study for study in options.only if study != "erasing"]):
+        return
     with (
         tempfile.TemporaryDirectory() as folder,
         RedisServer(folder, "--appendfsync", "no") as redis,
         open_store(redis.url, Path(folder)) as store,
     ):
         bench = Bench(data, redis, store)
-        for study in options.only:
+        for study in studies:
             getattr(bench, study)()
 
 

@@ -1,5 +1,6 @@
 """The worker process: the only one that trains."""
 
+import gc
 import logging
 import signal
 import threading
@@ -58,6 +59,8 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
         if not supervised:  # Or its replica does this.
             _check(store)
         _kept_open = _warm_up(first, store, settings)
+        gc.collect()
+        gc.freeze()  # So that a later collection need not walk torch's modules.
 
         def handler_for(lane: Lane, own: Store) -> Handler:
             is_first = own is store and lane == "ordered"

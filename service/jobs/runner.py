@@ -3,9 +3,11 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
-from hotroute.service.jobs.cleanup import Retention
+from hotroute.service.errors import StoreError
+from hotroute.service.jobs.cleanup import DAY, Retention
 from hotroute.service.jobs.lane import LaneWorker, Turns
 from hotroute.service.jobs.scheduler import Scheduler
 from hotroute.service.jobs.task import Handler
@@ -19,6 +21,7 @@ THREADS = {"ordered": 4, "background": 1}
 """Experts and encoders train from torch's one random generator, so they run one at a time."""
 BACKGROUND_NICENESS = 10
 STOP_SECONDS = 1.5
+FIRST_SCRUB_SECONDS = 3_600.0
 
 
 def run_worker(
@@ -70,6 +73,8 @@ def run_worker(
     ]
     upkeep = Upkeep(store, retention or Retention(), after_clean_up)
     threads.append(start("clean-up", partial(upkeep.run, stop)))
+    if store.kind == "redis":
+        threads.append(start("scrub", partial(_scrub_daily, store, stop)))
     try:
         stop.wait()
     finally:
@@ -82,3 +87,13 @@ def run_worker(
             scheduler.hand_back()
     if crashes:
         raise crashes[0]
+
+
+def _scrub_daily(store: Store, stop: threading.Event) -> None:
+    """What clean-up removes stays in Redis's files, which a small store may never rewrite."""
+    seconds = FIRST_SCRUB_SECONDS
+    while not stop.wait(seconds):
+        seconds = FIRST_SCRUB_SECONDS
+        with suppress(StoreError):
+            store.scrub()
+            seconds = DAY

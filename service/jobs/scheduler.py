@@ -1,5 +1,6 @@
 """One lane of one worker, over all routers. They take turns, one job at a time."""
 
+import gc
 import logging
 import threading
 import time
@@ -11,7 +12,8 @@ from hotroute.service import logs
 from hotroute.service.errors import RouterNotFound, StoreError
 from hotroute.service.jobs.lane import RETRY_SECONDS, LaneWorker
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.record import DEFAULT
+from hotroute.service.routers.heap import trim_heap
+from hotroute.service.routers.record import DEFAULT, PLAIN_DEFAULT
 from hotroute.service.store.base import Lane, Store
 from hotroute.service.store.catalog import HIDDEN
 
@@ -22,12 +24,14 @@ LONG_SECONDS = 1.0
 _KEPT_ROUTERS = 16
 _KEPT_SECONDS = 300
 _REST_SECONDS = 2.0
+_TIDY_SECONDS = 1.0
 
 
 @dataclass
 class _Kept:
     """A router's worker holds its decoded model between jobs."""
 
+    router_id: str
     store: Store
     worker: LaneWorker
     last_turn: float = 0
@@ -55,6 +59,8 @@ class Scheduler:
         self._running: dict[str, float] = {}
         self._rests_until: dict[str, float] = {}
         self._kept: dict[str, _Kept] = {}
+        self._has_dropped = False
+        self._tidy_at = 0.0
 
     def run(self, *, spare: bool) -> None:
         """Several threads may call this. A spare one works only beside long jobs."""
@@ -68,6 +74,7 @@ class Scheduler:
                         self._store.wake()
                 else:
                     empty.add(turn[0])
+                self._tidy()
             # A lease that runs out announces nothing.
             mark = self._store.wait(self._poll_seconds, mark)
 
@@ -85,7 +92,6 @@ class Scheduler:
                 return None
             if not empty:
                 self._read_feed()
-                self._drop_unused(now)
             names = (
                 name
                 for name in self._waiting
@@ -121,6 +127,7 @@ class Scheduler:
             worked, finished = bool(kept and kept.last_turn), not (kept and kept.last_turn)
             if kept:
                 kept.store.close()
+                self._has_dropped = True
         except StoreError as error:
             if name not in self._rests_until:
                 log.warning("The %s lane is waiting for the store: %s", self._lane, error)
@@ -141,17 +148,35 @@ class Scheduler:
             self._directory.finish_erasing(name.removeprefix(HIDDEN))
             return False, True
         if (kept := self._kept.get(name)) is None:
-            store = self._store
-            if name != DEFAULT:
-                store = self._directory.store_of(self._directory.get(name))
-            kept = self._kept[name] = _Kept(store, self._new_worker(store))
+            record = PLAIN_DEFAULT if name == DEFAULT else self._directory.get(name)
+            store = self._directory.store_of(record) if record.id else self._store
+            kept = self._kept[name] = _Kept(record.id, store, self._new_worker(store))
         worked = kept.worker.take_turn()
         kept.last_turn = time.monotonic()
         return worked, not (worked or name == DEFAULT or kept.store.queue().lanes[self._lane])
 
+    def _tidy(self) -> None:
+        """Give back the memory of routers that were erased, or have had no job lately."""
+        with self._lock:
+            if (now := time.monotonic()) < self._tidy_at:
+                return
+            self._tidy_at = now + _TIDY_SECONDS
+            self._drop_unused(now)
+            has_dropped, self._has_dropped = self._has_dropped, False
+        if has_dropped:
+            gc.collect()  # A job's context and its codec refer to each other.
+            trim_heap()
+
     def _drop_unused(self, now: float) -> None:
         idle = [name for name in list(self._kept) if name not in (DEFAULT, *self._running)]
         idle.sort(key=lambda name: self._kept[name].last_turn, reverse=True)
+        ids = {name: self._kept[name].router_id for name in idle}
+        with suppress(StoreError):  # Another worker may have erased one.
+            found = filter(None, self._directory.find(idle) if idle else ())
+            ids = {record.name: record.id for record in found}
         for place, name in enumerate(idle):
-            if place >= _KEPT_ROUTERS or now - self._kept[name].last_turn > _KEPT_SECONDS:
+            kept = self._kept[name]
+            is_old = place >= _KEPT_ROUTERS or now - kept.last_turn > _KEPT_SECONDS
+            if is_old or ids.get(name) != kept.router_id:
                 self._kept.pop(name).store.close()
+                self._has_dropped = True

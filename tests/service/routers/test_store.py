@@ -1,6 +1,8 @@
 """Routers in both stores, under a worker whose handler stands where the model would."""
 
+import gc
 import threading
+import weakref
 
 import pytest
 import redis
@@ -9,6 +11,7 @@ from hotroute.service.errors import RouterNotFound, StoreMismatch
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.cleanup import Retention
 from hotroute.service.jobs.queue import Jobs
+from hotroute.service.jobs.runner import run_worker
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
 from hotroute.service.routers.records import Records
@@ -170,3 +173,34 @@ def test_a_flushed_store_is_not_taken_for_erased_routers(backend, directory, sha
     assert not records.follow() and records.known["bot"] == record
     with pytest.raises(StoreMismatch):
         records.fetch("other")
+
+
+def test_a_worker_keeps_no_model_of_a_router_that_another_erased(store, directory):
+    class Context:
+        def __init__(self):
+            self.handler = self.handle  # A cycle, as between a real one and its codec.
+
+        def handle(self, task):
+            return apply_texts(task)
+
+    contexts, stop = weakref.WeakSet(), threading.Event()
+
+    def handler_for(_, own):
+        context = Context()
+        if own is not store:
+            contexts.add(context)
+        return context.handler
+
+    worker = threading.Thread(target=run_worker, args=(store, handler_for, "cpu", stop))
+    gc.disable()
+    worker.start()
+    try:
+        jobs = Jobs(made(directory, "shop"))
+        ended(jobs, jobs.submit(put(orders="where"), EMPTY))
+        assert contexts
+        directory.finish_erasing(directory.begin_erasing("shop").id)
+        eventually(lambda: not contexts)
+    finally:
+        gc.enable()
+        stop.set()
+        worker.join()

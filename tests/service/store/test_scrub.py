@@ -7,12 +7,14 @@ from contextlib import closing
 
 import pytest
 
+from hotroute.service.jobs import runner
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
 from hotroute.service.store import open_store, redis_files, sqlite_file
 from hotroute.service.store.base import Change, JobWrite
 from tests.redis_group import SYNC_AT_ONCE, replicate
 from tests.redis_server import RedisServer
+from tests.stores import eventually, working
 
 NAME = b"Wojciechowska"
 
@@ -115,4 +117,14 @@ def test_an_erased_router_leaves_the_append_only_file(tmp_path):
         directory = Directory(store)
         write_name(directory.store_of(directory.put("shop", RouterSettings())))
         directory.finish_erasing(directory.begin_erasing("shop").id)
+        assert NAME not in server.stored_bytes()
+
+
+def test_what_clean_up_removed_does_not_stay_in_the_append_only_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "FIRST_SCRUB_SECONDS", 0)
+    with RedisServer(tmp_path) as server, open_store(server.url, tmp_path) as store:
+        write_name(store)
+        delete_name(store)
+        with working(store):
+            eventually(lambda: not list(tmp_path.glob("appendonlydir/*.1.incr.aof")))
         assert NAME not in server.stored_bytes()
