@@ -58,7 +58,7 @@ _SERVE = (
         "Keep classified utterances this long, for review.",
         show_default="0, or 7 with --demo",
     ),
-    flag("no_traffic_masking", bool, "Keep emails and long numbers in the traffic log."),
+    flag("no_traffic_masking", bool, "Store emails, long numbers and secrets as typed."),
     _REFUSAL_RATE,
     flag("early_exit", bool, "Answer without the transformer where the answer is plain."),
     *_WORKER,

@@ -25,6 +25,8 @@ _KEPT_ROUTERS = 16
 _KEPT_SECONDS = 300
 _REST_SECONDS = 2.0
 _TIDY_SECONDS = 1.0
+_COLLECTING = threading.Lock()
+"""`gc.collect` does nothing while the other lane is in it."""
 
 
 @dataclass
@@ -164,7 +166,8 @@ class Scheduler:
             self._drop_unused(now)
             has_dropped, self._has_dropped = self._has_dropped, False
         if has_dropped:
-            gc.collect()  # A job's context and its codec refer to each other.
+            with _COLLECTING:
+                gc.collect()  # A job's context and its codec refer to each other.
             trim_heap()
 
     def _drop_unused(self, now: float) -> None:

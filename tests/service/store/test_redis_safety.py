@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+import redis
 
 from hotroute.service.errors import StoreUnreachable
 from hotroute.service.jobs.cleanup import Retention, clean_up
@@ -15,7 +16,9 @@ from hotroute.service.store.redis_safety import MayLoseData
 from hotroute.service.store.streams import Bounds
 from tests.processes import PATIENCE, Service, Worker
 from tests.redis_server import RedisServer
+from tests.routers import new_router
 from tests.stores import ended, eventually, put, texts_of, working, write
+from tests.utterances import PLANTS
 
 BOUNDS = Bounds(60, 1 << 20)
 STORAGE = Path(__file__).parents[3] / "docs/storage.md"
@@ -73,6 +76,28 @@ def test_a_store_in_such_a_redis_is_read_and_erased_and_takes_no_other_write_unt
 
         server.command("CONFIG SET", setting, safe)
         assert write(store, alarm="ring").version == 3
+
+
+def test_a_service_on_such_a_redis_answers_and_erases_what_it_learnt(shared_service):
+    router = new_router(shared_service, "at-risk", ["laundry", "rides"], traffic_days=1)
+    told = {"utterance": "a cab for Wojciechowska", "domain": "rides", "learn": True}
+    router.write("POST", "/feedback", told)
+    with redis.Redis.from_url(shared_service.settings["redis_url"]) as server:
+        server.config_set("maxmemory-policy", "allkeys-lru")
+        try:
+            assert router.classify("call me a cab")["domain"] == "rides"
+            for refused in (
+                router.http.post("/domains", json={"name": "plants", "examples": PLANTS}),
+                shared_service.http.put(router.url, json={"refusal_rate": 0.1}),
+            ):
+                assert refused.json()["error"]["code"] == "store_may_lose_data"
+            asked = {"containing": "Wojciechowska", "learnt": True, "wait": PATIENCE}
+            assert router.http.delete("/traffic", params=asked).json()["status"] == "succeeded"
+            assert "Wojciechowska" not in router.http.get("/domains/rides").text
+            router.write("DELETE", "/domains/laundry")
+            shared_service.write("DELETE", "/routers/at-risk")
+        finally:
+            server.config_set("maxmemory-policy", "noeviction")
 
 
 def as_user(server, rules):
