@@ -15,7 +15,7 @@ from tests.processes import environment
 from tests.redis_server import free_port
 
 PROJECT = Path(__file__).parents[1]
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/*.md"))]
 IN_OWN_VENV = Path(sys.prefix).resolve() == (PROJECT / ".venv").resolve()
 RUN = str(PROJECT / "scripts/run") if IN_OWN_VENV else "hotroute serve --demo"
 
@@ -57,7 +57,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
     evaluated, _, classified, added, corrected, tools, watched, *loop = outputs
     assert "accuracy" in evaluated.lower() and (tmp_path / "report/report.html").exists()
     assert classified.startswith("delivery (") and "\nout_of_scope\n" in classified
-    assert "invoice (" in added and "serves what version 2 did" in corrected
+    assert "invoice (" in added and "Version 2 is served again" in corrected
     assert "github/create_issue (" in tools
     assert 'domain="refund"' in watched and (tmp_path / "routes.zip").exists()
     _, reviewed, grouped, labelled = loop
