@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hotroute.model.files import replacing
 from hotroute.service.cli.changes import print_changes, summary
 from hotroute.service.cli.output import FAILED, json_line, note, print_json, print_table, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report, report
@@ -192,5 +193,8 @@ def export(
         for definition in definitions:
             print_json(definition)
     else:
-        file.write_text("".join(f"{json_line(body)}\n" for body in definitions), encoding="utf-8")
+        # Learnt examples are users' messages. A pipe or a device cannot be replaced.
+        is_special = file.exists() and not file.is_file()
+        with file.open("wb") if is_special else replacing(file, 0o600) as lines:
+            lines.writelines(f"{json_line(body)}\n".encode() for body in definitions)
         note(f"Wrote {len(definitions):,} domains to {file}.")

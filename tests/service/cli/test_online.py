@@ -108,6 +108,12 @@ def test_an_export_imports_back_the_same(cli, demo, tmp_path):
     assert after == before | {"model_version": before["model_version"] + 2}
 
 
+def test_other_users_cannot_read_an_export(cli, demo, tmp_path):
+    (file := tmp_path / "all.jsonl").touch(0o644)
+    assert cli("export", file).code == 0
+    assert file.stat().st_mode & 0o777 == 0o600 and "weather" in file.read_text()
+
+
 def test_a_rejected_import_shows_the_loss_and_changes_nothing(cli, demo, tmp_path):
     file = table(tmp_path / "a.csv", rides=RIDES, radio=demo.get("/domains/music")["examples"][:9])
     run = cli("import", file)
