@@ -75,13 +75,13 @@ def run_purge(task: Task) -> Outcome:
     return Outcome(report=report | {"remains": store.scrub()})
 
 
-def erase_from_ended_jobs(store: Store, search: Search) -> None:
-    """Remove the text from their reports, and the requests of all feedback jobs that have ended."""
+def erase_from_ended_jobs(store: Store, search: Search | None) -> None:
+    """Remove any text from their reports, and the requests of all feedback jobs that have ended."""
     queue, waiting = Unfinished(store).read()
     requests = set()
     for record in _ended(store):
         requests |= {record.step.payload} if record.kind == "feedback" else set()
-        if (cleared := _without(record, search)) != record:
+        if search and (cleared := _without(record, search)) != record:
             key = record.request if record.result else ""
             store.apply(Change(jobs=[JobWrite(record.id, None, cleared.write(), key)]))
     store.sweep(sorted(requests - {record.step.payload for record in waiting}), queue.now)

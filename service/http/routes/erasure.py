@@ -57,8 +57,7 @@ def _erase_messages(call: RequestContext, asked: Erasure, terms: Terms) -> dict[
         erased = count_matching(recorder.traffic, search)
     else:
         erased = recorder.erase(asked.containing)
-        if search:
-            erase_from_ended_jobs(store, search)
+        erase_from_ended_jobs(store, search)
         in_files = [] if asked.learnt else store.scrub()
     if search is None:
         learnt = (

@@ -147,6 +147,14 @@ def test_erased_text_is_nowhere_in_the_store(demo, client):
 
 
 @pytest.mark.usefixtures("encoders_open_once")
+def test_erasing_everything_leaves_no_sample_in_the_request_of_its_job(demo, client):
+    told = {"utterance": "will it rain on Zelda", "domain": "weather"}
+    client.wait(client.feedback_batch([told], sample=True).job)
+    assert b"Zelda" in dump(demo)
+    client.erase_traffic()
+    assert b"Zelda" not in dump(demo)
+
+
 def test_a_review_that_read_erased_text_is_thrown_away_and_runs_again(tmp_path, monkeypatch):
     with Stepping.on(tmp_path) as service:
         service.write(*demo_domains()[:2])
