@@ -56,7 +56,7 @@ def domain_parts(model: Model, domain: EncodedDomain) -> dict[str, Blob]:
     parts = {
         SERVED: pack_row(model.served.rows[domain.name]),
         HELD_OUT: pack_row(model.held_out.rows[domain.name]),
-        EXEMPLARS: _pack_exemplars(exemplars),
+        EXEMPLARS: pack_exemplars(exemplars),
         OTHER_VECTORS: _pack_other_vectors(domain.inputs, set(exemplars.inputs.texts)),
         MEMORY: pack_memory(model.memory.domains.get(domain.name)),
     }
@@ -142,7 +142,7 @@ def unpack_memory(blob: bytes) -> DomainMemory:
     return DomainMemory(pins, **fields)
 
 
-def _pack_exemplars(exemplars: Exemplars) -> bytes:
+def pack_exemplars(exemplars: Exemplars) -> bytes:
     inputs = exemplars.inputs
     return pack(
         {

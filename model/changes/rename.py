@@ -81,7 +81,7 @@ def relisted(state: State, old: str, new: str) -> State:
         kept = state.model.exemplars(name)
         lists = [tuple(sorted(names(listed))) for listed in kept.inputs.lists]
         exemplars = replace(kept, inputs=replace(kept.inputs, lists=lists))
-        own = {**domain.parts, parts.EXEMPLARS: Blob.of(parts._pack_exemplars(exemplars))}
+        own = {**domain.parts, parts.EXEMPLARS: Blob.of(parts.pack_exemplars(exemplars))}
         loaders[name] = partial(parts.unpack_exemplars, own[parts.EXEMPLARS])
         if memory := state.model.memory.domains.get(name):
             pins = {
