@@ -1,5 +1,6 @@
 """What the browser tests share: steps on the console's pages, and a proxy in front of a service."""
 
+import itertools
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -35,6 +36,19 @@ def apply(page, label="Apply"):
     press(dialog, "Close")
 
 
+def choose_file(page, rows):
+    file = {"name": "bot.csv", "mimeType": "text/csv", "buffer": "\n".join(rows).encode()}
+    page.get_by_label("File", exact=True).set_input_files(file)
+
+
+def kept_by_tab(page):
+    """All that the page shows, holds in its fields, or has stored in the browser."""
+    return page.evaluate(
+        """() => JSON.stringify([document.body.textContent, sessionStorage, localStorage,
+          [...document.querySelectorAll("input, textarea")].map((each) => each.value)])"""
+    )
+
+
 def tab_to(page, target):
     """Moves the focus there with the Tab key alone."""
     expect(target).to_be_visible()
@@ -52,10 +66,29 @@ def assert_fits_and_stays_text(page):
     assert page.locator("img[onerror]").count() == 0
 
 
+def broken_words(page):
+    """The words on the page that run over two lines."""
+    return page.evaluate(
+        r"""() => {
+          const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+          const [range, broken] = [new Range(), []];
+          while (texts.nextNode()) {
+            for (const { 0: word, index } of texts.currentNode.data.matchAll(/\p{L}+/gu)) {
+              range.setStart(texts.currentNode, index);
+              range.setEnd(texts.currentNode, index + word.length);
+              const lines = new Set([...range.getClientRects()].map(({ top }) => top));
+              if (lines.size > 1) broken.push(word);
+            }
+          }
+          return broken;
+        }"""
+    )
+
+
 @contextmanager
-def proxy(service, prefix="/tools/router/"):
-    """The address under which it serves the service. A request outside the prefix is a failure."""
-    outside = []
+def proxy(*replicas, prefix="/tools/router/"):
+    """The address under which it serves them in turn. A request outside the prefix fails."""
+    outside, turns = [], itertools.cycle([replica.url for replica in replicas])
 
     class Handler(BaseHTTPRequestHandler):
         def forward(self):
@@ -65,7 +98,8 @@ def proxy(service, prefix="/tools/router/"):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             try:
                 path, headers = self.path.removeprefix(prefix), self.headers.items()
-                reply = upstream.request(self.command, f"/{path}", content=body, headers=headers)
+                url = f"{next(turns)}/{path}"
+                reply = upstream.request(self.command, url, content=body, headers=headers)
             except httpx.TransportError:
                 return self.send_error(502)
             self.send_response(reply.status_code)
@@ -87,7 +121,7 @@ def proxy(service, prefix="/tools/router/"):
         request_queue_size = 64
 
     with (
-        httpx.Client(base_url=service.url, timeout=60, trust_env=False) as upstream,
+        httpx.Client(timeout=60, trust_env=False) as upstream,
         Server(("127.0.0.1", 0), Handler) as server,
     ):
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

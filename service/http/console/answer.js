@@ -1,13 +1,16 @@
-import { bar, button, domainLink, h, marked, note, percent, table } from "./elements.js";
+import { bar, breakable, button, domainLink, h, marked, note, percent, table } from "./elements.js";
 
 const STATUS = { matched: "Matched", ambiguous: "Ambiguous", out_of_scope: "Out of scope" };
 
-/** `judge` is called with the domain that the user says is right, or with null for none. */
-export function answerView({ utterance, ...asked }, answer, judge) {
+/**
+ * `judge` is called with the domain that the user says is right, or with null for none, and with
+ * whether to learn it. `below` goes under the buttons, where it cannot move them.
+ */
+export function answerView({ utterance, ...asked }, answer, judge, below) {
   return [
     h("div", { class: "row spread" },
       h("div", { class: "row" },
-        h("h2", { class: "verdict", dir: "auto" }, answer.domain ?? "No domain"),
+        h("h2", { class: "verdict", dir: "auto" }, breakable(answer.domain ?? "No domain")),
         h("span", { class: `badge ${answer.status}` }, STATUS[answer.status]),
         answer.intent && h("span", { class: "badge" }, `intent: ${answer.intent.name}, ${percent(answer.intent.confidence)}`)),
       h("span", { class: "muted" }, `version ${answer.model_version}`)),
@@ -17,8 +20,9 @@ export function answerView({ utterance, ...asked }, answer, judge) {
     answer.truncated && note("This is long, so only its start and its end were read."),
     answer.candidates.length > 0 && table(
       ["Candidate", "Confidence", "Cosine", "Feedback"],
-      answer.candidates.map((candidate) => candidateRow(candidate, candidate.domain === answer.domain, judge))),
+      answer.candidates.map((candidate) => candidateRow(candidate, candidate.domain === answer.domain, judge)), "candidates"),
     otherAnswers(answer, judge),
+    below,
     why(asked, answer),
   ];
 }
@@ -37,7 +41,7 @@ const candidateRow = ({ domain, confidence, score, enabled }, won, judge) => [
   [domainLink(domain), enabled && [" ", h("span", { class: "badge" }, "enabled")]],
   bar(confidence, won ? "won" : ""),
   score.toFixed(2),
-  button(won ? "Right" : "Should be this", () => judge(domain), {
+  button(won ? "Right" : "Should be this", () => judge(domain, !won), {
     class: "small", "aria-label": `${won ? "Right" : "Should be this"}: ${domain}`,
   }),
 ];
@@ -46,12 +50,12 @@ function otherAnswers(answer, judge) {
   const other = h("input", { list: "domain-names", required: true, "aria-label": "Another domain", placeholder: "Another domain" });
   const submit = (event) => {
     event.preventDefault();
-    judge(other.value.trim());
+    judge(other.value, true);
   };
   return h("form", { class: "row end compact", onsubmit: submit },
     other,
     h("button", { class: "small" }, "Teach"),
-    button(answer.domain === null ? "Rightly refused" : "Should be refused", () => judge(null), { class: "small" }));
+    button(answer.domain === null ? "Rightly refused" : "Should be refused", () => judge(null, answer.domain !== null), { class: "small" }));
 }
 
 function refusal({ restrict, enabled_domains }, { candidates, explanation }) {

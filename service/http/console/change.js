@@ -1,87 +1,124 @@
-// The dialogs in which a change is previewed, confirmed and applied.
+// Previewing a change, and applying exactly what the preview showed.
 
-import { call } from "./api.js";
-import { button, fill, h, note, openDialog, problem } from "./elements.js";
+import { call, newestVersion, versionsAfter } from "./api.js";
+import { changeDialog } from "./dialog.js";
+import { changesView } from "./differences.js";
+import { fill, h, note, problem } from "./elements.js";
 import { follow } from "./jobs.js";
-import { failureView, reportView, warningList } from "./report.js";
-import { checkService, notify } from "./status.js";
+import { isStale } from "./outcome.js";
+import { failureView, reportView } from "./report.js";
+import { versionInWords } from "./wording.js";
 
-const HELD = "Other domains would lose examples to this change. Make the examples more distinct, "
-  + "or choose Apply anyway if each user's enabled domains tell them apart.";
+// The rejections that `force` overrides, each with why it is a risk.
+const RISKS = {
+  regression: "Other domains would lose examples to this change. Make the examples more distinct, "
+    + "or choose Apply anyway if each user's enabled domains tell them apart.",
+  examples_lost: "Most of a domain's examples would be removed, because the file does not have them. "
+    + "Choose Add instead to keep them, or Apply anyway to remove them.",
+};
+const MOST_TRIALS = 3;
+const VERSIONS_NAMED = 5;
 
 /**
- * Shows a dry run's report, then applies the change if asked. `summary` draws what changes, given
- * that report. `applied` is called once the change is live, and `next` is the page to go to then.
+ * Shows a dry run's report, then applies the change if asked.
+ *
+ * `plan` is called for every preview, and resolves to the write:
+ *   method, path, body   the request
+ *   tag                  the ETag of the one domain that it was made from, if it changes no other
+ *   summary              draws what the report's rows do not say, given the dry run's job
+ *   changes              gives the rows of the dry run's job, where its report lacks something
+ *   rows                 options of `changesView`
+ *   stillHolds           is asked at Apply. If it resolves to false, the preview is made again.
+ *   instead              a write that adds, for an import that would remove too much
+ *   mark, next, done     see pending.js
+ *   applied              is called once it is live
  */
-export function previewChange(title, method, path, body, { summary, ...after } = {}) {
-  const dialog = changeDialog(title, { ...after, previewed: true });
-  dialog.attempt(async () => {
-    const job = await call(method, path, { ...body, dry_run: true });
-    const trial = await follow(job, dialog.content, "Trying it on a copy of the model", dialog.closed);
-    const held = trial.status === "rejected";
-    if (!held && trial.status !== "succeeded") return fill(dialog.content, await failureView(trial));
-    fill(dialog.content,
-      held ? problem(HELD) : note("This was a dry run. Nothing has changed yet."),
-      await reportView(trial.report, summary?.(trial.report)));
-    dialog.offer(held ? "Apply anyway" : "Apply", held, () => call(method, path, { ...body, force: held }));
-  });
+export function previewChange(title, plan, { label = "Apply", risky = false, dialog = changeDialog(title) } = {}) {
+  async function preview(why) {
+    try {
+      const trial = await tryOut(plan, dialog);
+      fill(dialog.content, why, await trialView(trial));
+      dialog.content.scrollTop = 0;
+      dialog.offer(...choices(trial));
+    } catch (error) {
+      if (!dialog.closed.aborted) dialog.stopped(error, () => preview(why));
+    }
+  }
+
+  function choices(trial) {
+    const { job, risk, write } = trial;
+    if (job.status !== "succeeded" && !risk) return [{ label: "Preview again", action: () => preview() }];
+    if (!risk) return [{ label, risky, action: () => apply(trial) }];
+    const addInstead = () => {
+      plan = () => write.instead;
+      preview();
+    };
+    return [
+      { label: "Apply anyway", risky: true, action: () => apply(trial) },
+      ...(risk === "examples_lost" && write.instead ? [{ label: "Add instead", action: addInstead }] : []),
+    ];
+  }
+
+  async function apply({ write, job: { kind, domains }, risk, newest }) {
+    const { method, path, body, mark, next, done } = write;
+    try {
+      if (write.stillHolds && !(await write.stillHolds())) return preview(caution("Some of its messages were erased meanwhile. This is a new preview, without them."));
+    } catch (error) {
+      return dialog.stopped(error, preview);
+    }
+    // With `force` no gate checks the other domains again, so they must be as they were too.
+    const send = () => (risk ? call(method, path, { ...body, force: true }, newest) : call(method, path, body, { tag: write.tag ?? newest.tag }));
+    const job = await dialog.apply({ like: { kind, domains }, mark, next, done }, send, { warned: true });
+    if (job.status === "succeeded") return write.applied?.();
+    if (dialog.closed.aborted) return;
+    if (isStale(job.error)) return preview(await meanwhile(newest.version));
+    dialog.offerAgain(preview);
+  }
+
+  preview();
 }
 
-/** For a change that has no dry run. `submit` sends it, and resolves to its job. */
-export function confirmChange(title, consequence, label, submit, after = {}) {
-  const dialog = changeDialog(title, after);
-  fill(dialog.content, consequence);
-  dialog.offer(label, true, submit);
-  return dialog.element;
-}
-
-/** For a change that needs no confirmation. `ended` is called whether or not it succeeds. */
-export function applyChange(title, submit, after) {
-  changeDialog(title, after).start(submit);
-}
-
-/** If the dialog is closed while its change is being applied, its content goes on as a notice. */
-function changeDialog(title, { applied, ended, next, previewed }) {
-  const content = h("div", { class: "stack", "aria-live": "polite" }, note("Sending…"));
-  const close = button("Cancel", () => element.close(), { autofocus: true });
-  const actions = h("div", { class: "row end" }, close);
-  const element = openDialog(title, content, actions);
-  const closing = new AbortController();
-  const openedOn = location.hash;
-  let stage = "asking";
-
-  const attempt = (step) => step().catch((error) => fill(content, problem(error)));
-
-  async function apply(submit) {
+/** A dry run, of the model as it is at `newest`. `risk` is why it would need `force`, if it does. */
+async function tryOut(plan, { content, closed }) {
+  for (let trials = 1; ; trials++) {
     fill(content, note("Sending…"));
-    const job = await follow(await submit(), content, "Applying");
-    if (job.status !== "succeeded") return fill(content, await failureView(job));
-    applied?.(job);
-    await checkService();
-    stage = "done";
-    const link = !element.open && next && [" ", h("a", { href: next }, "Show it")];
-    fill(content, h("p", { class: "done" }, `Done. Version ${job.model_version} is live.`, link), !previewed && warningList(job.report?.warnings ?? []));
+    const newest = await newestVersion();
+    const write = await plan();
+    const { method, path, body, tag = newest.tag } = write;
+    const run = async (sent) => {
+      const accepted = await call(method, `${path}${path.includes("?") ? "&" : "?"}dry_run=true`, sent, { tag });
+      const job = await follow(accepted, content, "Trying it on a copy of the model", closed);
+      if (isStale(job.error)) throw job.error;
+      return { ...accepted, ...job };
+    };
+    try {
+      const job = await run(body);
+      const risk = job.status === "rejected" && Object.hasOwn(RISKS, job.error.code) && job.error.code;
+      // This rejection comes before training, so it does not show all that `force` would allow.
+      if (risk !== "examples_lost") return { write, job, risk, newest };
+      const forced = await run({ ...body, force: true });
+      return { write, job: forced, risk: forced.status === "succeeded" && risk, newest };
+    } catch (error) {
+      if (!isStale(error) || trials === MOST_TRIALS) throw error;
+    }
   }
+}
 
-  async function start(submit) {
-    stage = "applying";
-    fill(actions, fill(close, "Close"));
-    close.focus();
-    await attempt(() => apply(submit));
-    if (stage !== "done") stage = "failed";
-    ended?.();
-  }
+async function trialView({ write, job, risk }) {
+  if (job.status !== "succeeded" && !risk) return failureView(job);
+  const warnings = job.report.warnings.filter((each) => !(risk === "examples_lost" && each.startsWith("This import removes")));
+  return [
+    risk ? problem(RISKS[risk]) : note("This was a dry run. Nothing has changed yet."),
+    risk === "examples_lost" && job.report.regressions.length > 0 && problem("Other domains would also lose examples to this change."),
+    await reportView({ ...job.report, warnings }, [write.summary?.(job), changesView(write.changes?.(job) ?? job.report.changes, write.rows)]),
+  ];
+}
 
-  function offer(label, risky, submit) {
-    const go = button(label, () => start(submit), { class: risky ? "danger" : "primary" });
-    actions.append(go);
-    if (!risky) go.focus({ preventScroll: true });
-  }
+const caution = (...text) => h("p", { class: "caution" }, text);
 
-  element.addEventListener("close", () => {
-    closing.abort();
-    if (stage === "applying") notify(title, content);
-    if (stage === "done" && next && location.hash === openedOn) location.hash = next;
-  });
-  return { element, content, attempt, offer, start, closed: closing.signal };
+async function meanwhile(version) {
+  const made = await versionsAfter(version).catch(() => []);
+  const named = made.slice(-VERSIONS_NAMED).map((each) => `version ${each.version}, ${versionInWords(each.change)}`);
+  return caution("Nothing was applied, because the model changed after the preview", named.length > 0 && ` (${named.join("; ")})`,
+    ". This is a new preview, of your change on the model as it is now.");
 }

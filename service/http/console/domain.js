@@ -1,15 +1,20 @@
 import { call, domainPath } from "./api.js";
-import { confirmChange } from "./change.js";
+import { previewChange } from "./change.js";
 import { availabilityBadge } from "./domains.js";
 import { accuracyBar, button, count, domainLink, exampleView, h, heading, livePage, note, paged, table } from "./elements.js";
+import { moveHash } from "./moving.js";
 import { slotTypesView } from "./slottypes.js";
+import { trainingOf } from "./training.js";
 
 export function domainPage(name) {
   const paging = {};
 
   function remove() {
-    const consequence = "It will no longer be answered. The Versions page can restore it, while a version that has it is kept.";
-    confirmChange(`Delete ${name}?`, h("p", {}, consequence), "Delete", () => call("DELETE", domainPath(name)), { next: "#domains" });
+    const summary = () => h("p", {}, "It will no longer be answered. The Versions page can restore it, while a version that has it is kept.");
+    previewChange(`Delete ${name}?`, async () => {
+      const { etag } = await call("GET", domainPath(name));
+      return { method: "DELETE", path: domainPath(name), tag: etag, summary, next: "#domains" };
+    }, { label: "Delete", risky: true });
   }
 
   return livePage(async () => {
@@ -18,13 +23,15 @@ export function domainPage(name) {
     return [
       heading(name,
         button("Delete", remove),
+        h("a", { class: "button", href: moveHash("merge", name) }, "Merge"),
+        h("a", { class: "button", href: moveHash("rename", name) }, "Rename"),
         h("a", { class: "button primary", href: `#domains/edit/${encodeURIComponent(name)}` }, "Edit")),
       note(domain.description, availabilityBadge(domain)),
       h("div", { class: "columns" },
         h("section", { class: "card stack" },
           h("h2", {}, count(domain.examples.length, "example")),
           paged(domain.examples, list, paging)),
-        h("section", { class: "card stack" }, quality(domain))),
+        h("section", { class: "card stack" }, quality(domain), trainingOf(name))),
     ];
   });
 }

@@ -32,7 +32,7 @@ export async function domainsPage() {
   function draw() {
     const matches = matcher(view.search);
     const found = domains.filter(({ name, description }) => matches(`${name} ${description ?? ""}`));
-    const rows = (some) => table(["Domain", "Held-out accuracy", "Held out", "Examples"], some.map(row));
+    const rows = (some) => table(["Domain", "Held-out accuracy", "Held out", "Examples"], some.map(row), "domains");
     fill(total, view.search.trim() && `${found.length.toLocaleString("en")} of `, count(domains.length, "domain"));
     redraw(list, domains.length === 0 && noDomainsYet(), found.length > 0 && paged(found.sort(ORDERS[order.value]), rows, view));
   }

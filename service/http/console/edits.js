@@ -1,4 +1,7 @@
-// From the editor's lines to changes of examples. An edited line keeps the fields of its example.
+// From the editor's lines to changes of examples. An edited line keeps each slot whose words remain,
+// and its other fields if it is still the same sentence.
+
+import { sameSentenceAmong } from "./sentences.js";
 
 // An edited line shares this much with what it was, or less if it still holds a slot's words.
 const LEAST_LIKENESS = 0.4;
@@ -26,10 +29,11 @@ export function lineEdits(examples, before, after) {
   const fresh = after.filter((line) => !had.has(line) && !stored.has(line));
   const pairs = pairUp(gone, fresh);
   const paired = new Set(pairs.values());
+  const isSame = sameSentenceAmong(examples);
   return {
     added: fresh.filter((_, place) => !pairs.has(place)),
     removed: gone.filter((_, place) => !paired.has(place)),
-    edited: [...pairs].sort(([a], [b]) => a - b).map(([place, from]) => reworded(gone[from], fresh[place])),
+    edited: [...pairs].sort(([a], [b]) => a - b).map(([place, from]) => reworded(gone[from], fresh[place], isSame)),
   };
 }
 
@@ -69,9 +73,9 @@ function likeness(some, others) {
   return (shared / some.size + shared / others.size) / 2;
 }
 
-function reworded(was, utterance) {
+function reworded(was, utterance, isSame) {
   if (typeof was === "string") return { was, now: utterance, lostSlots: [] };
-  const now = { ...was, utterance };
+  const now = isSame(was, utterance) ? { ...was, utterance } : { utterance };
   const [kept, lostSlots] = [[], []];
   const [old, points] = [[...was.utterance], [...utterance]];
   const found = (was.slots ?? []).flatMap((slot) => placesOf(slot, old, points));

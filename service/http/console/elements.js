@@ -1,5 +1,6 @@
 // Every element is built here, and strings become text nodes, so users' text is never markup.
 
+import { isTemporary } from "./http.js";
 import { inPageWords } from "./wording.js";
 
 export const h = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
@@ -32,6 +33,13 @@ export function redraw(element, ...children) {
   return element;
 }
 
+/** Runs `change`, then scrolls so that `element` is where it was in the window. */
+export function keepingPlace(element, change) {
+  const { top } = element.getBoundingClientRect();
+  change();
+  scrollBy(0, element.getBoundingClientRect().top - top);
+}
+
 /** A page that `draw` makes anew whenever the model changes. */
 export async function livePage(draw) {
   const page = h("div", { class: "stack" }, await draw());
@@ -43,24 +51,36 @@ export const button = (label, onclick, attributes = {}) =>
 
 export const note = (...text) => h("p", { class: "muted" }, text);
 
-/** For an error, or for a plain message. */
-export const problem = (error) => h("p", { class: "problem", role: "alert" }, inPageWords(error.message ?? error));
+/** For an error, or for a plain message. One that an outage caused is taken away when that ends. */
+export const problem = (error) =>
+  h("p", { class: "problem", role: "alert", "data-temporary": isTemporary(error) }, inPageWords(error.message ?? error));
+
+/** A name that wraps after its separators, as in "github/" and "add_", before it breaks anywhere else. */
+export const breakable = (name) => name.split(/(?<=[_/.])|(?<=\p{Ll})(?=\p{Lu})/u).flatMap((part, place) => (place ? [h("wbr"), part] : [part]));
 
 export const tick = (label, checked, set, attributes = {}) =>
   h("label", { class: "tick" },
     h("input", { type: "checkbox", checked, onchange: ({ target }) => set(target.checked), ...attributes }),
-    h("span", { dir: "auto" }, label));
+    h("span", { dir: "auto" }, breakable(label)));
 
 export const field = (label, control, hint) =>
   h("div", { class: "field" }, h("label", {}, h("span", {}, label), control), hint && note(hint));
 
 export const heading = (title, ...actions) =>
-  h("div", { class: "heading" }, h("h1", { dir: "auto" }, title), h("div", { class: "row" }, actions));
+  h("div", { class: "heading" }, h("h1", { dir: "auto" }, breakable(title)), h("div", { class: "row" }, actions));
 
 export const table = (columns, rows, kind) =>
   h("table", { class: kind },
     h("thead", {}, h("tr", {}, columns.map((column) => h("th", { scope: "col" }, column)))),
-    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))))));
+    h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map(tableCell)))));
+
+/** Its words stay whole, unless one is so long that it would make the table wider than a phone. */
+function tableCell(content) {
+  const cell = h("td", {}, content);
+  const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) if (/\S{14}/.test(texts.currentNode.data)) cell.className = "long";
+  return cell;
+}
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -77,7 +97,7 @@ export const accuracyBar = (share) => bar(share, share < 0.7 ? "weak" : "");
 
 export const domainHash = (name) => `#domains/show/${encodeURIComponent(name)}`;
 
-export const domainLink = (name) => h("a", { href: domainHash(name), dir: "auto" }, name);
+export const domainLink = (name) => h("a", { href: domainHash(name), dir: "auto" }, breakable(name));
 
 /** The suggestions of every input whose `list` is "domain-names". */
 export const offerNames = (domains) =>
@@ -108,6 +128,7 @@ export const exampleView = (example) => [
   marked(example.utterance ?? example, example.slots),
   example.intent && [" ", h("span", { class: "badge" }, example.intent)],
   example.source === "feedback" && [" ", h("span", { class: "badge" }, "from feedback")],
+  example.enabled_domains?.length > 0 && [" ", h("span", { class: "badge" }, `${example.restrict ? "restricted to" : "with"} ${example.enabled_domains.join(", ")}`)],
 ];
 
 /** Draws a long list a hundred items at a time. `memory.shown` holds how many, between redraws. */
@@ -125,7 +146,7 @@ export function paged(items, draw, memory = {}, first = 100) {
 
 export function openDialog(title, ...content) {
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() },
-    h("h2", { dir: "auto" }, title), content);
+    h("h2", { dir: "auto" }, breakable(title)), content);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

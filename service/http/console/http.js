@@ -7,20 +7,25 @@ export const [router, root] = prefix ? [prefix[1], "../../"] : ["default", "./"]
 
 const LASTING = ["version_not_served", "store_mismatch", "store_corrupt", "newer_format"];
 
-/** Resolves to the reply, or throws an error with the `status` and `code`. `body` is JSON or a file. */
-export async function request(method, path, { body, key, signal } = {}) {
+/**
+ * Resolves to the reply with its `etag`, or throws an error with the `status` and `code`. `body` is
+ * JSON or a file, and `tag` is sent as If-Match.
+ */
+export async function request(method, path, { body, key, tag, signal } = {}) {
   const isFile = body instanceof Blob;
   const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
   if (key) headers.Authorization = `Bearer ${key}`;
+  if (tag) headers["If-Match"] = tag;
   let response, text;
   try {
-    response = await fetch(path, { method, headers, signal, body: isFile ? body : JSON.stringify(body) });
+    response = await fetch(path, { method, headers, signal, cache: "no-store", body: isFile ? body : JSON.stringify(body) });
     text = await response.text();
   } catch {
     throw unreachable();
   }
   const reply = parse(text);
-  if (response.ok && reply) return reply;
+  // A proxy that compresses a reply marks its tag as weak.
+  if (response.ok && reply) return Object.assign(reply, { etag: response.headers.get("ETag")?.replace(/^W\//, "") });
   // A proxy answers these in its own words while the service is away.
   if (!reply?.error && [502, 503, 504].includes(response.status)) throw unreachable();
   const { code, message = `The reply, with status ${response.status}, is not one of hotroute's.` } = reply?.error ?? {};
@@ -29,6 +34,8 @@ export async function request(method, path, { body, key, signal } = {}) {
 
 /** Whether the same request may succeed a moment later. */
 export const isTemporary = ({ status, code }) => (status === 429 || status >= 500) && !LASTING.includes(code);
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 const unreachable = () =>
   Object.assign(new Error("The service cannot be reached. Check that it is running."), { status: 503, code: "unreachable" });

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { fill, h, note } from "./elements.js";
-import { isTemporary } from "./http.js";
+import { isTemporary, pause } from "./http.js";
 
 export const unfinished = (job) => ["queued", "running"].includes(job?.status);
 
@@ -11,9 +11,9 @@ export async function follow(job, place, label, signal) {
   const progress = h("progress", { "aria-label": label });
   const status = note(`${label}: ${job.status}`);
   fill(place, status, progress);
-  for (let pause = 50; unfinished(job); pause = Math.min(pause * 1.5, 1000)) {
+  for (let wait = 40; unfinished(job); wait = Math.min(wait * 1.3, 1000)) {
     if (job.progress) progress.value = job.progress;
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await pause(wait);
     signal?.throwIfAborted();
     let state;
     try {

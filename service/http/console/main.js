@@ -1,12 +1,18 @@
 // Shows the page that the address names. A page with a `refresh` function follows the live model.
 
+import { dropSecondClicks } from "./clicks.js";
 import { domainPage } from "./domain.js";
 import { domainsPage } from "./domains.js";
 import { editPage, newPage } from "./editor.js";
 import { button, fill, h, heading, problem } from "./elements.js";
+import { erasePage } from "./erase.js";
+import { watchErasures } from "./erasures.js";
 import { root } from "./http.js";
 import { askForKey, currentKey } from "./key.js";
+import { mergePage, renamePage } from "./moving.js";
+import { resumeChanges } from "./outcome.js";
 import { reviewPage } from "./review.js";
+import { routersPage } from "./routerlist.js";
 import { showRouters } from "./routers.js";
 import { checkService } from "./status.js";
 import { tryPage } from "./try.js";
@@ -21,12 +27,15 @@ let shown = null;
 let changedWhileLoading = false;
 
 function pageFor(section, action, name, signal) {
-  if (section === "review") return reviewPage(signal);
+  if (section === "review") return action === "erase" ? erasePage() : reviewPage(signal);
+  if (section === "routers") return routersPage(signal);
   if (section === "versions") return versionsPage();
   if (section !== "domains") return tryPage();
-  if (action === "new") return newPage();
+  if (action === "new") return newPage(signal);
   if (action === "upload") return uploadPage();
-  if (action === "edit") return editPage(decodeURIComponent(name));
+  if (action === "edit") return editPage(decodeURIComponent(name), signal);
+  if (action === "rename") return renamePage(decodeURIComponent(name));
+  if (action === "merge") return mergePage(decodeURIComponent(name));
   if (action === "show") return domainPage(decodeURIComponent(name));
   return domainsPage();
 }
@@ -85,5 +94,8 @@ addEventListener("hashchange", () => {
 });
 document.querySelector("#docs").href = `${root}docs`;
 history.scrollRestoration = "manual";
+dropSecondClicks();
+watchErasures();
 checkService();
+resumeChanges();
 show();

@@ -1,6 +1,7 @@
 // Choosing the enabled domains of a query.
 
 import { button, count, h, noDomainsYet, note, redraw, tick } from "./elements.js";
+import { namesLike } from "./names.js";
 import { matcher } from "./search.js";
 
 const CHOICES_SHOWN = 40;
@@ -15,13 +16,12 @@ export function enabledPicker(query, changed) {
     note("A user's enabled domains are preferred."),
     search,
     choices,
-    h("div", { class: "row spread" }, restrict, button("Clear", () => { enable([]); draw(); changed(); }, { class: "small" })),
+    h("div", { class: "row spread" }, restrict, button("Clear", () => { enable([], false); draw(); changed(); }, { class: "small" })),
   ];
   let names = [];
 
-  /** With no domain left to answer, a restriction would refuse everything. */
-  function enable(enabled) {
-    Object.assign(query, { enabled, restrict: query.restrict && enabled.length > 0 });
+  function enable(enabled, restricted = query.restrict) {
+    Object.assign(query, { enabled, restrict: restricted });
     redraw(restrict, tick("Answer only these", query.restrict, (on) => { query.restrict = on; changed(); }));
   }
 
@@ -31,11 +31,17 @@ export function enabledPicker(query, changed) {
       changed();
     });
 
+  /** A search shows only its matches, with the very name first. Otherwise the ticked ones are first. */
   function draw() {
-    const matches = matcher(search.value);
-    const others = names.filter((name) => !query.enabled.includes(name) && matches(name));
-    redraw(choices, [...query.enabled, ...others.slice(0, CHOICES_SHOWN)].map(choice),
-      others.length > CHOICES_SHOWN && note(`Search to reach ${count(others.length - CHOICES_SHOWN, "other")}.`));
+    const found = names.filter(matcher(search.value));
+    const first = search.value.trim() ? namesLike(search.value, found) : query.enabled;
+    const others = found.filter((name) => !first.includes(name));
+    const hidden = query.enabled.filter((name) => !found.includes(name)).length;
+    redraw(choices, [...first, ...others.slice(0, CHOICES_SHOWN)].map(choice),
+      found.length === 0 && note("No domain is named like that."),
+      others.length > CHOICES_SHOWN && note(`Search to reach ${count(others.length - CHOICES_SHOWN, "other")}.`),
+      hidden > 0 && note(`The search hides ${count(hidden, "ticked domain")}.`));
+    choices.scrollTop = 0;
   }
 
   /** `domains` is null where the key may not list them. */

@@ -1,21 +1,20 @@
 // Labelling the review's messages one at a time. Labels stay in the tab until they are applied.
 
 import { call } from "./api.js";
-import { applyChange } from "./change.js";
-import { bar, button, count, fill, h, note, paged, problem, redraw } from "./elements.js";
+import { previewChange } from "./change.js";
+import { changeDialog } from "./dialog.js";
+import { bar, breakable, button, count, fill, h, note, paged, problem, redraw } from "./elements.js";
+import { addStep, dropErased, keyOf, removeSteps, steps, unsentSteps } from "./labels.js";
 import { remembered } from "./memory.js";
-import { matcher } from "./search.js";
+import { cleanName, fittingNames, meantName, namesLike, REFUSALS } from "./names.js";
 
 const REASONS = { unsure: "Unsure", unknown: "Fits no domain", sample: "Drawn at random" };
 const LABELS_SHOWN = 3;
+const LINE_HEIGHT = 32;
 
-// The steps whose labels are being learnt. They are kept until that has succeeded.
-const inFlight = new Set();
-
-/** `applied` is called when a batch has been learnt. Its keys work until `signal` aborts. */
-export function labellingQueue(signal, applied) {
-  // A step is {item, domain} for a label, and {item, skipped} for a skip. The newest is last.
-  const work = remembered("review", { steps: [] });
+/** `refresh` reads the review and the domains again. Its keys work until `signal` aborts. */
+export function labellingQueue(signal, refresh) {
+  const made = remembered("domains made in the queue", { names: [] }).names;
   const message = h("div", { class: "stack", "aria-live": "polite" });
   const choices = h("div", { class: "keys" });
   const other = h("input", {
@@ -23,19 +22,20 @@ export function labellingQueue(signal, applied) {
     "aria-label": "Another domain", placeholder: "Another domain", "aria-keyshortcuts": "D",
     onkeydown: ({ key }) => key === "Escape" && element.focus({ preventScroll: true }),
   });
-  const otherForm = h("form", { class: "ask other", onsubmit: chooseOther }, h("kbd", { "aria-hidden": "true" }, "D"), other, h("button", {}, "Choose"));
+  const otherForm = h("form", { class: "ask other", onsubmit: chooseOther }, h("kbd", { "aria-hidden": "true" }, "D"), other,
+    h("button", {}, "Choose"), button("New domain", makeDomain));
   const mistake = h("div");
   const batch = h("div", { class: "stack batch" });
   const element = h("section", { class: "card stack", "aria-label": "Queue", tabindex: -1, "data-focus": true },
-    message, choices, otherForm, mistake, batch);
+    message, choices, otherForm, batch, mistake);
   const paging = {};
-  let [items, domains, current, keys] = [[], new Set(), null, new Map()];
+  let [items, domains, version, current, keys] = [[], new Set(), 0, null, new Map()];
+  let applying = false;
 
-  const unsent = () => work.steps.filter((step) => !inFlight.has(step));
-  const labels = () => unsent().filter((step) => !step.skipped);
+  const labels = () => unsentSteps().filter((step) => !step.skipped);
 
   function waiting() {
-    const done = new Set(work.steps.map(({ item }) => item.utterance));
+    const done = new Set(steps().map(({ item }) => item.utterance));
     return items.filter(({ utterance }) => !done.has(utterance));
   }
 
@@ -46,66 +46,87 @@ export function labellingQueue(signal, applied) {
     draw();
   }
 
-  function take(step) {
-    work.steps.push({ item: current, ...step });
+  function take(step, item = current) {
+    addStep(item, { ...step, version });
     show();
   }
 
-  function undo(step = unsent().at(-1)) {
+  function undo(step = unsentSteps().at(-1)) {
     if (!step) return;
-    work.steps = work.steps.filter((each) => each !== step);
-    show(step.item);
+    removeSteps((each) => each === step);
+    show(items.find(({ utterance }) => utterance === step.item.utterance) ?? { count: 1, similar: [], candidates: [], ...step.item });
   }
 
   function chooseOther(event) {
     event.preventDefault();
-    const typed = other.value.trim().normalize();
-    const fitting = domains.has(typed) ? [typed] : [...domains].filter(matcher(typed));
+    const typed = cleanName(other.value);
+    const fitting = meantName(typed, [...domains, REFUSALS]) === REFUSALS ? [REFUSALS] : fittingNames(typed, domains);
     if (fitting.length !== 1) {
-      const cause = fitting.length ? `${count(fitting.length, "domain")} fit “${typed}”. Type more.` : `No domain is named like “${typed}”.`;
+      const cause = fitting.length ? `${count(fitting.length, "domain")} fit “${typed}”. Type more.` : `No domain is named like “${typed}”. New domain makes it.`;
       return fill(mistake, problem(cause));
     }
     element.focus({ preventScroll: true });
-    take({ domain: fitting[0] });
+    take({ domain: fitting[0] === REFUSALS && !domains.has(REFUSALS) ? null : fitting[0] });
   }
 
-  /** These have been learnt, so they need no label, and one that is waiting is out of date. */
-  function forget(utterances) {
-    const learnt = new Set(utterances);
-    work.steps = work.steps.filter(({ item }) => !learnt.has(item.utterance));
-    items = items.filter(({ utterance }) => !learnt.has(utterance));
+  /** The domain starts with its name as its description. The message joins it as a label, so it still counts as a sample. */
+  function makeDomain() {
+    const [item, name] = [current, cleanName(other.value)];
+    const [taken] = namesLike(name, [...domains, REFUSALS]);
+    if (!name || taken) {
+      other.focus();
+      return fill(mistake, problem(name ? `The name ${taken} is taken. Choose gives the message that label.` : "Type the new domain's name first."));
+    }
+    made.push(name);
+    previewChange(`Add ${name}`, () => ({
+      method: "POST",
+      path: "domains",
+      body: { name, description: name.replace(/[_/-]+/g, " ").trim() || name },
+      summary: () => h("p", {}, "The message then gets this label, and is its first example once you apply your labels."),
+      async applied() {
+        await refresh().catch(() => {});
+        if (domains.has(name) && waiting().some(({ utterance }) => utterance === item.utterance)) take({ domain: name }, item);
+      },
+    }));
   }
 
-  function apply() {
-    const steps = labels();
-    const body = {
-      items: steps.map(({ item: { utterance, enabled_domains, restrict }, domain }) => ({ utterance, domain, enabled_domains, restrict })),
-      learn: true,
-    };
-    for (const step of steps) inFlight.add(step);
+  async function apply() {
+    if (applying) return;
+    applying = true;
     element.focus({ preventScroll: true });
+    try {
+      await Promise.all([dropErased(), refresh()]);
+      fill(mistake);
+      if (labels().length > 0) send(labels());
+    } catch (error) {
+      fill(mistake, problem(error), note("Nothing has changed."));
+    }
+    applying = false;
     draw();
-    applyChange(`Learn ${count(steps.length, "label")}`, async () => (await call("POST", "feedback/batch", body)).job, {
-      applied() {
-        forget(steps.map(({ item }) => item.utterance));
-        applied();
-      },
-      ended() {
-        for (const step of steps) inFlight.delete(step);
-        draw();
-      },
+  }
+
+  async function send(sent) {
+    // Before its domain was made the message got another answer, and the accuracy must count that one.
+    const told = ({ item: { utterance, enabled_domains, restrict, domain: predicted }, domain }) =>
+      ({ utterance, domain, enabled_domains, restrict, ...(made.includes(domain) && { predicted }) });
+    const change = {
+      like: { kind: "feedback", domains: [...new Set(sent.map(({ domain }) => domain ?? REFUSALS))] },
+      mark: { learnt: sent.map(keyOf) },
+    };
+    await changeDialog(`Learn ${count(sent.length, "label")}`, { small: true }).apply(change, async () => {
+      draw();
+      return (await call("POST", "feedback/batch", { items: sent.map(told), learn: true })).job;
     });
   }
 
-  /** A button that this key presses too. A double click would label two messages, and counts once. */
+  /** A button that this key presses too. */
   function keyed(key, label, action, attributes) {
     keys.set(key, action);
-    const click = ({ detail }) => (detail < 2 || key === "U") && action();
-    return button([h("kbd", { "aria-hidden": "true" }, key), label], click, { "aria-keyshortcuts": key, ...attributes });
+    return button([h("kbd", { "aria-hidden": "true" }, key), label], () => action(), { "aria-keyshortcuts": key, ...attributes });
   }
 
   function choicesFor({ domain, confidence, candidates }) {
-    const named = (text, name, share) => [h("span", {}, text, h("strong", { dir: "auto" }, name)), bar(share, name === domain ? "won" : "")];
+    const named = (text, name, share) => [h("span", {}, text, h("strong", { dir: "auto" }, breakable(name))), bar(share, name === domain ? "won" : "")];
     const others = candidates.filter((each) => each.domain !== domain && domains.has(each.domain)).slice(0, 9);
     const refuse = () => take({ domain: null });
     keys.set("D", () => other.focus()).set("R", refuse);
@@ -118,9 +139,9 @@ export function labellingQueue(signal, applied) {
   }
 
   function finished() {
-    const skipped = work.steps.filter((step) => step.skipped).length;
+    const skipped = steps().filter((step) => step.skipped).length;
     const unskip = () => {
-      work.steps = work.steps.filter((step) => !step.skipped);
+      removeSteps((step) => step.skipped);
       show();
     };
     return [
@@ -131,7 +152,7 @@ export function labellingQueue(signal, applied) {
   }
 
   function batchView() {
-    const steps = labels().toReversed();
+    const [newestFirst, sending] = [labels().toReversed(), steps().length > unsentSteps().length];
     const row = (step) =>
       h("li", {},
         h("span", { dir: "auto" }, step.item.utterance),
@@ -140,12 +161,12 @@ export function labellingQueue(signal, applied) {
         button("Undo", () => undo(step), { class: "small", "aria-label": `Undo: ${step.item.utterance}` }));
     return [
       h("div", { class: "row spread" },
-        h("span", { class: "muted" }, steps.length ? "Not applied yet" : "No labels yet"),
+        h("span", { class: "muted" }, sending ? "Being applied…" : newestFirst.length ? "Not applied yet" : "No labels yet"),
         h("div", { class: "row" },
-          current && current.reason !== "sample" && keyed("S", "Skip", () => take({ skipped: true })),
-          keyed("U", "Undo", () => undo(), { disabled: unsent().length === 0 }),
-          button(steps.length ? `Apply ${count(steps.length, "label")}` : "Apply", apply, { class: "primary", disabled: steps.length === 0 }))),
-      steps.length > 0 && paged(steps, (some) => h("ul", { class: "examples labels" }, some.map(row)), paging, LABELS_SHOWN),
+          current && keyed("S", "Skip", () => current.reason === "sample" || take({ skipped: true }), { disabled: current.reason === "sample" }),
+          keyed("U", "Undo", () => undo(), { disabled: unsentSteps().length === 0, "data-repeats": "undo" }),
+          button(newestFirst.length ? `Apply ${count(newestFirst.length, "label")}` : "Apply", apply, { class: "primary apply", disabled: newestFirst.length === 0 }))),
+      newestFirst.length > 0 && paged(newestFirst, (some) => h("ul", { class: "examples labels" }, some.map(row)), paging, LABELS_SHOWN),
     ];
   }
 
@@ -158,29 +179,40 @@ export function labellingQueue(signal, applied) {
   }
 
   function press(event) {
-    const typing = event.target.closest("input, textarea, select, dialog, details[open]");
+    const typing = event.target.closest("input, textarea, select, details[open]") || document.querySelector("dialog[open]");
     if (typing || element.hidden || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     // On a keyboard with other letters, the key in that place counts.
     const action = keys.get(/^[a-z\d]$/i.test(event.key) ? event.key.toUpperCase() : event.code.replace(/^(Key|Digit)/, ""));
     if (!action) return;
     event.preventDefault();
-    action();
+    // Nobody should label a message unseen, so the key first brings it into view.
+    const { top } = (message.querySelector(".utterance") ?? message).getBoundingClientRect();
+    if (top < 0 || top > innerHeight - LINE_HEIGHT) element.scrollIntoView();
+    else action();
   }
 
-  /** Unless `afresh`, the message on screen stays, so that a key press cannot land on another one. */
-  function update(newItems, names, afresh) {
-    [items, domains] = [newItems, names];
-    work.steps = work.steps.filter(({ domain }) => domain == null || domains.has(domain));
-    if (current && !afresh) draw();
-    else show(waiting().find(({ utterance }) => utterance === current?.utterance));
+  /**
+   * The message on screen stays if it is still in the queue. Unless `afresh` it stays anyway, so that
+   * a key press cannot land on another one.
+   */
+  function update(newItems, names, newVersion, afresh) {
+    [items, domains, version] = [newItems, names, newVersion];
+    const same = waiting().find(({ utterance }) => utterance === current?.utterance);
+    if (!current || (afresh && !same)) return show();
+    current = same ?? current;
+    draw();
   }
 
   document.addEventListener("keydown", press, { signal });
-  return { element, update, forget };
+  document.addEventListener("changeended", ({ detail: { learnt, succeeded } }) => {
+    if (learnt && succeeded) items = items.filter((item) => !learnt.includes(keyOf({ item })));
+    if (learnt) update(items, domains, version, true);
+  }, { signal });
+  return { element, update };
 }
 
 const messageView = ({ utterance, count: times, reason, similar, enabled_domains, restrict }, left) => [
-  h("div", { class: "row spread" },
+  h("div", { class: "row spread asking" },
     h("div", { class: "row" },
       h("h2", {}, "Which domain should answer?"),
       h("span", { class: `badge ${reason === "sample" ? "" : "ambiguous"}` }, REASONS[reason] ?? reason),

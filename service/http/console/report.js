@@ -1,14 +1,14 @@
 // A job's report, and why a job did not succeed.
 
 import { call, domainPath } from "./api.js";
-import { accuracyBar, count, h, paged, percent, problem, table } from "./elements.js";
+import { accuracyBar, breakable, count, h, note, paged, percent, problem, table } from "./elements.js";
 import { inPageWords, withWholeNames } from "./wording.js";
 
 // A report gives only so many characters of an example.
 const LONGEST_EXAMPLE = 300;
 
 /** `summary` says what changes. It stands after the warnings, and before the figures. */
-export async function reportView({ domains, regressions, warnings }, summary) {
+export async function reportView({ domains = [], regressions = [], warnings = [] }, summary) {
   const names = domains.map(({ name }) => name);
   // Each loss that was allowed is also a warning, and is shown once, with its examples.
   const others = warnings.filter((warning) => !(regressions.length && / takes examples from .* accuracy falls .*%\.$/.test(warning)));
@@ -16,16 +16,16 @@ export async function reportView({ domains, regressions, warnings }, summary) {
     warningList(others.map((warning) => withWholeNames(warning, names))),
     regressions.length > 0 && [h("h3", {}, "Effect on other domains"), await lossList(regressions)],
     summary,
-    regressions.length === 0 && [h("h3", {}, "Effect on other domains"), h("p", {}, "None is reported to get worse.")],
+    regressions.length === 0 && domains.length > 0 && [h("h3", {}, "Effect on other domains"), h("p", {}, "None is reported to get worse.")],
     domains.length > 0 && paged(domains, (some) => table(
       ["Domain", "Held-out accuracy", "Measured on"],
-      some.map((domain) => [domain.name, accuracyBar(domain.accuracy), count(domain.accuracy_samples, "example")]))),
+      some.map((domain) => [breakable(domain.name), accuracyBar(domain.accuracy), count(domain.accuracy_samples, "example")]))),
   ];
 }
 
 export async function failureView({ status, error, report }) {
   if (status === "cancelled") return problem("The job was cancelled. Nothing has changed.");
-  if (!report?.regressions?.length) return problem(error);
+  if (!report?.regressions?.length) return [problem(error), note("Nothing has changed.")];
   return [problem("Nothing has changed, because other domains would lose examples."), await lossList(report.regressions)];
 }
 

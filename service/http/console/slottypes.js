@@ -1,6 +1,6 @@
 // Showing and editing a domain's slot types.
 
-import { button, count, field, fill, h, note, table } from "./elements.js";
+import { button, count, field, fill, h, note, paged, table } from "./elements.js";
 
 const TYPES = ["number", "money", "date", "time", "datetime", "duration", "email", "phone", "url"];
 const PREFER = { "": "the next one", future: "always the future", past: "the past" };
@@ -49,6 +49,15 @@ export function fromDraft(draft, base = "[]", live = {}) {
     else if (Object.hasOwn(live ?? {}, name)) types.set(name, live[name]);
   }
   return Object.fromEntries(types);
+}
+
+/** A draft's edits of slots, made again on the `live` ones. All three are the editor's values. */
+export function rebasedSlots(base, draft, live) {
+  const rowsOf = (value) => new Map(JSON.parse(value).map((row) => [row.name, row]));
+  const [before, now, stored] = [base, draft, live].map(rowsOf);
+  const isUntouched = (row) => JSON.stringify(before.get(row.name)) === JSON.stringify(row);
+  const kept = JSON.parse(draft).map((row) => (isUntouched(row) ? stored.get(row.name) : row)).filter(Boolean);
+  return JSON.stringify([...kept, ...[...stored.values()].filter(({ name }) => !before.has(name) && !now.has(name))]);
 }
 
 function kindOf({ type, prefer, pattern, values }) {
@@ -110,11 +119,24 @@ function rowEditor(row, removed) {
   return Object.assign(element, { typed });
 }
 
+/** A slot type, with each of its values that the `other` one lacks or has with other synonyms. */
+function side(kind, other) {
+  if (!kind) return "none";
+  const line = (values, name) => Object.hasOwn(values ?? {}, name) && [name, ...values[name]].join(" | ");
+  const names = Object.keys(kind.values ?? {});
+  const own = names.map((name) => line(kind.values, name)).filter((each, place) => each !== line(other?.values, names[place]));
+  return [
+    described({ ...kind, values: null }),
+    names.length > 0 && h("div", {}, count(names.length, "value"), own.length > 0 && own.length < names.length && ", among them", own.length > 0 && ":"),
+    own.length > 0 && paged(own, (some) => some.map((each) => h("div", { dir: "auto" }, each)), {}, SHOWN_VALUES),
+  ];
+}
+
 /** What differs, as rows of a change's summary. */
 export function slotTypeChanges(before, after) {
   const [was, now] = [new Map(Object.entries(before ?? {})), new Map(Object.entries(after ?? {}))];
   const rows = [...new Set([...was.keys(), ...now.keys()])]
     .filter((name) => JSON.stringify(was.get(name)) !== JSON.stringify(now.get(name)))
-    .map((name) => [h("span", { dir: "auto" }, name), ...[was, now].map((types) => (types.has(name) ? described(types.get(name)) : "none"))]);
+    .map((name) => [h("span", { dir: "auto" }, name), side(was.get(name), now.get(name)), side(now.get(name), was.get(name))]);
   return rows.length > 0 && table(["Slot", "Before", "After"], rows, "prose");
 }

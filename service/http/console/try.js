@@ -1,14 +1,12 @@
 import { answerView } from "./answer.js";
 import { call, listDomains } from "./api.js";
-import { fill, h, heading, noDomainsYet, note, offerNames, problem, redraw } from "./elements.js";
-import { follow } from "./jobs.js";
+import { fill, h, heading, keepingPlace, noDomainsYet, note, offerNames, problem, redraw } from "./elements.js";
+import { judge } from "./judge.js";
 import { remembered } from "./memory.js";
+import { meantName, REFUSALS } from "./names.js";
 import { enabledPicker } from "./picker.js";
-import { failureView, warningList } from "./report.js";
-import { checkService, notify } from "./status.js";
-
-// From a request to the answer that this tab last said was right for it.
-const verdicts = new Map();
+import { notify } from "./status.js";
+import { trainingOf } from "./training.js";
 
 /** Dates are read as the person at this browser means them. */
 function hereAndNow() {
@@ -26,17 +24,17 @@ export async function tryPage() {
     required: true, autocomplete: "off", dir: "auto", "data-focus": true,
     oninput: () => { query.utterance = input.value; },
   });
-  const outcome = h("div", { class: "stack", role: "status", tabindex: -1 });
   const result = h("section", { class: "card stack", "aria-label": "Answer", "aria-live": "polite" });
   const picker = enabledPicker(query, ask);
-  let domains, shown;
+  let domains, shown, outcome;
   let latest = 0;
+  let judging = false;
 
   const onScreen = () => ({ utterance: query.utterance, enabled_domains: query.enabled.toSorted(), restrict: query.restrict });
 
   /** Only a press of Classify goes to the traffic log, so that ticks do not count as repeats. */
   function ask(log = false) {
-    if (!result.inert) fill(outcome);
+    if (!judging) outcome = null;
     return classify(onScreen(), { log });
   }
 
@@ -48,38 +46,39 @@ export async function tryPage() {
     else {
       try {
         answer = await call("POST", "classify", { ...asked, top_k: 5, explain: true, log: false, split: true, ...hereAndNow(), ...more });
-        view = answerView(asked, answer, (domain) => judge(asked, answer, domain));
+        const training = domains && answer.domain !== null && trainingOf(answer.domain, () => mine === latest && classify(asked));
+        view = answerView(asked, answer, (domain, learn) => tell(asked, answer, domain, learn), [h("div", { class: "outcome" }), training]);
       } catch (error) {
         view = problem(error);
       }
     }
     if (mine !== latest) return;
     shown = answer;
-    redraw(result, view);
+    // On a phone the picker is below the answer, whose height changes with each tick.
+    keepingPlace(picker.element.matches(":hover, :focus-within") ? picker.element : input, () => {
+      redraw(result, view);
+      showOutcome();
+    });
   }
 
-  async function judge(asked, answer, domain) {
-    const [request, learn, before] = [JSON.stringify(asked), domain !== answer.domain, latest];
-    if (!learn && verdicts.get(request) === domain) {
-      return fill(outcome, h("p", { class: "done" }, "Counted as right. Pressing again counts no more."));
-    }
-    result.inert = true;
-    try {
-      const { job } = await call("POST", "feedback", { ...asked, domain, predicted: answer.domain, learn });
-      const ended = job && (await follow(job, outcome, "Learning"));
-      if (ended && ended.status !== "succeeded") fill(outcome, await failureView(ended));
-      else {
-        verdicts.set(request, domain);
-        if (ended) await Promise.all([checkService(), classify(before === latest ? asked : onScreen(), { min_version: ended.model_version })]);
-        fill(outcome, h("p", { class: "done" }, learn ? `Learnt as an example of ${domain ?? "what is out of scope"}.` : "Counted as right."),
-          warningList(ended?.report?.warnings ?? []));
-      }
-    } catch (error) {
-      fill(outcome, problem(error));
-    }
-    result.inert = false;
-    if (!outcome.isConnected) notify(`Feedback on “${asked.utterance}”`, outcome);
-    else if (document.activeElement === document.body) outcome.focus();
+  function showOutcome() {
+    if (outcome) fill(result.querySelector(".outcome") ?? result.appendChild(h("div")), outcome);
+    for (const control of result.querySelectorAll("button")) control.ariaDisabled = judging ? "true" : null;
+  }
+
+  async function tell(asked, answer, typed, learn) {
+    if (judging) return;
+    const names = (domains ?? []).map(({ name }) => name);
+    const name = typed === null ? REFUSALS : meantName(typed, [...names, REFUSALS]);
+    const refuses = typed === null || (name === REFUSALS && (domains?.find((each) => each.name === name)?.availability ?? "never") === "never");
+    const [place, before] = [h("div", { class: "stack", role: "status" }), latest];
+    [outcome, judging] = [place, true];
+    showOutcome();
+    const version = await judge(asked, answer, { domain: refuses ? null : name, learn }, place);
+    if (version) await classify(before === latest ? asked : onScreen(), { min_version: version });
+    judging = false;
+    showOutcome();
+    if (!result.isConnected) notify("Feedback", place);
   }
 
   /** An answer stays as it is, unless it names a domain that is gone. */
@@ -100,7 +99,7 @@ export async function tryPage() {
     h("form", { class: "ask", onsubmit: (event) => { event.preventDefault(); ask(true); } },
       input, h("button", { class: "primary" }, "Classify")),
     h("div", { class: "columns" },
-      h("div", { class: "stack" }, outcome, result),
+      result,
       h("section", { class: "card stack" }, h("h2", {}, "Enabled domains"), picker.element)));
   return Object.assign(page, { refresh });
 }

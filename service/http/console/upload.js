@@ -1,9 +1,9 @@
 // Importing a file. The service merges it with the stored domains, as for `hotroute import`.
 
-import { call, listDomains } from "./api.js";
+import { call, domainPath, listDomains } from "./api.js";
 import { previewChange } from "./change.js";
 import { availabilityBadge } from "./domains.js";
-import { count, field, fill, h, heading, note, paged, problem, table, tick } from "./elements.js";
+import { breakable, count, field, fill, h, heading, note, paged, problem, table, tick } from "./elements.js";
 import { warningList } from "./report.js";
 
 const TYPING_PAUSE_MS = 400;
@@ -13,7 +13,7 @@ const MERGES = {
 };
 
 export function uploadPage() {
-  const chooser = h("input", { type: "file", required: true, "aria-label": "File", onchange: read, "data-focus": true });
+  const chooser = h("input", { type: "file", required: true, "aria-label": "File", onchange: read, oncancel: read, "data-focus": true });
   const options = {
     prefix: h("input", { placeholder: "github/" }),
     as_domain: h("input"),
@@ -22,31 +22,35 @@ export function uploadPage() {
   };
   const result = h("div", { class: "stack", "aria-live": "polite" });
   let merge = "update";
-  let reading, typing;
+  let reading = 0;
+  let typing;
   let opening = false;
 
-  /** Resolves to the file's contents, or to null. The same file and options are read once. */
-  function read() {
+  /** Resolves to what the file holds now, or to null. */
+  async function read() {
     clearTimeout(typing);
     const [file] = chooser.files;
     if (!file) return null;
     const given = Object.entries(options).map(([name, input]) => [name, input.value]).filter(([, value]) => value);
-    const path = `files?${new URLSearchParams([["filename", file.name], ...given])}`;
-    if (reading?.file === file && reading.path === path) return reading.found;
-    const mine = (reading = { file, path });
+    const mine = ++reading;
     const show = (view) => reading === mine && fill(result, view);
     show(note(`Reading ${file.name}…`));
-    mine.found = Promise.all([call("POST", path, file), listDomains()]).then(
-      ([found, live]) => {
-        show(contents(file.name, found, new Set(live.map(({ name }) => name))));
-        return found;
-      },
-      (error) => {
-        show(problem(error));
-        mine.path = null;
-        return null;
-      });
-    return mine.found;
+    // A browser refuses to read a file that was changed after it was chosen.
+    const bytes = await file.arrayBuffer().catch(() => null);
+    if (!bytes) {
+      if (reading === mine) chooser.value = "";
+      show(problem(`${file.name} was changed or moved after you chose it. Choose it again.`));
+      return null;
+    }
+    try {
+      const path = `files?${new URLSearchParams([["filename", file.name], ...given])}`;
+      const [found, live] = await Promise.all([call("POST", path, new Blob([bytes])), listDomains()]);
+      show(contents(file.name, found, new Set(live.map(({ name }) => name))));
+      return found;
+    } catch (error) {
+      show(problem(error));
+      return null;
+    }
   }
 
   function readAfterTyping() {
@@ -61,7 +65,7 @@ export function uploadPage() {
     const [{ name }, found] = [chooser.files[0], await read()];
     opening = false;
     if (!found || !result.isConnected) return;
-    previewChange(`Import ${name}`, "POST", "domains/batch", { domains: found.domains, merge }, { summary, next: "#domains" });
+    previewChange(`Import ${name}`, () => ({ ...importOf(found.domains, merge), instead: importOf(found.domains, "append") }));
   }
 
   function drop(event) {
@@ -72,7 +76,7 @@ export function uploadPage() {
     read();
   }
 
-  return h("div", { class: "stack narrow", ondragover: (event) => event.preventDefault(), ondrop: drop },
+  const page = h("div", { class: "stack narrow", ondragover: (event) => event.preventDefault(), ondrop: drop },
     heading("Import a file"),
     h("form", { class: "card stack", onsubmit: preview },
       h("div", { class: "drop stack" },
@@ -93,11 +97,13 @@ export function uploadPage() {
           field("Label column", options.label_column))),
       h("div", { class: "row end" }, h("button", { class: "primary" }, "Preview the effect"))),
     result);
+  // An outage's error is taken away when it ends, which leaves the file unread.
+  return Object.assign(page, { refresh: () => result.firstChild || read() });
 }
 
 function contents(filename, { domains, skipped, warnings }, live) {
   const row = (domain) => [
-    [domain.name, availabilityBadge(domain)],
+    [breakable(domain.name), availabilityBadge(domain)],
     domain.examples?.length ?? 0,
     live.has(domain.name) ? h("span", { class: "badge ambiguous" }, "exists") : "new",
   ];
@@ -112,21 +118,12 @@ function contents(filename, { domains, skipped, warnings }, live) {
     paged(domains, (some) => table(["Domain", "Examples", "State"], some.map(row))));
 }
 
-/** Domains that lose examples come first. */
-function summary({ changes }) {
-  const row = ({ name, change, examples_added, examples_removed, removed }) => [
-    [
-      h("span", { dir: "auto" }, name), " ", h("span", { class: "badge" }, change),
-      removed.length > 0 && h("ul", { class: "muted" },
-        removed.map((utterance) => h("li", { dir: "auto" }, h("del", {}, utterance))),
-        examples_removed > removed.length && h("li", {}, `and ${(examples_removed - removed.length).toLocaleString("en")} more`)),
-    ],
-    examples_added,
-    examples_removed,
-  ];
-  return [
-    h("h3", {}, "What changes"),
-    paged(changes.toSorted((a, b) => b.examples_removed - a.examples_removed), (some) =>
-      table(["Domain", "Examples added", "Examples removed"], some.map(row), "tall")),
-  ];
+function importOf(domains, merge) {
+  // An import keeps the slot types and the keys of metadata that the file does not give.
+  async function compare(name) {
+    const [live, given] = [await call("GET", domainPath(name)), domains.find((domain) => domain.name === name)];
+    return [live, { slot_types: { ...live.slot_types, ...given?.slot_types }, metadata: { ...live.metadata, ...given?.metadata } }];
+  }
+
+  return { method: "POST", path: "domains/batch", body: { domains, merge }, rows: { compare }, next: "#domains" };
 }

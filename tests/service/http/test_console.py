@@ -1,14 +1,18 @@
 """The console and /docs, in a real Chromium."""
 
 import re
+from collections import Counter
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import (
+    PHONE,
     ask,
+    broken_words,
     go,
+    kept_by_tab,
     press,
     proxy,
 )
@@ -45,12 +49,13 @@ def test_ticks_answer_the_text_on_screen_and_feedback_counts_once(demo, page):
     expect(answer.get_by_role("heading", level=2)).to_have_text("alarm")
     answer.get_by_role("button", name="Right: alarm").dblclick()
     expect(page.get_by_text("Counted as right")).to_be_visible()
+    page.reload()
     press(page, "Right: alarm")
     expect(page.get_by_text("counts no more")).to_be_visible()
     assert counted() == before + 1
 
 
-def test_clear_undoes_the_ticks_and_the_restriction(demo, page):
+def test_clear_undoes_the_restriction_and_swapping_the_only_tick_does_not(demo, page):
     page.goto(demo.url)
     answer, restrict = ask(page, "play some jazz"), page.get_by_label("Answer only these")
     verdict = answer.get_by_role("heading", level=2)
@@ -67,8 +72,68 @@ def test_clear_undoes_the_ticks_and_the_restriction(demo, page):
     restrict.check()
     expect(verdict).to_have_text("No domain")
     page.get_by_label("alarm", exact=True).uncheck()
-    expect(verdict).to_have_text("music")
-    expect(restrict).not_to_be_checked()
+    page.get_by_label("banking", exact=True).check()
+    expect(answer.get_by_role("row", name="banking enabled")).to_be_visible()
+    expect(restrict).to_be_checked()
+
+
+def test_teaching_learns_an_answers_own_domain_and_a_repeat_counts_once(demo, page):
+    def teach(name, outcome):
+        page.get_by_label("Another domain").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("status").filter(has_text=outcome)).to_contain_text(utterance)
+        expect(page.get_by_role("button", name="Teach")).to_be_enabled()
+
+    before = Counter(demo.metric("hotroute_feedback_total"))
+    page.goto(demo.url)
+    expect(ask(page, utterance := "put on a tune").get_by_role("heading").first).to_have_text(
+        "music"
+    )
+    teach("MUSIC", "Learnt as an example of music")
+    assert demo.get("/domains/music")["examples"][-1]["utterance"] == utterance
+    teach("music", "counts no more")
+
+    answer = ask(page, utterance := "play a game of chess")
+    expect(answer).not_to_contain_text("counts no more")
+    teach("out_of_scope", "Learnt as an example of what is out of scope")
+    teach("Out_Of_Scope", "counts no more")
+    press(page, "Rightly refused")
+    expect(answer).to_contain_text("counts no more")
+    counted = Counter(demo.metric("hotroute_feedback_total")) - before
+    assert {labels.partition("|")[0]: n for labels, n in counted.items()} == {"music": 1, "": 1}
+
+
+def test_a_search_among_many_ticked_domains_shows_its_matches_with_the_exact_one_first(demo, page):
+    names = ["CHECK_PINCODE", "COD", *(f"SKILL_{n}" for n in range(400))]
+    listed = {"domains": [{"name": name} for name in names], "total": len(names)}
+    page.route("**/domains?*", lambda route: route.fulfill(json=listed))
+    page.goto(demo.url)
+    boxes = page.locator(".choices label")
+    expect(boxes).to_have_count(40)
+    boxes.evaluate_all("all => all.slice(2, 17).forEach((each) => each.click())")
+    page.get_by_label("Find a domain").fill("cod")
+    expect(boxes).to_have_text(["COD", "CHECK_PINCODE"])
+    expect(boxes.last).to_be_in_viewport()
+    expect(page.get_by_text("hides 15 ticked domains")).to_be_visible()
+
+
+def test_on_a_phone_a_tick_stays_under_the_finger_and_names_do_not_break_mid_word(demo, page):
+    demo.add("CANCEL_TAXI_BOOKING_REQUEST", RIDES)
+    page.set_viewport_size(PHONE)
+    page.goto(demo.url)
+    answer = ask(page, "cancel my cab, and translate that into French for my calendar")
+    assert broken_words(page) == []
+    restrict = page.get_by_label("Answer only these")
+    restrict.scroll_into_view_if_needed()
+    place = restrict.bounding_box()["y"]
+    page.get_by_label("weather", exact=True).check()
+    restrict.check()
+    expect(answer).to_contain_text("no enabled domain fits")
+    assert restrict.bounding_box()["y"] == pytest.approx(place, abs=1)
+    for section in ("Domains", "Versions"):
+        go(page, section)
+        expect(page.get_by_role("cell", name="CANCEL_TAXI").first).to_be_visible()
+        assert broken_words(page) == []
 
 
 def test_why_shows_the_example_that_refused_an_utterance(demo, page):
@@ -178,7 +243,9 @@ def keyed(shared_service, tmp_path_factory):
     """The demo on SQLite, with both keys and no worker."""
     folder = tmp_path_factory.mktemp("keyed")
     copy_store(shared_service.settings["redis_url"], folder)
-    with Service("--no-worker", data_dir=folder, admin_key="right", api_key="weak") as service:
+    with Service(
+        "--no-worker", data_dir=folder, admin_key="right", api_key="weak", metrics_key="scrape"
+    ) as service:
         yield service
 
 
@@ -191,6 +258,8 @@ def test_a_wrong_key_is_called_wrong_and_the_working_one_stays(keyed, page):
     page.goto(keyed.url)
     enter_key(page, "wrong")
     expect(page.get_by_role("alert")).to_have_text("That key is wrong.")
+    enter_key(page, "scrape")
+    expect(page.get_by_role("alert")).to_contain_text("That is the metrics key")
     enter_key(page, "weak")
     expect(page.get_by_text("Listing the domains needs the admin key")).to_be_visible()
     go(page, "Domains")
@@ -205,6 +274,39 @@ def test_a_wrong_key_is_called_wrong_and_the_working_one_stays(keyed, page):
     press(page, "Cancel")
     page.reload()
     expect(page.get_by_text("12 domains")).to_be_visible()
+
+
+def test_arrows_only_browse_the_routers_and_a_routers_key_replaces_the_admin_key(keyed, page):
+    for name in ("mall", "shop"):
+        keyed.http.put(f"/routers/{name}").raise_for_status()
+    key = keyed.http.post("/routers/shop/keys", json={"role": "admin"}).json()["key"]
+    page.goto(f"{keyed.url}/#versions")
+    enter_key(page, "right")
+    visited = []
+    page.on(
+        "request", lambda request: request.is_navigation_request() and visited.append(request.url)
+    )
+    page.get_by_label("Router").focus()
+    for name in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(name)
+    expect(page.get_by_text("The first domain will make")).to_be_visible()
+    assert visited == [f"{keyed.url}/routers/shop/"]
+
+    page.goto(f"{keyed.url}/routers/shop")
+    press(page, "Change key")
+    enter_key(page, key)
+    expect(page.get_by_label("Router")).to_have_count(0)
+    assert key in kept_by_tab(page) and '"right"' not in kept_by_tab(page)
+
+
+def test_without_an_admin_key_the_page_says_to_set_one_and_does_not_ask_for_it(page):
+    with Service("--no-worker", api_key="weak") as service:
+        page.goto(service.url)
+        enter_key(page, "weak")
+        expect(page.get_by_text("Listing the domains needs")).to_be_visible()
+        go(page, "Domains")
+        expect(page.get_by_role("alert")).to_contain_text("Set HOTROUTE_ADMIN_KEY")
+        expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_the_page_says_when_the_service_is_slow_or_away_and_goes_on_after(keyed, page):

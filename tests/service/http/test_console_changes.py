@@ -11,17 +11,13 @@ from tests.browsing import (
     apply,
     ask,
     assert_fits_and_stays_text,
+    choose_file,
     go,
     press,
     proxy,
     tab_to,
 )
 from tests.utterances import LAUNDRY, RIDES
-
-
-def choose_file(page, rows):
-    file = {"name": "bot.csv", "mimeType": "text/csv", "buffer": "\n".join(rows).encode()}
-    page.get_by_label("File", exact=True).set_input_files(file)
 
 
 def slot(name, value, utterance, **more):
@@ -201,9 +197,10 @@ def test_an_outcome_is_shown_after_failed_polls_and_a_closed_dialog(demo, page, 
     def accept(route):
         route.fulfill(status=202, json=route.fetch().json() | {"status": "queued"})
 
-    page.route("**/jobs/*", poll)
     page.goto(f"{demo.url}/#domains/show/music")
     press(page, "Delete")
+    expect(page.get_by_text("This was a dry run")).to_be_visible()
+    page.route("**/jobs/*", poll)
     page.route("**/domains/music", accept, times=1)
     press(page.get_by_role("dialog"), "Delete")
     expect(page.get_by_role("dialog")).to_contain_text("waiting for the service")
@@ -231,9 +228,9 @@ def test_a_restore_names_what_it_undoes_and_one_domain_is_restored_alone(demo, p
     expect(dialog.get_by_role("heading", level=3)).to_have_text(
         ["It removes 1 domain", "It brings back 1 domain", "It undoes the changes to 1 domain"]
     )
-    expect(dialog.locator("li > span")).to_have_text(["laundry", "news", "music"])
+    expect(dialog.locator("li > .row > strong")).to_have_text(["laundry", "news", "music"])
     press(page, "Restore only music")
-    expect(page.get_by_role("row", name="Brought back")).to_contain_text(music["examples"][0])
+    expect(page.get_by_role("dialog", name="Restore music")).to_contain_text("Adds 1 example")
     apply(page)
     restored = demo.get("/domains/music")
     assert (restored["examples"], restored["metadata"]) == (music["examples"], metadata)

@@ -121,7 +121,9 @@ def test_labels_stay_when_they_cannot_be_applied_and_a_double_click_labels_once(
     page.get_by_label("Utterance").press_sequentially("rural")
     go(page, "Review")
     press(page, "Apply 1 label")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(page.get_by_role("dialog")).to_contain_text(
+        "cannot be reached. Check that it is running.Nothing has changed"
+    )
     press(page, "Close")
     expect(page.get_by_role("button", name="Apply 1 label")).to_be_enabled()
 
@@ -152,7 +154,9 @@ def test_a_group_becomes_a_domain_without_the_messages_that_were_unticked(logged
     expect(page.get_by_text("Effect on other domains")).to_be_visible()
     assert logged.get("/domains")["total"] == 12
     apply(page)
-    assert logged.get("/domains/parcels")["examples"] == kept
+    assert logged.get("/domains/parcels")["examples"] == [
+        {"utterance": text, "source": "feedback"} for text in kept
+    ]
     expect(groups).not_to_contain_text(kept[0])
     expect(queue).to_contain_text(f"Apply {first} label" if first else "No labels yet")
 
