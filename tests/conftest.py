@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -52,7 +53,8 @@ def encoders_open_once(_opened_once, monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = program("chromium")
+    # The headless shell draws no window around a page, so a test's page opens in half the time.
+    path = shutil.which("chromium-headless-shell") or program("chromium")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
