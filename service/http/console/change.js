@@ -72,7 +72,7 @@ export function previewChange(title, plan, { label = "Apply", risky = false, dia
     if (job.status === "succeeded") return write.applied?.();
     if (dialog.closed.aborted) return;
     if (isStale(job.error)) return preview(await meanwhile(newest.version));
-    dialog.offerAgain(preview);
+    dialog.offerAgain(preview, job.error);
   }
 
   preview();

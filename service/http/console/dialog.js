@@ -29,7 +29,8 @@ export function changeDialog(title, { small } = {}) {
   }
 
   /** The preview is made again on request, or by itself when an outage ends. */
-  function offerAgain(preview) {
+  function offerAgain(preview, error) {
+    if (error?.isOver && element.open) return preview();
     offer({ label: "Preview again", action: preview });
     const again = offers.firstChild;
     document.addEventListener("serviceback", () => again.isConnected && again.click(), { once: true, signal: closing.signal });

@@ -52,7 +52,7 @@ function previewErasure(text, erased) {
   async function erase() {
     const change = { like: { erasing: text }, mark: { erased: text }, done: "No logged message holds that text now." };
     const job = await dialog.apply(change, async () => ({ ...(await call("DELETE", path)), status: "succeeded" }));
-    if (job.status !== "succeeded") return dialog.offerAgain(preview);
+    if (job.status !== "succeeded") return dialog.offerAgain(preview, job.error);
     erased();
     fill(dialog.content, h("p", { class: "done" }, `Done. ${change.done}`), remainsView(job));
     dialog.offer(...learntStep(job));

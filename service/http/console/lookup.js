@@ -33,7 +33,10 @@ export async function startingPoint(like) {
   return { time: Math.max(0, ...jobs.map(createdAt)), version };
 }
 
-/** Resolves to the write's job, or to null if it did not arrive. An outage is waited out. */
+/**
+ * Resolves to the write's job, or to null if it did not arrive. An outage is waited out. The write's
+ * error, `cause`, then gets `isOver`.
+ */
 export async function lookUp({ like, since }, place, cause) {
   fill(place, cause && problem(cause), note("Finding out whether the change arrived…"));
   for (let looks = 0; looks < LOOKS; await pause(PAUSE_MS)) {
@@ -43,6 +46,7 @@ export async function lookUp({ like, since }, place, cause) {
       looks++;
     } catch (error) {
       if (!isTemporary(error)) throw error;
+      if (cause) cause.isOver = true;
     }
   }
   return null;

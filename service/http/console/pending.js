@@ -10,6 +10,8 @@ import { lookUp, startingPoint } from "./lookup.js";
 import { remembered, save } from "./memory.js";
 import { checkService, sawVersion } from "./status.js";
 
+const MISSED = "This was not stored, because of an outage that is now over. Try again.";
+
 const tab = remembered("pending", { changes: [] });
 
 export const pendingChanges = () => tab.changes;
@@ -30,7 +32,7 @@ export async function carryOut(change, send, place) {
     } catch (error) {
       // After such an error the write may be stored all the same.
       const found = isTemporary(error) && error.status !== 429 && (await lookUp(pending, place, error));
-      if (!found) throw Object.assign(error, { unchanged: true });
+      if (!found) throw Object.assign(error, { unchanged: true }, error.isOver && { message: MISSED });
       return found;
     }
   });

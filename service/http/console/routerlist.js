@@ -68,7 +68,7 @@ function previewRouter(name) {
     const change = { like: { router: name }, mark: { made: name }, done: `The router ${name} is live.` };
     const job = await dialog.apply(change, async () => (await call("PUT", routerPath(name), {})) && { status: "succeeded" });
     if (job.status === "succeeded") dialog.content.append(link());
-    else dialog.offerAgain(preview);
+    else dialog.offerAgain(preview, job.error);
   }
 
   preview();

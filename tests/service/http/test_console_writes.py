@@ -170,7 +170,8 @@ def test_a_write_while_the_store_is_down_says_so_and_works_when_it_is_back(new_b
 
         for name, (page, go, has_effect) in tabs.items():
             expect(page.locator("#outage"), name).to_be_empty()
-            expect(go.or_(button(page, "Preview again")), name).to_be_visible()
+            expect(go, name).to_be_visible()
+            expect(page.get_by_role("alert").filter(has_text="Redis"), name).to_have_count(0)
             assert not has_effect(), name
             go.click()
             expect(page.get_by_text(FLOWS[name].done), name).to_be_visible()
