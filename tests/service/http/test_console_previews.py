@@ -1,6 +1,8 @@
 """The console applies only what it showed, and keeps only what exists. On SQLite, in Chromium."""
 
+import json
 import os
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -49,6 +51,24 @@ def erase(bot, text):
     assert bot.service.http.delete(path, params={"containing": text}).json()["erased"]
 
 
+def keep_experts_training(page):
+    """To this page, no job that trains intents and slots ever ends."""
+
+    def still_running(route):
+        reply = route.fetch().json()
+        for each in reply.get("jobs", [reply]):
+            each["status"] = "running" if each["kind"] == "expert" else each["status"]
+        route.fulfill(json=reply)
+
+    page.route(re.compile(r"/jobs[/?]"), still_running)
+
+
+def choose_domains(page, domains):
+    content = json.dumps({"domains": domains}).encode()
+    file = {"name": "bot.json", "mimeType": "application/json", "buffer": content}
+    page.get_by_label("File", exact=True).set_input_files(file)
+
+
 def test_two_owners_edit_one_domains_slot_types_and_both_edits_stay(bot, page):
     page.goto(f"{bot.url}#domains/edit/rides")
     press(page, "Add a slot")
@@ -80,11 +100,9 @@ def test_a_restore_does_not_remove_a_domain_that_was_added_while_its_dialog_was_
 
 def test_an_import_shows_every_difference_and_offers_to_add_what_would_remove_most(bot, page):
     page.goto(f"{bot.url}#domains/upload")
-    domains = """{"domains": [{"name": "rides", "examples": ["hail a rickshaw"]},
-      {"name": "plants", "description": "Gardening", "availability": "never",
-       "metadata": {"team": "green"}, "slot_types": {"day": {"type": "date"}}}]}"""
-    file = {"name": "bot.json", "mimeType": "application/json", "buffer": domains.encode()}
-    page.get_by_label("File", exact=True).set_input_files(file)
+    plants = {"name": "plants", "description": "Gardening", "availability": "never"}
+    plants |= {"metadata": {"team": "green"}, "slot_types": {"day": {"type": "date"}}}
+    choose_domains(page, [{"name": "rides", "examples": ["hail a rickshaw"]}, plants])
     press(page, "Preview the effect")
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_role("alert").first).to_contain_text("Most of a domain's examples")
@@ -95,6 +113,49 @@ def test_an_import_shows_every_difference_and_offers_to_add_what_would_remove_mo
     press(dialog, "Add instead")
     apply(page)
     assert bot.examples()["rides"] == [*RIDES, "hail a rickshaw"]
+
+
+def test_restoring_one_domain_shows_its_settings_and_every_example_that_goes(bot, page):
+    settings = {"description": "Gardening", "availability": "enabled_only"}
+    slot_types = {"day": {"type": "date"}}
+    body = {**settings, "slot_types": slot_types, "add_examples": PIZZA}
+    bot.write("PATCH", "/domains/plants", body)
+    page.goto(f"{bot.url}#versions")
+    press(page, "Restore version 1")
+    press(page, "Restore only plants")
+    dialog = page.get_by_role("dialog", name="Restore plants")
+    for shown in ("“Gardening” to none", "“enabled_only” to “open”", "daydatenone"):
+        expect(dialog).to_contain_text(shown)
+    expect(dialog.get_by_role("deletion")).to_have_text(PIZZA)
+
+
+def test_a_merge_keeps_marks_slot_types_and_what_was_learnt(bot, page):
+    marked = {"utterance": "water it today", "slots": [{"name": "day", "start": 9, "end": 14}]}
+    examples = [marked, {"utterance": "prune the hedge", "source": "feedback"}]
+    slot_types = {"day": {"type": "date"}}
+    bot.write("PATCH", "/domains/plants", {"add_examples": examples, "slot_types": slot_types})
+    page.goto(f"{bot.url}#domains/show/plants")
+    go(page, "Merge")
+    page.get_by_label("Into the domain").fill("laundry")
+    press(page, "Preview the effect")
+    expect(page.get_by_role("dialog")).to_contain_text(
+        f"Goes to laundry with its {len(PLANTS) + 2}"
+    )
+    apply(page)
+    expect(page.get_by_role("heading", level=1)).to_have_text("laundry")
+    merged = bot.get("/domains/laundry")
+    assert merged["examples"] == [*LAUNDRY, *PLANTS, *examples]
+    assert merged["slot_types"] == slot_types
+
+
+def test_a_rename_to_a_taken_name_in_another_case_offers_a_merge(bot, page):
+    page.goto(f"{bot.url}#domains/show/plants")
+    go(page, "Rename")
+    page.get_by_label("New name").fill("Laundry")
+    press(page, "Preview the effect")
+    go(page.get_by_role("alert"), "merge the two")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Merge plants")
+    assert bot.examples() == DOMAINS
 
 
 def test_a_file_that_was_fixed_on_disk_is_never_previewed_as_it_was(bot, page, tmp_path):
@@ -122,14 +183,7 @@ def test_an_intent_is_shown_and_changed_and_its_training_is_announced(bot, page)
     page.get_by_label("Intent of “turn on the porch light”").fill("on")
     page.get_by_label("Intent of “brighten the kitchen”").fill("brighter")
     page.reload()
-
-    def still_running(route):
-        reply = route.fetch().json()
-        for each in reply.get("jobs", [reply]):
-            each["status"] = "running" if each["kind"] == "expert" else each["status"]
-        route.fulfill(json=reply)
-
-    page.route(lambda url: "/jobs" in url, still_running)
+    keep_experts_training(page)
     press(page, "Preview the effect")
     press(page, "Apply")
     expect(page.get_by_role("dialog")).to_contain_text("Intents and slots are still training")
@@ -139,6 +193,17 @@ def test_an_intent_is_shown_and_changed_and_its_training_is_announced(bot, page)
     press(page, "Close")
     go(page, "Try")
     expect(ask(page, "turn on the lamp")).to_contain_text("still training")
+    page.unroute_all(behavior="ignoreErrors")
+
+
+def test_an_import_with_slots_says_that_they_are_still_training(bot, page):
+    marked = {"utterance": "a cab to Oslo", "slots": [{"name": "to", "start": 9, "end": 13}]}
+    keep_experts_training(page)
+    page.goto(f"{bot.url}#domains/upload")
+    choose_domains(page, [{"name": "rides", "examples": [*RIDES, marked]}])
+    press(page, "Preview the effect")
+    press(page, "Apply")
+    expect(page.get_by_role("dialog")).to_contain_text("Intents and slots are still training")
     page.unroute_all(behavior="ignoreErrors")
 
 
@@ -245,11 +310,29 @@ def test_erasing_says_what_remains_and_one_more_step_removes_it_from_the_tab_too
     expect(dialog.get_by_role("row", name=MESSAGES[0])).to_contain_text("Learnt")
     press(dialog, "Also the learnt examples…")
     expect(dialog.get_by_role("deletion")).to_have_text([MESSAGES[0]])
+    expect(dialog).to_contain_text("can no longer be restored")
     expect(dialog).not_to_contain_text("learnt=true")
     apply(page, "Erase for good")
     expect(dialog).to_have_count(0)
     assert bot.examples() == DOMAINS
     assert "quimby" not in kept_by_tab(page).lower() and "Taxis" in kept_by_tab(page)
+
+
+def test_erasing_explains_a_masked_number_and_forgets_a_name_with_another_apostrophe(bot, page):
+    page.goto(bot.url)
+    ask(page, "a cab for Pat O\u2019Brien on 9845012345")
+    go(page, "Review")
+    go(page, "Erase messages")
+    page.get_by_label("Text that they hold").fill("9845012345")
+    press(page, "Preview the effect")
+    expect(page.get_by_role("dialog")).to_contain_text("are stored masked")
+    press(page, "Cancel")
+    page.get_by_label("Text that they hold").fill("o'brien")
+    press(page, "Preview the effect")
+    press(page, "Erase")
+    expect(page.get_by_role("dialog")).to_contain_text("Done")
+    assert bot.get("/traffic")["kept"] == 0
+    assert "brien" not in kept_by_tab(page).lower()
 
 
 def test_an_exact_name_wins_and_a_key_does_not_label_a_message_that_is_off_screen(bot, page):
