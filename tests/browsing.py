@@ -89,24 +89,32 @@ def broken_words(page):
 def proxy(*replicas, prefix="/tools/router/"):
     """The address under which it serves them in turn. A request outside the prefix fails."""
     outside, turns = [], itertools.cycle([replica.url for replica in replicas])
+    assets = {}  # Each of the console's files is fetched once, which makes a page load faster.
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
         def forward(self):
             if not self.path.startswith(prefix):
                 outside.append(self.path)
                 return self.send_error(404)
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            asset = self.path.partition("/console/")[2]
             try:
-                path, headers = self.path.removeprefix(prefix), self.headers.items()
-                url = f"{next(turns)}/{path}"
-                reply = upstream.request(self.command, url, content=body, headers=headers)
+                reply = assets.get(asset) or self.ask_a_replica(body)
             except httpx.TransportError:
                 return self.send_error(502)
+            if asset and reply.is_success:
+                assets[asset] = reply
             self.send_response(reply.status_code)
             for header in reply.headers.items():
                 self.send_header(*header)
             self.end_headers()
             return self.wfile.write(reply.content)
+
+        def ask_a_replica(self, body):
+            url = f"{next(turns)}/{self.path.removeprefix(prefix)}"
+            return upstream.request(self.command, url, content=body, headers=self.headers.items())
 
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
