@@ -29,9 +29,9 @@ from hotroute.model.evaluation.traffic import measure_traffic
 from hotroute.model.pipeline import answer_all
 from hotroute.model.review.review import review
 from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.schema import Domain, Feedback, Query
 from hotroute.model.state import State
+from hotroute.model.text.keys import text_key
 from hotroute.service.client import Client
 from hotroute.service.jobs.review import review_log
 from hotroute.service.settings import Settings

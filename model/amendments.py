@@ -6,8 +6,8 @@ from typing import Self
 
 from hotroute.model.blobs import pack, unpack
 from hotroute.model.limits import STORED
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.schema import Domain, Example, utterance_of
+from hotroute.model.text.keys import text_key
 
 
 @dataclass(frozen=True)

@@ -181,5 +181,11 @@ def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, 
     return domain, ProbeScore(note["samples"], tuple(map(tuple, note["misses"])))
 
 
+def definitions_of(content: Content, fetch: Fetch) -> State:
+    """Its domains without a model. No blob is read until one of them is."""
+    entries, notes = content.domains, content.notes
+    return State(domains={n: decode_domain(e, notes[n], fetch)[0] for n, e in entries.items()})
+
+
 def _blobs(entry: Entry, fetch: Fetch) -> dict[str, Blob]:
     return {part: Blob(name, fetch) for part, name in entry.items()}

@@ -14,7 +14,7 @@ from hotroute.model.learning.examples import EncodedDomain, Exemplars
 from hotroute.model.learning.model import Model
 from hotroute.model.limits import STORED
 from hotroute.model.routing.first_stage import FirstStage
-from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.memory import DomainMemory, Pin
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
@@ -22,6 +22,7 @@ from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import Words
 from hotroute.model.schema import Example
 from hotroute.model.text.hashed_words import HashedWords
+from hotroute.model.text.keys import text_key
 
 ENCODER = "encoder"
 ENCODER_WEIGHTS = "encoder_weights"

@@ -15,11 +15,11 @@ from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.score import Score
 from hotroute.model.experts.weights import unpack_header, with_header
 from hotroute.model.learning.model import Model
-from hotroute.model.routing.inputs import masked_key
 from hotroute.model.routing.ranking import Ranker, cpu_ranker
 from hotroute.model.schema import Availability, Domain
 from hotroute.model.slots import declared
 from hotroute.model.slots.search import CompiledTypes, compiled_types
+from hotroute.model.text.keys import masked_key
 
 # By content hash, so that an expert which many others attend to is in memory once.
 _networks = WeakValueDictionary[str, Expert]()

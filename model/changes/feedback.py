@@ -7,9 +7,9 @@ from hotroute.model.amendments import Amendments
 from hotroute.model.errors import InputError
 from hotroute.model.fields import excerpt
 from hotroute.model.routing.decision import Result
-from hotroute.model.routing.inputs import masked_key, text_key
 from hotroute.model.schema import OUT_OF_SCOPE, Example, Feedback, Query, Verdict
 from hotroute.model.state import State
+from hotroute.model.text.keys import masked_key, text_key
 from hotroute.model.text.masking import has_values
 
 _Copies = dict[tuple[str, int], Example | None]

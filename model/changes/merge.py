@@ -8,11 +8,11 @@ from typing import Any
 from hotroute.model.changes.kinds import Write
 from hotroute.model.errors import InputError
 from hotroute.model.fields import excerpt
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.routing.table import reaches
 from hotroute.model.schema import Domain, Example, Merge, utterance_of
 from hotroute.model.slots.declared import appended
 from hotroute.model.state import State
+from hotroute.model.text.keys import text_key
 
 Examples = list[str | Example]
 Lessons = Mapping[int, list[tuple[str, Example]]]

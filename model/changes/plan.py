@@ -12,11 +12,11 @@ from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import excerpt
 from hotroute.model.limits import Limits
-from hotroute.model.routing.inputs import masked_key, text_key
 from hotroute.model.schema import OUT_OF_SCOPE, Domain, Example, utterance_of
 from hotroute.model.slots.declared import value_count
 from hotroute.model.slots.patterns import check_together
 from hotroute.model.state import State
+from hotroute.model.text.keys import masked_key, text_key
 
 
 @dataclass

@@ -6,11 +6,11 @@ from dataclasses import astuple, dataclass
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.score import Score, score
 from hotroute.model.fields import normalise
-from hotroute.model.routing.inputs import masked_key
 from hotroute.model.schema import Domain, Example, Query, SlotValue
 from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.parsing import parse
 from hotroute.model.state import State
+from hotroute.model.text.keys import masked_key
 
 _HELD_OUT_EVERY = 5
 

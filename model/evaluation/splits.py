@@ -9,8 +9,8 @@ from typing import NamedTuple
 from hotroute.model.errors import InputError
 from hotroute.model.fields import normalise
 from hotroute.model.learning.examples import template
-from hotroute.model.routing.inputs import masked_key
 from hotroute.model.schema import Domain, Example
+from hotroute.model.text.keys import masked_key
 
 _NAMED = 5
 

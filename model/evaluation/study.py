@@ -17,9 +17,9 @@ from hotroute.model.evaluation.splits import Plan, against, cross_validation
 from hotroute.model.evaluation.trials import Trials
 from hotroute.model.experts.examples import needs_expert
 from hotroute.model.experts.score import Score
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.schema import Domain, Example, Query
+from hotroute.model.text.keys import text_key
 
 Stage = Callable[[str], Progress]
 """Told what begins, and gives the means to say how far that has come."""

@@ -19,9 +19,10 @@ from hotroute.model.routing.confidence import (
     familiarity,
     nearest_prototype,
 )
-from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.table import Row, Table
+from hotroute.model.text.keys import text_key
 
 _MOST_DOMAINS = 500
 _MOST_PROBES = 2000

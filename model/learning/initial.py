@@ -9,9 +9,10 @@ from hotroute.model.arrays import Array, Floats, quantised, unit
 from hotroute.model.encoders.background import background_and_noise
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.routing.features import Features
-from hotroute.model.routing.inputs import Inputs, text_key
+from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
+from hotroute.model.text.keys import text_key
 
 _BACKGROUND_WEIGHT = 4  # In domains: a few domains' own mean is no centre for the next ones.
 _LISTS_FOR_ATTENTION = 32

@@ -9,9 +9,9 @@ import numpy as np
 from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.encoders.base import Progress
 from hotroute.model.pipeline import answer_all
-from hotroute.model.routing.inputs import masked_key, text_key
 from hotroute.model.schema import Query
 from hotroute.model.state import State
+from hotroute.model.text.keys import masked_key, text_key
 
 _AT_ONCE = 256
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, Self
 
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.schema import Candidate
+from hotroute.model.text.keys import text_key
 
 Reason = Literal["unsure", "unknown", "sample"]
 

@@ -12,9 +12,9 @@ from hotroute.model.review.groups import find_groups
 from hotroute.model.review.messages import Messages, example_domains, model_keys
 from hotroute.model.review.queue import most_useful, near_repeats
 from hotroute.model.review.result import Item, Reason, Review
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.schema import Query
 from hotroute.model.state import State
+from hotroute.model.text.keys import text_key
 
 MOST_MESSAGES = 100_000
 MOST_ITEMS = 1_000

@@ -1,6 +1,5 @@
 """Utterances as the network reads them."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -8,20 +7,7 @@ from typing import Self
 import numpy as np
 
 from hotroute.model.arrays import Array, Floats
-from hotroute.model.fields import normalise
 from hotroute.model.routing.words import Words
-from hotroute.model.text.masking import mask
-
-
-def text_key(text: str) -> int:
-    """A 64-bit hash that duplicates share. It is the identity of a stored example."""
-    digest = hashlib.blake2b(normalise(text).encode(), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)
-
-
-def masked_key(text: str) -> int:
-    """It is also shared by texts that differ only in an address, a long number or a secret."""
-    return text_key(mask(text))
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hotroute.model.arrays import Array, Floats, quantised, unit
-from hotroute.model.routing.inputs import masked_key
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.schema import Example
+from hotroute.model.text.keys import masked_key
 
 _MOST_CORRECTIONS = 256
 _MOST_REFUSALS = 512

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hotroute.model.routing.inputs import masked_key, text_key
+from hotroute.model.text.keys import masked_key, text_key
 
 RecipeName = Literal["default", "paper"]
 

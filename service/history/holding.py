@@ -7,12 +7,12 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from hotroute.model.amendments import Amendments
+from hotroute.model.codec import definitions_of
 from hotroute.model.content import AMENDMENTS, DEFINITION
 from hotroute.model.text.search import Search
 from hotroute.service.history import records
 from hotroute.service.history.backup import batches, clean_up_held
 from hotroute.service.history.log import History
-from hotroute.service.history.manifest import definitions_of
 from hotroute.service.store.base import Store
 
 
@@ -44,7 +44,7 @@ def find_in_versions(store: Store, search: Search) -> Holding:
                     hits.add(name)
                     holding.was_learnt |= found.learnt
                     holding.was_written |= not found.learnt
-        for name, domain in definitions_of(newest, store.get_blobs).domains.items():
+        for name, domain in definitions_of(newest.content, store.get_blobs).domains.items():
             if hits.intersection(newest.content.domains[name].values()):
                 holding.live += _in_definition(json.loads(domain.read_bytes()), search)
     return holding

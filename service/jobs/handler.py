@@ -8,7 +8,7 @@ from typing import Any
 
 from hotroute.model.blobs import Blob
 from hotroute.model.changes.kinds import Change, Copy, Correct, Erase, Report, Restore, Write
-from hotroute.model.codec import Codec, decode_domain
+from hotroute.model.codec import Codec, decode_domain, definitions_of
 from hotroute.model.content import Content
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import ModelError
@@ -16,7 +16,6 @@ from hotroute.model.pipeline import try_out
 from hotroute.model.state import DomainState, State
 from hotroute.service.errors import PreconditionFailed, StoreCorrupt
 from hotroute.service.history.deleted import deleted_domains
-from hotroute.service.history.manifest import definitions_of
 from hotroute.service.jobs import erasure, review
 from hotroute.service.jobs.copying import load_copy
 from hotroute.service.jobs.merging import apply_with_queued
@@ -72,7 +71,7 @@ class JobContext:
 
     def _load_replacement(self, task: Task) -> tuple[State, Change]:
         """A restore or a copy must work when the newest version cannot be loaded."""
-        state = definitions_of(task.manifest, self._fetch)
+        state = definitions_of(task.manifest.content, self._fetch)
         if task.kind == "copy":
             asked = read_payload(CopyPayload, task)
             with suppress(StoreCorrupt, ModelError):

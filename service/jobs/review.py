@@ -9,8 +9,8 @@ from hotroute.model.changes.kinds import Storable
 from hotroute.model.encoders.base import Progress
 from hotroute.model.review.messages import example_domains, model_keys
 from hotroute.model.review.review import MOST_MESSAGES, review
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.state import State
+from hotroute.model.text.keys import text_key
 from hotroute.service.errors import NotFound, Overloaded
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.jobs.payloads import dump_payload, read_payload

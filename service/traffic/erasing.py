@@ -1,6 +1,6 @@
 """Erasing messages from the traffic log, the review and the labels."""
 
-from hotroute.model.routing.inputs import text_key
+from hotroute.model.text.keys import text_key
 from hotroute.model.text.search import Search
 from hotroute.service.store.streams import STREAMS
 from hotroute.service.traffic.log import TrafficLog

@@ -9,8 +9,8 @@ from hotroute.model.arrays import unit
 from hotroute.model.review import groups
 from hotroute.model.review.linkage import clusters
 from hotroute.model.review.review import RANDOM_EVERY, review
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.schema import Query
+from hotroute.model.text.keys import text_key
 from tests.processes import demo_domains
 from tests.utterances import GIFT_CARDS, variations
 

@@ -67,7 +67,6 @@ def test_an_import_keeps_an_example_that_is_learnt_while_it_waits(service):
     patch = Write(policy=POLICY, patch=Patch(name="rides", add_examples=[lesson]))
     merge = Write(policy=POLICY, put=[Domain(name="rides", examples=RIDES[1:])], merge="update")
     jobs = [write_job("patch", patch), write_job("batch", merge)]
-    assert [json.loads(job.payload)["format"] for job in jobs] == [1, 2]
     for job in jobs:
         service.submit(job)
     service.settle()

@@ -10,12 +10,13 @@ from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes.kinds import Rebuild
 from hotroute.model.changes.plan import check_count
+from hotroute.model.codec import definitions_of
 from hotroute.model.encoders.base import BILSTM, EncoderSpec
 from hotroute.model.errors import EncoderError
 from hotroute.service.client.router_replies import Key, Keys, NewKey, RouterInfo, RouterList
 from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFound, StoreCorrupt
 from hotroute.service.history.log import History
-from hotroute.service.history.manifest import EMPTY, definitions_of
+from hotroute.service.history.manifest import EMPTY
 from hotroute.service.http.context import MANAGES, ContextDep, RoutersDep
 from hotroute.service.http.encoding import json_reply, list_reply
 from hotroute.service.http.erasing import erasure_job
@@ -177,7 +178,7 @@ def _prepare_erasing(
         newest = History(store).latest()
         if precondition := terms.precondition():
             precondition.check(newest)
-        report = report_of_emptying(definitions_of(newest, store.get_blobs))
+        report = report_of_emptying(definitions_of(newest.content, store.get_blobs))
     return record, report
 
 

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Path, Query, Response
 
 from hotroute.model.changes.differences import differences
 from hotroute.model.changes.kinds import Rebuild
+from hotroute.model.codec import definitions_of
 from hotroute.service.client.replies import VersionDiff, Versions
 from hotroute.service.errors import Forbidden
 from hotroute.service.history.log import History
-from hotroute.service.history.manifest import definitions_of
 from hotroute.service.history.tags import version_tag
 from hotroute.service.http.context import READS_STORE, ContextDep, StoreDep, SubmitterDep
 from hotroute.service.http.encoding import list_reply
@@ -40,7 +40,7 @@ def diff_version(store: StoreDep, version: Number) -> Response:
     """All that has changed in the domains since that version. Restoring it undoes this."""
     history = History(store)
     old, newest = history.at(version), history.latest()
-    states = (definitions_of(each, store.get_blobs) for each in (old, newest))
+    states = (definitions_of(each.content, store.get_blobs) for each in (old, newest))
     rows = sorted(differences(next(states), next(states)), key=lambda row: row.name)
     kinds = {"added": "added", "changed": "updated", "deleted": "deleted"}
     names = {key: [row.name for row in rows if row.change == kind] for key, kind in kinds.items()}

@@ -20,7 +20,7 @@ from hotroute.model.encoders.bilstm import BiLstm, BiLstmEncoder, WordIds
 from hotroute.model.experts import head
 from hotroute.model.experts.score import Score
 from hotroute.model.experts.weights import with_header
-from hotroute.model.routing.inputs import text_key
+from hotroute.model.text.keys import text_key
 from tests.model.router.examples import flights
 from tests.model.router.test_corrections import scores, teach
 

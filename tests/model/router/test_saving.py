@@ -85,9 +85,9 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(router, path, monkey
 
 def test_a_newer_format_is_refused_by_name(path):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("router.json", json.dumps({"format": 5}), zipfile.ZIP_STORED)
+        archive.writestr("router.json", json.dumps({"format": 99}), zipfile.ZIP_STORED)
         archive.writestr("something new", "")
-    with pytest.raises(ModelError, match=r"format 5.*Upgrade"):
+    with pytest.raises(ModelError, match=r"format 99.*Upgrade"):
         Router.load(path)
 
 

@@ -89,7 +89,7 @@ CASES = [
     (adding(name="music"), 409, "name", "already exists"),
     (("POST", "/domains?wait=601", NEW), 422, "wait", "600"),
     (("POST", "/domains?wait=nan", NEW), 422, "wait", "should be"),
-    (("POST", "/domains?dry_run=true", NEW), 422, "dry_run", "not a field"),
+    (("POST", "/domains?force=true", NEW), 422, "force", "no query parameter"),
     (("POST", "/domains/batch", {}), 422, None, "no domain"),
     (("POST", "/domains/batch", {"domains": [NEW, NEW | {"name": " new"}]}), 422, None, "twice"),
     (("POST", "/domains/batch", {"domains": [NEW], "delete": ["new"]}), 422, None, "twice"),

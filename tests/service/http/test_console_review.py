@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from hotroute.model.routing.inputs import text_key
+from hotroute.model.text.keys import text_key
 from hotroute.service.store import open_store
 from hotroute.service.traffic.log import TrafficLog
 from tests.browsing import (

@@ -23,7 +23,7 @@ def test_the_client_manages_routers_and_works_within_one(keyed):
             assert own.classify("is the dryer done").domain == "laundry"
             assert admin.copy_router("shop", "live").model_version == 1
             assert admin.revoke_key("shop", key.id).role == "admin" and admin.keys("shop") == []
-            with pytest.raises(Refused, match="key is missing or wrong"):
+            with pytest.raises(Refused, match="key is wrong or revoked"):
                 own.domains()
         assert admin.erase_router("shop").status == "succeeded"
         assert [(each.name, each.domains) for each in admin.routers(prefix="l")] == [("live", 1)]
@@ -38,7 +38,7 @@ def test_commands_take_a_router(keyed, hotroute, monkeypatch, tmp_path):
     assert (changed["limits"], changed["refusal_rate"]) == ({"max_domains": 5}, None)
     (tmp_path / "laundry.txt").write_text("\n".join(LAUNDRY))
     assert hotroute("import", tmp_path / "laundry.txt", "--router", "shop").code == 0
-    assert "Version 1 of live" in hotroute("routers", "copy", "shop", "live").out
+    assert "laundry   added" in hotroute("routers", "copy", "shop", "live").out
     assert hotroute("routers", "erase", "shop", stdin=b"n\n").code == 1
     assert hotroute("routers", "erase", "shop", "--yes").code == 0
     assert [row.split()[0] for row in hotroute("routers").out.splitlines()[2:]] == [

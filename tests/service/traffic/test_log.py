@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from hotroute.model.review.result import Group, Item, Review
-from hotroute.model.routing.inputs import text_key
 from hotroute.model.schema import Answer, Query
+from hotroute.model.text.keys import text_key
 from hotroute.service.history.backup import backup
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.jobs.review import tend_traffic
