@@ -14,6 +14,13 @@ from tests.redis_server import RedisServer
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Some tests import it before hotroute.
 
+SLOW_FILES = ("test_console", "test_docs", "test_faults", "test_one_engine", "test_stores")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files start first, so that no process is left with one at the end."""
+    items.sort(key=lambda item: not item.path.name.startswith(SLOW_FILES))
+
 
 @pytest.fixture(scope="session")
 def shared_service(tmp_path_factory):

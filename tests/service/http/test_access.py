@@ -38,7 +38,9 @@ def guarded(shared_service):
 
 def send(service, key, method, path, body=None, **headers):
     headers |= {"Authorization": f"Bearer {key}"} if key else {}
-    return httpx.request(method, service.url + path, json=body, headers=headers, trust_env=False)
+    url = service.url + path  # Plain HTTP. Loading certificates would take most of the time.
+    options = {"timeout": 60, "trust_env": False, "verify": False}
+    return httpx.request(method, url, json=body, headers=headers, **options)
 
 
 def test_every_route_asks_for_the_right_key(guarded):
