@@ -215,7 +215,7 @@ class Query(Strict):
     top_k: TopK = Field(default=3, description="How many candidates to list.")
     now: Moment | None = Field(
         default=None,
-        description="Relative dates count from it. The default is the present, in UTC.",
+        description="Relative dates count from it. The default is now, in the router's zone.",
     )
     locale: LocaleTag | None = Field(
         default=None, description='As "en-GB". It decides how dates and numbers are read.'

@@ -18,6 +18,8 @@ from pydantic import (
 from hotroute.model.devices import DeviceChoice, PrecisionChoice
 from hotroute.model.limits import Limits
 from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.slots.defaults import ZoneName
+from hotroute.model.slots.locales import LocaleTag
 
 _DEMO_DAYS = 7
 
@@ -40,6 +42,8 @@ class Settings(Limits):
     no_auto_rebuild: bool = False
     refusal_rate: float = Field(0.025, ge=0, le=0.5)
     early_exit: bool = False
+    locale: LocaleTag | None = None
+    timezone: ZoneName | None = None
     admin_key: SecretStr | None = None
     api_key: SecretStr | None = None
     metrics_key: SecretStr | None = None

@@ -15,6 +15,8 @@ from hotroute.model.limits import STORED
 from hotroute.model.routing.confidence import RATES
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.schema import Domain
+from hotroute.model.slots.defaults import ZoneName
+from hotroute.model.slots.locales import LocaleTag
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -34,6 +36,8 @@ class Options(Strict):
     auto_rebuild: bool
     # Releases before this field refuse a file that has it.
     early_exit: bool = Field(default=False, exclude_if=lambda on: not on)
+    locale: LocaleTag | None = None
+    timezone: ZoneName | None = None
     device: DeviceChoice = Field(default="auto", exclude=True)
 
 

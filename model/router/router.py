@@ -38,6 +38,7 @@ from hotroute.model.router.arguments import Included, Names, Options, many, vali
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema import Answer, Availability, Domain, Feedback, Query, Verdict
+from hotroute.model.slots.defaults import Defaults
 from hotroute.model.state import State
 
 Examples = Iterable[str | Mapping[str, Any]]
@@ -63,6 +64,8 @@ class Router:
         refusal_rate: float = REFUSAL_RATE,
         auto_rebuild: bool = True,
         early_exit: bool = False,
+        locale: str | None = None,
+        timezone: str | None = None,
     ) -> None:
         given = {"encoder": os.fspath(encoder), "recipe": recipe, "device": device}
         rebuilds = bool(auto_rebuild)
@@ -70,6 +73,8 @@ class Router:
             "refusal_rate": refusal_rate,
             "auto_rebuild": rebuilds,
             "early_exit": bool(early_exit),
+            "locale": locale,
+            "timezone": timezone,
         }
         self._options = validate(Options, {**given, **more, "precision": precision})
         self._encoders = Encoders(replace(choose_runtime(device, precision), capture=False))
@@ -251,11 +256,13 @@ class Router:
         precision: PrecisionChoice | None = None,
         refusal_rate: float | None = None,
         early_exit: bool | None = None,
+        locale: str | None = None,
+        timezone: str | None = None,
     ) -> Self:
         """What is None stays as it was saved. `encoder` says where the same encoder is now."""
         saved = file.RouterFile(Path(path))
         given = {"encoder": encoder, "precision": precision, "refusal_rate": refusal_rate}
-        given |= {"early_exit": early_exit}
+        given |= {"early_exit": early_exit, "locale": locale, "timezone": timezone}
         options = saved.options.model_dump()
         options |= {name: value for name, value in given.items() if value is not None}
         router = cls(device=device, **options)
@@ -269,7 +276,8 @@ class Router:
         return f"<Router of {len(self.domains):,} domains, on {self._options.encoder}>"
 
     def _answer(self, state: State, queries: list[Query]) -> list[Result]:
-        return answer_all(state, queries, self._options.refusal_rate, self._options.early_exit)
+        asked = Defaults(self._options.locale, self._options.timezone).applied_to(queries)
+        return answer_all(state, asked, self._options.refusal_rate, self._options.early_exit)
 
     def _feedback(self, items: list[Feedback], *, learn: bool, sample: bool) -> list[Verdict]:
         with self._changing:

@@ -39,6 +39,8 @@ def put(
     refusal_rate: Annotated[float | None, typer.Option(help="How readily it refuses.")] = None,
     early_exit: Annotated[bool | None, typer.Option(help="Skip the transformer if sure.")] = None,
     traffic_days: Annotated[float | None, typer.Option(help="Keep utterances this long.")] = None,
+    locale: Annotated[str | None, typer.Option(help="For requests that have none.")] = None,
+    timezone: Annotated[str | None, typer.Option(help="As Europe/Berlin.")] = None,
     max_domains: Annotated[int | None, typer.Option(help="A limit.")] = None,
     max_examples: Annotated[int | None, typer.Option(help="A limit, for each domain.")] = None,
     max_queued_jobs: Annotated[int | None, typer.Option(help="A limit.")] = None,

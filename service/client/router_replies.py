@@ -18,6 +18,8 @@ class RouterInfo(Reply):
     limits: dict[str, int | float]
     keys: int
     early_exit: bool | None = None
+    locale: str | None = None
+    timezone: str | None = None
     model_version: int | None = None
     domains: int | None = None
     examples: int | None = None

@@ -18,6 +18,8 @@ _SETTINGS: dict[str, Any] = {
     "refusal_rate": None,
     "early_exit": None,
     "traffic_days": None,
+    "locale": None,
+    "timezone": None,
 }
 
 

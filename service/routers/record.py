@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from hotroute.model.fields import Strict, excerpt
 from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.slots.defaults import ZoneName
+from hotroute.model.slots.locales import LocaleTag
 from hotroute.service.errors import Invalid
 from hotroute.service.settings import Settings
 from hotroute.service.store.base import newer_format
@@ -40,6 +42,8 @@ class RouterSettings(Strict):
     refusal_rate: float | None = Field(default=None, ge=0, le=0.5)
     early_exit: bool | None = None
     traffic_days: float | None = Field(default=None, ge=0, le=3_650)
+    locale: LocaleTag | None = Field(default=None, description="For requests that have none.")
+    timezone: ZoneName | None = Field(default=None, description='As "Europe/Berlin".')
     limits: RouterLimits | None = None
 
     def over(self, stored: dict[str, Any]) -> dict[str, Any]:

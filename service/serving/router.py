@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema import Query
+from hotroute.model.slots.defaults import Defaults
 from hotroute.service.errors import Unavailable
 from hotroute.service.serving.follower import Follower
 from hotroute.service.serving.live import LiveVersion
@@ -37,6 +38,10 @@ class ServedRouter:
         self.settings = settings
         self.recorder.configure(settings)
 
+    @property
+    def defaults(self) -> Defaults:
+        return Defaults(self.settings.locale, self.settings.timezone)
+
     def info(self) -> dict[str, str]:
         return self.replica.info(self.follower.live.state, self.settings)
 
@@ -56,12 +61,12 @@ class ServedRouter:
         return "The model is still loading. Try again shortly."
 
     async def answer(self, live: LiveVersion, queries: Sequence[Query]) -> list[Result]:
-        return await self.replica.batcher.answer(self.name, live, queries)
+        return await self.replica.batcher.answer(self.name, live, self.defaults.applied_to(queries))
 
     def pieces(
         self, live: LiveVersion, queries: Sequence[Query]
     ) -> AsyncGenerator[tuple[slice, list[Result]]]:
-        return self.replica.batcher.pieces(self.name, live, queries)
+        return self.replica.batcher.pieces(self.name, live, self.defaults.applied_to(queries))
 
     async def live_from(self, least: int) -> LiveVersion:
         if not await self.reaches(least):

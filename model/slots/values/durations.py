@@ -4,7 +4,7 @@ import calendar
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Self
 
@@ -64,7 +64,9 @@ class Length:
         year, month = divmod(moment.year * 12 + moment.month - 1 + sign * self.months, 12)
         day = min(moment.day, calendar.monthrange(year, month + 1)[1])
         moved = moment.replace(year=year, month=month + 1, day=day)
-        return moved + sign * timedelta(self.days, float(self.seconds))
+        # Days follow the calendar, and hours pass in UTC: a day may have 23 or 25 of them.
+        moved = (moved + timedelta(sign * self.days) if self.days else moved).astimezone(UTC)
+        return (moved + timedelta(0, sign * float(self.seconds))).astimezone(moment.tzinfo)
 
     def isoformat(self) -> str:
         if self.days and not (self.days % 7 or self.months or self.seconds):

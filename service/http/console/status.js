@@ -15,6 +15,10 @@ let checking = Promise.resolve();
 let waiting = 0;
 let doubtsStore = false;
 let newest = { version: 0, until: 0 };
+let defaults = {};
+
+/** The router's own `locale` and `timezone`, where it has them. */
+export const routerDefaults = () => defaults;
 
 export function sawVersion(version) {
   if (version > newest.version || Date.now() > newest.until) newest = { version, until: Date.now() + CATCH_UP_MS };
@@ -54,6 +58,7 @@ async function state() {
   const get = (path) => request("GET", path, { key: currentKey(), signal: AbortSignal.timeout(PATIENCE_MS) });
   try {
     const ready = await get("readyz");
+    defaults = { locale: ready.locale, timezone: ready.timezone };
     if (!seen) newest.version = Math.max(newest.version, ready.model_version);
     if (ready.model_version > newest.version) sawVersion(ready.model_version);
     const version = isBehind(ready.model_version) ? newest.version : ready.model_version;

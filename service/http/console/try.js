@@ -5,16 +5,17 @@ import { judge } from "./judge.js";
 import { remembered } from "./memory.js";
 import { meantName, REFUSALS } from "./names.js";
 import { enabledPicker } from "./picker.js";
-import { notify } from "./status.js";
+import { notify, routerDefaults } from "./status.js";
 import { trainingOf } from "./training.js";
 
-/** Dates are read as the person at this browser means them. */
+/** Dates are read by the router's locale and zone, or else as the person at this browser means them. */
 function hereAndNow() {
   const east = -new Date().getTimezoneOffset();
   const clock = new Date(Date.now() + east * 60_000).toISOString().slice(0, 19);
   const offset = new Date(Math.abs(east) * 60_000).toISOString().slice(11, 16);
   const locale = navigator.language.match(/^en-[A-Z]{2}\b/)?.[0];
-  return { now: `${clock}${east < 0 ? "-" : "+"}${offset}`, locale };
+  const own = routerDefaults();
+  return { now: own.timezone ? undefined : `${clock}${east < 0 ? "-" : "+"}${offset}`, locale: own.locale ? undefined : locale };
 }
 
 export async function tryPage() {

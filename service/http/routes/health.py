@@ -22,6 +22,7 @@ async def readyz(served: ServedDep) -> Response:
     """The first model is loaded and warm. An outage of the store does not undo that."""
     live = served.live()
     fields = {"status": "ready", "model_version": live.version, **served.info()}
+    fields |= {name: value for name, value in served.defaults._asdict().items() if value}
     if live.early_exit:
         stage = live.state.model and live.state.model.first
         fields["early_exit_share"] = stage.exits.share if stage else None

@@ -48,8 +48,9 @@ async def parse_as_rasa(
     elif payload := rasa_shapes.from_payload(text):
         result = payload
     else:
+        now = served.defaults.now(message.now)
         asked = Classification.model_construct(
-            utterance=text, top_k=RANKING_LENGTH, now=message.now, locale=message.locale
+            utterance=text, top_k=RANKING_LENGTH, now=now, locale=message.locale
         )
-        result = rasa_shapes.from_answer(text, await answer(served, call.role, asked), message.now)
+        result = rasa_shapes.from_answer(text, await answer(served, call.role, asked), now)
     return json_reply(result.model_dump(exclude_unset=True))
