@@ -31,6 +31,8 @@ class ValueList:
         """By `loose_key`: the text as it was listed, and its value."""
         self._lookalikes: dict[str, str] = {}
         """By normal form, the entries whose key an earlier one has."""
+        self._also_in_lower_case: set[str] = set()
+        """The keys that were listed in capitals, and then again without."""
         for value in values:
             self._add(value, value)
         for value, synonyms in values.items():
@@ -39,9 +41,24 @@ class ValueList:
         self.longest = max(map(len, self._entries), default=0)
 
     def _add(self, text: str, value: str) -> None:
-        listed, _ = self._entries.setdefault(loose_key(text), (text, value))
+        listed, _ = self._entries.setdefault(key := loose_key(text), (text, value))
+        if listed is not text and listed.isupper() and not text.isupper():
+            self._also_in_lower_case.add(key)
         if listed is not text and normalise(listed) != normalise(text):
             self._lookalikes.setdefault(normalise(text), value)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def entries(self, keys: Mapping[str, object]) -> Iterator[tuple[str, str, str]]:
+        """Those of these keys that it has, each with its text as listed and its value."""
+        return ((key, *self._entries[key]) for key in keys.keys() & self._entries.keys())
+
+    def is_code(self, key: str) -> bool:
+        """Whether the entry is listed only in capitals, as "USD" is, or stands for a number."""
+        listed, value = self._entries[key]
+        in_capitals = listed.isupper() and key not in self._also_in_lower_case
+        return in_capitals or not any(map(str.isalpha, value))
 
     def value_of(self, text: str) -> str | None:
         if len(text) > 2 * _LONGEST_TEXT or not (entry := self._entries.get(loose_key(text))):
@@ -69,7 +86,7 @@ class Words:
         self.spans = [(a, b) for a, b in spans if not _IGNORED.fullmatch(text[a:b])]
         self.runs = defaultdict[str, list[Span]](list)
         """By `loose_key`, the first and the last word of each run of words."""
-        keys = [loose_key(text[a:b]) for a, b in self.spans]
+        self.keys = keys = [loose_key(text[a:b]) for a, b in self.spans]
         joined = [self._joint(place) + key for place, key in enumerate(keys)]
         for first, key in enumerate(keys):
             for last in range(first, min(first + _MOST_WORDS, len(keys))):

@@ -32,6 +32,7 @@ def parse(
     tagged = [] if reply and reply.is_bare else parsed.slots
     slots = choose(search, tagged, parsed.chances)
     slots = reply.filled(slots) if reply else slots
+    slots = list(map(search.no_surer_than_listed, slots))
     if expert:
         slots = [
             replace(s, canonical=s.canonical or expert.canonical(s.name, s.value)) for s in slots

@@ -1,7 +1,7 @@
 """A domain's slot types, compiled; and what they find in one utterance."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
@@ -17,8 +17,10 @@ from hotroute.model.slots import declared
 from hotroute.model.slots.declared import BuiltIn, Prefer, SlotType
 from hotroute.model.slots.lists import ValueList, Words
 from hotroute.model.slots.locales import Locale
+from hotroute.model.slots.near_matches import NearMatch, NearSpellings
 from hotroute.model.slots.patterns import MOST_MATCHES, Pattern
 from hotroute.model.slots.roles import Role, role_of_name
+from hotroute.model.slots.slips import english_words
 from hotroute.model.text.edits import ends_of
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 
 CERTAIN, LIKELY = 1.0, 0.5
 """The confidence of a plain match, and of one such as the 400 of "send 400" as money."""
-PATTERN, LIST, BUILT_IN = range(3)
+PATTERN, LIST, BUILT_IN, NEARLY_LISTED = range(4)
 
 # By content hash, so that what several slots, domains or versions share is compiled once.
 _types = WeakValueDictionary[str, "CompiledTypes"]()
@@ -60,6 +62,8 @@ class CompiledTypes:
         kinds = self.slots.values()
         self.longest_listed = max((k.values.longest for k in kinds if k.values), default=0)
         self.instructions = sum(kind.pattern.instructions for kind in kinds if kind.pattern)
+        if self.longest_listed:
+            english_words()
         # This imports what the types need, so that no request waits for that.
         Search(self, Query.model_construct(utterance="at 7 on 3 May, £5, +442079460018"))
 
@@ -91,6 +95,7 @@ class Search:
         self.types, self.text, self._query = types.slots, query.utterance, query
         self._longest_listed, self._instructions = types.longest_listed, types.instructions
         self._windows = ends_of(self.text)
+        self._near: dict[tuple[str, Span], NearMatch] = {}
         self.candidates = [each for name in self.types for each in self.of_slot(name)]
 
     def of_slot(self, name: str, *, asked: bool = False) -> Iterator[Candidate]:
@@ -104,6 +109,11 @@ class Search:
             for words in self._words:
                 for span in islice(kind.values.find(words), MOST_MATCHES):
                     yield Candidate(self.with_values(self.slot(name, span)), LIST)
+            for spellings in self._near_spellings:
+                for near in islice(spellings.find(kind.values), MOST_MATCHES):
+                    self._near[name, near.span] = near
+                    slot = self.slot(name, near.span, near.confidence)
+                    yield Candidate(self.with_values(slot), NEARLY_LISTED)
         if kind.type and not kind.pattern:
             for reader in self._readers:
                 for span, value, strength in reader.find(
@@ -122,11 +132,19 @@ class Search:
         if (kind := self.types.get(slot.name)) is None:
             return slot
         listed = kind.values.value_of(slot.value) if kind.values else None
+        if not slot.canonical and (near := self._near.get((slot.name, (slot.start, slot.end)))):
+            listed = near.value
         resolved = self._resolved(kind, slot, listed or slot.canonical) if kind.type else None
         canonical = listed or slot.canonical
         return SlotValue(
             slot.name, slot.value, slot.start, slot.end, canonical, slot.confidence, resolved
         )
+
+    def no_surer_than_listed(self, slot: SlotValue) -> SlotValue:
+        """An expert or a question can make a span sure, but not the value of a near match."""
+        near = self._near.get((slot.name, (slot.start, slot.end)))
+        is_surer = near and slot.canonical == near.value and slot.confidence > near.confidence
+        return replace(slot, confidence=near.confidence) if near and is_surer else slot
 
     def _resolved(self, kind: CompiledType, slot: SlotValue, canonical: str | None) -> Any:
         assert kind.type
@@ -142,6 +160,12 @@ class Search:
     @cached_property
     def _words(self) -> list[Words]:
         return [Words(self.text, window, self._longest_listed) for window in self._windows]
+
+    @cached_property
+    def _near_spellings(self) -> list[NearSpellings]:
+        lists = list({kind.values: None for kind in self.types.values() if kind.values})
+        language = Locale.of(self._query.locale).language
+        return [NearSpellings(words, lists, language) for words in self._words]
 
     @cached_property
     def _readers(self) -> list["Reader"]:

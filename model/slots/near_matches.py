@@ -1,0 +1,122 @@
+"""Listed values that are typed as a plural, or with one slip.
+
+The spellings that a text may have meant are looked up, so the work does not grow with a list.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from hotroute.model.experts.words import Span
+from hotroute.model.slots.lists import ValueList, Words
+from hotroute.model.slots.plurals import singulars
+from hotroute.model.slots.slips import is_english_word, one_slip_away
+from hotroute.model.slots.small_words import FUNCTION_WORDS, word_set
+
+PLURAL, SLIP = 0.8, 0.5
+"""The confidence of each kind of match."""
+MOST_LETTERS_MORE = 3
+"""By which a plural is longer than its singular."""
+
+_MOST_WORDS = 4
+_MOST_SLIPS = 6  # Unknown words that are tried, in one window.
+_SHORTEST, _LONGEST = 3, 32
+_NUMBERS = word_set(
+    """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
+    hundred thousand million billion dozen first second third fourth fifth sixth seventh eighth
+    ninth tenth"""
+)
+_COUNTS = _NUMBERS | word_set("some any many few several more both all of these those")
+_CODE_BEFORE, _CODE_AFTER = re.compile(r"(?:[@#\\=]|\w[./]|\d-)$"), re.compile(r"[@=\\]|\.\w|-\d")
+
+
+class NearMatch(NamedTuple):
+    span: Span
+    value: str
+    confidence: float
+
+
+class _Guess(NamedTuple):
+    first: int
+    last: int
+    confidence: float
+    """0 for an unlikely slip, which gives no value but can be the rival of one."""
+
+
+class NearSpellings:
+    """What the words of one window may have been meant as. It serves all lists of a domain."""
+
+    def __init__(self, words: Words, lists: Sequence[ValueList], language: str) -> None:
+        self._words, self._language, self._lists = words, language, lists
+        self._longest = max(each.longest for each in lists)
+        self._guesses = defaultdict[str, list[_Guess]](list)
+        """By the `loose_key` that was meant, those that some list has."""
+        plain = [place for place in range(len(words.keys)) if self._is_plain(place)]
+        for place in plain:
+            if forms := singulars(words.keys[place], language):
+                self._add(place, {form: PLURAL for form in forms if form not in _NUMBERS})
+        unknown = [place for place in plain if self._is_unknown(words.keys[place])]
+        in_english = language == "en" and (len(unknown) == 1 or 3 * len(unknown) <= len(words.keys))
+        for place in unknown[:_MOST_SLIPS]:
+            slips = one_slip_away(words.keys[place], in_english=in_english)
+            self._add(place, {s: SLIP * (ok and s not in _NUMBERS) for s, ok in slips.items()})
+
+    def find(self, values: ValueList) -> Iterator[NearMatch]:
+        """Words that are equally near to two values give neither."""
+        found = defaultdict[Span, dict[str, float]](dict)
+        for key, listed, value in values.entries(self._guesses):
+            for guess in self._guesses[key]:
+                own = found[guess.first, guess.last]
+                is_allowed = not values.is_code(key) and self._can_be(guess, listed)
+                own[value] = max(own.get(value, 0.0), guess.confidence * is_allowed)
+        for (first, last), near in sorted(found.items()):
+            plurals = {value: each for value, each in near.items() if each == PLURAL}
+            (value, confidence), *rivals = (plurals or near).items()
+            if confidence and not rivals:
+                span = self._words.spans[first][0], self._words.spans[last][1]
+                yield NearMatch(span, value, confidence)
+
+    def _is_plain(self, place: int) -> bool:
+        """Whether it is a word, and no part of a code or an address."""
+        words = self._words
+        key, (start, end) = words.keys[place], words.spans[place]
+        return (
+            _SHORTEST <= len(key) <= min(_LONGEST, self._longest + MOST_LETTERS_MORE)
+            and key.isalpha()
+            and not _CODE_BEFORE.search(words.text, max(0, start - 2), start)
+            and not _CODE_AFTER.match(words.text, end)
+        )
+
+    def _is_unknown(self, key: str) -> bool:
+        return not (key in FUNCTION_WORDS or self._is_listed(key) or is_english_word(key))
+
+    def _is_listed(self, key: str) -> bool:
+        return any(key in each for each in self._lists)
+
+    def _add(self, place: int, spellings: Mapping[str, float]) -> None:
+        """For each run of words around this one, unless a list has that run as it is typed."""
+        keys = self._words.keys
+        for first in range(max(0, place - _MOST_WORDS + 1), place + 1):
+            for last in range(place, min(first + _MOST_WORDS, len(keys))):
+                before, after = "".join(keys[first:place]), "".join(keys[place + 1 : last + 1])
+                typed = before + keys[place] + after
+                if len(typed) > self._longest + MOST_LETTERS_MORE or not typed.isalpha():
+                    break
+                if self._is_listed(typed):
+                    continue
+                meant = {before + spelling + after: each for spelling, each in spellings.items()}
+                for key in {key for each in self._lists for key, _, _ in each.entries(meant)}:
+                    self._guesses[key].append(_Guess(first, last, meant[key]))
+
+    def _can_be(self, guess: _Guess, listed: str) -> bool:
+        words, (first, last, confidence) = self._words, guess
+        if not words.can_be(first, last, listed) or listed.lower() in FUNCTION_WORDS:
+            return False
+        if confidence != PLURAL:
+            return last == first or not listed.isalpha()
+        # "Call Williams" is not about William, but "two Margheritas" is about Margherita.
+        is_name = listed.istitle() and words.text[words.spans[first][0]].isupper()
+        before = words.keys[first - 1] if first else "some"
+        return self._language != "en" or not is_name or before.isdecimal() or before in _COUNTS

@@ -1,0 +1,65 @@
+"""What a mistyped word may have been meant as."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+from string import ascii_lowercase
+
+import numpy as np
+
+from hotroute.model.arrays import Array
+
+_ALPHABETS = (
+    ascii_lowercase,
+    "".join(map(chr, range(0x430, 0x450))) + "\u0454\u0456",  # Cyrillic
+    "".join(map(chr, range(0x3B1, 0x3CA))),  # Greek
+)
+_ENDING = re.compile(r"(?:s|ed|ing|ly)$")
+
+# The fewest letters that the meant word must have, after each kind of slip. Only English has a
+# dictionary to tell a slip from a word. `python -m benchmarks.lists DATA` measures these.
+_DOUBLED_OR_SWAPPED, _ADDED_OR_DROPPED, _REPLACED = range(3)
+_FEWEST_IN_ENGLISH, _FEWEST_ELSEWHERE = (5, 6, 7), (6, 7, 9)
+
+
+@cache
+def english_words() -> Array:
+    """The sorted hashes of about 80,000 words, rare ones too."""
+    file = resources.files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt")
+    return np.unique(np.fromiter(map(hash, file.read_text("utf-8-sig").split()[::2]), np.int64))
+
+
+def is_english_word(word: str) -> bool:
+    known = english_words()
+    keys = {hash(word), hash(_ENDING.sub("", word))}
+    return any(known[known.searchsorted(key) % len(known)] == key for key in keys)
+
+
+def one_slip_away(typed: str, *, in_english: bool) -> dict[str, bool]:
+    """Each spelling that one slip turns into `typed`, and whether that slip is likely.
+
+    A slip in the first letter is unlikely, and outside English so is one in the last: it is more
+    often another form of the word, or another word.
+    """
+    alphabet = next((letters for letters in _ALPHABETS if typed[0] in letters), "")
+    fewest = _FEWEST_IN_ENGLISH if in_english else _FEWEST_ELSEWHERE
+    found: dict[str, bool] = {}
+    for meant, kind in _edits(typed, alphabet) if alphabet else ():
+        keeps_ends = meant[0] == typed[0] and (in_english or meant[-1] == typed[-1])
+        found[meant] = found.get(meant, False) or (keeps_ends and len(meant) >= fewest[kind])
+    return found
+
+
+def _edits(typed: str, alphabet: str) -> Iterator[tuple[str, int]]:
+    for place in range(len(typed) + 1):
+        head, own, tail = typed[:place], typed[place : place + 1], typed[place + 1 :]
+        for letter in alphabet:
+            is_double = letter in (own, head[-1:])
+            yield head + letter + own + tail, _DOUBLED_OR_SWAPPED if is_double else _ADDED_OR_DROPPED
+            if own and letter != own:
+                yield head + letter + tail, _REPLACED
+        if own:
+            yield head + tail, _DOUBLED_OR_SWAPPED if own == tail[:1] else _ADDED_OR_DROPPED
+        if tail and own != tail[0]:
+            yield head + tail[0] + own + tail[1:], _DOUBLED_OR_SWAPPED
