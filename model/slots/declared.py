@@ -53,7 +53,7 @@ _Values = Annotated[
 
 class SlotType(Strict):
     pattern: Annotated[str, Field(min_length=1), AfterValidator(_pattern)] | None = Field(
-        default=None, description="A regular expression, in RE2's syntax."
+        default=None, description="A regular expression, in RE2's syntax. It may start with (?u)."
     )
     values: _Values | None = Field(default=None, description="Each value, with its synonyms.")
     type: BuiltIn | None = Field(default=None, description="It gives the slot a `resolved` value.")

@@ -29,6 +29,7 @@ _NUMBERS = word_set(
     ninth tenth"""
 )
 _COUNTS = _NUMBERS | word_set("some any many few several more both all of these those")
+_ROMAN_NUMBER = re.compile("[ivxl]+")
 _CODE_BEFORE, _CODE_AFTER = re.compile(r"(?:[@#\\=]|\w[./]|\d-)$"), re.compile(r"[@=\\]|\.\w|-\d")
 
 
@@ -56,12 +57,12 @@ class NearSpellings:
         plain = [place for place in range(len(words.keys)) if self._is_plain(place)]
         for place in plain:
             if forms := singulars(words.keys[place], language):
-                self._add(place, {form: PLURAL for form in forms if form not in _NUMBERS})
+                self._add(place, dict.fromkeys(forms, 0), PLURAL)
         unknown = [place for place in plain if self._is_unknown(words.keys[place])]
         in_english = language == "en" and (len(unknown) == 1 or 3 * len(unknown) <= len(words.keys))
         for place in unknown[:_MOST_SLIPS]:
             slips = one_slip_away(words.keys[place], in_english=in_english)
-            self._add(place, {s: SLIP * (ok and s not in _NUMBERS) for s, ok in slips.items()})
+            self._add(place, slips, SLIP)
 
     def find(self, values: ValueList) -> Iterator[NearMatch]:
         """Words that are equally near to two values give neither."""
@@ -90,13 +91,18 @@ class NearSpellings:
         )
 
     def _is_unknown(self, key: str) -> bool:
-        return not (key in FUNCTION_WORDS or self._is_listed(key) or is_english_word(key))
+        if len(key) <= _SHORTEST or _ROMAN_NUMBER.fullmatch(key):
+            return False
+        return not (self._is_listed(key) or is_english_word(key))
 
     def _is_listed(self, key: str) -> bool:
         return any(key in each for each in self._lists)
 
-    def _add(self, place: int, spellings: Mapping[str, float]) -> None:
-        """For each run of words around this one, unless a list has that run as it is typed."""
+    def _add(self, place: int, spellings: Mapping[str, int], confidence: float) -> None:
+        """For each run of words around this one, unless a list has that run as it is typed.
+
+        `spellings` gives the fewest letters that the run must have for each.
+        """
         keys = self._words.keys
         for first in range(max(0, place - _MOST_WORDS + 1), place + 1):
             for last in range(place, min(first + _MOST_WORDS, len(keys))):
@@ -106,9 +112,10 @@ class NearSpellings:
                     break
                 if self._is_listed(typed):
                     continue
-                meant = {before + spelling + after: each for spelling, each in spellings.items()}
+                meant = {before + spelling + after: spelling for spelling in spellings}
                 for key in {key for each in self._lists for key, _, _ in each.entries(meant)}:
-                    self._guesses[key].append(_Guess(first, last, meant[key]))
+                    is_likely = len(key) >= spellings[meant[key]] and meant[key] not in _NUMBERS
+                    self._guesses[key].append(_Guess(first, last, confidence * is_likely))
 
     def _can_be(self, guess: _Guess, listed: str) -> bool:
         words, (first, last, confidence) = self._words, guess

@@ -10,6 +10,8 @@ import numpy as np
 
 from hotroute.model.arrays import Array
 
+NEVER = 1 << 30
+
 _ALPHABETS = (
     ascii_lowercase,
     "".join(map(chr, range(0x430, 0x450))) + "\u0454\u0456",  # Cyrillic
@@ -17,7 +19,7 @@ _ALPHABETS = (
 )
 _ENDING = re.compile(r"(?:s|ed|ing|ly)$")
 
-# The fewest letters that the meant word must have, after each kind of slip. Only English has a
+# The fewest letters that a value must have, after each kind of slip. Only English has a
 # dictionary to tell a slip from a word. `python -m benchmarks.lists DATA` measures these.
 _DOUBLED_OR_SWAPPED, _ADDED_OR_DROPPED, _REPLACED = range(3)
 _FEWEST_IN_ENGLISH, _FEWEST_ELSEWHERE = (5, 6, 7), (6, 7, 9)
@@ -36,18 +38,18 @@ def is_english_word(word: str) -> bool:
     return any(known[known.searchsorted(key) % len(known)] == key for key in keys)
 
 
-def one_slip_away(typed: str, *, in_english: bool) -> dict[str, bool]:
-    """Each spelling that one slip turns into `typed`, and whether that slip is likely.
+def one_slip_away(typed: str, *, in_english: bool) -> dict[str, int]:
+    """Each spelling that one slip turns into `typed`, with the fewest letters a value needs for it.
 
-    A slip in the first letter is unlikely, and outside English so is one in the last: it is more
-    often another form of the word, or another word.
+    No value is long enough for a slip in the first letter, or outside English in the last. That is
+    more often another word, or another form of the word.
     """
     alphabet = next((letters for letters in _ALPHABETS if typed[0] in letters), "")
     fewest = _FEWEST_IN_ENGLISH if in_english else _FEWEST_ELSEWHERE
-    found: dict[str, bool] = {}
+    found: dict[str, int] = {}
     for meant, kind in _edits(typed, alphabet) if alphabet else ():
         keeps_ends = meant[0] == typed[0] and (in_english or meant[-1] == typed[-1])
-        found[meant] = found.get(meant, False) or (keeps_ends and len(meant) >= fewest[kind])
+        found[meant] = min(found.get(meant, NEVER), fewest[kind] if keeps_ends else NEVER)
     return found
 
 
@@ -56,7 +58,10 @@ def _edits(typed: str, alphabet: str) -> Iterator[tuple[str, int]]:
         head, own, tail = typed[:place], typed[place : place + 1], typed[place + 1 :]
         for letter in alphabet:
             is_double = letter in (own, head[-1:])
-            yield head + letter + own + tail, _DOUBLED_OR_SWAPPED if is_double else _ADDED_OR_DROPPED
+            yield (
+                head + letter + own + tail,
+                _DOUBLED_OR_SWAPPED if is_double else _ADDED_OR_DROPPED,
+            )
             if own and letter != own:
                 yield head + letter + tail, _REPLACED
         if own:

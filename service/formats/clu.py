@@ -5,6 +5,7 @@ from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, from_utf16
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.splits import held_out, holding, split_called
 
 
@@ -33,7 +34,9 @@ def _read_entity(entity: Node, found: Findings) -> None:
         synonyms = [text for language in entry["synonyms"] for text in language["values"].texts()]
         found.vocabulary.add_listed(entry, name, entry["listKey"].text(), synonyms)
     for each in entity["regex"]["expressions"]:
-        found.vocabulary.add_pattern(each, name, each["regexPattern"].text(), everywhere=True)
+        found.vocabulary.add_pattern(
+            each, name, each["regexPattern"].text(), Engine.DOTNET, everywhere=True
+        )
     for prebuilt in entity["prebuilts"]:
         found.add_built_in(name, prebuilt["category"].text())
 

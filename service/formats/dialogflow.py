@@ -10,6 +10,7 @@ from hotroute.service.formats.json_text import one_document
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part, split_markup
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.sources import Source, json_files
 
 # intents/NAME_usersays_LANGUAGE.json and entities/NAME_entries_LANGUAGE.json
@@ -56,7 +57,7 @@ def read_dialogflow(sources: list[Source], found: Findings) -> None:
 def read_entries(entity: str, entries: list[Node], is_regex: bool, found: Findings) -> None:
     for entry in entries:
         if is_regex:
-            found.vocabulary.add_pattern(entry, entity, entry["value"].text())
+            found.vocabulary.add_pattern(entry, entity, entry["value"].text(), Engine.RE2)
         elif _REFERENCE.search(entry["value"].text()):
             found.skip("entries of composite entities", entity)
         else:

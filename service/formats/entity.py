@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from hotroute.service.formats.regexes import Engine
+
 
 @dataclass
 class Entity:
@@ -9,7 +11,8 @@ class Entity:
 
     values: dict[str, dict[str, None]] = field(default_factory=dict)
     """Each value's spellings, itself included."""
-    patterns: dict[str, None] = field(default_factory=dict)
+    patterns: dict[str, Engine] = field(default_factory=dict)
+    """As they were written, each with the engine that it was written for."""
     type: str | None = None
     is_everywhere: bool = False
     """Whether its maker finds it in every intent, though no example marks it."""

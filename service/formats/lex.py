@@ -9,6 +9,7 @@ from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.json_text import one_document
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.sources import Source, json_files
 
 _INTENTS = "Intents/*/Intent.json"
@@ -30,7 +31,9 @@ def _read_v1(document: Node, found: Findings) -> None:
         for entry in kind["enumerationValues"]:
             found.vocabulary.add(entry, name, entry["value"].text(), entry["synonyms"].texts())
         for each in kind["slotTypeConfigurations"]:
-            found.vocabulary.add_pattern(each, name, each["regexConfiguration"]["pattern"].text())
+            found.vocabulary.add_pattern(
+                each, name, each["regexConfiguration"]["pattern"].text(), Engine.JAVA
+            )
     for intent in [resource] if "sampleUtterances" in resource else resource["intents"]:
         slots = list(intent["slots"])
         types = {slot["name"].text(): slot["slotType"].optional_text() for slot in slots}
@@ -47,7 +50,7 @@ def _read_v2(sources: list[Source], found: Findings) -> None:
             synonyms = [synonym["value"].text() for synonym in entry["synonyms"]]
             found.vocabulary.add(entry, name, entry["sampleValue"]["value"].text(), synonyms)
         if (regex := kind["valueSelectionSetting"]["regexFilter"]).value:
-            found.vocabulary.add_pattern(regex, name, regex["pattern"].text())
+            found.vocabulary.add_pattern(regex, name, regex["pattern"].text(), Engine.JAVA)
     types: dict[PurePosixPath, dict[str, str]] = defaultdict(dict)
     for source in slots:
         slot = one_document(source)

@@ -7,6 +7,7 @@ from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.luis_markup import add_utterance
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.sources import Source
 from hotroute.service.formats.vocabulary import IGNORE_CASE
 
@@ -75,7 +76,7 @@ def _read_entity(kind: str, name: str, lines: list[Line], found: Findings) -> No
     elif kind == "regex":
         for where, text in lines:
             pattern = IGNORE_CASE + text.removeprefix("/").removesuffix("/")
-            found.vocabulary.add_pattern(where, name, pattern, everywhere=True)
+            found.vocabulary.add_pattern(where, name, pattern, Engine.DOTNET, everywhere=True)
     elif kind == "prebuilt":
         found.add_built_in(name, name)
     elif kind == "phraselist":

@@ -10,6 +10,7 @@ from hotroute.service.formats.luis_markup import add_pattern
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, from_utf16
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.vocabulary import IGNORE_CASE
 
 _NOT_READ = {
@@ -40,7 +41,9 @@ def read_luis(document: Node, found: Findings) -> None:
         add_pattern(pattern, pattern["intent"].text(), text, found)
     for entity in document["regex_entities"]:
         regex = IGNORE_CASE + entity["regexPattern"].text()
-        found.vocabulary.add_pattern(entity, entity["name"].text(), regex, everywhere=True)
+        found.vocabulary.add_pattern(
+            entity, entity["name"].text(), regex, Engine.DOTNET, everywhere=True
+        )
     for entity in (*document["prebuiltEntities"], *document["bing_entities"]):
         found.add_built_in(name := entity.unwrapped("name").text(), name)
     for key, reason in _NOT_READ.items():

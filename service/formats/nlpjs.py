@@ -6,8 +6,8 @@ from hotroute.service.formats.findings import Findings, HeldOut
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part, split_markup
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.splits import holding
-from hotroute.service.formats.vocabulary import IGNORE_CASE
 
 # @entity, or %entity% as version 3 had it. The second of a kind is @entity_1.
 _REFERENCE = re.compile(r"(?<!\w)(?:@([^\W\d]\w*)|%([^\W\d]\w*)%)")
@@ -44,7 +44,9 @@ def _read(document: Node, found: Findings) -> None:
 def _read_entity(name: str, entity: Node, found: Findings) -> None:
     regex = entity if isinstance(entity.value, str) else entity["regex"]
     for each in [regex] if isinstance(regex.value, str) else regex:
-        found.vocabulary.add_pattern(each, name, _pattern(each.text()), everywhere=True)
+        found.vocabulary.add_pattern(
+            each, name, _pattern(each.text()), Engine.JAVASCRIPT, everywhere=True
+        )
     if isinstance(entity.value, str):
         return
     for value, synonyms in entity["options"].entries():
@@ -59,7 +61,8 @@ def _pattern(literal: str) -> str:
     pattern, slash, flags = literal[1:].rpartition("/")
     if not (slash and literal.startswith("/")):
         return literal
-    return IGNORE_CASE + pattern if "i" in flags else pattern
+    kept = "".join(flag for flag in "ims" if flag in flags)
+    return f"(?{kept}){pattern}" if kept else pattern
 
 
 def _blank(reference: re.Match[str]) -> Part:

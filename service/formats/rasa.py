@@ -11,6 +11,7 @@ from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part, Span, slot_name
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.vocabulary import ANY_ENTITY, IGNORE_CASE
 
 # [text](entity), [text](entity:value), [text]{"entity": ...} or [text][{"entity": ...}, ...]
@@ -33,7 +34,7 @@ def read_section(kind: str, name: str, items: Iterable[Item], found: Findings) -
         found.vocabulary.add_lookup(found.reading, name, (text for _, text in items))
     else:
         for where, pattern in items:  # Rasa's extractor ignores case, unless it is told not to.
-            found.vocabulary.add_pattern(where, name, IGNORE_CASE + pattern)
+            found.vocabulary.add_pattern(where, name, IGNORE_CASE + pattern, Engine.PYTHON)
 
 
 def read_rasa(document: Node, found: Findings) -> None:

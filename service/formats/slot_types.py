@@ -10,6 +10,7 @@ from hotroute.model.slots.patterns import Pattern, check_together, compile_patte
 from hotroute.service.formats.budget import MIB, PATTERN_SEARCHES
 from hotroute.service.formats.entity import Entity
 from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.regexes import Engine, any_of, to_re2
 from hotroute.service.formats.system_types import system_type
 from hotroute.service.formats.vocabulary import ANY_ENTITY
 
@@ -104,22 +105,21 @@ class SlotTypes:
 
     def _pattern(self, name: str) -> str:
         """The entity's patterns as one, without those that cannot be used."""
-        given = self._entities[name].patterns if name in self._entities else ()
-        usable = [pattern for pattern in given if self._is_usable(name, pattern)]
-        if len(usable) < 2:
-            return "".join(usable)
-        joined = "|".join(f"(?:{pattern})" for pattern in usable)
-        return joined if self._is_usable(name, joined) else ""
+        given = self._entities[name].patterns if name in self._entities else {}
+        usable = [own for each in given.items() if (own := self._usable(name, *each))]
+        return self._usable(name, any_of(usable), Engine.RE2) if usable[1:] else "".join(usable)
 
-    def _is_usable(self, name: str, pattern: str) -> bool:
+    def _usable(self, name: str, pattern: str, engine: Engine) -> str:
+        """As RE2 must be given it. It is empty if the pattern is left out."""
+        most = self._found.limits.max_pattern_characters
         try:
-            if len(pattern) > (most := self._found.limits.max_pattern_characters):
+            if len(pattern) > most or len(pattern := to_re2(pattern, engine)) > most:
                 raise ValueError(f"has over {most:,} characters")
             compile_pattern(pattern)
         except ValueError as error:
             self._found.skip("regular expressions that RE2 cannot take", f"{name[:40]} {error}")
-            return False
-        return True
+            return ""
+        return pattern
 
 
 def _matches(pattern: Pattern, examples: list[Any]) -> bool:

@@ -10,6 +10,7 @@ from itertools import chain
 from hotroute.service.formats.budget import PATTERNS, SLOTS, TEXT, Budget
 from hotroute.service.formats.entity import Entity
 from hotroute.service.formats.phrases import Part, Span, cut, nfc
+from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.system_types import SAMPLES, system_type
 
 FILLS = 5
@@ -73,11 +74,11 @@ class Vocabulary:
             self.add_plain(where, entity, text)
 
     def add_pattern(
-        self, where: object, entity: str, pattern: str, *, everywhere: bool = False
+        self, where: object, entity: str, pattern: str, engine: Engine, *, everywhere: bool = False
     ) -> None:
         self._budget.spend(PATTERNS, 1, where)
         if pattern.removeprefix(IGNORE_CASE):
-            self.entities[entity].patterns[pattern] = None
+            self.entities[entity].patterns[pattern] = engine
             self.entities[entity].is_everywhere |= everywhere
 
     def list_lookups(self, marked: Container[str]) -> None:

@@ -7,6 +7,7 @@ from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Part, Span, from_utf16, split_markup, splits_a_word
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.regexes import Engine
 
 # @entity, @entity:value or @entity:(some value)
 _REFERENCE = re.compile(r"(?<!\w)@([\w-]+)(?::(?:\(([^()]+)\)|([\w-]+)))?")
@@ -44,7 +45,9 @@ def _read_entity(entity: Node, annotated: set[str], found: Findings) -> None:
         found.add_built_in(name, name)
     for entry in entity["values"]:
         for pattern in entry["patterns"]:
-            found.vocabulary.add_pattern(pattern, name, pattern.text(), everywhere=True)
+            found.vocabulary.add_pattern(
+                pattern, name, pattern.text(), Engine.JAVA, everywhere=True
+            )
         if not entry["patterns"].value:
             value, synonyms = entry["value"].text(), entry["synonyms"].texts()
             found.vocabulary.add(entry, name, value, synonyms, listed=name not in annotated)

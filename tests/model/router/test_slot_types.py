@@ -174,3 +174,12 @@ def test_a_router_without_slot_types_loads_none_of_their_libraries(router, tmp_p
     """
     ran = subprocess.run([sys.executable, "-c", script, tmp_path / "plain"], capture_output=True)
     assert ran.stdout == b"[]\n", ran.stderr
+
+
+def test_a_saved_router_keeps_its_locale_and_zone(shop, tmp_path):
+    shop.save(path := tmp_path / "shop.zip")
+    Router.load(path, locale="en-GB", timezone="Asia/Tokyo").save(path)
+    answer = Router.load(path).classify("cancel my order on 3/4/2022")
+    assert read(answer) == [("when", "2022-04-03")]
+    with pytest.raises(InputError, match="timezone should be an IANA time zone"):
+        Router(timezone="Tokyo")

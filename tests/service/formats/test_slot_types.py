@@ -57,7 +57,7 @@ def test_rasas_regexes_lookups_and_synonyms_go_to_the_domains_that_use_them(read
         },
     }
     [refused] = result.skipped["regular expressions that RE2 cannot take"].names
-    assert refused.startswith("order is not valid RE2")
+    assert refused == "order has a look-behind, which RE2 lacks"
     assert result.skipped["entities that no example uses"].names == ["pay"]
     assert result.skipped["synonyms of a value that no entity has"].names == ["red planet"]
     assert not types(read(name, RASA[name], slots=False))
