@@ -8,11 +8,11 @@ FORMAT = 5
 """The format in which stores, versions, jobs, backups and `Router` files are written."""
 
 DEFINITION = "definition"
-"""The part of a domain that holds it as it was sent."""
+"""The part of a domain that holds it as it was sent, but for its slot types."""
 AMENDMENTS = "amendments"
 """The part that holds its later corrections, if it has any."""
 SLOT_TYPES = "slot_types"
-"""The part that holds a copy of its slot types, so that a replica need not read its examples."""
+"""The part that holds its slot types. A replica reads only these, and a correction never does."""
 FIRST_STAGE = "first"
 """The part that holds the first stage's hidden layer, or its row for a domain."""
 

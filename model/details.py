@@ -32,7 +32,7 @@ def with_details(state: State, answer: Answer, include: Collection[Detail]) -> A
     """For a state whose blobs are in memory."""
 
     def metadata_of(name: str) -> dict[str, Any]:
-        return state.domains[name].read().metadata or {}
+        return state.domains[name].read(types=False).metadata or {}
 
     candidates: list[Candidate] = [
         DetailedCandidate(**vars(each), **details(state, each.domain, include, metadata_of))

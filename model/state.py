@@ -10,6 +10,7 @@ import numpy as np
 
 from hotroute.model.amendments import Amendments
 from hotroute.model.blobs import Blob
+from hotroute.model.definitions import pack_definition, unpack_definition, with_types, without_types
 from hotroute.model.experts.examples import annotated, annotations_hash, canonical_values
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.score import Score
@@ -84,13 +85,17 @@ class DomainState:
     slot_types: Blob | None = None
 
     @classmethod
-    def of(cls, domain: Domain, old: Self | None = None) -> Self:
-        """The `old` rows and expert stay until they are trained again."""
-        annotations, definition = annotations_hash(domain), Blob.of(domain.to_bytes())
+    def of(cls, domain: Domain, old: Self | None = None, *, keep_types: bool = False) -> Self:
+        """The `old` rows and expert stay until they are trained again.
+
+        With `keep_types`, the old slot types stay too, and are not read.
+        """
+        types = Blob.of(declared.to_bytes(domain.slot_types)) if domain.slot_types else None
+        types = old.slot_types if old and keep_types else types
+        annotations, definition = annotations_hash(domain), pack_definition(domain, types)
         count = len(domain.examples)
         new = cls(domain.description or "", domain.availability, count, annotations, definition)
-        if domain.slot_types:
-            new = replace(new, slot_types=Blob.of(declared.to_bytes(domain.slot_types)))
+        new = replace(new, slot_types=types)
         if old is None:
             return new
         expert = old.expert
@@ -105,12 +110,28 @@ class DomainState:
     def with_expert(self, expert: DomainExpert | None) -> Self:
         return replace(self, expert=expert if self.annotations else None)
 
-    def read(self) -> Domain:
-        domain = Domain.from_bytes(self.definition.read())
+    def read(self, *, types: bool = True) -> Domain:
+        """Without `types` it has no slot types, whose lists may be long."""
+        domain = self.unamended()
+        if types and self.slot_types:
+            domain = domain.replaced(slot_types=declared.from_bytes(self.slot_types.read()))
         return self.pending().applied_to(domain) if self.amendments else domain
 
-    def read_bytes(self) -> bytes:
-        return self.read().to_bytes() if self.amendments else self.definition.read()
+    def read_bytes(self, *, types: bool = True) -> bytes:
+        if self.amendments:
+            plain = self.read(types=False).to_bytes()
+        else:
+            stored = self.definition.read()
+            plain = without_types(stored) if self.slot_types else stored
+        return with_types(plain, self.slot_types.read()) if types and self.slot_types else plain
+
+    def unamended(self) -> Domain:
+        """Its definition alone, without its amendments and its slot types."""
+        return unpack_definition(self.definition.read())
+
+    def redefined(self, domain: Domain) -> Self:
+        """With this in place of what `unamended` gives. All else stays."""
+        return replace(self, definition=pack_definition(domain, self.slot_types))
 
     def pending(self) -> Amendments:
         return Amendments.from_bytes(self.amendments.read()) if self.amendments else Amendments()
@@ -147,6 +168,11 @@ class State:
         for domain in self.domains.values():
             if domain.slot_types:
                 _ = domain.compiled_types
+
+    def without_slot_types(self) -> Self:
+        """It routes alike, and need not compile a list to answer."""
+        bare = {n: replace(d, slot_types=None) for n, d in self.domains.items() if d.slot_types}
+        return replace(self, domains={**self.domains, **bare}) if bare else self
 
     def key(self, text: str) -> int:
         """What its model knows a text by. A model that masks gives its masked form the same."""

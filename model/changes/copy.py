@@ -42,8 +42,8 @@ def _own_corrections(old: State, new: State, moved: dict[str, str]) -> Iterator[
             continue
         if theirs and theirs.definition == domain.definition and not domain.amendments:
             continue
-        learnt = list(filter(Example.is_learnt, domain.read().expanded()))
-        known = set(map(_spelled, theirs.read().expanded())) if theirs and learnt else set()
+        learnt = list(filter(Example.is_learnt, domain.read(types=False).expanded()))
+        known = set(map(_spelled, theirs.read(types=False).expanded() if theirs and learnt else ()))
         for example in learnt:
             enabled = [moved.get(each, each) for each in example.enabled_domains]
             example = example.replaced(enabled_domains=enabled)

@@ -34,7 +34,8 @@ def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Repor
     """The gate never rejects a correction: the owner's last word wins."""
     for told in change.items:
         feedback.right_answer(old, told)
-    results = answer_all(old, [t.query().replaced(top_k=CANDIDATES) for t in change.items])
+    queries = [told.query().replaced(top_k=CANDIDATES) for told in change.items]
+    results = answer_all(old.without_slot_types(), queries)
     learnt = [(told, said) for told, said in zip(change.items, results, strict=True) if told.learn]
     items, new, plan = [told for told, _ in learnt], old, Plan()
     losses: list[Regression] = []
@@ -60,7 +61,7 @@ def _plan(
     state: State, changes: Mapping[str, Amendments], policy: Policy
 ) -> tuple[Plan, dict[str, Amendments]]:
     """What to train now, and the amendments that large domains only note."""
-    plan, deferred = Plan(), {}
+    plan, deferred = Plan(keeps_types=True), {}
     for name, new in changes.items():
         old = state.domains.get(name)
         count = old.example_count if old else 0
@@ -69,7 +70,8 @@ def _plan(
             if few and _can_wait(state, name, new):
                 deferred[name] = new
                 continue
-        before = old.read() if old else Domain.model_construct(name=name, availability="never")
+        blank = Domain.model_construct(name=name, availability="never")
+        before = old.read(types=False) if old else blank
         domain = new.applied_to(before).canonical()
         check_count(len(domain.examples), max(policy.max_examples, count), "examples")
         check_labels(domain)

@@ -87,7 +87,8 @@ def _of_domain(
             return None
         if added := _only_learnt_more(before, after):
             return Difference(name, "updated", ("examples",), added)
-    was, now = _definition(before), _definition(after)
+    types = not (before and after and before.slot_types == after.slot_types)
+    was, now = _definition(before, types), _definition(after, types)
     row = _of_examples(name, was.get("examples", []), now.get("examples", []))
     settings = [key for key in _SETTINGS if _setting(was, key) != _setting(now, key)]
     row = replace(row, fields=(*settings, *row.fields))
@@ -102,9 +103,9 @@ def _of_domain(
     return replace(row, was=old, now=new) if row.fields else None
 
 
-def _definition(domain: DomainState | None) -> Definition:
+def _definition(domain: DomainState | None, types: bool) -> Definition:
     """Plain JSON, which is several times quicker to read than a validated `Domain`."""
-    return json.loads(domain.read_bytes()) if domain else {}
+    return json.loads(domain.read_bytes(types=types)) if domain else {}
 
 
 def _only_learnt_more(before: DomainState, after: DomainState) -> int:

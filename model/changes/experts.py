@@ -63,7 +63,8 @@ def with_trained_experts(
     centres = {n: safetensors.numpy.load(e.centre.read())["centre"] for n, e in experts.items()}
     public = {n for n, d in state.domains.items() if d.availability in ("open", "always")}
     for i, name in enumerate(names):
-        domain, annotations = state.domains[name].read(), state.domains[name].annotations or ""
+        domain = state.domains[name].read(types=False)
+        annotations = state.domains[name].annotations or ""
         centres[name] = centre_of(domain, encoder)
         # Its own former expert saw its held-out rows, and a private domain must not be revealed.
         others = {n: centre for n, centre in centres.items() if n != name and n in public}

@@ -100,7 +100,7 @@ def _copies(state: State, items: Sequence[Feedback]) -> dict[int, _Copies]:
     if not state.model.recipe.masks:  # Its keys do not show which texts have one masked form.
         names.update(name for name, memory in state.model.memory.domains.items() if memory.pins)
     for name in names:
-        for example in state.domains[name].read().expanded():
+        for example in state.domains[name].read(types=False).expanded():
             if (own := copies.get(masked_key(example.utterance))) is not None:
                 own[name, text_key(example.utterance)] = example if example.is_learnt() else None
     return copies

@@ -12,7 +12,6 @@ from hotroute.model.learning.exits import LEAST_PROBES
 from hotroute.model.learning.first_stage import revise_first_stage, train_first_stage
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.first_stage import FirstStage
-from hotroute.model.schema import Domain
 from hotroute.model.state import State
 
 
@@ -53,7 +52,7 @@ def with_first_stage(state: State, trainer: Trainer) -> State:
 
 def _encoded(state: State, model: Model, names: Sequence[str]) -> list[EncodedDomain]:
     """Without amendments, as the full stage's rows are, so that both have the same probes."""
-    domains = [Domain.from_bytes(state.domains[name].definition.read()) for name in names]
+    domains = [state.domains[name].unamended() for name in names]
     return encode_domains(domains, model.pieces)
 
 

@@ -40,7 +40,9 @@ def counted(count: int, noun: str) -> str:
 def _loses_most(old: State, rows: Sequence[Difference]) -> ModelError | None:
     """Learnt examples do not count, since an import never removes them."""
     for row in (row for row in rows if row.examples_removed >= _LEAST_REJECTED):
-        own = sum(not each.is_learnt() for each in old.domains[row.name].read().expanded())
+        own = sum(
+            not each.is_learnt() for each in old.domains[row.name].read(types=False).expanded()
+        )
         if 2 * row.examples_removed > own:
             return ModelError(
                 f"This import would remove {row.examples_removed:,} of the {own:,} examples of "

@@ -12,7 +12,6 @@ from hotroute.model.blobs import Blob
 from hotroute.model.encoders.base import BILSTM
 from hotroute.model.experts.weights import unpack_header, with_header, without_values
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Domain
 from hotroute.model.state import DomainExpert, State
 
 
@@ -71,12 +70,12 @@ def _without_those_that_left(state: State, name: str) -> State:
     left = Amendments({key: None for key, each in domain.pending().examples.items() if not each})
     if not left:
         return state
-    before = Domain.from_bytes(domain.definition.read())
+    before = domain.unamended()
     after = left.applied_to(before)
     if len(after.examples) == len(before.examples):
         return state
     own = parts.without_texts(domain.parts, left.examples.keys())
-    new = replace(domain, definition=Blob.of(after.to_bytes()), parts=own)
+    new = replace(domain.redefined(after), parts=own)
     loaders = dict(state.model.loaders)
     loaders[name] = partial(parts.unpack_exemplars, own[parts.EXEMPLARS])
     model = replace(state.model, loaders=loaders)

@@ -27,6 +27,8 @@ class Plan:
     train: list[Domain] = field(default_factory=list)
     """Those of them that differ in more than their metadata and slot types."""
     warnings: list[str] = field(default_factory=list)
+    keeps_types: bool = False
+    """Whether its domains were read without their slot types, which then stay as they are."""
 
 
 def plan_write(state: State, write: Write) -> Plan:
@@ -79,7 +81,7 @@ def check_limits(state: State, write: Write) -> None:
     check_domain_count(state, names, write.delete, write.policy)
     old, limit = patch and state.domains.get(patch.name), write.policy.max_examples
     if patch and old and patch.add_examples and old.example_count + len(patch.add_examples) > limit:
-        count = len(_patched(old.read(), patch, Plan()).examples)
+        count = len(_patched(old.read(types=False), patch, Plan()).examples)
         check_count(count, max(limit, old.example_count), "examples")
 
 

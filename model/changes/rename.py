@@ -15,7 +15,7 @@ from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.routing.first_stage import FirstStage
 from hotroute.model.routing.memory import Memory, Pin
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Domain, Example
+from hotroute.model.schema import Example
 from hotroute.model.state import State
 
 V = TypeVar("V")
@@ -50,8 +50,7 @@ def renamed(state: State, old: str, new: str) -> State:
         memory=Memory(rekeyed(model.memory.domains)),
     )
     domains = rekeyed(state.domains)
-    definition = Domain.from_bytes(domains[new].definition.read()).replaced(name=new)
-    domains[new] = replace(domains[new], definition=Blob.of(definition.to_bytes()))
+    domains[new] = domains[new].redefined(domains[new].unamended().replaced(name=new))
     return relisted(replace(state, model=model, domains=domains), old, new)
 
 
@@ -73,7 +72,7 @@ def relisted(state: State, old: str, new: str) -> State:
         stored = domain.definition.read()
         if not (domain.amendments or (quoted in stored and b'"enabled_domains"' in stored)):
             continue
-        definition, pending = Domain.from_bytes(stored), domain.pending()
+        definition, pending = domain.unamended(), domain.pending()
         if not any(old in e.enabled_domains for e in (*definition.expanded(), *pending.learnt())):
             continue
         definition = definition.replaced(examples=list(map(example, definition.examples)))
@@ -91,8 +90,7 @@ def relisted(state: State, old: str, new: str) -> State:
             memories[name] = replace(memory, pins=pins)
             own[parts.MEMORY] = Blob.of(parts.pack_memory(memories[name]) or b"")
         domains[name] = replace(
-            domain,
-            definition=Blob.of(definition.to_bytes()),
+            domain.redefined(definition),
             amendments=domain.amendments and Blob.of(pending.to_bytes()),
             parts=own,
         )

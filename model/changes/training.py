@@ -99,7 +99,8 @@ class Trainer:
             d for d in plan.train if d.name in old.domains and old.domains[d.name].amendments
         ]
         defined = {
-            d.name: DomainState.of(d, old.domains.get(d.name)) for d in amended + plan.define
+            d.name: DomainState.of(d, old.domains.get(d.name), keep_types=plan.keeps_types)
+            for d in amended + plan.define
         }
         domains = {name: defined.get(name) or old.domains[name] for name in model.served.names}
         for each in encoded:

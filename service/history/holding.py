@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from hotroute.model.amendments import Amendments
 from hotroute.model.codec import definitions_of
-from hotroute.model.content import AMENDMENTS, DEFINITION
+from hotroute.model.content import AMENDMENTS, DEFINITION, SLOT_TYPES
 from hotroute.model.text.search import Search
 from hotroute.service.history import records
 from hotroute.service.history.backup import batches, clean_up_held
@@ -60,19 +60,22 @@ def strings_in(value: object) -> Iterator[str]:
 
 
 def _parts_with_text(store: Store) -> dict[str, str]:
-    """From the hash of every retained definition and amendments to which of the two it is."""
+    """From the hash of every retained blob that holds text to the name of its part."""
     head, history = store.head(), History(store)
     if not head.version:
         return {}
     entries = list(history.at(head.first).content.domains.values())
     for entry in history.all_entries(head.first + 1, head.version):
         entries += records.read_record(entry).delta.domains.put.values()
-    return {e[part]: part for e in entries for part in (DEFINITION, AMENDMENTS) if part in e}
+    parts = DEFINITION, AMENDMENTS, SLOT_TYPES
+    return {entry[part]: part for entry in entries for part in parts if part in entry}
 
 
 def _as_definition(part: str, blob: bytes) -> Any:
     if part == DEFINITION:
-        return json.loads(blob)
+        return json.loads(blob) | {"slot_types": None}
+    if part == SLOT_TYPES:
+        return {"name": "", "slot_types": json.loads(blob)}
     return {"name": "", "examples": [e.model_dump() for e in Amendments.from_bytes(blob).learnt()]}
 
 

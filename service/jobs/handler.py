@@ -66,7 +66,7 @@ class JobContext:
         """The content and its new blobs, once they have been decoded again and have answered."""
         content, blobs = self.codec.encode(state)
         self._uncommitted = _in_memory(blobs)
-        try_out(self.codec.decode(content))
+        try_out(self.codec.decode(content).without_slot_types())
         return content, list(self._uncommitted.values())
 
     def _load_replacement(self, task: Task) -> tuple[State, Change]:

@@ -3,11 +3,13 @@
 import copy
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
 
 from hotroute.model import InputError, Router
+from hotroute.model.blobs import Blob
 from hotroute.model.slots import lists
 from tests.model.router.examples import CANCEL
 from tests.model.slots.finding import CITY, NOW, ORDER
@@ -183,3 +185,30 @@ def test_a_saved_router_keeps_its_locale_and_zone(shop, tmp_path):
     assert read(answer) == [("when", "2022-04-03")]
     with pytest.raises(InputError, match="timezone should be an IANA time zone"):
         Router(timezone="Tokyo")
+
+
+def test_a_correction_neither_reads_nor_writes_a_list(shop):
+    def unread(_):
+        raise AssertionError("The list was read.")
+
+    state, old = shop._state, shop._state.domains["orders"]
+    assert b"Stoke-on-Trent" not in old.definition.read()
+    stored = replace(old, slot_types=Blob(old.slot_types.hash, unread))
+    shop._state = replace(state, domains={**state.domains, "orders": stored})
+    shop.feedback("has my package left the depot", "orders", learn=True, predicted=None)
+    new = shop._state.domains["orders"]
+    assert (new.example_count, new.slot_types) == (old.example_count + 1, old.slot_types)
+
+
+def test_a_renamed_and_saved_domain_is_whole(shop, tmp_path):
+    shop.rename("orders", "parcels")
+    shop.save(path := tmp_path / "shop.zip")
+    (domain,) = (d for d in Router.load(path).definitions() if d["name"] == "parcels")
+    assert domain["slot_types"] == TYPES
+
+
+def test_a_definition_that_holds_its_own_slot_types_reads_the_same(shop):
+    new = shop._state.domains["orders"]
+    older = replace(new, definition=Blob.of(new.read().to_bytes()))
+    assert older.read() == new.read() and older.read_bytes() == new.read_bytes()
+    assert older.redefined(older.unamended()).definition == new.definition
