@@ -39,7 +39,7 @@ def places():
     from phonenumbers.geodata import GEOCODE_DATA
 
     names = {each["en"].split(",")[0] for each in GEOCODE_DATA.values() if "en" in each}
-    return sorted(name for name in names if name.strip())
+    return sorted(name for name in names if name.strip() and "/" not in name)
 
 
 def marked(rows):
