@@ -296,6 +296,8 @@ class SlotValue:
     """Its last digits depend on the batch, so slots that differ only here are equal."""
     resolved: Any = field(default=None, hash=False)
     """The value of a built-in type. None if the slot has no type, or cannot be read."""
+    alternatives: list[Any] | None = field(default=None, hash=False)
+    """Less likely readings than `resolved`. The confidence is then at most 0.5."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def choose(
     for rivals in sorted(free, key=lambda rivals: rivals[0].span)[: MOST_SLOTS - len(slots)]:
         slots.append(_named(search, rivals, {slot.name for slot in slots}, chances))
     slots.sort(key=_span)
-    return _as_range(search, slots) if chances else slots
+    return [search.capped(slot) for slot in (_as_range(search, slots) if chances else slots)]
 
 
 def _span(slot: SlotValue) -> Span:

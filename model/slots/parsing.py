@@ -54,7 +54,8 @@ def taught_marks(example: Example, utterance: str) -> list[Slot] | None:
 def taught_slots(domain: DomainState, query: Query, marks: Sequence[Slot]) -> list[SlotValue]:
     """The slots that a correction marked, with the values that their types give."""
     text, search = query.utterance, search_of(domain, query)
-    return [
-        search.with_values(SlotValue(s.name, text[s.start : s.end], s.start, s.end, s.canonical))
+    slots = (
+        SlotValue(s.name, text[s.start : s.end], s.start, s.end, s.canonical)
         for s in sorted(marks, key=lambda slot: slot.start)
-    ]
+    )
+    return [search.capped(search.with_values(slot)) for slot in slots]

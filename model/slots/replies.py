@@ -155,7 +155,7 @@ class Reply:
         if value is None:
             return list(slots)
         others = [s for s in slots if not overlap((s.start, s.end), (value.start, value.end))]
-        return sorted([*others, value], key=lambda slot: slot.start)
+        return sorted([*others, self.search.capped(value)], key=lambda slot: slot.start)
 
     def _value(self, slots: Sequence[SlotValue]) -> SlotValue | None:
         """Asked where to, "from Leeds" still says where from."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
 from pydantic_core import to_json
@@ -24,7 +24,7 @@ from hotroute.model.slots.slips import english_words
 from hotroute.model.text.edits import ends_of
 
 if TYPE_CHECKING:
-    from hotroute.model.slots.values.mentions import Setting
+    from hotroute.model.slots.values.mentions import Mention, Setting
     from hotroute.model.slots.values.reader import Reader
 
 CERTAIN, LIKELY = 1.0, 0.5
@@ -96,6 +96,7 @@ class Search:
         self._longest_listed, self._instructions = types.longest_listed, types.instructions
         self._windows = ends_of(self.text)
         self._near: dict[tuple[str, Span], NearMatch] = {}
+        self._doubted: set[tuple[str, int, int]] = set()
         self.candidates = [each for name in self.types for each in self.of_slot(name)]
 
     def of_slot(self, name: str, *, asked: bool = False) -> Iterator[Candidate]:
@@ -116,16 +117,29 @@ class Search:
                     yield Candidate(self.with_values(slot), NEARLY_LISTED)
         if kind.type and not kind.pattern:
             for reader in self._readers:
-                for span, value, strength in reader.find(
-                    kind.type, self._setting(kind), asked=asked
-                ):
-                    confidence = CERTAIN if strength == strength.SURE else LIKELY
-                    yield Candidate(self.slot(name, span, confidence, value), BUILT_IN)
+                for found in reader.find(kind.type, self._setting(kind), asked=asked):
+                    is_plain = found.strength == found.strength.SURE
+                    slot = self.slot(name, found.span, CERTAIN if is_plain else LIKELY)
+                    yield Candidate(self._read_as(slot, found), BUILT_IN)
 
-    def slot(
-        self, name: str, span: Span, confidence: float = CERTAIN, resolved: Any = None
-    ) -> SlotValue:
-        return SlotValue(name, self.text[slice(*span)], *span, None, confidence, resolved)
+    def slot(self, name: str, span: Span, confidence: float = CERTAIN) -> SlotValue:
+        return SlotValue(name, self.text[slice(*span)], *span, None, confidence)
+
+    def doubt(self, slot: SlotValue) -> SlotValue:
+        """Notes that its value may be wrong, however sure an expert is of its span."""
+        self._doubted.add((slot.name, slot.start, slot.end))
+        return slot
+
+    def capped(self, slot: SlotValue) -> SlotValue:
+        """The last step for every slot: a doubted value has a confidence of at most 0.5."""
+        is_doubted = (slot.name, slot.start, slot.end) in self._doubted
+        return replace(slot, confidence=min(slot.confidence, LIKELY)) if is_doubted else slot
+
+    def _read_as(self, slot: SlotValue, mention: "Mention | None") -> SlotValue:
+        if mention is None or mention.value is None:
+            return replace(slot, resolved=None, alternatives=None)
+        slot = replace(slot, resolved=mention.value, alternatives=list(mention.others) or None)
+        return self.doubt(slot) if mention.others or mention.is_doubtful else slot
 
     def with_values(self, slot: SlotValue) -> SlotValue:
         """Adds `canonical` and `resolved`. A listed value is resolved in place of its synonym."""
@@ -134,11 +148,8 @@ class Search:
         listed = kind.values.value_of(slot.value) if kind.values else None
         if not slot.canonical and (near := self._near.get((slot.name, (slot.start, slot.end)))):
             listed = near.value
-        resolved = self._resolved(kind, slot, listed or slot.canonical) if kind.type else None
-        canonical = listed or slot.canonical
-        return SlotValue(
-            slot.name, slot.value, slot.start, slot.end, canonical, slot.confidence, resolved
-        )
+        slot = replace(slot, canonical=listed or slot.canonical)
+        return self._read_as(slot, self._mention(kind, slot) if kind.type else None)
 
     def no_surer_than_listed(self, slot: SlotValue) -> SlotValue:
         """An expert or a question can make a span sure, but not the value of a near match."""
@@ -146,16 +157,16 @@ class Search:
         is_surer = near and slot.canonical == near.value and slot.confidence > near.confidence
         return replace(slot, confidence=near.confidence) if near and is_surer else slot
 
-    def _resolved(self, kind: CompiledType, slot: SlotValue, canonical: str | None) -> Any:
+    def _mention(self, kind: CompiledType, slot: SlotValue) -> "Mention | None":
         assert kind.type
         span, setting = (slot.start, slot.end), self._setting(kind)
         around = (r for r in self._readers if r.window[0] <= slot.start and slot.end <= r.window[1])
         reader = next(around, None) or self._reader(self.text, span)
-        resolved = reader.resolve(kind.type, setting, span)
-        if resolved is None and canonical:
-            whole = 0, len(canonical)
-            return self._reader(canonical, whole).resolve(kind.type, setting, whole)
-        return resolved
+        mention = reader.resolve(kind.type, setting, span)
+        if mention is None and slot.canonical:
+            whole = 0, len(slot.canonical)
+            return self._reader(slot.canonical, whole).resolve(kind.type, setting, whole)
+        return mention
 
     @cached_property
     def _words(self) -> list[Words]:
@@ -183,7 +194,7 @@ class Search:
     def _setting(self, kind: CompiledType) -> "Setting":
         from hotroute.model.slots.values.mentions import Setting
 
-        return Setting(self._now, kind.prefer, kind.role if kind.type == "date" else None)
+        return Setting(self._now, kind.prefer, kind.role)
 
 
 NO_TYPES = CompiledTypes({})

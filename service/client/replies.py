@@ -38,6 +38,8 @@ class Slot(Reply):
     canonical: str | None = None
     confidence: float | None = None
     resolved: Any = None
+    alternatives: list[Any] = []
+    """Less likely readings than `resolved`, as "01:00" is for "lunch at 1"."""
 
 
 class Part(Reply):

@@ -25,6 +25,10 @@ class Mention(NamedTuple):
     value: Any
     """None where it cannot be read, as in "30 February" and "every Friday"."""
     strength: Strength = Strength.SURE
+    others: tuple[Any, ...] = ()
+    """Less likely readings, as 01:00 is for "lunch at 1". They become the slot's `alternatives`."""
+    is_doubtful: bool = False
+    """Whether the value may be wrong. With this or `others`, the confidence is at most 0.5."""
 
 
 class Setting(NamedTuple):

@@ -1,7 +1,7 @@
 """The built-in types of one utterance."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from functools import cached_property
 from typing import Any
@@ -13,11 +13,12 @@ from hotroute.model.slots.locales import Locale
 from hotroute.model.slots.values import addresses, clock, dates, datetimes, durations, numbers
 from hotroute.model.slots.values.mentions import Mention, Setting, Strength, longest
 from hotroute.model.slots.values.phrase import Phrase
+from hotroute.model.slots.values.whole import NEGATION, Touch, made_whole
 
 _TEMPORAL = ("date", "time", "datetime", "duration")
 _FILLING = re.compile(
     r"""(?:[\s,.!?'"()~@]|\b(?:at|on|in|for|by|from|to|until|till?|since|starting|before|after|the
-          |of|around|about|approximately|exactly|as|up|next|last|s|sharp|later|earlier
+          |of|around|about|approximately|exactly|as|up|s|sharp
           |morning|afternoon|evening|night)\b)*""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -30,6 +31,7 @@ class Reader:
 
     def __init__(self, text: str, window: Span, locale: Locale) -> None:
         self.text, self.window, self._locale = text, window, locale
+        self._as_read: dict[tuple[BuiltIn, Setting], list[Mention]] = {}
         self._found: dict[tuple[BuiltIn, Setting], list[Mention]] = {}
 
     @cached_property
@@ -47,16 +49,25 @@ class Reader:
             ]
             spans = [other.span for other in longest(others)]
             found = [each for each in found if not any(_is_within(each.span, s) for s in spans)]
-        return [each._replace(value=_shown(kind, each.value)) for each in longest(found)]
+        return [_as_shown(kind, each) for each in longest(found)]
 
-    def resolve(self, kind: BuiltIn, setting: Setting, span: Span) -> Any:
-        """The value of a span that is known to be of this type, or None if it cannot be read."""
+    def resolve(self, kind: BuiltIn, setting: Setting, span: Span) -> Mention | None:
+        """The mention that gives its value to a span that is known to be of this type.
+
+        A span within a longer mention is never read alone, as "Friday" is in "not Friday".
+        """
         if span[1] - span[0] > _LONGEST_SPAN:
             return None
+        for outer in longest(each for each in self._all(kind, setting) if each.strength):
+            if _is_within(span, outer.span):
+                if outer.value is None or outer.strength is Strength.SURE:
+                    return _as_shown(kind, outer)
+            elif overlap(span, outer.span) and outer.value is None:
+                return outer
         mention = self._covering(kind, setting, span)
         if mention is None and span != self.window:
             mention = Reader(self.text, span, self._locale)._covering(kind, setting, span)
-        return _shown(kind, mention.value) if mention else None
+        return mention and _as_shown(kind, mention)
 
     def _covering(self, kind: BuiltIn, setting: Setting, span: Span) -> Mention | None:
         """The one mention in the span. The rest may be small words, or the time beside a date."""
@@ -75,10 +86,28 @@ class Reader:
         return best if all(_FILLING.fullmatch(self.text, *gap) for gap in gaps) else None
 
     def _all(self, kind: BuiltIn, setting: Setting) -> list[Mention]:
+        """Each with the words that touch it and belong to it. If there are any, it has no value."""
         if (kind, setting) not in self._found:
-            found = self._read(kind, setting)
-            self._found[kind, setting] = [m for m in found if self._is_whole(kind, m.span)]
+            found = self._by_rules(kind, setting)
+            if found and (touches := self._touches(kind)):
+                plain = [each.span for each in longest(m for m in found if m.strength)]
+                parts = [m for m in found if any(_is_within(m.span, span) for span in plain)]
+                if any(touch.unless_read for touch in touches):
+                    rivals = (m for o in _RIVALS.get(kind, ()) for m in self._by_rules(o, setting))
+                    plain += [m.span for m in rivals if m.strength is Strength.SURE]
+                outer = (each for each in found if each not in parts)
+                found = [*made_whole(outer, touches, self._phrase, plain), *parts]
+            self._found[kind, setting] = found
         return self._found[kind, setting]
+
+    def _touches(self, kind: BuiltIn) -> Sequence[Touch]:
+        return _TOUCHES.get(kind, ()) if self._locale.language == "en" else ()
+
+    def _by_rules(self, kind: BuiltIn, setting: Setting) -> list[Mention]:
+        if (kind, setting) not in self._as_read:
+            found = self._read(kind, setting)
+            self._as_read[kind, setting] = [m for m in found if self._stands_alone(kind, m.span)]
+        return self._as_read[kind, setting]
 
     def _read(self, kind: BuiltIn, setting: Setting) -> Iterable[Mention]:
         text, window = self.text, self.window
@@ -104,7 +133,7 @@ class Reader:
             return [*written, *datetimes.datetimes(text, days, clocks, setting)]
         return [*written, *(dates.dates if kind == "date" else clock.times)(self._phrase, setting)]
 
-    def _is_whole(self, kind: BuiltIn, span: Span) -> bool:
+    def _stands_alone(self, kind: BuiltIn, span: Span) -> bool:
         """The digits of "QP-48213" are no value. A unit may follow a number, as in "5kg"."""
         text, (start, end) = self.text, span
         if kind == "number" and text[end : end + 1].isalpha() and text[end - 1].isdigit():
@@ -118,6 +147,13 @@ class Reader:
         return not in_code and stands_alone(text, start, end)
 
 
+_TOUCHES: dict[BuiltIn, Sequence[Touch]] = {
+    "number": [NEGATION],
+    "money": [NEGATION],
+    "duration": [NEGATION],
+    "date": [NEGATION],
+    "time": [NEGATION],
+}
 _BESIDE: dict[BuiltIn, BuiltIn] = {"date": "time", "time": "date"}
 _RIVALS: dict[BuiltIn, tuple[BuiltIn, ...]] = {
     "number": ("date", "time", "email", "url"),
@@ -131,6 +167,12 @@ _RIVALS: dict[BuiltIn, tuple[BuiltIn, ...]] = {
 
 def _is_within(inner: Span, outer: Span, *, same: bool = False) -> bool:
     return outer[0] <= inner[0] and inner[1] <= outer[1] and (same or inner != outer)
+
+
+def _as_shown(kind: BuiltIn, mention: Mention) -> Mention:
+    value, others = _shown(kind, mention.value), [_shown(kind, each) for each in mention.others]
+    new = (each for at, each in enumerate(others) if each not in (None, value, *others[:at]))
+    return mention._replace(value=value, others=tuple(new))
 
 
 def _shown(kind: BuiltIn, value: Any) -> Any:
