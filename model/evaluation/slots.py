@@ -72,7 +72,9 @@ def _values(row: Example, found: Sequence[SlotValue]) -> ValueScore:
 
 
 def _written(slot: SlotValue) -> list[str]:
-    """The ways to write its value as text. Money is "41.55 GBP"."""
+    """The ways to write its value as text. Money is "41.55 GBP", and a range "from/to"."""
+    if isinstance(slot.resolved, dict) and "from" in slot.resolved:
+        return ["{from}/{to}".format(**slot.resolved)]
     if isinstance(slot.resolved, dict):
         amount, currency = slot.resolved["amount"], slot.resolved["currency"] or ""
         return [f"{amount:.15g} {currency}", f"{amount:.2f} {currency}"]

@@ -17,7 +17,7 @@ from hotroute.model.limits import STORED
 from hotroute.model.slots.patterns import check_together, compile_pattern
 
 BuiltIn = Literal[
-    "number", "money", "date", "time", "datetime", "duration", "email", "phone", "url"
+    "number", "money", "date", "date_range", "time", "datetime", "duration", "email", "phone", "url"
 ]
 Prefer = Literal["past", "future"]
 
@@ -65,8 +65,10 @@ class SlotType(Strict):
     def _check_content(self) -> Self:
         if not (self.pattern or self.values or self.type):
             raise ValueError('has no "pattern", "values" or "type". Give it at least one')
-        if self.prefer and self.type not in ("date", "datetime"):
-            raise ValueError('has "prefer", which only a "date" or a "datetime" takes. Remove it')
+        if self.prefer and self.type not in ("date", "date_range", "datetime"):
+            raise ValueError(
+                'has "prefer", which only a "date", a "date_range" or a "datetime" takes. Remove it'
+            )
         return self
 
 

@@ -137,6 +137,13 @@ def _print_parse(answer: Answer | Part) -> None:
         say(f"intent: {answer.intent.name} ({percent(answer.intent.confidence)})")
     for slot in answer.slots:
         value = slot.canonical if slot.resolved is None else slot.resolved
-        if isinstance(value, dict):
-            value = f"{value['amount']:.15g} {value['currency'] or ''}".strip()
-        say(f"slot {slot.name}: {slot.value}" + ("" if value is None else f" = {value}"))
+        shown = " or ".join(map(_written, (value, *slot.alternatives)))
+        say(f"slot {slot.name}: {slot.value}" + ("" if value is None else f" = {shown}"))
+
+
+def _written(value: object) -> str:
+    if not isinstance(value, dict):
+        return str(value)
+    if "from" in value:
+        return "{from} to {to}".format(**value)
+    return f"{value['amount']:.15g} {value['currency'] or ''}".strip()

@@ -10,6 +10,7 @@ _NAMES = {
         "money quantity.currency amount-of-money"
     ),
     "date": "amazon.date snips/date sys.date sys-date date",
+    "date_range": "snips/dateperiod sys.date-period daterange date_range",
     "time": "amazon.time snips/time sys.time sys-time",
     "datetime": "snips/datetime sys.date-time wit$datetime datetime datetimev2 time",
     "duration": "amazon.duration snips/duration sys.duration wit$duration duration",
@@ -24,6 +25,7 @@ SAMPLES = {
     "number": ("2", "three", "12", "5", "twenty"),
     "money": ("$20", "15 euros", "£4.50", "fifty dollars", "€100"),
     "date": ("tomorrow", "Friday", "March 3", "next Monday", "2025-06-14"),
+    "date_range": ("last month", "this weekend", "3 to 6 May", "next week", "this year"),
     "time": ("7 pm", "18:30", "noon", "9 am", "half past six"),
     "datetime": ("tomorrow", "Friday at 7 pm", "tonight", "March 3", "Monday at 9:30"),
     "duration": ("ten minutes", "2 hours", "30 seconds", "half an hour", "3 days"),

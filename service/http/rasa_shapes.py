@@ -100,6 +100,7 @@ def _entity(slot: Slot, slots: Sequence[Slot], now: datetime) -> RasaEntity:
     value = slot.get("canonical", slot["value"])
     if "resolved" in slot:
         value = (info := additional_info(slot["resolved"], slots, now))["value"]
+        info |= {"alternatives": slot["alternatives"]} if "alternatives" in slot else {}
         fields |= {"text": slot["value"], "confidence": slot["confidence"], "additional_info": info}
     return RasaEntity(entity=name, value=value, extractor=_EXTRACTOR, **fields)
 

@@ -23,6 +23,10 @@ def additional_info(resolved: Any, slots: Sequence[Slot], now: datetime) -> dict
 
 
 def _fields(resolved: Any, slots: Sequence[Slot], now: datetime) -> dict[str, Any]:
+    if isinstance(resolved, dict) and "from" in resolved:
+        return _interval(
+            date.fromisoformat(resolved["from"]), date.fromisoformat(resolved["to"]), now
+        )
     if isinstance(resolved, dict):
         unit = {"unit": resolved["currency"]} if resolved["currency"] else {}
         return {"value": resolved["amount"], **unit}
@@ -41,6 +45,15 @@ def _fields(resolved: Any, slots: Sequence[Slot], now: datetime) -> dict[str, An
 
 def _moment(moment: datetime, grain: str) -> dict[str, Any]:
     return {"value": moment.isoformat(timespec="milliseconds"), "grain": grain}
+
+
+def _interval(first: date, last: date, now: datetime) -> dict[str, Any]:
+    """Duckling's interval ends at the start of the day after its last."""
+    days = {"from": first, "to": last + timedelta(last < date.max)}
+    ends = {
+        key: _moment(datetime.combine(day, time(), now.tzinfo), "day") for key, day in days.items()
+    }
+    return {"type": "interval", "value": {key: end["value"] for key, end in ends.items()}, **ends}
 
 
 def _on_its_day(clock: time, slots: Sequence[Slot], now: datetime) -> datetime:

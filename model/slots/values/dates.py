@@ -5,57 +5,67 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from hotroute.model.slots.declared import Prefer
-from hotroute.model.slots.values import calendars
-from hotroute.model.slots.values.clock import DAY_PART
+from hotroute.model.slots.values import calendars, feasts
+from hotroute.model.slots.values.calendar_words import (
+    ANY_WEEKDAY,
+    DAY_PART,
+    MONTH_NAMES,
+    SHORT_MONTHS,
+    UP_TO,
+    WEEKDAY_NAMES,
+)
 from hotroute.model.slots.values.durations import LENGTH, Length
 from hotroute.model.slots.values.mentions import Mention, Setting, Strength, apply_rules
 from hotroute.model.slots.values.phrase import Match, Phrase, rule
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-_ALSO_WORDS = ("may", "march", "mar", "jan", "sat", "sun", "wed", "mon", "april", "june")
-_STEPS = {"this": 0, "the": 0, "current": 0, "next": 1, "coming": 1, "following": 1}
+ALSO_WORDS = ("may", "march", "mar", "jan", "sat", "sun", "wed", "mon", "april", "june")
+_STEPS = {
+    "this": 0,
+    "the": 0,
+    "current": 0,
+    "next": 1,
+    "coming": 1,
+    "upcoming": 1,
+    "nearest": 1,
+    "following": 1,
+}
 _STEPS |= {"last": -1, "previous": -1, "past": -1}
 _NAMED_DAYS = {
     rf"todays?|tonight|tonite|this (?:{DAY_PART})": 0,
-    r"tomm?orr?ows?|tmrw?": 1,
+    r"tomm?orr?ows?|tmrw?|tmw": 1,
     r"yesterdays?|last (?:night|evening)": -1,
     r"day after tomm?orr?ow": 2,
     r"day before yesterday|night before last": -2,
 }
-_FEASTS = {
-    r"(?:christmas|xmas) eve": (12, 24),
-    r"(?:christmas|xmas)(?: day)?": (12, 25),
-    r"boxing day": (12, 26),
-    r"new year(?: ' s|s)? eve": (12, 31),
-    r"new year(?: ' s|s)? day": (1, 1),
-    r"valentine(?: ' s|s)? day": (2, 14),
-    r"halloween": (10, 31),
-}
 
-_MONTH = (
-    r"(?P<month>january|february|march|april|may|june|july|august|september|october|november"
-    r"|december|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?: \.(?= (?:\d|the )))?)"
+MONTH = rf"(?P<month>{MONTH_NAMES}|(?:{SHORT_MONTHS})(?: \.(?= (?:\d|the )))?)"
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun"
+_WEEKDAY = rf"(?P<weekday>{ANY_WEEKDAY})"
+_ON_WEEKDAY = (
+    rf"(?:(?:this |next |nearest |(?P<back>last ))?{_WEEKDAY}(?: \.)?(?: [,-])? (?:the )?)?"
 )
-_ANY_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun"
-_WEEKDAY = rf"(?P<weekday>{_ANY_WEEKDAY})"
-_ON_WEEKDAY = rf"(?:(?:this |next |last )?{_WEEKDAY}(?: \.)?(?: ,)? (?:the )?)?"
 _DAY = r"(?P<day>\d\d?(?: th)?|second)"
-_STEP = r"(?P<step>this|next|last|(?:this |the )?(?:coming|past|previous|following|current))"
+STEP = (
+    r"(?P<step>this|next|nearest|last"
+    r"|(?:this |the )?(?:coming|upcoming|past|previous|following|current))"
+)
 _FULL_YEAR = r"(?:1[89]|2[01])\d\d|(?:19|20) (?:\d\d|oh \d)|' \d\d"
 _NO_CLOCK = r"(?! (?:am|pm|:|oclock|hrs|h) )"
-_YEAR = rf"(?:(?: ,| of| in| -| /)? (?:(?P<year>{_FULL_YEAR}){_NO_CLOCK}|{_STEP} year))?"
-_UNIT = r"(?P<unit>week|month|quarter|year)"
+YEAR = rf"(?:(?: ,| of| in| -| /)? (?:(?P<year>{_FULL_YEAR}){_NO_CLOCK}|{STEP} year))?"
+UNIT = r"(?P<unit>week|month|quarter|year)"
 _STARTS = r"from|since|starting(?: from| in)?|as of|between"
 _ENDS = r"until|till?|through|up to|(?:from|between) \S+(?: \S+){0,3} (?:to|and)"
-_REPEATS = r"every|each|(?:every|each) (?:other|second|\d+ th)"
+_STEP_BEFORE = re.compile(r"\b(?:last|next) $", re.IGNORECASE)
+_BORN = r"(?:born|dob|birth)(?: (?:on|is|the|:))*"
 
 
 def _number(names: list[str], word: str) -> int:
     return names.index(word[:3])
 
 
-def _weekday(match: Match) -> int | None:
+def weekday_of(match: Match) -> int | None:
     return _number(_WEEKDAYS, word) if (word := match.get("weekday")) else None
 
 
@@ -63,27 +73,28 @@ def _day(match: Match) -> int:
     return int(match.get("day").replace("second", "2").split()[0])
 
 
-def _step(match: Match) -> int:
+def step_of(match: Match) -> int:
     return _STEPS[(match.get("step") or "this").split()[-1]]
 
 
-def _year(match: Match, today: date) -> int | None:
+def year_of(match: Match, today: date) -> int | None:
     """A year of two digits is the one within 80 years before and 20 after."""
     if not (digits := re.sub(r"\D", "", match.get("year").replace("oh", "0"))):
-        return today.year + _step(match) if match.get("step") else None
-    return (
-        int(digits) if len(digits) > 2 else today.year + 20 - (today.year + 20 - int(digits)) % 100
-    )
+        return today.year + step_of(match) if match.get("step") else None
+    latest = today.year + (0 if match.follows(_BORN) else 20)
+    return int(digits) if len(digits) > 2 else latest - (latest - int(digits)) % 100
 
 
 def _prefer(match: Match, setting: Setting) -> Prefer | None:
-    return "past" if match.follows("last") else setting.prefer
+    if match.follows(f"last|{_BORN}") or match.get("back"):
+        return "past"
+    return "future" if match.follows("next") else setting.prefer
 
 
 def _dated(match: Match, setting: Setting, month: int, day: int) -> date:
     """Raises if it does not fall on the weekday that came with it."""
-    today, weekday = setting.now.date(), _weekday(match)
-    if (year := _year(match, today)) is None:
+    today, weekday = setting.now.date(), weekday_of(match)
+    if (year := year_of(match, today)) is None:
         return calendars.day_of_year(today, month, day, _prefer(match, setting), weekday)
     if weekday not in (None, date(year, month, day).weekday()):
         raise ValueError(match.typed)
@@ -91,19 +102,25 @@ def _dated(match: Match, setting: Setting, month: int, day: int) -> date:
 
 
 def _mention(match: Match, day: date | None, strength: Strength = Strength.SURE) -> Mention:
-    """It has no value as a part of "every Friday" or "the Friday after my birthday"."""
-    repeats = match.follows(_REPEATS) or match.precedes(
-        r"(?:of )?(?:every|each) (?:month|week|year)"
-    )
-    moved = match.follows(rf"(?:days?|weeks?|months?|{_ANY_WEEKDAY}) (?:after|before)(?: the)?")
-    moved |= match.follows("week(?:end)? of(?: the)?")
-    moved |= match.follows("the") and match.precedes("after|before") and bool(match.get("weekday"))
-    return Mention(match.span, None if repeats or moved else day, strength)
+    """It has no value as a part of "the Friday after my birthday"."""
+    is_moved = match.follows("the") and match.precedes("after|before") and match.get("weekday")
+    start, end = match.span
+    if (word := _STEP_BEFORE.search(match.phrase.sent, max(0, start - 6), start)) and (
+        match.get("day") or match.get("month") or match.get("feast")
+    ):
+        start = word.start()  # It was read too: see `_prefer`.
+    return Mention((start, end), None if is_moved else day, strength)
 
 
 def _day_and_month(match: Match, setting: Setting) -> Mention | None:
     if _day(match) > 31 or match.follows(r"\d\d? :|[$£€]"):
         return None
+    if (
+        match.follows("in")
+        and re.fullmatch(r"[a-z]+ \d+", match.get("all"))
+        and not match.ends_phrase()
+    ):
+        return None  # "In May 2 rooms are free"
     is_verb = match.get("all").endswith(" may") and match.precedes("be|have|not|i|need|we|also")
     day = _dated(match, setting, _number(_MONTHS, match.get("month")) + 1, _day(match))
     return _mention(match, day, Strength.ASKED if is_verb else Strength.SURE)
@@ -115,10 +132,13 @@ def _in_range(match: Match, setting: Setting) -> Mention | None:
     is_first = match.found.start("day") < match.found.start("other")
     if not (1 <= day < other <= 31 if is_first else 1 <= other < day <= 31):
         return None
-    if not is_first and (not match.ends_phrase() or match.precedes(f"(?:of )?{_MONTH}|to|past")):
+    if not is_first and (not match.ends_phrase() or match.precedes(f"(?:of )?{MONTH}|to|past")):
+        return None
+    if is_first and match.follows(rf"{MONTH}(?: the)?|\d+ [/:]"):
         return None
     anchor = _dated(match, setting, _number(_MONTHS, match.get("month")) + 1, other)
-    return Mention(match.span_of("day"), anchor.replace(day=day))
+    end = match.span[1] if not is_first else match.span_of("day")[1]
+    return Mention((match.span_of("day")[0], end), anchor.replace(day=day))
 
 
 def _short_year(match: Match, setting: Setting) -> Mention | None:
@@ -126,7 +146,9 @@ def _short_year(match: Match, setting: Setting) -> Mention | None:
     is_year = match.ends_phrase() and not match.precedes(
         "to|till?|until|-|and|in the|at night|sharp"
     )
-    return _day_and_month(match, setting) if is_year else None
+    mention = _day_and_month(match, setting) if is_year else None
+    may_be_hour = int(match.get("year")) <= 24 and match.typed[-3] == " "
+    return mention and mention._replace(is_doubtful=may_be_hour)
 
 
 def _in_digits(match: Match, setting: Setting) -> Mention | None:
@@ -139,7 +161,8 @@ def _in_digits(match: Match, setting: Setting) -> Mention | None:
     strength = Strength.SURE
     if not match.get("year"):
         is_plain = "/" in match.typed and match.ends_phrase() and not match.precedes("a|an")
-        strength = Strength.LIKELY if is_plain else Strength.ASKED
+        is_led = "/" in match.typed and (match.follows("on") or match.get("weekday"))
+        strength = Strength.SURE if is_led else Strength.LIKELY if is_plain else Strength.ASKED
     if max(first, second) <= 12 and first != second and order is None:
         return Mention(match.span, None, strength)
     month_first = second > 12 or (first <= 12 and order == "month first")
@@ -151,19 +174,41 @@ def _year_first(match: Match, setting: Setting) -> Mention:
     return _mention(match, _dated(match, setting, int(match.get("a")), int(match.get("b"))))
 
 
+def _year_month_day(match: Match, setting: Setting) -> Mention | None:
+    """As in "2020-oct-5". In "3 May 2020, June 6", the year is the first date's."""
+    is_year = re.fullmatch(_FULL_YEAR, match.get("year")) and not match.precedes(r"(?:, )?\d{4}")
+    is_taken = match.follows(rf"(?:{MONTH}|\d+|th)(?: ,)?")
+    return _day_and_month(match, setting) if is_year and not is_taken else None
+
+
 def _day_alone(match: Match, setting: Setting) -> Mention | None:
     """As in "the 16th", "Friday the 13th" and "the 25th of next month"."""
-    today, weekday, number = setting.now.date(), _weekday(match), _day(match)
+    today, weekday, number = setting.now.date(), weekday_of(match), _day(match)
     if not 1 <= number <= 31:
         return None
+    if match.get("unit") and match.get("day").isdigit() and not match.ends_phrase():
+        return None
     if match.get("unit"):
-        return _mention(match, calendars.month_after(today, _step(match)).replace(day=number))
+        return _mention(match, calendars.month_after(today, step_of(match)).replace(day=number))
     is_ordinal, is_led = not match.get("day").isdigit(), match.follows("the|on|by|until|from|last")
     if weekday is not None and not is_ordinal:
-        return None
+        return _weekday_and_number(match, setting, weekday)
     is_date = is_ordinal and (weekday is not None or (is_led and match.ends_phrase()))
     day = calendars.day_of_month(today, number, _prefer(match, setting), weekday)
     return _mention(match, day, Strength.SURE if is_date else Strength.ASKED)
+
+
+def _weekday_and_number(match: Match, setting: Setting, weekday: int) -> Mention | None:
+    """ "Thursday 24" is a date if the 24th is a Thursday. "Friday 7" may be an hour."""
+    today, number = setting.now.date(), _day(match)
+    if not match.ends_phrase() or match.precedes(r"in the|at night|sharp|-|to|\."):
+        return None
+    try:
+        day = calendars.day_of_month(today, number, setting.prefer, weekday)
+    except ValueError:
+        return None
+    others = (calendars.weekday_near(today, weekday, setting.prefer),) if number <= 23 else ()
+    return Mention(match.span, day, Strength.SURE, others)
 
 
 def _named_day(match: Match, setting: Setting) -> Mention:
@@ -173,29 +218,51 @@ def _named_day(match: Match, setting: Setting) -> Mention:
 
 
 def _feast(match: Match, setting: Setting) -> Mention:
-    name = match.get("feast")
-    month, day = next(day for names, day in _FEASTS.items() if re.fullmatch(names, name))
-    strength = Strength.SURE if match.ends_phrase() else Strength.ASKED
-    return _mention(match, _dated(match, setting, month, day), strength)
+    """With no year it is the next one, or the latest if the past is preferred."""
+    name, region, today = match.get("feast"), match.phrase.locale.region, setting.now.date()
+    is_date = match.ends_phrase() or re.search(WEEKDAY_NAMES, name)
+    strength = Strength.SURE if is_date else Strength.ASKED
+    year, sign = year_of(match, today), -1 if _prefer(match, setting) == "past" else 1
+    try:
+        day = feasts.day_of(name, year or today.year, region)
+        if year is None and sign * (day - today).days < 0:
+            day = feasts.day_of(name, today.year + sign, region)
+    except ValueError:
+        return Mention(match.span, None, strength)
+    # "My Black Friday order" is rather the last one, and "Easter" is several days.
+    is_doubtful = not match.ends_phrase() or name == "easter" or match.follows("an?")
+    return _mention(match, day, strength)._replace(is_doubtful=is_doubtful)
 
 
 def _named_weekday(match: Match, setting: Setting) -> Mention:
-    today, weekday, step = setting.now.date(), _weekday(match) or 0, match.get("step")
+    today, weekday, step = setting.now.date(), weekday_of(match) or 0, match.get("step")
     if match.get("unit") or step == "next":
-        day = calendars.in_week_of(today + timedelta(7 * _step(match)), weekday)
+        day = calendars.in_week_of(today + timedelta(7 * step_of(match)), weekday)
     elif step == "this" and weekday == today.weekday():
         day = today
-    elif _step(match):
-        day = calendars.weekday_near(today, weekday, "past" if _step(match) < 0 else "future")
+    elif step_of(match):
+        day = calendars.weekday_near(today, weekday, "past" if step_of(match) < 0 else "future")
     else:
         day = calendars.weekday_near(today, weekday, setting.prefer)
-    is_word = match.get("all") in _ALSO_WORDS and not match.follows("on|by|for|until|till?|from")
-    return _mention(match, day, Strength.ASKED if is_word else Strength.SURE)
+    is_word = match.get("all") in ALSO_WORDS and not match.follows("on|by|for|until|till?|from")
+    mention = _mention(match, day, Strength.ASKED if is_word else Strength.SURE)
+    mention = mention._replace(is_doubtful=step.endswith(("following", "previous")))
+    if match.get("unit"):
+        return mention
+    # On a Tuesday, "next Friday" is in 10 days or in 3, and "this Monday" may be yesterday.
+    others = {
+        "next": calendars.weekday_near(today, weekday, "future"),
+        "nearest": calendars.in_week_of(today + timedelta(7), weekday),
+        "this": calendars.in_week_of(today, weekday),
+        "last": calendars.in_week_of(today - timedelta(7), weekday),
+    }
+    other = others.get(step, day)
+    return mention._replace(others=(other,) if other != day else ())
 
 
 def _weekday_in_weeks(match: Match, setting: Setting) -> Mention:
     """As in "Thursday in two weeks", and "a week on Friday"."""
-    weekday, today = _weekday(match) or 0, setting.now.date()
+    weekday, today = weekday_of(match) or 0, setting.now.date()
     length = Length.of(match.get("length") or "1 week")
     days = -length.days if match.get("ago") else length.days
     if not days or days % 7:
@@ -210,14 +277,16 @@ def _counted(match: Match, setting: Setting) -> Mention | None:
     length, start = Length.of(match.get("length")), setting.now
     start += timedelta({"tomorrow": 1, "yesterday": -1}.get(match.get("base"), 0))
     day = length.after(start, -1 if match.get("ago") else 1).date()
-    return _mention(match, day, Strength.ASKED if length.seconds else Strength.SURE)
+    is_stay = match.follows("for") and match.get("base") and " from " in match.get("all")
+    mention = _mention(match, day, Strength.ASKED if length.seconds else Strength.SURE)
+    return mention._replace(is_doubtful=bool(is_stay) or "about" in match.get("all"))
 
 
-def _period(match: Match, setting: Setting) -> tuple[date, date]:
+def period_of(match: Match, setting: Setting) -> tuple[date, date]:
     """The first and the last day of a named month, of a year, or of "next week"."""
-    today, unit, step = setting.now.date(), match.get("unit"), _step(match)
+    today, unit, step = setting.now.date(), match.get("unit"), step_of(match)
     if match.get("month"):
-        month, year = _number(_MONTHS, match.get("month")) + 1, _year(match, today)
+        month, year = _number(_MONTHS, match.get("month")) + 1, year_of(match, today)
         if year is None and match.follows("last|next"):
             sign = -1 if match.follows("last") else 1
             year = today.year + sign * (sign * (month - today.month) <= 0)
@@ -237,16 +306,22 @@ def _whole_period(match: Match, setting: Setting) -> Mention:
     """A period is a day only as one end of a range: "since April", "until next week"."""
     edge = "start" if match.follows(_STARTS) else "end" if match.follows(_ENDS) else None
     is_led = edge or match.follows("in|by|during|before|after|next|last|this")
-    is_word = match.get("all") in _ALSO_WORDS or match.get("all").isdigit()
-    is_vague = is_word and not (is_led and match.ends_phrase())
-    first, last = _period(match, setting)
+    is_word = match.get("all") in ALSO_WORDS or match.get("all").isdigit()
+    opens_range = match.precedes(rf"(?:{UP_TO}) (?:{MONTH_NAMES})")
+    is_vague = is_word and not (is_led and match.ends_phrase()) and not opens_range
+    first, last = period_of(match, setting)
     day = {"start": first, "end": last, None: None}[edge or setting.edge]
     return _mention(match, day, Strength.ASKED if is_vague else Strength.LIKELY)
 
 
+def _in_named_year(match: Match, setting: Setting) -> Mention | None:
+    """As in "next year on 3 May"."""
+    return (_day_and_month if match.get("day") else _whole_period)(match, setting)
+
+
 def _end_of_period(match: Match, setting: Setting) -> Mention:
     """The end of a week may be its Friday or its Sunday, so it has no value."""
-    first, last = _period(match, setting)
+    first, last = period_of(match, setting)
     if match.get("end"):
         return _mention(match, None if match.get("unit") == "week" else last)
     is_over = match.get("step") in ("", "the") and match.get("unit") and first < setting.now.date()
@@ -255,7 +330,7 @@ def _end_of_period(match: Match, setting: Setting) -> Mention:
 
 def _weekday_of_month(match: Match, setting: Setting) -> Mention:
     """As in "the first Monday of May"."""
-    (first, last), weekday = _period(match, setting), _weekday(match) or 0
+    (first, last), weekday = period_of(match, setting), weekday_of(match) or 0
     if not match.get("day"):
         return _mention(match, calendars.weekday_near(last + timedelta(1), weekday, "past"))
     day = calendars.weekday_near(first - timedelta(1), weekday, None) + timedelta(
@@ -274,48 +349,61 @@ def _now(match: Match, setting: Setting) -> Mention:
 
 _EDGE = r"(?:(?P<end>end|last day)|start|beginning|1 th day) of"
 _NTH = rf"(?:(?P<day>[1-5] th|second)|last) {_WEEKDAY} (?:of|in)"
-_TO, _OTHER_DAY = r"(?:-|to|till?|until|through|and|or)(?: the)?", r"(?P<other>\d\d?)(?: th)?"
+_TO, _OTHER_DAY = (
+    r"(?:-|~|to|till?|until|through|thru|and|or)(?: the)?",
+    r"(?P<other>\d\d?)(?: th)?",
+)
 _RULES = [
     (rule(pattern), read)
     for pattern, read in (
-        (rf"{_ON_WEEKDAY}{_DAY}(?: day)?(?: of| -| /| \.)? {_MONTH}{_YEAR}", _day_and_month),
-        (rf"{_DAY}(?: of)? {_MONTH}{_YEAR}(?: ,| on)? {_WEEKDAY}", _day_and_month),
-        (rf"{_MONTH}(?: the)? {_DAY}{_YEAR}(?: ,| on)? {_WEEKDAY}", _day_and_month),
-        (rf"{_DAY}(?: [-/])? {_MONTH}(?: [-/])? (?P<year>\d\d)", _short_year),
-        (rf"{_DAY}(?: , \d\d? th){{0,3}} {_TO} {_OTHER_DAY}(?: of)? {_MONTH}{_YEAR}", _in_range),
-        (rf"{_MONTH}(?: the)? {_OTHER_DAY} {_TO} {_DAY}{_NO_CLOCK}{_YEAR}", _in_range),
-        (rf"{_ON_WEEKDAY}{_MONTH}(?: the| -)? {_DAY}{_NO_CLOCK}{_YEAR}", _day_and_month),
+        (rf"{_ON_WEEKDAY}{_DAY}(?: day)?(?: of| -| /| \.)? {MONTH}{YEAR}", _day_and_month),
+        (rf"{_DAY}(?: of)? {MONTH}{YEAR}(?: ,| on)? {_WEEKDAY}", _day_and_month),
+        (rf"{MONTH}(?: the)? {_DAY}{YEAR}(?: ,| on)? {_WEEKDAY}", _day_and_month),
+        (rf"{_ON_WEEKDAY}{_DAY}(?: of| [-/])? {MONTH}(?: [-/,])? (?P<year>\d\d)", _short_year),
+        (rf"{_ON_WEEKDAY}{MONTH}(?: [-/])? {_DAY}(?: [/,])? (?P<year>\d\d)", _short_year),
+        (rf"{MONTH} - {_DAY} - (?P<year>\d\d)", _short_year),
+        (rf"(?P<year>\d{{4}})(?: [-/.,])? {MONTH}(?: [-/.])? {_DAY}{_NO_CLOCK}", _year_month_day),
+        (rf"{_DAY}(?: , \d\d? th){{0,3}} {_TO} {_OTHER_DAY}(?: of)? {MONTH}{YEAR}", _in_range),
+        (rf"{MONTH}(?: the)? {_OTHER_DAY} {_TO} {_DAY}{_NO_CLOCK}{YEAR}", _in_range),
+        (rf"{_ON_WEEKDAY}{MONTH}(?: the| [-/])? {_DAY}{_NO_CLOCK}{YEAR}", _day_and_month),
         (r"(?P<year>\d{4})(?: [-/] |\.)(?P<a>\d\d?)(?: [-/] |\.)(?P<b>\d\d?)", _year_first),
         (
             rf"{_ON_WEEKDAY}(?P<a>\d\d?) [-/] (?P<b>\d\d?)(?: [-/] (?P<year>\d\d|\d{{4}}))?",
             _in_digits,
         ),
-        (r"(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<year>\d\d|\d{4})", _in_digits),
-        (rf"{_ON_WEEKDAY}{_DAY}(?: (?:of )?{_STEP} (?P<unit>month))?", _day_alone),
-        (rf"{_STEP} (?P<unit>month)(?: ,)?(?: on)? the {_DAY}", _day_alone),
+        (rf"{_ON_WEEKDAY}(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<year>\d\d|\d{{4}})", _in_digits),
+        (rf"{_ON_WEEKDAY}{_DAY}(?: (?:(?<=th )day )?(?:of )?{STEP} (?P<unit>month))?", _day_alone),
+        (rf"(?:[1-5] th|second) {WEEKDAY_NAMES}", _unreadable),
+        (rf"{STEP} (?P<unit>month)(?: ,)?(?: on)?(?: the)? {_DAY}", _day_alone),
         ("|".join(_NAMED_DAYS), _named_day),
-        (rf"(?P<feast>{'|'.join(_FEASTS)}){_YEAR}", _feast),
-        (rf"(?:{_STEP} )?{_WEEKDAY}", _named_weekday),
-        (rf"{_WEEKDAY}(?: (?:{DAY_PART}))?(?: ,| of)? {_STEP} (?P<unit>week)", _named_weekday),
-        (rf"{_STEP} (?P<unit>week)(?: ,| ' s)?(?: on)? {_WEEKDAY}", _named_weekday),
+        (rf"(?P<feast>{feasts.NAMES}){YEAR}", _feast),
+        (rf"(?:{STEP} )?{_WEEKDAY}", _named_weekday),
+        (rf"{_WEEKDAY}(?: (?:{DAY_PART}))?(?: ,| of)? {STEP} (?P<unit>week)", _named_weekday),
+        (rf"{STEP} (?P<unit>week)(?: ,| ' s)?(?: on)? {_WEEKDAY}", _named_weekday),
         (rf"{_WEEKDAY} in (?P<length>{LENGTH})(?:(?: ' s| ')? time)?", _weekday_in_weeks),
         (rf"{_WEEKDAY}(?: ,)? (?P<length>{LENGTH}) (?:(?P<ago>ago)|from now)", _weekday_in_weeks),
         (rf"in (?P<length>{LENGTH})(?: ,)? on {_WEEKDAY}", _weekday_in_weeks),
-        (rf"(?P<length>{LENGTH}) (?P<on>on|from) (?:this )?{_WEEKDAY}", _weekday_in_weeks),
+        (rf"(?P<length>{LENGTH}) (?P<on>on) (?:this )?{_WEEKDAY}", _weekday_in_weeks),
         (rf"{_WEEKDAY} (?P<on>week|after next)", _weekday_in_weeks),
         (rf"in (?:about )?(?P<length>{LENGTH})(?:(?: ' s| ')? time| from now)?", _counted),
         (rf"(?P<length>{LENGTH}) (?P<ago>ago|back)(?: (?P<base>today|yesterday))?", _counted),
         (rf"(?P<length>{LENGTH}) (?:from|after) (?P<base>now|today|tomorrow)", _counted),
         (r"(?P<length>a week|a fortnight) (?P<base>today|tomorrow)", _counted),
-        (rf"{_EDGE} (?:the |{_STEP} )?{_UNIT}", _end_of_period),
-        (rf"{_EDGE} {_MONTH}{_YEAR}", _end_of_period),
+        (rf"{STEP} year(?: ,)?(?: on| in)? (?:{_DAY} )?{MONTH}", _in_named_year),
+        (rf"{STEP} year(?: ,)?(?: on)? {MONTH} {_DAY}", _day_and_month),
+        (rf"{_EDGE} (?:the |{STEP} )?{UNIT}", _end_of_period),
+        (rf"{_EDGE} {MONTH}{YEAR}", _end_of_period),
         (rf"{_EDGE} (?P<year>(?:19|20)\d\d)", _end_of_period),
-        (rf"{_NTH} {_MONTH}{_YEAR}", _weekday_of_month),
-        (rf"{_NTH} {_STEP} (?P<unit>month)", _weekday_of_month),
-        (rf"{_MONTH}{_YEAR}", _whole_period),
-        (rf"{_STEP} {_UNIT}", _whole_period),
+        (rf"{_NTH} {MONTH}{YEAR}", _weekday_of_month),
+        (rf"{_NTH} {STEP} (?P<unit>month)", _weekday_of_month),
+        (rf"{MONTH}{YEAR}", _whole_period),
+        (rf"{STEP} {UNIT}", _whole_period),
         (r"(?P<year>(?:19|20)\d\d)", _whole_period),
-        (rf"{_NTH} (?:the|each|every) month|{_STEP} weekend", _unreadable),
+        (rf"{_NTH} (?:the|each|every) month|(?:{STEP}|the) weekend", _unreadable),
+        (rf"(?:every|each) (?:other )?(?:day|weekday|week|month|{DAY_PART})", _unreadable),
+        (rf"daily|everyday|weekdays|weekends|{WEEKDAY_NAMES}s", _unreadable),
+        (r"(?:that|next|following|previous|same) day|the day (?:after|before)", _unreadable),
+        (r"in (?:a few|several|some|\d+ (?:business|working)) (?:day|week|month)s?", _unreadable),
         (r"(?:right )?now|right away|immediately", _now),
     )
 ]

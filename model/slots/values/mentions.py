@@ -36,6 +36,8 @@ class Setting(NamedTuple):
     prefer: Prefer | None = None
     edge: Literal["start", "end"] | None = None
     """Which day of a month or a week the slot's name asks for."""
+    in_range: bool = False
+    """Whether dates are read as the ends of a `date_range`."""
 
 
 Reader = Callable[[Match, Setting], Mention | None]

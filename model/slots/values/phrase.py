@@ -66,6 +66,11 @@ class Phrase:
             if span := self.sent_span(*found.span("all")):
                 yield Match(self, found, span)
 
+    def tokens_of(self, span: Span) -> str:
+        """The tokens of a part of the sent text, with a space at each end."""
+        first, last = (bisect_left(self._tokens, at, key=lambda token: token.start) for at in span)
+        return self.text[self._places[first] - 1 : self._places[last]]
+
     def sent_span(self, start: int, end: int) -> Span | None:
         """None for a part of a token, such as the 21 of "twenty-first"."""
         first, last = bisect_left(self._places, start), bisect_right(self._places, end) - 1

@@ -10,15 +10,25 @@ from hotroute.model.experts.words import Span
 from hotroute.model.slots.declared import BuiltIn
 from hotroute.model.slots.edges import overlap, stands_alone
 from hotroute.model.slots.locales import Locale
-from hotroute.model.slots.values import addresses, clock, dates, datetimes, durations, numbers
+from hotroute.model.slots.values import (
+    addresses,
+    clock,
+    datetimes,
+    durations,
+    linked_dates,
+    moment_edges,
+    numbers,
+    periods,
+)
 from hotroute.model.slots.values.mentions import Mention, Setting, Strength, longest
 from hotroute.model.slots.values.phrase import Phrase
+from hotroute.model.slots.values.translation import WITH_OWN_RULES, Translation, translated
 from hotroute.model.slots.values.whole import NEGATION, Touch, made_whole
 
-_TEMPORAL = ("date", "time", "datetime", "duration")
+_MOMENTS = ("date", "date_range", "time", "datetime")
 _FILLING = re.compile(
     r"""(?:[\s,.!?'"()~@]|\b(?:at|on|in|for|by|from|to|until|till?|since|starting|before|after|the
-          |of|around|about|approximately|exactly|as|up|s|sharp
+          |of|around|about|approximately|exactly|as|up|s|sharp|between|during|over|within|whole|entire
           |morning|afternoon|evening|night)\b)*""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -38,18 +48,32 @@ class Reader:
     def _phrase(self) -> Phrase:
         return Phrase(self.text, self.window, self._locale)
 
+    @cached_property
+    def _english(self) -> Translation | None:
+        """The window with its dates and times in English, for a language that has such rules."""
+        return translated(self.text, self.window, self._locale)
+
+    @cached_property
+    def _english_reader(self) -> "Reader":
+        assert self._english
+        return Reader(self._english.text, (0, len(self._english.text)), self._english.locale)
+
     def find(self, kind: BuiltIn, setting: Setting, *, asked: bool = False) -> list[Mention]:
         """Mentions that do not overlap. The 3 of "3 May" is no number, and no time."""
+        if kind in _MOMENTS and self._english:
+            return longest(
+                self._english.as_sent(self._english_reader.find(kind, setting, asked=asked))
+            )
         least = Strength.ASKED if asked else Strength.LIKELY
         found = [each for each in self._all(kind, setting) if each.strength >= least]
-        if found and self._locale.language == "en":
+        if found and self._locale.language in ("en", *WITH_OWN_RULES):
             rivals = [other for other in _RIVALS.get(kind, ()) if other != kind]
             others = [
                 m for o in rivals for m in self._all(o, setting) if m.strength is Strength.SURE
             ]
             spans = [other.span for other in longest(others)]
             found = [each for each in found if not any(_is_within(each.span, s) for s in spans)]
-        return [_as_shown(kind, each) for each in longest(found)]
+        return [self._as_shown(kind, each, setting) for each in longest(found)]
 
     def resolve(self, kind: BuiltIn, setting: Setting, span: Span) -> Mention | None:
         """The mention that gives its value to a span that is known to be of this type.
@@ -58,16 +82,19 @@ class Reader:
         """
         if span[1] - span[0] > _LONGEST_SPAN:
             return None
+        if kind in _MOMENTS and self._english:
+            read = self._english_reader.resolve(kind, setting, self._english.span_of(span))
+            return read and self._english.as_sent([read])[0]
         for outer in longest(each for each in self._all(kind, setting) if each.strength):
             if _is_within(span, outer.span):
                 if outer.value is None or outer.strength is Strength.SURE:
-                    return _as_shown(kind, outer)
+                    return self._as_shown(kind, outer, setting)
             elif overlap(span, outer.span) and outer.value is None:
                 return outer
         mention = self._covering(kind, setting, span)
         if mention is None and span != self.window:
             mention = Reader(self.text, span, self._locale)._covering(kind, setting, span)
-        return mention and _as_shown(kind, mention)
+        return mention and self._as_shown(kind, mention, setting)
 
     def _covering(self, kind: BuiltIn, setting: Setting, span: Span) -> Mention | None:
         """The one mention in the span. The rest may be small words, or the time beside a date."""
@@ -91,12 +118,15 @@ class Reader:
             found = self._by_rules(kind, setting)
             if found and (touches := self._touches(kind)):
                 plain = [each.span for each in longest(m for m in found if m.strength)]
-                parts = [m for m in found if any(_is_within(m.span, span) for span in plain)]
+                is_part = [any(_is_within(m.span, span) for span in plain) for m in found]
                 if any(touch.unless_read for touch in touches):
                     rivals = (m for o in _RIVALS.get(kind, ()) for m in self._by_rules(o, setting))
                     plain += [m.span for m in rivals if m.strength is Strength.SURE]
-                outer = (each for each in found if each not in parts)
-                found = [*made_whole(outer, touches, self._phrase, plain), *parts]
+                grown = made_whole(found, touches, self._phrase, plain)
+                found = [  # A part keeps its span, or it might outgrow the mention that was read.
+                    new._replace(span=old.span) if part else new
+                    for old, new, part in zip(found, grown, is_part, strict=True)
+                ]
             self._found[kind, setting] = found
         return self._found[kind, setting]
 
@@ -117,21 +147,46 @@ class Reader:
             from hotroute.model.slots.values.phones import phones
 
             return phones(text, window, self._locale)
-        if kind not in _TEMPORAL:
+        if kind in _MOMENTS:
+            return self._moments(kind, setting)
+        if kind != "duration":
             return (numbers.numbers if kind == "number" else numbers.amounts)(self._phrase, setting)
-        if kind == "duration" and self._locale.language == "en":
+        if self._locale.language == "en":
             return durations.durations(self._phrase, setting)
-        written = (
-            [] if kind == "duration" else list(datetimes.written_in_full(text, window, setting))
-        )
-        if self._locale.language != "en":
-            from hotroute.model.slots.values import other_languages
+        from hotroute.model.slots.values import other_languages
 
-            return [*written, *other_languages.mentions(kind, text, window, self._locale, setting)]
-        if kind == "datetime":
-            days, clocks = self._all("date", setting), self._all("time", setting)
-            return [*written, *datetimes.datetimes(text, days, clocks, setting)]
-        return [*written, *(dates.dates if kind == "date" else clock.times)(self._phrase, setting)]
+        return other_languages.mentions(kind, text, window, self._locale, setting)
+
+    def _moments(self, kind: BuiltIn, setting: Setting) -> Iterable[Mention]:
+        text, window = self.text, self.window
+        if self._english:
+            return self._english.as_sent(self._english_reader._all(kind, setting))
+        written = [] if kind == "date_range" else datetimes.written_in_full(text, window, setting)
+        if self._locale.language != "en":
+            return written
+        phrase = self._phrase
+        if kind == "date_range":
+            starts, ends = (
+                self._all("date", setting._replace(edge=e, in_range=True)) for e in ("start", "end")
+            )
+            return periods.periods(phrase, starts, ends, setting)
+        if kind == "date":
+            found = linked_dates.linked_dates(phrase, setting)
+            return [*written, *linked_dates.as_bounds(phrase, found, setting)]
+        if kind == "time":
+            found = list(clock.times(phrase, setting))
+            return [*written, *linked_dates.as_bounds(phrase, found, setting)]
+        days, clocks = self._all("date", setting), self._all("time", setting)
+        if setting.edge:  # A month's last day is a date, but no moment.
+            days = self._all("date", setting._replace(edge=None))
+        return [*written, *datetimes.datetimes(phrase, days, clocks, setting)]
+
+    def _as_shown(self, kind: BuiltIn, mention: Mention, setting: Setting) -> Mention:
+        if kind == "time" and isinstance(mention.value, time):
+            mention = datetimes.in_local_time(self._phrase, mention, setting)
+        value, others = _shown(kind, mention.value), [_shown(kind, m) for m in mention.others]
+        new = (each for at, each in enumerate(others) if each not in (None, value, *others[:at]))
+        return mention._replace(value=value, others=tuple(new))
 
     def _stands_alone(self, kind: BuiltIn, span: Span) -> bool:
         """The digits of "QP-48213" are no value. A unit may follow a number, as in "5kg"."""
@@ -151,8 +206,9 @@ _TOUCHES: dict[BuiltIn, Sequence[Touch]] = {
     "number": [NEGATION],
     "money": [NEGATION],
     "duration": [NEGATION],
-    "date": [NEGATION],
-    "time": [NEGATION],
+    "date": moment_edges.DATE,
+    "date_range": moment_edges.DATE_RANGE,
+    "time": moment_edges.TIME,
 }
 _BESIDE: dict[BuiltIn, BuiltIn] = {"date": "time", "time": "date"}
 _RIVALS: dict[BuiltIn, tuple[BuiltIn, ...]] = {
@@ -161,6 +217,7 @@ _RIVALS: dict[BuiltIn, tuple[BuiltIn, ...]] = {
     "time": ("date", "money", "duration"),
     "datetime": ("money",),
     "date": ("money", "time"),
+    "date_range": ("money", "time", "date"),
 }
 """A mention that lies within a longer and sure mention of one of these is a part of that."""
 
@@ -169,13 +226,9 @@ def _is_within(inner: Span, outer: Span, *, same: bool = False) -> bool:
     return outer[0] <= inner[0] and inner[1] <= outer[1] and (same or inner != outer)
 
 
-def _as_shown(kind: BuiltIn, mention: Mention) -> Mention:
-    value, others = _shown(kind, mention.value), [_shown(kind, each) for each in mention.others]
-    new = (each for at, each in enumerate(others) if each not in (None, value, *others[:at]))
-    return mention._replace(value=value, others=tuple(new))
-
-
 def _shown(kind: BuiltIn, value: Any) -> Any:
+    if isinstance(value, periods.Period):
+        return {"from": value.first.isoformat(), "to": value.last.isoformat()}
     if isinstance(value, datetime) and kind != "datetime":
         value = value.date() if kind == "date" else value.time().replace(second=0)
     if isinstance(value, time):

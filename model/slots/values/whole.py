@@ -4,6 +4,7 @@ A rule reads "April 2" in "3 fortnights or so from April 2". The mention then gr
 before it, and has no value. Each type lists such words as `Touch`es.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from re import Pattern
 from typing import Literal, NamedTuple
@@ -29,7 +30,9 @@ def before(words: str, *, mention: str = "", unless_read: bool = False) -> Touch
     With `mention`, only of a mention whose tokens match that. With `unless_read`, not where they
     are a part of another mention, as the 9 of "9 May 10 am" is.
     """
-    return Touch("before", rule(words), rule(mention) if mention else None, unless_read)
+    return Touch(
+        "before", rule(words), re.compile(f" (?:{mention}) ") if mention else None, unless_read
+    )
 
 
 def after(words: str, *, mention: str = "", unless_read: bool = False) -> Touch:
@@ -54,22 +57,17 @@ def made_whole(
         spans = [match.span for match in phrase.matches(touch.words)]
         if touch.unless_read:
             spans = [span for span in spans if not any(overlap(span, other) for other in read)]
-        if spans:
-            only = touch.mention and {match.span for match in phrase.matches(touch.mention)}
-            found.append(_Found(touch.side, spans, only))
-    return [_grown(mention, found, phrase.sent) for mention in mentions]
+        found += [(touch, spans)] if spans else []
+    return [_grown(mention, found, phrase) for mention in mentions]
 
 
-class _Found(NamedTuple):
-    side: str
-    spans: list[Span]
-    only: set[Span] | None
-
-
-def _grown(mention: Mention, found: Sequence[_Found], text: str) -> Mention:
-    fitting = [each for each in found if each.only is None or mention.span in each.only]
-    left = [span for each in fitting if each.side == "before" for span in each.spans]
-    right = [span for each in fitting if each.side == "after" for span in each.spans]
+def _grown(mention: Mention, found: Sequence[tuple[Touch, list[Span]]], phrase: Phrase) -> Mention:
+    text, tokens = phrase.sent, phrase.tokens_of(mention.span)
+    fitting = [
+        (t.side, spans) for t, spans in found if not t.mention or t.mention.fullmatch(tokens)
+    ]
+    left = [span for side, spans in fitting if side == "before" for span in spans]
+    right = [span for side, spans in fitting if side == "after" for span in spans]
     start, end = mention.span
     for _ in range(_MOST_STEPS):
         wider = (

@@ -27,8 +27,13 @@ export function answerView({ utterance, ...asked }, answer, judge, below) {
   ];
 }
 
-function slotRow({ name, value, canonical, resolved, confidence }) {
-  const shown = resolved?.amount === undefined ? resolved : `${resolved.amount} ${resolved.currency ?? ""}`;
+function written(resolved) {
+  if (resolved.from) return `${resolved.from} to ${resolved.to}`;
+  return resolved.amount === undefined ? resolved : `${resolved.amount} ${resolved.currency ?? ""}`;
+}
+
+function slotRow({ name, value, canonical, resolved, alternatives, confidence }) {
+  const shown = resolved == null ? null : [resolved, ...(alternatives ?? [])].map(written).join(" or ");
   return [name, h("span", { dir: "auto" }, value), h("code", { dir: "auto" }, `${shown ?? canonical ?? ""}`), percent(confidence)];
 }
 

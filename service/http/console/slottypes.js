@@ -2,9 +2,9 @@
 
 import { button, count, field, fill, h, note, paged, table } from "./elements.js";
 
-const TYPES = ["number", "money", "date", "time", "datetime", "duration", "email", "phone", "url"];
+const TYPES = ["number", "money", "date", "date_range", "time", "datetime", "duration", "email", "phone", "url"];
 const PREFER = { "": "the next one", future: "always the future", past: "the past" };
-const DATED = ["date", "datetime"];
+const DATED = ["date", "date_range", "datetime"];
 const SHOWN_VALUES = 5;
 const BLANK_ROW = { name: "", type: "", prefer: "", pattern: "", values: "" };
 

@@ -8,7 +8,18 @@ import pytest
 
 from tests.model.slots.finding import slots, values
 
-KINDS = ("number", "money", "date", "time", "datetime", "duration", "email", "phone", "url")
+KINDS = (
+    "number",
+    "money",
+    "date",
+    "date_range",
+    "time",
+    "datetime",
+    "duration",
+    "email",
+    "phone",
+    "url",
+)
 
 
 def money(amount, currency):
@@ -114,11 +125,11 @@ UNREADABLE = {
         "Friday 3 May",
         "next week",
         "the 4th each month",
-        "two days before Friday",
+        "two working days before Friday",
         "in 99999999 days",
     ],
     "time": ["25:00", "13 am"],
-    "datetime": ["tomorrow evening", "5pm EST", "next week at 5pm"],
+    "datetime": ["tomorrow evening", "5pm IST", "next week at 5pm"],
     "duration": ["5-10 minutes", "half a month"],
     "money": ["1,5 euros"],
     "number": ["1,5", "12345678901234567890"],
@@ -181,7 +192,7 @@ def test_other_languages_get_dates_and_no_guesses():
     assert values("date", "ich will am 3. Mai nach Berlin und so", "de-DE") == ["2022-05-03"]
     assert values("datetime", "morgen um 7 Uhr", "de") == ["2022-03-16T07:00:00+01:00"]
     assert values("duration", "Timer für 20 Minuten", "de") == ["PT20M"]
-    assert values("date", "letzten Freitag", "de") == [None]
+    assert values("date", "letzten Freitag", "de") == ["2022-03-11"]
     assert values("date", "pour demain", "fr-FR") == ["2022-03-16"]
     assert values("date", "tomorrow", "zz") == []
 
