@@ -10,12 +10,6 @@ from hotroute.model.slots.small_words import word_set
 
 _LONGEST = 40
 _TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
-_POINT_LANGUAGES = word_set(
-    "am ar bn cy en fil ga gu he hi ja kn ko ml mr ms mt my ne pa si sw ta te th tl ur zh"
-)
-_POINT_LOCALES = word_set(
-    "de-CH de-LI it-CH es-DO es-GT es-HN es-MX es-NI es-PA es-PE es-PR es-SV es-US"
-)
 _MONTH_FIRST = word_set("AS FM GU MH MP PH PR UM US VI")
 _EITHER_ORDER = (None, "CA")
 
@@ -23,17 +17,14 @@ _EITHER_ORDER = (None, "CA")
 class Locale(NamedTuple):
     language: str = "en"
     region: str | None = None
+    script: str | None = None
 
     @classmethod
     def of(cls, tag: str | None) -> Self:
         language, *rest = (tag or "en").replace("_", "-").split("-")
-        regions = (part.upper() for part in rest[:2] if len(part) == 2)
-        return cls(language.lower(), next(regions, None))
-
-    @property
-    def decimal_mark(self) -> str:
-        point = self.language in _POINT_LANGUAGES or f"{self[0]}-{self[1]}" in _POINT_LOCALES
-        return "." if point else ","
+        regions = (part.upper() for part in rest[:2] if len(part) == 2 or part == "419")
+        scripts = (part.title() for part in rest[:1] if len(part) == 4)
+        return cls(language.lower(), next(regions, None), next(scripts, None))
 
     @property
     def date_order(self) -> Literal["day first", "month first"] | None:

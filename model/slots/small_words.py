@@ -23,3 +23,10 @@ COMMANDS = word_set(
     switch take talk tell text track transfer translate turn update use"""
 )
 """Verbs with which requests often start."""
+NO_NOUN = (
+    r"[^\w\s%/:°#]|a|an|the|and|or|but|so|then|if|when|because|as|to|till?|until|through|from|at|on"
+    r"|in|into|for|with|by|before|after|out|back|over|please|pls|thanks|thank|ok|okay|instead|too"
+    r"|is|was|would|will|should|works|suits|sounds|i|i'\w+|we|you|it|my|me|that|this|next|last|each"
+    r"|every|today|tomorrow|tonight|yesterday|now|onwards?|sharp|\w+day|can|could|how|what|why"
+)
+"""An expression for a token that shows that no noun follows a number."""

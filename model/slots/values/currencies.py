@@ -1,87 +1,174 @@
-"""The signs and names of currencies, as the tokens of a `Phrase`, and their ISO 4217 codes."""
+"""The signs, codes and names of currencies and of their coins, and the ISO 4217 code of each."""
 
-import re
-from collections.abc import Iterable, Sequence
+# ruff: noqa: RUF001 (words in other scripts)
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
 
 from hotroute.model.slots.locales import Locale
 from hotroute.model.slots.small_words import word_set
-
-_CODES = word_set(
-    """aed ars aud bdt bgn brl cad chf clp cny cop czk dkk egp eur gbp ghs hkd huf idr ils inr
-    isk jpy kes krw kwd lkr mad mxn myr ngn nok npr nzd pen php pkr pln qar ron rub sar sek
-    sgd thb try twd uah usd vnd zar"""
-)
-_ALSO_WORDS = ("cop", "mad", "pen", "php", "ron", "rub", "try")
-_SIGNS = {"£": "GBP", "€": "EUR", "₹": "INR", "₽": "RUB", "₩": "KRW", "₺": "TRY", "₪": "ILS"}
-_SIGNS |= {"₦": "NGN", "₱": "PHP", "₫": "VND", "฿": "THB", "₴": "UAH", "us $": "USD", "r $": "BRL"}
-_SIGNS |= {"au $": "AUD", "ca $": "CAD", "c $": "CAD", "nz $": "NZD", "hk $": "HKD", "s $": "SGD"}
-_NAMES = {
-    "GBP": "quid,sterling,pound sterling,pounds sterling,british pound,uk pound,pfund",
-    "EUR": "euro,евро,ユーロ",
-    "USD": "us dollar,u . s . dollar,american dollar",
-    "CAD": "canadian dollar",
-    "AUD": "australian dollar,aussie dollar",
-    "NZD": "new zealand dollar",
-    "SGD": "singapore dollar",
-    "HKD": "hong kong dollar",
-    "CHF": "swiss franc,franken",
-    "JPY": "yen,japanese yen,円",
-    "CNY": "yuan,renminbi,rmb,元",
-    "INR": "indian rupee",
-    "MXN": "mexican peso",
-    "RUB": "ruble,rouble,рублей",
-    "PLN": "zloty,zł",
-    "BRL": "reais",
-    "ZAR": "rand",
-    "THB": "baht",
-    "NGN": "naira",
-    "ILS": "shekel",
-    "KRW": "korean won,원",
-}
-_DOLLARS = {region: f"{region}D" for region in ("AU", "CA", "HK", "NZ", "SG", "TW")}
-_PESOS = {"AR": "ARS", "CL": "CLP", "CO": "COP", "MX": "MXN"}
-# Names that several currencies share: by region, and under None for all other regions.
-_SHARED: dict[str, dict[str | None, str]] = {
-    "$": {None: "USD", **_DOLLARS, **_PESOS},  # type: ignore[dict-item]
-    "dollar,buck,dólar,dólares,dollari": {None: "USD", **_DOLLARS},  # type: ignore[dict-item]
-    "pound": {None: "GBP", "EG": "EGP"},
-    "¥": {None: "JPY", "CN": "CNY"},
-    "rupee,rs,rs .": {"IN": "INR", "PK": "PKR", "LK": "LKR", "NP": "NPR"},
-    "peso": {"PH": "PHP", **_PESOS},  # type: ignore[dict-item]
-    "franc": {"CH": "CHF", "LI": "CHF"},
-    "kr,krona,kronor,krone,kroner": {"SE": "SEK", "NO": "NOK", "DK": "DKK", "IS": "ISK"},
-    "dirham": {"AE": "AED", "MA": "MAD"},
-}
-_EXACT = _SIGNS | {code: code.upper() for code in _CODES}
-_EXACT |= {name: code for code, names in _NAMES.items() for name in names.split(",")}
-_BY_REGION = {name: codes for names, codes in _SHARED.items() for name in names.split(",")}
+from hotroute.model.slots.values import cldr
+from hotroute.model.slots.values.vocabulary import Table, key_of, pairs
 
 
-def _any_of(names: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-
-
-BEFORE = _any_of([*_SIGNS, *_CODES, "$", "¥", "rs", "rs .", "kr"])
-AFTER = f"(?:{_any_of({*_EXACT, *_BY_REGION} - {'rs .'})})s?"
-COINS = "cents?|pence|penny|pennies|p|¢"
-
-
-def is_meant(name: str, typed: str) -> bool:
+class Currency(NamedTuple):
+    codes: tuple[str, ...]
+    """Those that it may mean. The region chooses among them."""
+    default: str | None
+    """What it means in any other region."""
+    may_lead: bool = False
+    """Whether it may stand before the number."""
+    needs_capitals: bool = False
     """In "try 5", the word is no code. In "give us $5", it is no country."""
-    is_word = name in _ALSO_WORDS or name.endswith(" $")
-    return not is_word or name.upper().replace(" ", "") in typed
+    size: Fraction = Fraction(1)
+    """A cent is 1/100."""
 
 
-def code_of(names: Sequence[str], locale: Locale) -> str | None:
-    """In "$20 CAD", the code decides. None if the name is shared, and the region does not tell."""
-    known = [name if name in _EXACT or name in _BY_REGION else name[:-1] for name in names]
-    if exact := [_EXACT[name] for name in known if name in _EXACT]:
-        return exact[-1]
-    codes = _BY_REGION[known[0]]
-    return codes.get(locale.region, codes.get(None))
+# Currencies that share a name. The first is meant elsewhere, unless it is "?". CLDR has only full
+# names, so a language's word for "dollar" is what its names of the first two have in common.
+_FAMILIES = {
+    "dollar": "USD CAD AUD NZD HKD SGD TWD JMD TTD BBD BSD BZD BMD BND FJD GYD KYD LRD NAD SBD XCD",
+    "peso": "? MXN ARS CLP COP CUP DOP UYU PHP",
+    "pound": "GBP EGP LBP SDG SSP SYP GIP",
+    "rupee": "? INR PKR LKR NPR MUR SCR",
+    "franc": "? CHF DJF XAF XOF XPF CDF RWF",
+    "krone": "? NOK DKK SEK ISK CZK",
+    "ruble": "RUB BYN",
+    "dirham": "? AED MAD",
+    "dinar": "? KWD JOD BHD DZD IQD LYD RSD TND",
+    "riyal": "? SAR QAR OMR YER IRR",
+    "shilling": "? KES TZS UGX SOS",
+}
+_FAMILIES |= {
+    "$": f"{_FAMILIES['dollar']} MXN ARS CLP COP CUP DOP UYU",
+    "¥": "JPY CNY",
+    "元": "CNY TWD HKD MOP SGD",
+    "cent": f"? EUR ZAR {_FAMILIES['dollar']}",
+    "centavo": f"? EUR BRL USD{_FAMILIES['peso'][1:]}",
+    "centime": "? EUR CHF MAD",
+    "penny": "GBP USD CAD",
+}
+# Signs and everyday names that CLDR lacks, or gives only in the currency's own region.
+_SIGNS = (
+    "$=$; ¥=¥; ₽=RUB; ₺=TRY; ₦=NGN; ฿=THB; ₴=UAH; ₸=KZT; ₨,rs.=rupee; kr.=krone; rmb=CNY; rp=IDR"
+)
+_COUNTRY_SIGNS = "US$,$US,U$S,U.S.$=USD; AU$=AUD; C$,CAN$=CAD; S$,SG$=SGD; RM=MYR"
+_NAMES = {
+    "en": "buck,bucks=dollar; quid,sterling,pound sterling,pounds sterling,uk pound,uk pounds=GBP;"
+    "u.s. dollar,u.s. dollars,american dollar,american dollars=USD; yen=JPY; yuan,renminbi=CNY;"
+    "aussie dollar,aussie dollars=AUD; rouble,roubles=ruble; zloty,zlotys,zł=PLN; reais=BRL;"
+    "rand,rands=ZAR; baht=THB; naira=NGN; shekel,shekels=ILS; korean won=KRW; krona,kronor=krone;"
+    "lira=TRY; ringgit=MYR; rupiah=IDR; forint,forints=HUF; hryvnia,hryvnias=UAH;"
+    "円=JPY; 元=元; 원=KRW",
+    "de": "franken=CHF; dollars=dollar; kronen=krone; fr.=franc",
+    "es": "dólar americano,dólares americanos=USD; yenes=JPY; yuanes=CNY; soles=PEN; reales=BRL",
+    "fr": "balles=EUR; dollar américain,dollars américains=USD; yens=JPY; yuans=CNY",
+    "pt": "real=BRL",
+    "ru": "руб.,р.,рублях=ruble; долл.,бакс,бакса,баксов=dollar; иен,иены,иена=JPY; тенге=KZT;"
+    "юань,юаня,юаней=CNY; гривен,гривны,гривна,грн=UAH",
+    "hi": "रुपये,रुपए,रूपये,रूपए,रुपया,रुपयों,रु.=rupee; येन=JPY",
+    "zh": "元,块,塊,块钱,塊錢,圆,圓=元; 美金=USD; 港币,港幣=HKD; 加元=CAD;"
+    "澳元=AUD; 台币,台幣=TWD; 日币,日幣=JPY",
+    "ja": "人民元=CNY; 豪ドル=AUD; ウォン=KRW; バーツ=THB",
+    "ko": "엔=JPY; 위안=CNY",
+}
+_COINS = {
+    "en": "cent,cents,¢,c=cent; pence,p=GBP; penny,pennies=penny; paisa,paise=rupee;"
+    "euro cent,euro cents,eurocent,eurocents=EUR; kopek,kopeks,kopecks=ruble; centavos=centavo",
+    "de": "ct=cent; rappen=CHF",
+    "es": "centavo=centavo; céntimo,céntimos,céntimos de euro=centime; centavos de dólar=dollar;"
+    "peniques=GBP",
+    "fr": "centime,centimes,cts=centime; centimes d'euro=EUR",
+    "it": "centesimo,centesimi=centime",
+    "pt": "centavo=centavo; cêntimo,cêntimos=EUR",
+    "da": "øre=krone",
+    "ru": "копейка,копейку,копейки,копеек,коп.=ruble; цент,цента,центов=cent",
+    "hi": "पैसा,पैसे=rupee; सेंट=cent",
+    "zh": "美分=USD; 分钱,分錢=元",
+    "ja": "セント=cent; ペンス=GBP",
+}
+_TENTHS = {"en": "jiao=CNY", "zh": "毛,角,毛钱,毛錢=元"}
+_IN_ANY_CASE = word_set(
+    """AED ARS AUD BDT BGN BRL CAD CHF CLP CNY CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY
+    KES KRW KWD LKR MXN MYR NGN NOK NPR NZD PKR PLN QAR SAR SEK SGD THB TWD UAH USD VND ZAR"""
+)
+_WORDS_IN_CAPITALS = word_set("ALL AMD BOB CUP CVE GEL MOP SOS TOP")
+_LEADING_NAMES = word_set("人民币 人民幣 新台幣 港币 港幣 रु. euro euros fr. rupees")
 
 
-def code_of_coin(coin: str, locale: Locale) -> str | None:
-    if coin.startswith("pen") and locale.region == "US":
-        return "USD"
-    return "GBP" if coin.startswith("p") else ({"US": "USD"} | _DOLLARS).get(locale.region or "")
+def _named(name: str, **fields: object) -> Currency:
+    """`name` is a code, or one of the families."""
+    first, *others = _FAMILIES.get(name, name).split()
+    codes = tuple(others) if first == "?" else (first, *others)
+    return Currency(codes, None if first == "?" else first)._replace(**fields)  # type: ignore[arg-type]
+
+
+def _short_names(language: str, family: str) -> set[str]:
+    first, second = (
+        [key_of(name) for name in cldr.currency_names(language, code)]
+        for code in _named(family).codes[:2]
+    )
+    shared = {
+        " ".join(w for w in one if w in other and w != "-") for one in first for other in second
+    }
+    return {name for name in shared if len(name) > 2 and name not in ("des", "del")}
+
+
+def _entries(language: str) -> Iterator[tuple[str, Currency]]:
+    """English names count in every language. Later entries win."""
+    codes = sorted(cldr.currency_codes())
+    for each in dict.fromkeys(("en", language)):
+        for code in codes:
+            yield from ((name, _named(code)) for name in cldr.currency_names(each, code))
+            for sign in cldr.currency_symbols(each, code):
+                has_letters = any(c.isupper() for c in sign)
+                if not (sign.isalpha() and sign.isascii() and len(sign) == 1):
+                    yield sign, _named(code, may_lead=True, needs_capitals=has_letters)
+        for family in list(_FAMILIES)[: list(_FAMILIES).index("$")]:
+            yield from ((name, _named(family)) for name in _short_names(each, family))
+        for names, size in ((_NAMES, 1), (_COINS, Fraction(1, 100)), (_TENTHS, Fraction(1, 10))):
+            for name, meant in pairs(names.get(each, "")):
+                yield name, _named(meant, size=Fraction(size), may_lead=name in _LEADING_NAMES)
+    for code in codes:
+        may_lead, needs_capitals = code not in _WORDS_IN_CAPITALS, code not in _IN_ANY_CASE
+        yield code, _named(code, may_lead=may_lead, needs_capitals=needs_capitals)
+    for sign, meant in pairs(_SIGNS):
+        yield sign, _named(meant, may_lead=True)
+    for sign, meant in pairs(_COUNTRY_SIGNS):
+        yield sign, _named(meant, may_lead=True, needs_capitals=True)
+
+
+@lru_cache(maxsize=64)
+def currencies(language: str) -> Table[Currency]:
+    return Table(
+        (name, currency._replace(may_lead=True) if name in _LEADING_NAMES else currency)
+        for name, currency in _entries(language)
+    )
+
+
+@lru_cache(maxsize=1)
+def nationalities() -> Table[Currency]:
+    """As in "20 dollars Canadian"."""
+    names = "US,U.S.,American=USD; Canadian=CAD; Australian=AUD; NZ=NZD; HK=HKD; Mexican=MXN"
+    return Table(
+        (name, _named(code, may_lead=True, needs_capitals=len(name) < 5))
+        for name, code in pairs(names)
+    )
+
+
+def code_of(names: Sequence[Currency], locale: Locale) -> str | None:
+    """In "$20 CAD", the code decides. None if the name is shared, and the region does not tell.
+
+    Raises if the names disagree, as in "£20 USD".
+    """
+    codes = set.intersection(*(set(name.codes) for name in names))
+    if not codes:
+        raise ValueError("The currencies differ.")
+    if len(codes) == 1:
+        return codes.pop()
+    local = cldr.currencies_by_region().get(cldr.region_of(locale) or "")
+    if local in codes:
+        return local
+    return next((name.default for name in names if name.default in codes), None)

@@ -1,15 +1,11 @@
-"""Lengths of time, in English."""
+"""A length of time, and the English wordings that the rules of dates and times read as one."""
 
 import calendar
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Self
-
-from hotroute.model.slots.values.mentions import Mention, Setting, Strength, apply_rules
-from hotroute.model.slots.values.phrase import Match, Phrase, rule
 
 _UNITS = {  # In months, days and seconds, which do not convert to each other.
     "years?|yrs?": (12, 0, 0),
@@ -23,9 +19,9 @@ _UNITS = {  # In months, days and seconds, which do not convert to each other.
 }
 _NAMED = {
     "(?:a )?couple(?: of)?": Fraction(2),
-    "(?:a |1 )?half(?: (?:of )?an?| -)?|1 / 2(?: an)?|½": Fraction(1, 2),
-    "3 quarters of an?": Fraction(3, 4),
-    "(?:a |1 )?quarter(?: (?:of )?an?)?": Fraction(1, 4),
+    "(?:(?:a |1 )?half|(?:a )?(?:1 / 2|½))(?: (?:of )?an?| -)?": Fraction(1, 2),
+    "(?:3 (?:- )?quarters?|3 / 4|¾)(?: (?:of )?an?)?": Fraction(3, 4),
+    "(?:(?:a |1 )?quarter|(?:a )?(?:1 / 4|¼))(?: (?:of )?an?)?": Fraction(1, 4),
     "an?|another": Fraction(1),
 }
 _COUNT = rf"{'|'.join(_NAMED)}|\d{{1,3}}(?:,\d{{3}})+|\d{{1,9}}(?:\.\d{{1,6}})?"
@@ -54,9 +50,15 @@ class Length:
             sizes = next(sizes for names, sizes in _UNITS.items() if re.fullmatch(names, unit))
             totals = [total + times * size for total, size in zip(totals, sizes, strict=True)]
             places.append(sizes)
-        months, days, seconds = totals
-        if months % 1 or places != sorted(set(places), reverse=True):
+        if places != sorted(set(places), reverse=True):
             raise ValueError(tokens)
+        return cls.of_totals(*totals)
+
+    @classmethod
+    def of_totals(cls, months: Fraction, days: Fraction, seconds: Fraction) -> Self:
+        """Raises for half a month, which has no fixed length."""
+        if months % 1:
+            raise ValueError("A part of a month has no fixed length.")
         return cls(int(months), int(days), seconds + days % 1 * 86_400)
 
     def after(self, moment: datetime, sign: int = 1) -> datetime:
@@ -80,38 +82,3 @@ class Length:
 def _fields(counts: tuple[int | Fraction, ...], letters: str) -> str:
     shown = (f"{float(count):f}".rstrip("0").rstrip(".") for count in counts)
     return "".join(n + letter for n, letter in zip(shown, letters, strict=True) if n != "0")
-
-
-def _length(match: Match, _: Setting) -> Mention | None:
-    tokens = match.get("all")
-    try:
-        length = Length.of(tokens)
-    except ValueError:
-        if len(_PARTS.findall(tokens)) > 1:
-            return None
-        raise
-    is_rate = re.fullmatch(r"an? \w+", tokens) and not match.follows("for|in|within|about|takes?")
-    is_vague = re.fullmatch(r"\S+ (m|s|mo)", tokens) and not match.follows("for|in")
-    is_clock = match.precedes(r"(?:past|to) \d\d?|old") and not match.follows("from")
-    unsure = (is_rate and tokens != "an hour") or is_vague or is_clock
-    value = None if match.follows(r"\d+ (?:-|or)|between \d+ and") else length.isoformat()
-    if re.fullmatch(r"\S+ (days?|nights?)", tokens) and not length.seconds:
-        value = value and f"P{length.days}D"
-    return Mention(match.span, value, Strength.ASKED if unsure else Strength.SURE)
-
-
-def _hours_and_minutes(match: Match, _: Setting) -> Mention | None:
-    """As in "1h30" and "an hour 15"."""
-    length = Length.of(f"{match.get('hours')} {match.get('minutes')} minutes")
-    return Mention(match.span, length.isoformat()) if match.ends_phrase() else None
-
-
-_RULES = [
-    (rule(LENGTH), _length),
-    (rule(_PART), _length),
-    (rule(r"(?P<hours>(?:an|\d\d?) (?:hours?|hrs?|h)) (?P<minutes>[0-5]\d)"), _hours_and_minutes),
-]
-
-
-def durations(phrase: Phrase, setting: Setting) -> Iterator[Mention]:
-    return apply_rules(_RULES, phrase, setting)

@@ -8,6 +8,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -15,9 +16,9 @@ import text_to_num
 
 from hotroute.model.experts.words import Span
 from hotroute.model.slots.locales import Locale
-
-SPELT_LANGUAGES = ("da", "de", "en", "es", "fr", "it", "nl", "pt")
-"""Those whose number words text2num reads."""
+from hotroute.model.slots.small_words import NO_NOUN
+from hotroute.model.slots.values.quantities import Quantity, quantities
+from hotroute.model.slots.values.terms import SPELT_LANGUAGES, Terms
 
 _TOKEN = re.compile(
     r"""(?P<half>(?<![^\W\d_])[ap]\ ?\.\ ?m\b\.?) | (?P<clock>\bo\ ?['\u2019]?\ ?clock\b)
@@ -60,6 +61,16 @@ class Phrase:
         self.sent, self.locale, self._tokens = text, locale, tokens
         self.text = f" {' '.join(token.word for token in tokens)} "
         self._places = list(accumulate((len(token.word) + 1 for token in tokens), initial=1))
+        self._window = window
+
+    @cached_property
+    def terms(self) -> Terms:
+        """The same text as numbers, amounts and durations read it."""
+        return Terms(self.sent, self._window, self.locale)
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        return quantities(self.terms)
 
     def matches(self, pattern: re.Pattern[str]) -> Iterator["Match"]:
         for found in islice(pattern.finditer(self.text), _MOST_MATCHES):
@@ -107,15 +118,7 @@ class Match(NamedTuple):
 
     def ends_phrase(self) -> bool:
         """Whether no noun follows, as one does in "2nd card" and "at 7 stores"."""
-        return self.found.end("all") + 1 == len(self.phrase.text) or self.precedes(_NO_NOUN)
-
-
-_NO_NOUN = (
-    r"[^\w\s%/:°#]|a|an|the|and|or|but|so|then|if|when|because|as|to|till?|until|through|from|at|on"
-    r"|in|into|for|with|by|before|after|out|back|over|please|pls|thanks|thank|ok|okay|instead|too"
-    r"|is|was|would|will|should|works|suits|sounds|i|i'\w+|we|you|it|my|me|that|this|next|last|each"
-    r"|every|today|tomorrow|tonight|yesterday|now|onwards?|sharp|\w+day|can|could|how|what|why"
-)
+        return self.found.end("all") + 1 == len(self.phrase.text) or self.precedes(NO_NOUN)
 
 
 def _word(match: re.Match[str]) -> str:

@@ -14,9 +14,10 @@ from hotroute.model.slots.values import (
     addresses,
     clock,
     datetimes,
-    durations,
+    duration_mentions,
     linked_dates,
     moment_edges,
+    money,
     numbers,
     periods,
 )
@@ -149,13 +150,9 @@ class Reader:
             return phones(text, window, self._locale)
         if kind in _MOMENTS:
             return self._moments(kind, setting)
-        if kind != "duration":
-            return (numbers.numbers if kind == "number" else numbers.amounts)(self._phrase, setting)
-        if self._locale.language == "en":
-            return durations.durations(self._phrase, setting)
-        from hotroute.model.slots.values import other_languages
-
-        return other_languages.mentions(kind, text, window, self._locale, setting)
+        if kind == "duration":
+            return duration_mentions.durations(self._phrase, setting)
+        return (numbers.numbers if kind == "number" else money.amounts)(self._phrase, setting)
 
     def _moments(self, kind: BuiltIn, setting: Setting) -> Iterable[Mention]:
         text, window = self.text, self.window

@@ -172,7 +172,7 @@ def test_a_router_without_slot_types_loads_none_of_their_libraries(router, tmp_p
         import hotroute.service.server
         from hotroute.model import Router
         Router.load(sys.argv[1]).classify("3 May and rain", locale="de", expect={"domain": "bank"})
-        heavy = {"re2", "text_to_num", "dateparser", "holidays", "phonenumbers"}
+        heavy = {"re2", "text_to_num", "babel", "dateparser", "holidays", "phonenumbers"}
         print(sorted(heavy & set(sys.modules)))
     """
     ran = subprocess.run([sys.executable, "-c", script, tmp_path / "plain"], capture_output=True)
