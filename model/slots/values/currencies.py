@@ -71,12 +71,13 @@ _NAMES = {
     "hi": "रुपये,रुपए,रूपये,रूपए,रुपया,रुपयों,रु.=rupee; येन=JPY",
     "zh": "元,块,塊,块钱,塊錢,圆,圓=元; 美金=USD; 港币,港幣=HKD; 加元=CAD;"
     "澳元=AUD; 台币,台幣=TWD; 日币,日幣=JPY",
-    "ja": "人民元=CNY; 豪ドル=AUD; ウォン=KRW; バーツ=THB",
+    "ja": "人民元=CNY; 豪ドル=AUD; 台湾ドル=TWD; ルピー=rupee; ウォン=KRW; バーツ=THB",
     "ko": "엔=JPY; 위안=CNY",
 }
 _COINS = {
     "en": "cent,cents,¢,c=cent; pence,p=GBP; penny,pennies=penny; paisa,paise=rupee;"
-    "euro cent,euro cents,eurocent,eurocents=EUR; kopek,kopeks,kopecks=ruble; centavos=centavo",
+    "euro cent,euro cents,eurocent,eurocents=EUR; kopek,kopeks,kopecks=ruble; centavos=centavo;"
+    "us cent,us cents=USD; canadian cent,canadian cents=CAD; fen=CNY; sen=MYR",
     "de": "ct=cent; rappen=CHF",
     "es": "centavo=centavo; céntimo,céntimos,céntimos de euro=centime; centavos de dólar=dollar;"
     "peniques=GBP",
@@ -87,9 +88,9 @@ _COINS = {
     "ru": "копейка,копейку,копейки,копеек,коп.=ruble; цент,цента,центов=cent",
     "hi": "पैसा,पैसे=rupee; सेंट=cent",
     "zh": "美分=USD; 分钱,分錢=元",
-    "ja": "セント=cent; ペンス=GBP",
+    "ja": "銭=JPY; セント=cent; ペンス=GBP",
 }
-_TENTHS = {"en": "jiao=CNY", "zh": "毛,角,毛钱,毛錢=元"}
+_TENTHS = {"en": "jiao=CNY; dime,dimes=dollar", "zh": "毛,角,毛钱,毛錢=元"}
 _IN_ANY_CASE = word_set(
     """AED ARS AUD BDT BGN BRL CAD CHF CLP CNY CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY
     KES KRW KWD LKR MXN MYR NGN NOK NPR NZD PKR PLN QAR SAR SEK SGD THB TWD UAH USD VND ZAR"""
@@ -121,7 +122,9 @@ def _entries(language: str) -> Iterator[tuple[str, Currency]]:
     codes = sorted(cldr.currency_codes())
     for each in dict.fromkeys(("en", language)):
         for code in codes:
-            yield from ((name, _named(code)) for name in cldr.currency_names(each, code))
+            for name in cldr.currency_names(each, code):
+                yield " ".join(reversed(name.split())), _named(code)  # "20 pounds Egyptian"
+                yield name, _named(code)
             for sign in cldr.currency_symbols(each, code):
                 has_letters = any(c.isupper() for c in sign)
                 if not (sign.isalpha() and sign.isascii() and len(sign) == 1):
@@ -152,6 +155,7 @@ def currencies(language: str) -> Table[Currency]:
 def nationalities() -> Table[Currency]:
     """As in "20 dollars Canadian"."""
     names = "US,U.S.,American=USD; Canadian=CAD; Australian=AUD; NZ=NZD; HK=HKD; Mexican=MXN"
+    names += "; Singaporean=SGD; Hong Kong=HKD; New Zealand=NZD; kanadisch=CAD"
     return Table(
         (name, _named(code, may_lead=True, needs_capitals=len(name) < 5))
         for name, code in pairs(names)

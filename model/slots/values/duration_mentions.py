@@ -65,9 +65,10 @@ class _Lengths:
         """A unit with no number counts once, as in "hora y media" and "час двадцать минут"."""
         terms = self._terms
         found = terms.take(terms.words.units, at)
-        if found is None or not found[0].is_singular or terms[at].word == "second":
+        if found is None or terms[at].word == "second" or len(terms[at].word) == 1:
             return None
-        first = self._with_fraction(_Part(Fraction(1), found[0].sizes, found[1]))
+        times = Fraction(1) if found[0].is_singular else None
+        first = self._with_fraction(_Part(times, found[0].sizes, found[1]))
         parts, _ = self._with_smaller(first)
         is_linked = terms.take(terms.words.before_fraction, found[1])
         if terms.locale.language != "ru" and not (is_linked and parts[-1].end > found[1]):
@@ -128,7 +129,8 @@ class _Lengths:
                 return parts, True
             if following.form is Form.ARTICLE and at == end:  # "2 weeks a day" is a rate.
                 return parts, True
-            parts.append(part)
+            is_month = sizes[0] and terms[part.end - 1].word == "m"  # "1 yr 6 m"
+            parts.append(part._replace(times=None) if is_month else part)
 
     def _with_bare(self, parts: list[_Part], number: Quantity) -> tuple[list[_Part], bool]:
         """A number with no unit, as in "1h30" and "an hour fifteen"."""
@@ -136,7 +138,8 @@ class _Lengths:
         is_part = number.form in (Form.DIGITS, Form.WORDS) and (number.value or 0) < 60
         if not is_part or sizes not in _NEXT_UNIT or terms[end].word == ",":
             return parts, True
-        is_last = terms.ends_phrase(number.end) or terms.is_joined(number.start)
+        is_last = terms.ends_phrase(number.end)
+        is_last |= terms.is_joined(number.start) and terms[end - 1].word.isascii()
         has_two_figures = (number.value or 0) >= 10 or terms[number.start].word.startswith("0")
         if is_last and number.start == end and has_two_figures and count and count % 1 == 0:
             return [*parts, _Part(number.value, _NEXT_UNIT[sizes], number.end)], True
@@ -151,9 +154,11 @@ class _Lengths:
         if mark < start and any(each in self._quantities for each in range(mark - 3, mark)):
             return None  # The minutes of 7時30分, or the day of 3月5日.
         is_year = first.sizes == UNITS["year"] and (first.times or 0) >= 1900
-        if (is_year and terms.locale.language != "en") or terms[start - 1].word == "第":
+        if (is_year and terms.locale.language != "en") or terms.follows(words.ordinal_marks, start):
             return None
         is_hours = first.sizes == UNITS["hour"] and quantity.form is not Form.FRACTION
+        if is_hours and terms.take(words.after_clock, after):
+            return None
         if is_hours and terms.follows(words.before_clock, start):
             is_range = start - 2 in self._quantities  # French "2 à 3 heures"
             return Strength.SURE if is_range else None
@@ -177,7 +182,7 @@ class _Lengths:
         is_rate |= typed == "an hour" and bool(
             re.search(r"\d$|miles|dollars", terms[start - 1].word)
         )
-        is_short = len(parts) == 1 and terms[end - 1].word in ("m", "s", "mo", "d")
+        is_short = len(parts) == 1 and terms[end - 1].word in ("m", "s", "mo", "d", "w", "y")
         is_clock = after == "old" or (after in ("past", "to") and end + 1 in self._quantities)
         is_ordinal = terms[end - 1].word == "second" and after == "of"
         is_ordinal |= typed in ("twenty second", "twenty-second") and terms[start - 1].word == "the"

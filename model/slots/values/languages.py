@@ -53,6 +53,10 @@ class Words(NamedTuple):
     before_unit: str = ""
     before_clock: str = ""
     """After these, "5 hours" is a time of day."""
+    after_clock: str = ""
+    """And so it is before these."""
+    ordinal_marks: str = ""
+    """After these, a number is an ordinal or a year."""
     clock_marks: str = ""
     """After a number, these make it a part of a date or a time."""
 
@@ -67,10 +71,10 @@ _HAN_SCALES = "十,拾=10; 百,佰=100; 千,仟=1000; 万,萬=1e4; 亿,億=1e8; 
 
 LANGUAGES = {
     "en": Words(
-        numerals="couple,a couple,a pair=2",
+        numerals="couple,a couple,a pair=2; naught=0",
         articles="a,an,another",
         weak="couple,a couple,a pair",
-        scales="dozen=12; hundred=100; grand=1000; lakh,lac=1e5; crore=1e7; quadrillion=1e15",
+        scales="dozen=12; hundred=100; grand=1000; lakh,lac=1e5; crore,koti=1e7; quadrillion=1e15",
         plural_scales="dozens,doz=12; hundreds=100; thousands,thou=1000; lakhs,lacs=1e5;"
         "millions,mil,mill,mln,mio,mn,mm=1e6; crores,cr=1e7; billions,bil,bln,bn=1e9;"
         "trillions,tril,trn,tn=1e12",
@@ -82,7 +86,7 @@ LANGUAGES = {
         ands="and,&,n",
         ofs="of",
         points="point,dot",
-        joins="over,out of,oh,o,to the power of",
+        joins="over,out of,oh,o,comma,to the power of",
         minus="minus,negative",
         vague="few,a few,several,some,many,tens,umpteen,double,triple",
         vague_after="something,odd,and a bit,and change,and something,squared,cubed,below zero,"
@@ -93,7 +97,7 @@ LANGUAGES = {
         froms="from",
         betweens="between",
         nots="isn't,wasn't",
-        units="yr,yrs=year; mo,mos=month; fortnight,fortnights=fortnight; wk,wks=week;"
+        units="y,yr,yrs=year; mo,mos=month; fortnight,fortnights=fortnight; w,wk,wks=week;"
         "night,nights,d=day; hr,hrs=hour; mins,m=minute; secs,s=second",
         unread_units="business day,business days,working day,working days,business hours",
         before_unit="more,extra,full,whole,additional,calendar",
@@ -152,7 +156,8 @@ LANGUAGES = {
         no_numbers="al menos,por lo menos,más o menos,lo menos",
         units="noche,noches=day; hr,hrs,hs=hour; mins=minute; seg,segs=second",
         unread_units="día hábil,días hábiles,día laborable,días laborables,días laborales",
-        before_clock="a las,a la,son las,sobre las,hasta las,desde las",
+        before_clock="las,a la",
+        after_clock="de la mañana,de la tarde,de la noche,de la madrugada",
     ),
     "fr": Words(
         articles="un,une",
@@ -169,7 +174,7 @@ LANGUAGES = {
         minus="moins",
         vague="quelques,plusieurs,dizaine,dizaines,quinzaine,vingtaine,trentaine,quarantaine,"
         "cinquantaine,centaine,centaines",
-        vague_after="et quelques,sous zéro,degrés sous zéro,au carré",
+        vague_after="et quelques,sous zéro,degrés sous zéro,au carré,moins le quart",
         unread_after=r"\w+iemes|\w+illi(?:on|ard)s?|(?:diz|cent|vingt)aines",
         to="à,jusqu'à",
         ors="ou",
@@ -179,7 +184,8 @@ LANGUAGES = {
         no_numbers="au moins,du moins,pour cent",
         units="année,années=year; journée,journées,nuit,nuits=day; mn=minute; sec=second",
         unread_units="jour ouvré,jours ouvrés,jour ouvrable,jours ouvrables",
-        before_clock="à,vers,dès,il est",
+        before_clock="à,vers,dès,il est,demain",
+        after_clock="du matin,du soir,de l'après-midi",
     ),
     "it": Words(
         articles="un,una,un'",
@@ -303,6 +309,7 @@ LANGUAGES = {
         units="неделю=week; сутки,суток,ночь,ночи,ночей=day; минуту=minute; секунду,сек=second",
         unread_units="рабочий день,рабочих дня,рабочих дней",
         before_clock="в,к",
+        after_clock="утра,дня,вечера,ночи",
     ),
     "hi": Words(
         numerals=_counted(
@@ -343,11 +350,11 @@ LANGUAGES = {
         points="点,點",
         minus="负,負,零下",
         vague="几,幾,数,數,好几,好幾,上",
-        vague_after="多,几,幾,余,餘,来,來,成,折",
+        vague_after="多,几,幾,余,餘,来,來,成,折,一刻,三刻",
         to="到,至",
         ors="或,或者,还是,還是",
         froms="从,從",
-        nots="不是,不要",
+        nots="不是,不要,差",
         no_numbers="一起,一下,一些,一定,一样,一樣,一直,一般,一共,一切,万一,萬一,统一,唯一,百度,"
         "四川,三星,十分感谢,千万别,千万不,零钱,零食,千克,千米,千瓦,千卡,"
         + ",".join(week + day for week in ("周", "週", "星期", "礼拜") for day in "一二三四五六"),
@@ -355,7 +362,8 @@ LANGUAGES = {
         "刻钟,刻鐘=quarter hour",
         unread_units="工作日",
         before_unit="个,個",
-        clock_marks="点,點,时,時,月,号,號",
+        ordinal_marks="第,民国,民國",
+        clock_marks="点过,點過,点,點,时,時,月,号,號",
     ),
     "ja": Words(
         numerals=_HAN,
@@ -365,7 +373,7 @@ LANGUAGES = {
         parts="半,半分=2",
         points="点",
         minus="マイナス,零下,氷点下",
-        vague="数,何",
+        vague="数,何,小",
         vague_after="数,余り,あまり,強,弱,割,ちょっと,ではな,じゃな",
         to="から,乃至",
         ors="か,または",
@@ -374,6 +382,7 @@ LANGUAGES = {
         units="年間=year; ヶ月,ケ月,カ月,ヵ月,箇月,ヶ月間,か月間,カ月間=month; 週=week; "
         "日間,泊=day; 分間=minute; 秒間=second",
         unread_units="営業日",
+        ordinal_marks="第,令和,平成,昭和",
         clock_marks="時,月",
     ),
     "ko": Words(

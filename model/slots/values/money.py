@@ -67,17 +67,23 @@ class _Amounts:
             strength = Strength.ASKED
         elif terms[end - 1].word in ("块", "塊") and terms[end].word.isalpha():  # Also "pieces".
             strength = strength if end in self._quantities else Strength.LIKELY
-        value, end, is_sure = self._with_coins(value and value * size, end, size)
+        value, end, is_sure = self._with_coins(
+            value and value * size, end, names[0], bool(trailing)
+        )
+        if quantity.scale > 100 and terms.take(terms.words.parts, end - 1):
+            value = None  # "2 million dollars and a half"
         if leading and start > free and _is_minus(terms, start - 1):
             start, value = start - 1, value and -value
         if (
             leading
             and terms.is_joined(start)
-            and re.fullmatch("[A-Z]+", terms.typed(start - 1, start))
+            and re.fullmatch("[A-Z]+|[a-z]", terms.typed(start - 1, start))
         ):
             start, value = start - 1, None  # The dollar of some other country, as in "Z$5".
         if (scale := terms.take(terms.words.scales, end)) and end not in (quantity.end, free):
             value, end = None, scale[1]  # "5$ million"
+        if terms[end].word == "l" and "INR" in names[0].codes and value is not None:
+            value, end = value * 10**5, end + 1  # Lakhs.
         try:
             code = code_of([name for name in names if name.size == size], terms.locale)
         except ValueError:
@@ -95,8 +101,7 @@ class _Amounts:
         if found is None:
             return None
         typed = terms.typed(at, found[1])
-        is_spaced_sign = "$" in typed and " " in typed and len(typed) < 4  # As in "A $5 fee".
-        if found[0].needs_capitals and (is_spaced_sign or not _has_capitals(typed)):
+        if found[0].needs_capitals and not _is_meant(typed):
             return None
         if typed.lower() == "c" and not (typed == "c" and terms.is_joined(at)):
             return None
@@ -165,13 +170,13 @@ class _Amounts:
         return terms.locale.language == "en" and not self._name(before_noun(terms, following))
 
     def _with_coins(
-        self, value: Fraction | None, end: int, size: Fraction
+        self, value: Fraction | None, end: int, currency: Currency, ends_in_name: bool
     ) -> tuple[Fraction | None, int, bool]:
         """Adds what follows the currency: "and twenty cents", "and a half", the 50 of "3 Euro 50".
 
         The last result is false if a number follows that may or may not belong to it.
         """
-        terms = self._terms
+        terms, size = self._terms, currency.size
         half = added_fraction(terms, end)
         if half and not self._name(before_noun(terms, half)):
             return value and half.value and value + half.value * size, half.end, True
@@ -182,8 +187,9 @@ class _Amounts:
         coin = self._name(before_noun(terms, rest))
         if coin and coin[0].size < size:
             is_read = value is not None and rest.value is not None and value % size == 0
+            is_read = is_read and bool(set(coin[0].codes) & set(currency.codes))
             total = (value or 0) + (rest.value or 0) * coin[0].size if is_read else None
-            return self._with_coins(total, coin[1], coin[0].size)
+            return self._with_coins(total, coin[1], coin[0], True)
         is_apart = terms[end].word == "," or rest.form in (Form.ARTICLE, Form.VAGUE)
         if rest.value is None and at == end and not (coin or is_apart):
             return value, end, False
@@ -200,9 +206,13 @@ class _Amounts:
                 return value, end, False  # 十块三个 is three for ten.
             step = size / (100 if at > end else 10)
             return value + rest.value * step, rest.end + (terms[rest.end].word == "分"), True
-        if not self._name(end - 1) and rest.form is Form.DIGITS:  # "$5 20"
+        if not ends_in_name and rest.form is Form.DIGITS:  # "$5 20"
             return value, end, True
-        is_last = terms.ends_phrase(rest.end) or terms.is_joined(at)
+        is_last = terms.ends_phrase(rest.end) or (
+            terms.is_joined(at) and not terms[at - 1].word.isalpha()
+        )
+        if not is_last and terms.locale.language in ("ja", "ko", "zh"):  # 500円20個
+            return value, end, False
         is_cents = size == 1 and (rest.value >= 10 or terms[at].word.startswith("0"))
         if is_cents and is_last and (at == end or terms[end].word == "con"):
             return value + rest.value / 100, rest.end, True
@@ -210,7 +220,7 @@ class _Amounts:
             return value + rest.value / 100, rest.end, False
         if is_last or (terms.locale.language != "en" and terms[end].word == "con"):
             return None, rest.end, True
-        return value, end, at > end or not is_cents
+        return value, end, at == end and not is_cents  # "And 5 fils" may be coins.
 
     def _is_weight(self, quantity: Quantity, end: int, names: list[Currency]) -> bool:
         """As in "5 pounds of flour"."""
@@ -218,11 +228,17 @@ class _Amounts:
         if len(names) > 1 or not terms[end - 1].word.startswith(("pound", "pfund", "libra")):
             return False
         is_of = terms.take(terms.words.ofs, end) and terms[end + 1].word not in ("my", "the", "it")
-        return bool(is_of) or terms.follows_words(_WEIGHING, quantity.start)
+        has_ounces = terms[end + 1].word in ("ounce", "ounces", "oz")
+        return bool(is_of) or has_ounces or terms.follows_words(_WEIGHING, quantity.start)
 
 
-def _has_capitals(typed: str) -> bool:
-    return typed.isupper() or (len(typed) != 3 and not typed.islower() and "$" not in typed)
+def _is_meant(typed: str) -> bool:
+    """For a code or a sign that is also a word. "A $5 fee" and "give us $5" name no country."""
+    if "$" in typed:
+        letters = typed.strip("$ ")
+        is_word = len(letters) == 1 or letters in ("us", "Us", "can", "Can", "ca")
+        return " " not in typed or not is_word
+    return typed.isupper() or (len(typed) != 3 and not typed.islower())
 
 
 def _is_minus(terms: Terms, at: int) -> bool:

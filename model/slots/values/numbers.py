@@ -22,7 +22,8 @@ _HAN_COUNTERS = frozenset("个個位人名张張本件只杯瓶次份台辆条�
 
 def numbers(phrase: Phrase, _: Setting) -> Iterator[Mention]:
     terms = phrase.terms
-    yield from mentions(terms, (_number(terms, each) for each in phrase.quantities))
+    for mention in mentions(terms, (_number(terms, each) for each in phrase.quantities)):
+        yield mention._replace(is_doubtful=mention.strength is Strength.LIKELY)
     if terms.locale.language == "en":  # It is a unit too, and so no quantity.
         places = (at for at in range(len(terms)) if terms[at].word == "second")
         yield from (Mention(terms.span(at, at + 1), 2, Strength.ASKED) for at in places)
@@ -84,7 +85,9 @@ def _strength(terms: Terms, quantity: Quantity) -> Strength | None:
         return Strength.ASKED
     if form is Form.FRACTION and quantity.is_doubtful and terms[end - 1].word.isalpha():
         return Strength.ASKED if first in ("a", "un") or is_word else Strength.LIKELY
-    if (first == "one" and is_word and after in ("of", "more")) or terms[start - 1].word == "第":
+    if first == "one" and is_word and after in ("of", "more"):
+        return Strength.ASKED
+    if terms.follows(terms.words.ordinal_marks, start):
         return Strength.ASKED
     if ":" in terms.typed(start, end):
         return Strength.ASKED

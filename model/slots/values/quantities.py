@@ -215,9 +215,11 @@ def _fraction_of_scale(terms: Terms, read: Quantity) -> Quantity | None:
     part = added_fraction(terms, read.end)
     if part is None or terms.take(terms.words.scales, before_noun(terms, part)):
         return None
-    if read.value is None or part.value is None or read.scale == 1000:
-        return read.unread(part.end)
     size = 1 if read.scale in (10, 100) else read.scale
+    if read.value is None or part.value is None or size == 1000:
+        return read.unread(part.end)
+    if size > 1 and part.value.denominator > 4:
+        return read.unread(part.end)
     return read._replace(end=part.end, value=read.value + part.value * size)
 
 
@@ -340,8 +342,10 @@ def _numeral(terms: Terms, at: int) -> Quantity | None:
     if term.spelt.startswith("0") and len(term.spelt) > 1:  # "Zero five" is a code.
         return Quantity(at, end, None, Form.WORDS)
     # As Russian "двести сорок два". Each word fills the zeros of the one before.
-    while own and value >= 20 and (more := terms.take(words.numerals, end)):
+    while (own or value >= 100) and value >= 20 and (more := terms.take(words.numerals, end)):
         if not more[0] or value % (10 if more[0] < 10 else 100) or more[0] >= 100:
+            break
+        if terms.take(words.weak, end) and not own:
             break
         value, end = value + more[0], more[1]
     return Quantity(at, end, value, Form.WEAK if terms.skip(words.weak, at) == end else Form.WORDS)
@@ -389,7 +393,7 @@ def _joined(terms: Terms, first: Quantity, second: Quantity) -> Quantity | None:
     elif gap in ([":"], ["e"], ["e", "-"], ["e", "+"], ["."]):
         is_one = all(map(terms.is_joined, (first.end, second.start)))
     elif terms.skip(words.joins, first.end) == second.start > first.end:
-        is_one = gap != ["over"] or max(first.value or 0, second.value or 0) <= 16
+        is_one = gap != ["over"] or (first.value or 0) <= max(16, second.value or 0)
     elif second.form is Form.ORDINAL:  # "A hundred and first"
         is_one = first.scale > 1 and terms.skip(words.ands, first.end) == second.start
         is_one |= not gap and terms[second.end - 1].word in ("rds", "ths")

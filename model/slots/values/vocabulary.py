@@ -40,6 +40,7 @@ _ALIKE = str.maketrans(
     "\u2019\u2010\u2011\u2013\u2014\u2212\u301c\u2044\u0901\u066b\u066c", "'-----~/\u0902.'"
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u093c]")
+_BORROWED_SCALES = "thousand=1000; lakh,lakhs=1e5; million=1e6; crore,crores=1e7"
 _LETTER_SCALES = {"k": 1000, "m": 10**6, "mn": 10**6, "bn": 10**9}
 
 
@@ -79,7 +80,7 @@ def pairs(text: str) -> Iterator[tuple[str, str]]:
     """Each phrase of "half,halves=2; thirds=3" with its value."""
     for entry in filter(str.strip, text.split(";")):
         phrases, value = entry.split("=")
-        yield from ((phrase, value) for phrase in phrases.split(","))
+        yield from ((phrase.strip(), value) for phrase in phrases.split(","))
 
 
 def _valued(text: str) -> Table[Fraction]:
@@ -119,6 +120,7 @@ class Vocabulary:
         self.froms, self.betweens = listed(own.froms), listed(own.betweens)
         self.no_numbers, self.before_unit = listed(own.no_numbers), listed(own.before_unit)
         self.before_clock, self.clock_marks = listed(own.before_clock), listed(own.clock_marks)
+        self.after_clock, self.ordinal_marks = listed(own.after_clock), listed(own.ordinal_marks)
         scales = _scales(language, own)
         self.scales = Table((word, each) for word, each in scales.items() if not _is_short(word))
         letters = _LETTER_SCALES | {w.lower(): s.size for w, s in scales.items() if _is_short(w)}
@@ -140,6 +142,7 @@ def _is_short(word: str) -> bool:
 def _scales(language: str, own: Words) -> dict[str, Scale]:
     scales: dict[str, Scale] = {}
     known = [
+        *((word, int(Fraction(size)), False) for word, size in pairs(_BORROWED_SCALES)),
         *cldr.scale_words(language),
         *((word, int(Fraction(size)), True) for word, size in pairs(own.scales)),
         *((word, int(Fraction(size)), False) for word, size in pairs(own.plural_scales)),
@@ -154,6 +157,8 @@ def _scales(language: str, own: Words) -> dict[str, Scale]:
 def _units(language: str, own: Words) -> dict[str, Unit]:
     units = {"h": Unit(UNITS["hour"]), "min": Unit(UNITS["minute"])}
     for name, sizes in UNITS.items():
+        if name == "century" and language != "en":  # Elsewhere, "21 century" is the 21st.
+            continue
         for word, is_singular in sorted(cldr.unit_words(language, name), key=lambda each: each[1]):
             is_initial = len(word.rstrip(".")) == 1 and word.upper() != word.lower()
             if not (is_initial and sizes[2] == 0):  # French "a" would be a year.
