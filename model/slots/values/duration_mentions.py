@@ -21,6 +21,9 @@ from hotroute.model.slots.values.terms import Terms
 from hotroute.model.slots.values.vocabulary import UNITS, Sizes
 
 _SPENDING = re.compile(r" (?:for|in|within|about|takes?)$")
+_DAY_OF = re.compile(  # After "twenty second".
+    "of|january|february|march|april|may|june|july|august|september|october|november|december"
+)
 _NEXT_UNIT = {UNITS["hour"]: UNITS["minute"], UNITS["minute"]: UNITS["second"]}
 _LONGEST = 10**9  # Of any one unit.
 
@@ -162,10 +165,12 @@ class _Lengths:
         if is_hours and terms.follows(words.before_clock, start):
             is_range = start - 2 in self._quantities  # French "2 à 3 heures"
             return Strength.SURE if is_range else None
+        if quantity.form is Form.VAGUE:  # "A few hours", and "a few hours and 5 minutes".
+            return Strength.ASKED if len(parts) == 1 else Strength.SURE
         if terms.locale.language == "en":
             return self._english_strength(quantity, parts)
-        if quantity.form is Form.VAGUE or (unit == "日" and len(parts) == 1):
-            return Strength.ASKED if quantity.form is Form.VAGUE else Strength.LIKELY
+        if unit == "日" and len(parts) == 1:  # It may be a day of the month.
+            return Strength.LIKELY
         is_short = len(parts) == 1 and after - quantity.end == 1 and unit in ("s", "\u0441")
         is_short |= terms.typed(start, after) == "十分"  # It also means "very" and "enough".
         is_doubtful = quantity.is_doubtful and quantity.form is not Form.FRACTION
@@ -184,11 +189,11 @@ class _Lengths:
         )
         is_short = len(parts) == 1 and terms[end - 1].word in ("m", "s", "mo", "d", "w", "y")
         is_clock = after == "old" or (after in ("past", "to") and end + 1 in self._quantities)
-        is_ordinal = terms[end - 1].word == "second" and after == "of"
+        is_ordinal = terms[end - 1].word == "second" and bool(_DAY_OF.fullmatch(after))
         is_ordinal |= typed in ("twenty second", "twenty-second") and terms[start - 1].word == "the"
         if (is_rate or is_short) and not is_spent:
             return Strength.ASKED
-        if is_ordinal or quantity.form is Form.VAGUE:
+        if is_ordinal:
             return Strength.ASKED
         if is_clock and terms[start - 1].word != "from":
             following = self._quantities.get(end + 1)

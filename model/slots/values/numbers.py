@@ -14,7 +14,8 @@ from hotroute.model.slots.values.terms import Terms
 _ONE_AS_PRONOUN = re.compile(
     r""" \ (?:the|this|that|which|no|any|some|every|each|an?|another|new|old|other|next|last
          |previous|same|current|different|right|wrong|good|first|second|third|\d+\ (?:st|nd|rd|th)
-         |my|your|(?:the|an?|my|that|this)\ (?!number|for|to|by|is|of)\w+)$""",
+         |my|your|(?:the|an?|my|that|this)\ (?:(?:very|really|most|more|big|little)\ )?
+          (?!(?:number|for|to|by|is|of)$)\w+|very\ \w+)$""",
     re.VERBOSE,
 )
 _HAN_COUNTERS = frozenset("个個位人名张張本件只杯瓶次份台辆条條岁歲歳つ枚回匹冊点度间間天年元块円")

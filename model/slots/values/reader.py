@@ -92,6 +92,8 @@ class Reader:
                     return self._as_shown(kind, outer, setting)
             elif overlap(span, outer.span) and outer.value is None:
                 return outer
+            elif kind == "money" and outer.span[0] < span[1] < outer.span[1]:
+                return None  # The sign in "three $" is that of the next amount, "$ 200".
         mention = self._covering(kind, setting, span)
         if mention is None and span != self.window:
             mention = Reader(self.text, span, self._locale)._covering(kind, setting, span)

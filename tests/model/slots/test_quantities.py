@@ -4,7 +4,8 @@
 
 import pytest
 
-from tests.model.slots.finding import slots, values
+from hotroute.model.schema import SlotValue
+from tests.model.slots.finding import search, slots, values
 
 NUMBERS = {
     "en-US": {
@@ -74,7 +75,10 @@ DURATIONS = {
     "pl": {"2 godziny": "PT2H"},
 }
 NO_VALUE = {
-    ("number", "en-US"): "the last one|a few hundred|nineteen ninety|5 to 10|not 5|one over three",
+    (
+        "number",
+        "en-US",
+    ): "the last one|a very tough one|a few hundred|nineteen ninety|5 to 10|not 5|one over three",
     ("number", "de"): "halb acht|ein paar hundert",
     ("number", "ru"): "двадцать первый|несколько тысяч",
     ("number", "zh"): "十几|三四个|星期三",
@@ -107,6 +111,20 @@ def test_a_part_of_a_mention_gives_no_value():
         for text in texts.split("|")
     }
     assert {text: found for text, found in given.items() if found} == {}
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "part", "right"),
+    [
+        ("number", "three quarters of a cup", "three", 0.75),
+        ("number", "the last one", "one", None),
+        ("money", "three $ 200 cheques", "three $", None),
+        ("duration", "a few hours and 5 minutes", "5 minutes", None),
+    ],
+)
+def test_a_part_that_an_expert_tags_is_not_read_alone(kind, text, part, right):
+    tagged = SlotValue("x", part, text.index(part), text.index(part) + len(part))
+    assert search({"x": {"type": kind}}, text).with_values(tagged).resolved == right
 
 
 def test_the_ends_of_a_named_range_are_doubtful_and_borrow_nothing():
