@@ -48,8 +48,9 @@ ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib \
 # The image has no C compiler, so torch must not choose a kernel that Triton builds at run time.
 ENV TORCH_DISABLE_NATIVE_JIT=1
 
-# Downloads the encoder and quantises it, so that a container starts with no network.
-RUN python -c "from hotroute.model.encoders.loading import open_encoder; open_encoder()"
+# Downloads and quantises both encoders that `auto` chooses from, so that no network is needed.
+RUN python -c "from hotroute.model.encoders import base, loading; \
+    [loading.open_encoder(base.EncoderSpec(name)) for name in base.REVISIONS]"
 
 # The embedded store, used when there is no HOTROUTE_REDIS_URL.
 VOLUME /data

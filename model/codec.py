@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache, partial
+from typing import Any
 
 from hotroute.model import parts
 from hotroute.model.blobs import Blob, Fetch, hashes
@@ -16,6 +17,8 @@ from hotroute.model.content import (
     Entry,
     Note,
 )
+from hotroute.model.encoders.base import DEFAULT_ENCODER
+from hotroute.model.encoders.choice import Languages
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.experts.score import Score
 from hotroute.model.learning.model import Model
@@ -60,6 +63,7 @@ class Codec:
                 blobs.update(own.values())
         calibration = vars(model.calibration)
         shared = {"calibration": calibration, "sample": model.sample, "drift": model.drift}
+        shared |= {"encoder_is_named": state.encoder_is_named}
         shared |= {"exits": vars(model.first.exits)} if model.first else {}
         shared = json.loads(json.dumps(shared))  # As it will be read back, with lists for tuples.
         return Content(hashes(state.base), domains, notes, shared), blobs
@@ -84,12 +88,13 @@ class Codec:
         exemplars = self._exemplars
         loaders = {n: partial(exemplars, d.parts[parts.EXEMPLARS]) for n, d in domains.items()}
         fitted = content.shared["calibration"]
-        calibration = Calibration(**fitted | {"cuts": tuple(fitted["cuts"])})
+        calibration = Calibration(**{k: _frozen(value) for k, value in fitted.items()})
         sample = tuple(map(Observation._make, content.shared.get("sample", ())))
         learnt = self._memory(content, old), sample, content.shared.get("drift", 0)
         first = self._first_stage(content, old.first if old else None)
         model = Model(encoder, served, held_out, loaders, scores, calibration, *learnt, first)
-        state = State(model, base, domains, self._encoders.runtime.device)
+        named = content.shared.get("encoder_is_named", encoder.spec.name != DEFAULT_ENCODER)
+        state = State(model, base, domains, self._encoders.runtime.device, named)
         self._content, self._state = content, state
         return state
 
@@ -149,6 +154,7 @@ def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blo
     blobs |= {SLOT_TYPES: domain.slot_types} if domain.slot_types else {}
     note = {key: getattr(domain, key) for key in _NOTED}
     note |= {"samples": score.samples, "misses": [list(miss) for miss in score.misses]}
+    note |= {"languages": list(domain.noted_languages)} if domain.noted_languages else {}
     if expert := domain.expert:
         blobs |= {_EXPERT: expert.plain, _CENTRE: expert.centre}
         blobs |= {_ATTENDING: expert.attending} if expert.attending else {}
@@ -177,6 +183,7 @@ def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, 
         expert=expert,
         amendments=amendments,
         slot_types=slot_types,
+        noted_languages=Languages(*note["languages"]) if "languages" in note else None,
     )
     return domain, ProbeScore(note["samples"], tuple(map(tuple, note["misses"])))
 
@@ -185,6 +192,10 @@ def definitions_of(content: Content, fetch: Fetch) -> State:
     """Its domains without a model. No blob is read until one of them is."""
     entries, notes = content.domains, content.notes
     return State(domains={n: decode_domain(e, notes[n], fetch)[0] for n, e in entries.items()})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
 
 
 def _blobs(entry: Entry, fetch: Fetch) -> dict[str, Blob]:

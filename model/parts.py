@@ -97,6 +97,7 @@ def pack_base(base: Base) -> bytes:
         words = vocabulary.spellings
         fields |= {"spelling_hashes": words.hashes, "spelling_counts": words.numbers}
         fields |= {key: getattr(vocabulary, key) for key in _VOCABULARY_ARRAYS}
+        fields |= {"alphabet": vocabulary.alphabet} if vocabulary.alphabet else {}
     return pack(fields)
 
 
@@ -110,6 +111,7 @@ def unpack_base(blob: bytes) -> Base:
         else:
             spellings = HashedWords(fields.pop("spelling_hashes"), fields.pop("spelling_counts"))
         arrays = {key: fields.pop(key) for key in _VOCABULARY_ARRAYS}
+        arrays["alphabet"] = fields.pop("alphabet", "")
         fields["vocabulary"] = Vocabulary(spellings, **arrays, was_plain=was_plain)
     return Base(recipe=Recipe(**fields.pop("recipe")), **fields)
 

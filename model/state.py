@@ -11,6 +11,7 @@ import numpy as np
 from hotroute.model.amendments import Amendments
 from hotroute.model.blobs import Blob
 from hotroute.model.definitions import pack_definition, unpack_definition, with_types, without_types
+from hotroute.model.encoders.choice import Languages, foreign_domains, reads_only_english
 from hotroute.model.experts.examples import annotated, annotations_hash, canonical_values
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.score import Score
@@ -21,6 +22,8 @@ from hotroute.model.schema import Availability, Domain
 from hotroute.model.slots import declared
 from hotroute.model.slots.search import CompiledTypes, compiled_types
 from hotroute.model.text.keys import masked_key
+
+_MOST_READ = 256  # Definitions, to learn the languages of domains that have no note of them.
 
 # By content hash, so that an expert which many others attend to is in memory once.
 _networks = WeakValueDictionary[str, Expert]()
@@ -83,6 +86,8 @@ class DomainState:
     amendments: Blob | None = None
     """Corrections that its definition and its rows do not have yet."""
     slot_types: Blob | None = None
+    noted_languages: Languages | None = None
+    """None where a release before format 5 stored the domain."""
 
     @classmethod
     def of(cls, domain: Domain, old: Self | None = None, *, keep_types: bool = False) -> Self:
@@ -96,6 +101,9 @@ class DomainState:
         count = len(domain.examples)
         new = cls(domain.description or "", domain.availability, count, annotations, definition)
         new = replace(new, slot_types=types)
+        new = replace(new, noted_languages=Languages.of(domain))
+        if domain.slot_types:
+            new = replace(new, slot_types=Blob.of(declared.to_bytes(domain.slot_types)))
         if old is None:
             return new
         expert = old.expert
@@ -106,6 +114,10 @@ class DomainState:
     @cached_property
     def compiled_types(self) -> CompiledTypes | None:
         return compiled_types(self.slot_types) if self.slot_types else None
+
+    @cached_property
+    def languages(self) -> Languages:
+        return self.noted_languages or Languages.of(self.read())
 
     def with_expert(self, expert: DomainExpert | None) -> Self:
         return replace(self, expert=expert if self.annotations else None)
@@ -146,6 +158,8 @@ class State:
     domains: Mapping[str, DomainState] = field(default_factory=dict)
     """In the order of the model's rows."""
     device: str = "cpu"
+    encoder_is_named: bool = False
+    """Whether a user chose the encoder. Otherwise each rebuild chooses it from the examples."""
 
     @cached_property
     def experts(self) -> Mapping[str, DomainExpert]:
@@ -159,6 +173,16 @@ class State:
         from hotroute.model.routing.cuda_ranking import cuda_ranker
 
         return cuda_ranker(self.model.served)
+
+    @cached_property
+    def unread_domains(self) -> list[str]:
+        """Those in a language that the encoder does not read."""
+        unnoted = [name for name, own in self.domains.items() if not own.noted_languages]
+        skipped = set(unnoted).difference(unnoted[:: len(unnoted) // _MOST_READ + 1])
+        found = foreign_domains(
+            {name: own.languages for name, own in self.domains.items() if name not in skipped}
+        )
+        return found if found and self.model and reads_only_english(self.model.encoder) else []
 
     def lacks_first_stage(self) -> bool:
         return bool(self.domains and self.model and not self.model.first)

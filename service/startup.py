@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from hotroute.model.changes.kinds import Write
-from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
+from hotroute.model.encoders.base import AUTO, BILSTM, Encoder, EncoderSpec, first_encoder
 from hotroute.model.errors import EncoderError
 from hotroute.model.schema import Domain
 from hotroute.service.errors import (
@@ -76,7 +76,7 @@ class Startup:
 
     def _open_first_encoder(self) -> None:
         """So that a mistyped name is an error now, and the first domain is served at once."""
-        name = self.served.settings.encoder or DEFAULT_ENCODER
+        name = first_encoder(self.served.settings.encoder)
         if name != BILSTM:
             self.say(f"Loading {name}. The first time, it is downloaded.")
             self._first_encoder = self.routers.replica.encoders.open(EncoderSpec(name))
@@ -109,7 +109,8 @@ class Startup:
     def _warn_of_ignored_flags(self) -> None:
         for flag in ("encoder", "recipe"):
             asked, used = getattr(self.routers.replica.settings, flag), self.served.info()[flag]
-            if asked not in (None, used):
+            chooses = asked == AUTO and not self.served.follower.live.state.encoder_is_named
+            if asked not in (None, used) and not chooses:
                 self.say(
                     f"warning: the store's {flag} is {used}, and --{flag} only seeds a new store. "
                     f'To change it, POST /rebuild with {{"{flag}": "{asked}"}}.'

@@ -11,7 +11,7 @@ from functools import partial
 import torch
 
 from hotroute.model.devices import choose_runtime, configure_process, usable_cores
-from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
+from hotroute.model.encoders.base import BILSTM, Encoder, EncoderSpec, first_encoder
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import ModelError
 from hotroute.model.learning.examples import encode_domains
@@ -92,7 +92,7 @@ def _warm_up(context: JobContext, store: Store, settings: Settings) -> Encoder |
             raise
         except StoreError:
             return None
-        name = settings.encoder or DEFAULT_ENCODER
+        name = first_encoder(settings.encoder)
         if model or name != BILSTM:
             encoder = model.encoder if model else context.encoders.open(EncoderSpec(name))
             domains = [Domain(name=name, examples=[name]) for name in ("one", "two")]

@@ -24,6 +24,21 @@ groups:
         annotations:
           summary: Held-out accuracy of {{ $labels.domain }} is over 15 points below the day's best.
 
+      - alert: HotrouteRefusesTooMuch
+        expr: |
+          max by (job, router) (hotroute_held_out_refused and hotroute_held_out_samples >= 20) > 0.4
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 40% of the held-out examples would be refused.
+
+      - alert: HotrouteLanguageNotRead
+        expr: max by (job, router) (hotroute_unread_domains) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Some examples are in a language that the encoder does not read.
+
       - alert: HotrouteLiveAccuracyFell
         expr: |
           (

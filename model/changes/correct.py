@@ -7,6 +7,7 @@ import numpy as np
 
 from hotroute.model.amendments import Amendments
 from hotroute.model.changes import feedback
+from hotroute.model.changes.encoder_choice import language_warnings
 from hotroute.model.changes.experts import experts_due
 from hotroute.model.changes.kinds import Correct, Correction, Policy, Report, accuracies
 from hotroute.model.changes.plan import Plan, check_count
@@ -50,8 +51,9 @@ def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Repor
     names = list(dict.fromkeys(feedback.learner(old, told) for told in items))
     warnings = [*plan.warnings, *_unreached(new, items), *(f"{describe_loss(x)}." for x in losses)]
     kept = [name for name in names if name in new.domains]
+    warnings += language_warnings(old, new, change.policy)
     report = Report(accuracies(new, kept), warnings, losses)
-    rebuilds = rebuild_due(old, new) if change.policy.auto_rebuild else []
+    rebuilds = rebuild_due(old, new, change.policy)
     return new, replace(
         report, follow_ups=[*experts_due(new, dict.fromkeys([*kept, *changed])), *rebuilds]
     )

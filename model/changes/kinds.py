@@ -27,7 +27,7 @@ class Storable(BaseModel):
 class Policy(Storable):
     encoder: str | None = None
     recipe: str | None = None
-    """These two are used for the first model only."""
+    """These two are used for the first model. A named encoder also stops any automatic choice."""
     auto_rebuild: bool = True
     max_examples: int = STORED.max_examples
     max_domains: int = STORED.max_domains
@@ -98,7 +98,11 @@ class Rebuild(Storable):
     encoder: str | None = None
     recipe: str | None = None
     tune: bool | None = None
+    policy: Policy | None = None
+    """Without one, the examples do not choose the encoder."""
     automatic: bool = False
+    for_language: bool = False
+    """Whether it is needed only while some domains are in a language that is not read."""
     drop_first_stage: bool = Field(default=False, exclude_if=lambda drop: not drop)
     dry_run: bool = False
 

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from hotroute.model.blobs import hashes
+from hotroute.model.changes import encoder_choice
 from hotroute.model.changes.experts import experts_due, with_trained_experts
 from hotroute.model.changes.first_stage import with_first_stage
-from hotroute.model.changes.kinds import Install, Rebuild, Report, accuracies
+from hotroute.model.changes.kinds import Install, Policy, Rebuild, Report, accuracies
 from hotroute.model.changes.plan import Plan
 from hotroute.model.changes.training import Trainer, same_encoder, with_sample_of
-from hotroute.model.encoders.base import EncoderSpec, part_of
+from hotroute.model.encoders.base import is_named, part_of
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.learning.model import Model
 from hotroute.model.parts import full_stage
@@ -20,9 +21,13 @@ _LEAST_DRIFT = 20
 _DRIFT_SHARE = 0.25  # Of the examples that have not changed.
 
 
-def rebuild_due(old: State, new: State) -> list[Rebuild]:
-    due = new.model and (doubled(len(old.domains), new.model) or _drifted(old, new))
-    return [Rebuild(automatic=True)] if due else []
+def rebuild_due(old: State, new: State, policy: Policy) -> list[Rebuild]:
+    if not (policy.auto_rebuild and new.model):
+        return []
+    if doubled(len(old.domains), new.model) or _drifted(old, new):
+        return [Rebuild(policy=policy, automatic=True)]
+    for_language = encoder_choice.rebuild_for_language(new, policy)
+    return [for_language] if for_language else []
 
 
 def _drifted(old: State, new: State) -> bool:
@@ -45,12 +50,15 @@ def doubled(count_before: int, model: Model) -> bool:
 def rebuild(live: State, change: Rebuild, trainer: Trainer) -> tuple[State, Report]:
     if not (live.domains and live.model):
         raise InputError("There is nothing to rebuild. Add a domain first.", code="no_domains")
-    spec = EncoderSpec(change.encoder) if change.encoder else live.model.encoder.spec
-    if change.tune is False:  # A tuned encoder stays tuned unless the request says otherwise.
-        spec = EncoderSpec(spec.name, spec.revision)
+    policy = change.policy or Policy()
+    if change.for_language and not encoder_choice.rebuild_for_language(live, policy):
+        return live, Report(warnings=["The encoder need not be changed any more."])
     plan = Plan(train=[domain.read() for domain in live.domains.values()])
+    spec = encoder_choice.encoder_of_rebuild(live, change, plan.train)
     recipe = SERVED[change.recipe or live.model.recipe.name]
     rebuilt = trainer.fit(live, plan, spec, recipe, tune=bool(change.tune))
+    if change.encoder:
+        rebuilt = replace(rebuilt, encoder_is_named=is_named(change.encoder))
     if live.model.first and not change.drop_first_stage:
         rebuilt = with_first_stage(
             rebuilt, replace(trainer, progress=part_of(trainer.progress, 1, 1))
@@ -77,12 +85,14 @@ def install(live: State, change: Install, trainer: Trainer) -> tuple[State, Repo
     elif live.experts.keys() - new.experts.keys():
         return live, Report(next_step=replace(change, rebuilt=new, needs_experts=True))
     names = list(new.domains)
-    report = Report(accuracies(new, names), _accuracy_warnings(before, after))
-    if report.warnings and automatic:
-        rejection = RegressionError(f"{report.warnings[0]} So this rebuild was not installed.")
-        return live, replace(report, rejection=rejection)
-    due = [*experts_due(new, names), *(rebuild_due(State(), new) if automatic else ())]
-    return new, replace(report, follow_ups=due)
+    fall, policy = _accuracy_warnings(before, after), change.rebuild.policy or Policy()
+    # Held-out accuracy does not show the refusals that an unread language causes.
+    if fall and automatic and not (live.unread_domains and not new.unread_domains):
+        rejection = RegressionError(f"{fall[0]} So this rebuild was not installed.")
+        return live, Report(accuracies(new, names), fall, rejection=rejection)
+    warnings = [*encoder_choice.reason_for_encoder(live, new), *fall]
+    due = [*experts_due(new, names), *(rebuild_due(State(), new, policy) if automatic else ())]
+    return new, Report(accuracies(new, names), warnings, follow_ups=due)
 
 
 def _caught_up(rebuilt: State, live: State, trainer: Trainer) -> State:

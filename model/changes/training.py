@@ -10,6 +10,7 @@ from hotroute.model.arrays import Floats
 from hotroute.model.blobs import Blob
 from hotroute.model.changes.plan import Plan
 from hotroute.model.encoders.base import BILSTM, Encoder, EncoderSpec, Progress, part_of
+from hotroute.model.encoders.choice import Languages, foreign_domains
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import EncodedDomain, encode_domains
@@ -37,6 +38,8 @@ class Trainer:
             spec = train_encoder(spec, plan.train, runtime, part_of(self.progress, 0, start))
         encoder = self.encoders.open(spec)
         texts = [[each.utterance for each in domain.training_examples()] for domain in plan.train]
+        foreign = foreign_domains({domain.name: Languages.of(domain) for domain in plan.train})
+        recipe = recipe.for_languages(foreign=bool(foreign))
         features = Features.fit(recipe, encoder, texts)
         encoded = self._encode(plan.train, features, old, start)
         progress = part_of(self.progress, 0.7, 1)
@@ -103,6 +106,8 @@ class Trainer:
             for d in amended + plan.define
         }
         domains = {name: defined.get(name) or old.domains[name] for name in model.served.names}
+        for read in (d for d in plan.train if not domains[d.name].noted_languages):
+            domains[read.name] = replace(domains[read.name], noted_languages=Languages.of(read))
         for each in encoded:
             parts = domain_parts(model, each.with_features(model.features))
             domains[each.name] = replace(domains[each.name], parts=parts)
@@ -113,6 +118,7 @@ class Trainer:
             base,
             domains,
             self.encoders.runtime.device,
+            old.encoder_is_named,
         )
 
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
+from hotroute.model.changes.encoder_choice import chosen_encoder, language_warnings, may_choose
 from hotroute.model.changes.experts import experts_due
-from hotroute.model.changes.kinds import Fit, Patch, Policy, Report, Write, accuracies
+from hotroute.model.changes.kinds import Change, Fit, Patch, Policy, Report, Write, accuracies
 from hotroute.model.changes.merge import joined
 from hotroute.model.changes.plan import Plan, check_merged, no_such_domain, plan_write
 from hotroute.model.changes.rebuild import rebuild_due
 from hotroute.model.changes.rename import relisted, renamed
 from hotroute.model.changes.training import Trainer
-from hotroute.model.encoders.base import DEFAULT_ENCODER, EncoderSpec
+from hotroute.model.encoders.base import EncoderSpec, first_encoder, is_named
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.fields import excerpt
@@ -36,9 +37,10 @@ def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
         losses = regressions(old.model, new.model, encoded)
     names = [domain.name for domain in change.put or plan.define]
     rejection, allowed = _judge(losses, change, new)
-    warnings = [*plan.warnings, *allowed, *_overlaps(new, plan)]
+    warnings = [*plan.warnings, *allowed, *language_warnings(old, new, change.policy)]
+    warnings += _overlaps(new, plan)
     # Sending an unchanged domain again retries an expert whose training failed or was cancelled.
-    due = [*experts_due(new, names), *(rebuild_due(old, new) if change.policy.auto_rebuild else ())]
+    due: list[Change] = [*experts_due(new, names), *rebuild_due(old, new, change.policy)]
     named = [change.patch.name] if change.patch else [domain.name for domain in change.put]
     return new, Report(
         accuracies(new, names), warnings, losses, rejection, named=named, follow_ups=due
@@ -81,14 +83,19 @@ def fit(old: State, change: Fit, trainer: Trainer) -> tuple[State, Report]:
     new = first_fit(old, plan, change.policy, trainer)
     names = list(new.domains)
     due = experts_due(new, names)
-    return new, Report(accuracies(new, names), _overlaps(new, plan), follow_ups=due)
+    warnings = [*language_warnings(old, new, change.policy), *_overlaps(new, plan)]
+    return new, Report(accuracies(new, names), warnings, follow_ups=due)
 
 
 def first_fit(old: State, plan: Plan, policy: Policy, trainer: Trainer) -> State:
-    """A state that has had a model keeps its encoder and its recipe's name."""
-    spec, recipe = EncoderSpec(policy.encoder or DEFAULT_ENCODER), policy.recipe or "default"
+    """A state that has had a model keeps its recipe's name, and an encoder that was named."""
     if old.model:
         spec, recipe = old.model.encoder.spec, old.model.recipe.name
+    else:
+        spec, recipe = EncoderSpec(first_encoder(policy.encoder)), policy.recipe or "default"
+        old = replace(old, encoder_is_named=is_named(policy.encoder))
+    if may_choose(old, policy):
+        spec = chosen_encoder(old, plan.train)
     return trainer.fit(old, plan, spec, SERVED[recipe])
 
 

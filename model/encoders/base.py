@@ -9,12 +9,32 @@ from hotroute.model.arrays import Array, Floats
 if TYPE_CHECKING:
     from hotroute.model.encoders.tokens import Tokenizer
 
+AUTO = "auto"
+"""In place of a name: the examples choose between these two."""
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-DEFAULT_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
-DEFAULT_FINGERPRINT = "51a96e8a30df986d433f69320fc093dc97be39e31f3a51d15d344137a853251a"
-"""Of the default encoder at that revision, so that a copy from another revision can stand in."""
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISIONS = {
+    DEFAULT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+FINGERPRINTS = {
+    DEFAULT_ENCODER: "51a96e8a30df986d433f69320fc093dc97be39e31f3a51d15d344137a853251a",
+    MULTILINGUAL_ENCODER: "57db85a0e24fe83b9e9441e33c8cec6686d238f754a66a6b3b0c7997c97ea7ab",
+}
+"""Of those revisions, so that a copy from another revision can stand in."""
 BILSTM = "bilstm"
 """The name of the encoder that is trained on the initial domains, and has no files."""
+
+
+def is_named(encoder: str | None) -> bool:
+    """Whether a setting names an encoder, and so does not leave the choice to the examples."""
+    return encoder not in (None, AUTO)
+
+
+def first_encoder(setting: str | None) -> str:
+    """The one that is opened before there are any examples."""
+    return setting if setting and is_named(setting) else DEFAULT_ENCODER
+
 
 Progress = Callable[[float], None]
 """Told how much of a task is done, from 0 to 1."""

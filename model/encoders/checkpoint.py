@@ -17,12 +17,7 @@ import tokenizers
 
 from hotroute.model.arrays import Floats
 from hotroute.model.encoders import hub
-from hotroute.model.encoders.base import (
-    DEFAULT_ENCODER,
-    DEFAULT_FINGERPRINT,
-    DEFAULT_REVISION,
-    EncoderSpec,
-)
+from hotroute.model.encoders.base import FINGERPRINTS, REVISIONS, EncoderSpec
 from hotroute.model.encoders.tokens import MAX_TOKENS, Tokenizer
 from hotroute.model.errors import EncoderError
 
@@ -162,16 +157,16 @@ def open_checkpoint(spec: EncoderSpec) -> Checkpoint:
     if os.path.isdir(spec.name):  # noqa: PTH112 (Path raises for a name that is too long)
         folder = Path(spec.name).resolve()
         return _read(replace(spec, name=str(folder)), folder)
-    if spec.name == DEFAULT_ENCODER and spec.revision is None:
-        fingerprint = spec.fingerprint or (None if spec.trained else DEFAULT_FINGERPRINT)
-        spec = replace(spec, revision=DEFAULT_REVISION, fingerprint=fingerprint)
+    if spec.name in REVISIONS and spec.revision is None:
+        fingerprint = spec.fingerprint or (None if spec.trained else FINGERPRINTS[spec.name])
+        spec = replace(spec, revision=REVISIONS[spec.name], fingerprint=fingerprint)
     if spec.fingerprint is None:
         return _from_hub(spec)
     for folder in hub.cached_copies(spec.name, first=spec.revision):
         with suppress(EncoderError):
             return _read(replace(spec, revision=folder.name), folder)
     # A repository's history can be rewritten, and a mirror may hold only the newest revision.
-    pinned = [DEFAULT_REVISION] if spec.name == DEFAULT_ENCODER else []
+    pinned = [REVISIONS[spec.name]] if spec.name in REVISIONS else []
     errors = []
     for revision in dict.fromkeys([spec.revision, *pinned, None]):
         try:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from hotroute.model.changes.kinds import Policy
 from hotroute.model.devices import Runtime
-from hotroute.model.encoders.base import Progress, part_of, quiet
+from hotroute.model.encoders.base import AUTO, Progress, part_of, quiet
+from hotroute.model.encoders.choice import Languages, encoder_for
 from hotroute.model.errors import InputError
 from hotroute.model.evaluation import figures, mistakes
 from hotroute.model.evaluation.caching import CachingEncoders
@@ -50,7 +51,7 @@ class Study:
 
     def run(self, stage: Stage = lambda _: quiet) -> Figures:
         plan, schedule = self._plan(), self._schedule() if self.incremental else None
-        policy = Policy(encoder=self.encoder, recipe=self.recipe.name, auto_rebuild=False)
+        policy = Policy(encoder=self._encoder(), recipe=self.recipe.name, auto_rebuild=False)
         encoders = CachingEncoders(self.runtime)
         trials = Trials(encoders, policy, self.refusal_rate, self._rates(), self.early_exit)
         parts = _shares(stage("training"), len(plan.splits))
@@ -73,6 +74,12 @@ class Study:
         if self.test is None:
             return cross_validation(self.train, self.folds)
         return against(self.train, self.test, self.sample)
+
+    def _encoder(self) -> str:
+        """Chosen from all the examples, so that every fold has the same."""
+        if self.encoder != AUTO:
+            return self.encoder
+        return encoder_for({domain.name: Languages.of(domain) for domain in self.train})
 
     def _rates(self) -> list[float]:
         """Cross-validation has no curve: training rows say little about where to cut traffic."""
@@ -116,7 +123,7 @@ class Study:
         return Figures(
             method="cross-validation" if self.test is None else "test",
             folds=len(plan.splits) if self.test is None else None,
-            encoder=self.encoder,
+            encoder=self._encoder(),
             recipe=self.recipe.name,
             device=self.runtime.device,
             precision=self.runtime.precision,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import NormalDist, median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from hotroute.model.routing.confidence import (
     Evidence,
     familiarity,
     nearest_prototype,
+    stray_evidence,
 )
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.memory import Memory
@@ -35,10 +37,26 @@ _PRIOR_FIRMNESS = 8.0
 
 _ENOUGH_EXAMPLES, _FEW_EXAMPLES = 80, 20
 _CUT_ABOVE_CROWDING = 0.23
+# The other figures are the default encoder's on English. This limit holds for any encoder and text.
+_MOST_UNDER_THE_CUT, _PROBES_FOR_A_LIMIT = 0.2, 10
 _CROWDED = 0.07
 _SLOPE, _WARY_SLOPE = 30.0, 11.0
 _ODDS = 2.0
 _SHARPNESS_WITHOUT_PROBES = 0.7  # A row that is made of a description alone is too sure.
+
+
+class _Probes(NamedTuple):
+    """What the held-out rows say of the sampled probes."""
+
+    domains: list[str]
+    evidence: list[Evidence]
+    gaps: Array
+    """For each probe, its best logits less the greatest."""
+    right: Bools
+
+    @property
+    def familiarities(self) -> Array:
+        return np.array([each.familiarity for each in self.evidence])
 
 
 def calibrate(
@@ -47,9 +65,45 @@ def calibrate(
     memory: Memory,
     sample: Sequence[Observation] = (),
 ) -> Calibration:
-    prior = _from_probes(held_out, exemplars, memory)
-    if not sample:
-        return prior
+    probes = _score_probes(held_out, exemplars, memory)
+    calibration = _with_cuts(held_out, probes.domains, memory, probes.familiarities)
+    if probes.evidence:
+        calibration = _sharpened_on_probes(calibration, probes)
+    if sample:
+        calibration = _fitted_to(sample, calibration)
+    return replace(calibration, refused=_refused_shares(calibration, probes))
+
+
+def _score_probes(
+    held_out: Table, exemplars: Callable[[str], Exemplars], memory: Memory
+) -> _Probes:
+    chosen = sampled_probes(held_out, exemplars, memory, _MOST_PROBES)
+    names, probes = list(chosen), [exemplars(n).inputs.take(own) for n, own in chosen.items()]
+    own = np.repeat([held_out.places[name] for name in names], [len(part) for part in probes])
+    if not len(own):
+        return _Probes(names, [], np.empty((0, 1)), np.empty(0, np.bool_))
+    inputs = Inputs.join(probes)
+    logits = held_out.public_logits(inputs, own)
+    best, winners = np.sort(logits)[:, -32:], logits.argmax(1)
+    strays = np.zeros(len(own))
+    for name in filter(memory.domains.__contains__, held_out.never_names):
+        cosines = held_out.base.centred(inputs.vectors) @ memory.domains[name].unit_vectors.T
+        strays = np.maximum(strays, cosines.max(1, initial=0))
+    sizes = (math.log(len(held_out.rows[held_out.names[place]].keys)) for place in winners)
+    familiarities = _familiarities(held_out, inputs, logits).tolist()
+    evidence = list(map(Evidence, familiarities, map(stray_evidence, strays.tolist()), sizes))
+    return _Probes(names, evidence, best - best[:, -1:], winners == own)
+
+
+def _sharpened_on_probes(calibration: Calibration, probes: _Probes) -> Calibration:
+    """Every probe is in scope, so the sharpness must not make up for a cut that expects strays."""
+    familiarities = probes.familiarities
+    fitted = Calibration(1.0, _cuts(familiarities, 1)) if calibration.caution else calibration
+    in_scope = np.array([fitted.in_scope(each) for each in familiarities])
+    return replace(calibration, sharpness=fit_sharpness(probes.gaps, probes.right, in_scope, 1.0))
+
+
+def _fitted_to(sample: Sequence[Observation], prior: Calibration) -> Calibration:
     fitted = fit_to_sample(prior, sample)
     fits = (fitted.fit(Evidence(each.familiarity, each.stray, each.size)) for each in sample)
     right, in_scope = np.array([each.right for each in sample]), list(map(fitted.in_scope, fits))
@@ -57,24 +111,13 @@ def calibrate(
     return replace(fitted, sharpness=sharpness)
 
 
-def _from_probes(
-    held_out: Table, exemplars: Callable[[str], Exemplars], memory: Memory
-) -> Calibration:
-    chosen = sampled_probes(held_out, exemplars, memory, _MOST_PROBES)
-    names, probes = list(chosen), [exemplars(n).inputs.take(own) for n, own in chosen.items()]
-    own = np.repeat([held_out.places[name] for name in names], [len(part) for part in probes])
-    if not len(own):
-        return _with_cuts(held_out, names, memory, np.empty(0))
-    inputs = Inputs.join(probes)
-    logits = held_out.public_logits(inputs, own)
-    familiarities = _familiarities(held_out, inputs, logits)
-    calibration = _with_cuts(held_out, names, memory, familiarities)
-    # Every probe is in scope, so the sharpness must not make up for a cut that expects strays.
-    fitted = Calibration(1.0, _cuts(familiarities, 1)) if calibration.caution else calibration
-    in_scope = np.array([fitted.in_scope(each) for each in familiarities])
-    best = np.sort(logits)[:, -32:]
-    sharpness = fit_sharpness(best - best[:, -1:], logits.argmax(1) == own, in_scope, 1.0)
-    return replace(calibration, sharpness=sharpness)
+def _refused_shares(calibration: Calibration, probes: _Probes) -> tuple[float, ...]:
+    if not probes.evidence:
+        return ()
+    shares = 1 / np.exp(probes.gaps * calibration.sharpness).sum(1)
+    fits = map(calibration.fit, probes.evidence)
+    judged = np.array(list(map(calibration.less_doubt, fits, shares.tolist())))
+    return tuple(round(float((judged < cut).mean()), 4) for cut in calibration.cuts)
 
 
 def sampled_probes(
@@ -124,7 +167,10 @@ def _with_cuts(
     few = min(max(few, 0.0), 1.0)
     crowding = _crowding([row for row, size in zip(rows, sizes, strict=True) if size >= 4])
     fitted = cuts[RATES.index(REFUSAL_RATE)]
-    rise = few * max(0, _CUT_ABOVE_CROWDING + crowding - fitted)
+    raised = _CUT_ABOVE_CROWDING + crowding
+    if len(real := familiarities[familiarities > -1]) >= _PROBES_FOR_A_LIMIT:
+        raised = min(raised, float(np.quantile(real, _MOST_UNDER_THE_CUT)))
+    rise = few * max(0, raised - fitted)
     wary = few * min(max(crowding / _CROWDED, 0.0), 1.0)
     return Calibration(
         sharpness=1.0 if len(familiarities) else _SHARPNESS_WITHOUT_PROBES,

@@ -8,6 +8,7 @@ import numpy as np
 from hotroute.model.arrays import Array, Floats, quantised, unit
 from hotroute.model.encoders.background import background_and_noise
 from hotroute.model.learning.examples import EncodedDomain
+from hotroute.model.learning.language_offsets import language_offsets
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
@@ -16,7 +17,6 @@ from hotroute.model.text.keys import text_key
 
 _BACKGROUND_WEIGHT = 4  # In domains: a few domains' own mean is no centre for the next ones.
 _LISTS_FOR_ATTENTION = 32
-_EXAMPLES_FOR_MIDDLE = 300
 _LEAST_NAME_COSINE = 0.2
 _MOST_WORDS = 8192
 _PROTOTYPES = 16
@@ -25,7 +25,10 @@ _PROTOTYPES = 16
 def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
     recipe, encoder = features.recipe, features.encoder
     ordinary, gibberish = map(features.vectors, background_and_noise(encoder))
-    origin = ordinary.mean(0)
+    origin, offsets = ordinary.mean(0), ordinary[:0]
+    if recipe.any_language:
+        offsets, shift = language_offsets(encoder, origin, domains)
+        origin = origin + shift
     noise = unit(gibberish - origin)
     lists = sum(bool(names) for domain in domains for names in domain.inputs.lists)
     if recipe.hidden == "selu":
@@ -34,7 +37,7 @@ def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
         weight, summary = generator.normal(0, (2 * len(origin)) ** -0.5, shape).astype(np.float32)
         bias, attends = np.zeros(recipe.hidden_width, np.float32), lists > 0
     else:
-        weight, bias = _whitening(recipe, origin, encoder.width, domains)
+        weight, bias = _whitening(recipe, origin, encoder.width, domains, offsets)
         summary, attends = np.zeros_like(weight), lists >= _LISTS_FOR_ATTENTION
     bonus = _fit_bonus(recipe.bonus, domains)
     summary_weight = summary if attends else None
@@ -43,9 +46,13 @@ def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
 
 
 def _whitening(
-    recipe: Recipe, origin: Floats, last_layer: int, domains: Sequence[EncodedDomain]
+    recipe: Recipe,
+    origin: Floats,
+    last_layer: int,
+    domains: Sequence[EncodedDomain],
+    ignored: Floats,
 ) -> tuple[Floats, Floats]:
-    """Shrink the directions in which one domain's examples differ among themselves.
+    """Shrink the directions in which one domain's examples differ, and drop the `ignored` ones.
 
     The first `last_layer` numbers of a vector are from the last layer, and any others the middle.
     """
@@ -63,7 +70,10 @@ def _whitening(
     weight = axes * (((1 - shrinkage) * sizes + shrinkage) ** -0.5 - rest) @ axes.T
     weight += rest * np.eye(width)
     # The middle layer tells wording as much as meaning, and only examples show which is which.
-    weight[:, last_layer:] *= freedom / (freedom + _EXAMPLES_FOR_MIDDLE)
+    weight[:, last_layer:] *= freedom / (freedom + recipe.middle_examples)
+    if len(ignored):
+        directions = np.linalg.qr(ignored.T).Q
+        weight -= directions @ (directions.T @ weight)
     return weight.astype(np.float32), (-centre @ weight).astype(np.float32)
 
 

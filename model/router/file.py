@@ -15,6 +15,7 @@ from hotroute.model import parts
 from hotroute.model.blobs import Blob, hashes
 from hotroute.model.codec import Codec, encode_domain
 from hotroute.model.content import FORMAT, Content
+from hotroute.model.encoders.base import AUTO, DEFAULT_ENCODER
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import ModelError
 from hotroute.model.experts.score import Score
@@ -25,6 +26,7 @@ from hotroute.model.schema import Domain
 from hotroute.model.state import DomainExpert, DomainState, State
 
 _INDEX = "router.json"
+_FIRST_WITH_AUTO = 5
 _DAMAGE = (
     AttributeError,
     OverflowError,
@@ -63,6 +65,8 @@ class RouterFile:
                     "Upgrade hotroute."
                 )
             self.options = Options.model_validate(index["options"])
+            if index["format"] < _FIRST_WITH_AUTO and self.options.encoder == DEFAULT_ENCODER:
+                self.options = self.options.replaced(encoder=AUTO)
             self._blobs = _read_blobs(archive, len(data.getbuffer()))
             if index["format"] == 1:
                 self._content = _from_format_1(index["model"], self._blobs)
@@ -80,7 +84,9 @@ class RouterFile:
             return State()
         with self._damage_explained():
             base = {part: self._blobs[name] for part, name in self._content.base.items()}
-            moved = Blob.of(parts.pack_encoder(replace(parts.unpack_encoder(base), name=encoder)))
+            spec = parts.unpack_encoder(base)
+            spec = spec if encoder == AUTO else replace(spec, name=encoder)
+            moved = Blob.of(parts.pack_encoder(spec))
             blobs = self._blobs | {moved.hash: moved}
             content = replace(self._content, base=hashes(base | {parts.ENCODER: moved}))
             return Codec(lambda names: [blobs[n].read() for n in names], encoders).decode(content)

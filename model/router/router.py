@@ -27,7 +27,7 @@ from hotroute.model.changes.kinds import (
 from hotroute.model.changes.plan import already_exists, no_such_domain
 from hotroute.model.details import Detail, with_details
 from hotroute.model.devices import DeviceChoice, PrecisionChoice, choose_runtime
-from hotroute.model.encoders.base import DEFAULT_ENCODER
+from hotroute.model.encoders.base import AUTO
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.pipeline import answer_all
@@ -57,7 +57,7 @@ class Router:
     def __init__(
         self,
         *,
-        encoder: PathLike = DEFAULT_ENCODER,
+        encoder: PathLike = AUTO,
         recipe: str = "default",
         device: DeviceChoice = "auto",
         precision: PrecisionChoice = "auto",
@@ -86,6 +86,12 @@ class Router:
     def domains(self) -> list[str]:
         """The names, in the order in which they came."""
         return list(self._state.domains)
+
+    @property
+    def encoder(self) -> str:
+        """The name of the encoder in use. It is `auto` only before the first training."""
+        model = self._state.model
+        return model.encoder.spec.name if model else self._options.encoder
 
     def definitions(self) -> list[dict[str, Any]]:
         """Every domain as it was given, in the form that `fit` and the service take."""
@@ -173,8 +179,8 @@ class Router:
         return self._feedback(told, learn=bool(learn), sample=bool(sample))
 
     def rebuild(self) -> None:
-        """Train the base and every domain again, together."""
-        self._apply(Rebuild(drop_first_stage=not self._options.early_exit))
+        """Train the base and every domain again, together. `auto` chooses the encoder again."""
+        self._apply(Rebuild(policy=self._policy, drop_first_stage=not self._options.early_exit))
 
     def classify(
         self,
@@ -273,7 +279,7 @@ class Router:
         return router
 
     def __repr__(self) -> str:
-        return f"<Router of {len(self.domains):,} domains, on {self._options.encoder}>"
+        return f"<Router of {len(self.domains):,} domains, on {self.encoder}>"
 
     def _answer(self, state: State, queries: list[Query]) -> list[Result]:
         asked = Defaults(self._options.locale, self._options.timezone).applied_to(queries)

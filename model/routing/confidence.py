@@ -17,6 +17,8 @@ JUDGES = 2
 SUREST = 0.9999
 """It leaves room for rounding, so that confidences never sum past one."""
 
+_MOST_FAMILIAR = 0.999  # 1 means an exact match.
+_SMALL_WORDS = 2.0  # Chosen as `OTHER_LANGUAGES` was.
 _LEAST_NOISE = 0.4
 _NOISE_SCORE = 0.3
 _FEW_EXAMPLES = 0.06  # An utterance lies further from the nearest example when there are few.
@@ -55,6 +57,8 @@ class Calibration:
     """From 0 to 1: how far doubt between domains counts toward a refusal."""
     stray_weight: float = 0.0
     size_weight: float = 0.0
+    refused: tuple[float, ...] = ()
+    """For each of `RATES`, the share of the probes that are refused. Empty without probes."""
 
     def fit(self, evidence: Evidence) -> float:
         familiarity, stray, size = evidence
@@ -66,8 +70,16 @@ class Calibration:
         """`share` is the best domain's share of the softmax."""
         if not refusal_rate or fit == 1:
             return False
-        cut = _cut_at(refusal_rate, self.cuts)
-        return fit + self.caution * math.log(max(share, 1e-9)) / self.slope < cut
+        return self.less_doubt(fit, share) < _cut_at(refusal_rate, self.cuts)
+
+    def less_doubt(self, fit: float, share: float) -> float:
+        """What is compared with the cut."""
+        return fit + self.caution * math.log(max(share, 1e-9)) / self.slope
+
+    def refused_share(self, refusal_rate: float) -> float | None:
+        if not self.refused:
+            return None
+        return float(np.interp(refusal_rate, RATES, self.refused)) if refusal_rate else 0.0
 
     @property
     def default_cut(self) -> float:
@@ -92,7 +104,7 @@ def nearest_prototype(row: Row, centred: Floats) -> float:
 
 
 def familiarity(base: Base, judges: list[tuple[Row, float, float]], centred: Floats) -> float:
-    """For the best judge, the mean of its score and of the cosine with its nearest example.
+    """For the best judge, a mean of its score and of the cosine with its nearest example.
 
     It is -1 where the utterance is more like gibberish than like any of their examples.
     """
@@ -100,10 +112,22 @@ def familiarity(base: Base, judges: list[tuple[Row, float, float]], centred: Flo
     if not base.recipe.expect_strays:
         each = ((score + near) / 2 + 0.15 / math.sqrt(len(r.keys)) for r, score, near in judges)
         return -1.0 if noise else max(each)
+    share, gains = base.recipe.near_share, [_gain(base, row) for row, _, _ in judges]
     # A long number reads like gibberish to the encoder, but the words around it still score.
-    if noise and all(score < _NOISE_SCORE for _, score, _ in judges):
+    if noise and all(base.recipe.familiarity_gain * j[1] < _NOISE_SCORE for j in judges):
         return -1.0
-    return max((score + near) / 2 + _FEW_EXAMPLES / len(row.keys) for row, score, near in judges)
+    best = max(
+        gain * ((1 - share) * score + share * near) + _FEW_EXAMPLES / len(row.keys)
+        for gain, (row, score, near) in zip(gains, judges, strict=True)
+    )
+    return min(best, _MOST_FAMILIAR) if base.recipe.any_language else best
+
+
+def _gain(base: Base, row: Row) -> float:
+    """Where words weigh much, a row of few examples scores higher on strays, by small words."""
+    if not base.recipe.any_language:
+        return 1.0
+    return base.recipe.familiarity_gain / (1 + _SMALL_WORDS / max(len(row.keys), 4))
 
 
 def stray_evidence(cosine: float) -> float:

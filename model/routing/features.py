@@ -20,6 +20,7 @@ from hotroute.model.text.courtesy import courtesy_edits
 from hotroute.model.text.edits import Edit, EditedText
 from hotroute.model.text.emoji import emoji_edits
 from hotroute.model.text.masking import PLACEHOLDER, mask
+from hotroute.model.text.own_spelling import OwnWordsSpeller
 from hotroute.model.text.spelling import Speller
 from hotroute.model.text.stand_ins import with_shapes, without_values
 from hotroute.model.text.styled import styled_edits
@@ -34,9 +35,13 @@ class Features:
     vocabulary: Vocabulary = NO_VOCABULARY
 
     @cached_property
-    def _speller(self) -> Speller | None:
+    def _speller(self) -> Speller | OwnWordsSpeller | None:
         if not (self.recipe.repair_spelling and self.vocabulary.spellings):
             return None
+        if self.vocabulary.alphabet:
+            known = self.vocabulary
+            pieces = self.encoder.tokenizer.pieces
+            return OwnWordsSpeller(known.spellings, known.alphabet, known.dictionary, pieces)
         general = self.encoder.tokenizer.whole_words
         return Speller(self.vocabulary.spellings, general, self.vocabulary.dictionary)
 
@@ -47,7 +52,7 @@ class Features:
         if not (recipe.repair_spelling or recipe.subwords):
             return blank
         cleaned = [[blank.clean(text) for text in texts] for texts in domains]
-        return cls(recipe, encoder, Vocabulary.of(cleaned))
+        return cls(recipe, encoder, Vocabulary.of(cleaned, any_language=recipe.any_language))
 
     def clean(self, text: str) -> EditedText:
         """What the encoder is given in place of the text."""
@@ -84,7 +89,8 @@ class Features:
         lists: Sequence[Sequence[str]] | None = None,
     ) -> Inputs:
         if self.recipe.subwords:
-            words = self.vocabulary.weighed(Words.with_subwords(texts))
+            found = Words.with_subwords(texts, any_script=self.recipe.any_language)
+            words = self.vocabulary.weighed(found)
         else:
             words = Words.of([each.text for each in texts])
         sent = [each.unmasked or each.sent for each in texts]

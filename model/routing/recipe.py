@@ -34,7 +34,13 @@ class Recipe:
     """Whether word features include character n-grams and emoji, and are weighed by idf."""
     name_example: bool = False
     """Whether a row also learns from its domain's name."""
+    any_language: bool = False
+    """Whether words are found in every script, and what a language's texts share is ignored."""
 
+    near_share: float = 0.5
+    """Of familiarity, the share of the nearest example. The rest is the row's score."""
+    familiarity_gain: float = 1.0
+    """It puts familiarity on the scale that the priors of the cut were fitted on."""
     expect_strays: bool = False
     """Whether the cut and the confidence allow for real traffic where there are few examples."""
 
@@ -44,6 +50,8 @@ class Recipe:
     shrinkage: float = 0.5
     shrinkage_examples: int = 200
     """With this many examples, the shrinkage is halfway between 1 and `shrinkage`."""
+    middle_examples: int = 300
+    """With this many examples, the middle layer has half the weight of the last."""
     word_weight: float = 0.75
     """The length of the word features, beside a hidden vector of length one."""
     cosine: bool = True
@@ -81,6 +89,10 @@ class Recipe:
     """The learning rate of word weights, as a multiple of the others'."""
     seed: int = 0
 
+    def for_languages(self, *, foreign: bool) -> "Recipe":
+        """The default recipe has other settings where some examples are not in English."""
+        return OTHER_LANGUAGES if foreign and self == DEFAULT else self
+
     def key(self, text: str) -> int:
         """What the model knows a text by, in its rows' keys, its memory and its sample."""
         return masked_key(text) if self.masks else text_key(text)
@@ -101,6 +113,16 @@ DEFAULT = Recipe(
     size_correction=7.0,
     margin=0.03,
     word_rate=4.0,
+)
+# Chosen by `python -m benchmarks.languages DATA --split dev`. Encoders are weaker outside English,
+# so words count for more, and the nearest example for less.
+OTHER_LANGUAGES = replace(
+    DEFAULT,
+    any_language=True,
+    word_weight=1.5,
+    middle_examples=100,
+    near_share=0.15,
+    familiarity_gain=2.25,
 )
 PAPER = Recipe(
     name="paper",

@@ -10,7 +10,9 @@ from hotroute.model.arrays import Array
 from hotroute.model.routing.words import Words, is_subword
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.hashed_words import HashedWords
-from hotroute.model.text.spelling import count_words, english_dictionary, is_english
+from hotroute.model.text.languages import english_dictionary, is_english
+from hotroute.model.text.own_spelling import words_and_alphabet
+from hotroute.model.text.spelling import count_words
 
 _SUBWORD_WEIGHT = 0.5
 # Of the greatest idf. A feature that the base never saw belongs to an added domain or to none, and
@@ -28,16 +30,21 @@ class Vocabulary:
     """Sorted."""
     feature_weights: Array
     """The idf of each feature, with domains as the documents, over the greatest possible idf."""
+    alphabet: str = ""
+    """The examples' commonest letters, where they are not in English."""
     was_plain: bool = False
     """Whether its blob has the words themselves, as releases before format 5 stored them."""
 
     @classmethod
-    def of(cls, domains: Sequence[Sequence[EditedText]]) -> Self:
-        each = [np.unique(Words.with_subwords(texts).ids) for texts in domains]
+    def of(cls, domains: Sequence[Sequence[EditedText]], *, any_language: bool = False) -> Self:
+        each = [np.unique(Words.with_subwords(own, any_script=any_language).ids) for own in domains]
         ids, holders = np.unique(np.concatenate(each), return_counts=True)
         greatest = 1 + np.log(1 + len(domains))
         weights = (1 - np.log(1 + holders) / greatest).astype(np.float16)
         sent = [text.sent for texts in domains for text in texts]
+        if any_language:
+            words, alphabet = words_and_alphabet(sent)
+            return cls(words, english_dictionary(), ids, weights, alphabet)
         if not is_english(sent):
             return cls(NO_VOCABULARY.spellings, NO_VOCABULARY.dictionary, ids, weights)
         return cls(count_words(sent), english_dictionary(), ids, weights)

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from hotroute.model.arrays import Array, Bools, Floats, Ints, spans
+from hotroute.model.text import scripts
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.emoji import PICTURES
 from hotroute.model.text.stand_ins import PLACEHOLDER_OF
@@ -41,19 +42,22 @@ def _word_ids(text: str) -> list[int]:
     return sorted(set(map(zlib.crc32, (*words, *map(b" ".join, pairwise(words))))))
 
 
-def _subword_ids(text: EditedText) -> list[int]:
+def _subword_ids(text: EditedText, *, any_script: bool) -> list[int]:
     """A repaired word also counts as it was typed, in case that was right after all.
 
     A masked value counts only as its kind, such as `[email]`.
     """
     folded = _ends(text.text).casefold().replace("\u2019", "'")
-    words = _WORD_OR_EMOJI.findall(_CONTRACTION.sub(_in_full, folded))
+    find = scripts.words_in if any_script else _WORD_OR_EMOJI.findall
+    words = find(_CONTRACTION.sub(_in_full, folded))
     ids = {zlib.crc32(pair.encode()) & ~1 for pair in map(" ".join, pairwise(words))}
+    if any_script and not folded.isascii():
+        ids.update(zlib.crc32(gram.encode()) | 1 for gram in scripts.grams_of(words))
     for start, end, replacement in text.edits:
         if text.unmasked and (placeholder := PLACEHOLDER_OF.get(text.sent[start:end])):
             words.append(placeholder)
         elif replacement:
-            words += _WORD_OR_EMOJI.findall(_ends(text.sent[start:end]).casefold())
+            words += find(_ends(text.sent[start:end]).casefold())
     ids.update(*(_ids_of_word(word[:64]) for word in words))
     return sorted(ids)
 
@@ -92,9 +96,9 @@ class Words:
         return cls._from_lists([_word_ids(text) for text in texts])
 
     @classmethod
-    def with_subwords(cls, texts: Sequence[EditedText]) -> Self:
+    def with_subwords(cls, texts: Sequence[EditedText], *, any_script: bool = False) -> Self:
         """Also character n-grams and emoji, and with contractions written in full."""
-        return cls._from_lists([_subword_ids(text) for text in texts])
+        return cls._from_lists([_subword_ids(text, any_script=any_script) for text in texts])
 
     @classmethod
     def _from_lists(cls, each: Sequence[Sequence[int]]) -> Self:

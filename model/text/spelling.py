@@ -1,24 +1,18 @@
 """Repairing slips of the finger: an unknown word becomes the likeliest known word one slip away.
 
 A word is known if the examples, the encoder or an English dictionary have it. Without a dictionary
-a rare word cannot be told from a slip, so a model whose examples are in another language repairs
-nothing.
+a rare word is hard to tell from a slip, so other languages have the warier `own_spelling`.
 """
 
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
-from importlib import resources
-from itertools import compress
 from string import ascii_lowercase
-
-import numpy as np
 
 from hotroute.model.arrays import Array
 from hotroute.model.text.edits import Edit, ends_of
 from hotroute.model.text.hashed_words import HashedWords
+from hotroute.model.text.languages import listed
 
 # A word that touches a digit, an apostrophe or the punctuation of an address or a code is skipped.
 _WORD = re.compile(
@@ -26,7 +20,6 @@ _WORD = re.compile(
     r"(?![\w@/\\=\u0300-\u036f]|[-.:'\u2019]\w)"
 )
 _LETTERS = re.compile("[a-z]{2,24}")
-_LONG_WORD = re.compile(r"[^\W\d_]{3,}")
 _SHORT_FORMS = frozenset(
     "dont doesnt didnt cant wont isnt arent wasnt werent hasnt havent hadnt couldnt wouldnt "  # noqa: SIM905
     "shouldnt im ive youre theyre whats thats wheres hows pls plz thx".split()
@@ -39,8 +32,6 @@ _NEIGHBOURS = {
 }
 
 _MOST_WORDS = 50_000
-_COMMON_WORDS = 25_000
-_ENGLISH_SHARE = 0.7
 _REMEMBERED = 1_024
 _MOST_LOOKUPS = 12  # In one text.
 # The chance of each slip, relative to a swap of two letters.
@@ -55,34 +46,6 @@ def count_words(texts: Iterable[str]) -> HashedWords:
     counts = Counter(word for text in texts for word in set(_LETTERS.findall(text.lower())))
     commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_WORDS]
     return HashedWords.of(dict(commonest))
-
-
-@cache
-def english_dictionary() -> Array:
-    """The sorted hashes of about 80,000 words. A base keeps a copy, so a replica never reads it."""
-    file = resources.files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt")
-    words = file.read_text("utf-8-sig").split()[::2]
-    # The list runs from common to rare. A rare word of few letters is more often a slip.
-    words[_COMMON_WORDS:] = [word for word in words[_COMMON_WORDS:] if len(word) > 4]
-    return np.unique(_hashes(words))
-
-
-def is_english(texts: Iterable[str]) -> bool:
-    """By the words of three letters or more. Shorter ones are in every language."""
-    words = Counter(word for text in texts for word in _LONG_WORD.findall(text.lower()))
-    listed = sum(words[word] for word in _listed(list(words), english_dictionary()))
-    return listed > _ENGLISH_SHARE * words.total()
-
-
-def _listed(words: Sequence[str], dictionary: Array) -> list[str]:
-    keys = _hashes(words)
-    return list(
-        compress(words, dictionary[dictionary.searchsorted(keys) % len(dictionary)] == keys)
-    )
-
-
-def _hashes(words: Sequence[str]) -> Array:
-    return np.array([zlib.crc32(word.encode()) for word in words], np.uint32)
 
 
 class Speller:
@@ -106,7 +69,7 @@ class Speller:
             typed, (repair, chance) = word[0], self._best(word[0].lower())
             doubtful += chance < _SURE_CHANCE
             if chance >= (_SURE_CHANCE if _may_be_a_name(word) else _LEAST_CHANCE):
-                edits.append(Edit(*word.span(), _in_case_of(typed, repair)))
+                edits.append(Edit(*word.span(), in_case_of(typed, repair)))
         # Many unknown words mean another language, or no language, and not many slips.
         return [] if doubtful >= 2 and 3 * len(unknown) > len(words) else edits
 
@@ -120,7 +83,7 @@ class Speller:
     def _knows(self, word: str) -> bool:
         if word in self._general or word in self._examples or word in _SHORT_FORMS:
             return True
-        return bool(_listed([word], self._dictionary))
+        return bool(listed([word], self._dictionary))
 
     def _chance(self, word: str) -> float:
         rank = self._general.get(word)
@@ -138,7 +101,7 @@ class Speller:
                 chances[word] = chances.get(word, 0.0) + slip * self._chance(word)
         if not chances and len(typed) > 6:  # A long word has few neighbours, even in a dictionary.
             likely = (word for word, slip in _one_slip_away(typed) if slip >= _NEIGHBOUR)
-            chances = dict.fromkeys(_listed(list(likely), self._dictionary), _LEAST_CHANCE)
+            chances = dict.fromkeys(listed(list(likely), self._dictionary), _LEAST_CHANCE)
         best = max(chances, key=chances.__getitem__, default=typed)
         # Nearly every short string is one slip from some word.
         return best, chances.get(best, 0.0) * min(1.0, 10.0 ** (len(typed) - 5))
@@ -171,7 +134,7 @@ def _may_be_a_name(word: re.Match[str]) -> bool:
     return not word[0].istitle() or before[-1:] not in ("", ".", "!", "?", "\n")
 
 
-def _in_case_of(typed: str, repair: str) -> str:
+def in_case_of(typed: str, repair: str) -> str:
     if typed.isupper():
         return repair.upper()
     return repair.capitalize() if typed[0].isupper() else repair

@@ -82,7 +82,7 @@ def evaluate(
     if report:  # Before training, so that an unusable folder is reported at once.
         report.mkdir(parents=True, exist_ok=True)
 
-    from hotroute.model.encoders.base import DEFAULT_ENCODER
+    from hotroute.model.encoders.base import AUTO
     from hotroute.model.evaluation.page import page
     from hotroute.model.evaluation.study import Study
     from hotroute.model.routing.recipe import SERVED
@@ -92,7 +92,7 @@ def evaluate(
     study = Study(
         domains,
         tested,
-        settings.encoder or DEFAULT_ENCODER,
+        settings.encoder or AUTO,
         SERVED[settings.recipe or "default"],
         replace(runtime, capture=False),
         settings.refusal_rate,

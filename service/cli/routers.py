@@ -34,7 +34,7 @@ def routers(context: typer.Context, url: Url = None, as_json: AsJson = False) ->
 @app.command("put")
 def put(
     name: Name,
-    encoder: Annotated[str | None, typer.Option(help="A hub name, a folder, or bilstm.")] = None,
+    encoder: Annotated[str | None, typer.Option(help="auto, a hub name, a folder, bilstm.")] = None,
     recipe: Annotated[RecipeName | None, typer.Option(help="How it learns.")] = None,
     refusal_rate: Annotated[float | None, typer.Option(help="How readily it refuses.")] = None,
     early_exit: Annotated[bool | None, typer.Option(help="Skip the transformer if sure.")] = None,

@@ -33,15 +33,15 @@ _RUNTIME = (
 _REFUSAL_RATE = flag(
     "refusal_rate",
     float,
-    "The share of in-scope utterances that may be refused.",
+    "How readily it refuses, from 0 to 0.5. A router with few examples refuses over this share.",
     show_default="0.025",
 )
 _WORKER = (
     *_STORE,
     *_RUNTIME,
-    flag("encoder", str, "For a new store: a hub name, a folder, or bilstm."),
+    flag("encoder", str, "For a new store: auto, a hub name, a folder, or bilstm."),
     flag("recipe", RecipeName, "For a new store: how it learns."),
-    flag("no_auto_rebuild", bool, "Do not rebuild when the domains have doubled."),
+    flag("no_auto_rebuild", bool, "Rebuild only when asked to."),
     flag("log_level", str, "debug, info, warning or error.", show_default="info"),
 )
 _SERVE = (
@@ -66,7 +66,7 @@ _SERVE = (
     *_WORKER,
 )
 _EVALUATE = (
-    flag("encoder", str, "A hub name, a folder, or bilstm."),
+    flag("encoder", str, "auto, a hub name, a folder, or bilstm."),
     flag("recipe", RecipeName, "How it learns."),
     *_RUNTIME,
     _REFUSAL_RATE,

@@ -7,7 +7,17 @@ from dataclasses import replace
 from typing import Any
 
 from hotroute.model.blobs import Blob
-from hotroute.model.changes.kinds import Change, Copy, Correct, Erase, Report, Restore, Write
+from hotroute.model.changes.kinds import (
+    Change,
+    Copy,
+    Correct,
+    Erase,
+    Policy,
+    Rebuild,
+    Report,
+    Restore,
+    Write,
+)
 from hotroute.model.codec import Codec, decode_domain, definitions_of
 from hotroute.model.content import Content
 from hotroute.model.encoders.loading import Encoders
@@ -60,7 +70,9 @@ class JobContext:
         change = read_change(task, self.codec, self._fetch)
         if isinstance(change, Write) and change.merge:
             change = self._with_former(change, state, task.manifest.version)
-        return state, self._with_settings(change) if isinstance(change, Write | Correct) else change
+        if isinstance(change, Write | Correct | Rebuild) and change.policy:
+            change = change.model_copy(update={"policy": self._with_settings(change.policy)})
+        return state, change
 
     def encode(self, state: State) -> tuple[Content, list[bytes]]:
         """The content and its new blobs, once they have been decoded again and have answered."""
@@ -94,15 +106,15 @@ class JobContext:
         former = [decode_domain(entry, note, self._fetch)[0].read() for entry, note in deleted]
         return write.model_copy(update={"former": former})
 
-    def _with_settings(self, change: Write | Correct) -> Change:
+    def _with_settings(self, policy: Policy) -> Policy:
         """The worker's settings fill the gaps in those of the replica that took the request."""
-        policy, settings = change.policy, self._settings
+        settings = self._settings
         filled = {
             "encoder": policy.encoder or settings.encoder,
             "recipe": policy.recipe or settings.recipe,
             "auto_rebuild": policy.auto_rebuild and not settings.no_auto_rebuild,
         }
-        return change.model_copy(update={"policy": policy.model_copy(update=filled)})
+        return policy.model_copy(update=filled)
 
 
 def run_job(task: Task, context: JobContext) -> Outcome:

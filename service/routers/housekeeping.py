@@ -62,7 +62,7 @@ class Housekeeping:
                 recorder.flush()
             store.close()
         for router in (self._default, *list(self._loaded.values())):
-            router.ask_for_first_stage()
+            router.ask_for_training()
             if due := router.served.recorder.is_due():
                 router.served.recorder.flush()
             if router is not self._default and (due or router in self.changed):

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from contextvars import copy_context
 from functools import partial
 
-from hotroute.model.encoders.base import DEFAULT_ENCODER
+from hotroute.model.encoders.base import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, is_named
 from hotroute.service import logs
 from hotroute.service.errors import RouterNotFound
 from hotroute.service.routers.directory import Directory
@@ -210,11 +210,12 @@ class Routers:
             router.scraped = place < settings.max_scraped_routers
 
     def _measure(self) -> int:
-        """The service's own encoder is outside the budget, and any other counts once."""
-        own = self.replica.settings.encoder or DEFAULT_ENCODER
+        """The service's own encoders are outside the budget, and any other counts once."""
+        setting = self.replica.settings.encoder
+        own = (setting,) if is_named(setting) else (DEFAULT_ENCODER, MULTILINGUAL_ENCODER)
         models = (each.served.follower.live.state.model for each in self.loaded.values())
         encoders = {model.encoder for model in models if model}
-        others = (each for each in encoders if each.spec.trained or each.spec.name != own)
+        others = (each for each in encoders if each.spec.trained or each.spec.name not in own)
         routers = sum(
             each.footprint.size + each.served.metadata.size for each in self.loaded.values()
         )

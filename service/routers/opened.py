@@ -6,12 +6,13 @@ from itertools import chain
 
 from prometheus_client.core import Metric
 
+from hotroute.model.changes.encoder_choice import rebuild_for_language
 from hotroute.model.changes.kinds import Policy
 from hotroute.service.errors import ServiceError, StoreError
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.http.submit import Submitter
 from hotroute.service.jobs.metrics import JobMetrics
-from hotroute.service.jobs.payloads import first_stage_job
+from hotroute.service.jobs.payloads import first_stage_job, rebuild_job
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.routers.footprint import Footprint
 from hotroute.service.routers.rate import RateLimit
@@ -66,13 +67,18 @@ class OpenRouter:
             self.footprint.measure(follower.live)
         self.served.ready = follower.current
 
-    def ask_for_first_stage(self) -> None:
-        """Where early exit is on and the version has none. It asks once for each version."""
-        follower = self.served.follower
-        live, wanted = follower.live, self.served.settings.early_exit
-        if wanted and live.state.lacks_first_stage() and live.manifest is not self._asked_at:
+    def ask_for_training(self) -> None:
+        """For the encoder or the first stage that the live version lacks, once for each version."""
+        follower, jobs = self.served.follower, []
+        live = follower.live
+        if rebuild := rebuild_for_language(live.state, self.submitter.policy):
+            jobs.append(rebuild_job(rebuild))
+        if self.served.settings.early_exit and live.state.lacks_first_stage():
+            jobs.append(first_stage_job())
+        if jobs and live.manifest is not self._asked_at:
             with suppress(ServiceError):  # The next call tries again.
-                self.submitter.jobs.submit(first_stage_job(), follower.wanted)
+                for job in jobs:
+                    self.submitter.jobs.submit(job, follower.wanted)
                 self._asked_at = live.manifest
 
     def read_figures(self) -> None:
@@ -84,7 +90,8 @@ class OpenRouter:
     def series(self, every_name: bool, *, by_domain: bool = True) -> Iterator[Metric]:
         """Without `every_name`, none names a domain that is `enabled_only` or `never`."""
         own, traffic = self.served.metrics, self.traffic_metrics
-        yield from chain(own.collect(), self.job_metrics.collect(), traffic.collect())
+        yield from own.collect(self.served.settings.refusal_rate)
+        yield from chain(self.job_metrics.collect(), traffic.collect())
         if not by_domain:
             return
         domains = self.served.follower.live.state.domains

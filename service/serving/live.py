@@ -29,6 +29,7 @@ class LiveVersion:
         for expert in state.experts.values():
             _ = expert.network  # Read now, since answering must not touch the store.
         state.compile_slot_types()
+        _ = state.unread_domains
         pipeline.try_out(state)
         return cls(manifest, state, refusal_rate)
 

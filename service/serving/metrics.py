@@ -14,6 +14,8 @@ from hotroute.service.serving.follower import Follower
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
+_UNREAD = "Domains in a language that the encoder does not read."
+_REFUSED = "The share of held-out examples that would be refused."
 _OUTCOMES = ("correct", "wrong")
 
 
@@ -73,14 +75,20 @@ class RouterMetrics:
         for key in [key for key in self._feedback if key[0] and key[0] not in state.domains]:
             del self._feedback[key]
 
-    def collect(self) -> Iterator[Metric]:
+    def collect(self, refusal_rate: float) -> Iterator[Metric]:
         follower, live = self._follower, self._follower.live
         for name, text, value in (
             ("model_version", "The version that is served.", live.version),
             ("store_version", "The newest version seen in the store.", follower.wanted.version),
             ("domains", "How many domains are served.", len(live.state.domains)),
+            ("unread_domains", _UNREAD, len(live.state.unread_domains)),
         ):
             yield gauge(name, text, [((), value)])
+        model = live.state.model
+        if model and (refused := model.calibration.refused_share(refusal_rate)) is not None:
+            yield gauge("held_out_refused", _REFUSED, [((), refused)])
+            probes = sum(score.samples for score in model.probe_scores.values())
+            yield gauge("held_out_samples", "How many examples are held out.", [((), probes)])
         failures = [((), follower.load_failures)]
         yield counter("model_load_failures", "Versions that could not be loaded.", failures)
         steps = [((), follower.steps_back)]

@@ -4,7 +4,7 @@ import asyncio
 from importlib.metadata import version
 
 from hotroute.model.devices import Runtime, usable_cores
-from hotroute.model.encoders.base import DEFAULT_ENCODER
+from hotroute.model.encoders.base import first_encoder
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.state import State
 from hotroute.service.serving.batcher import Batcher
@@ -38,6 +38,6 @@ class Replica:
             "device": runtime.device,
             "precision": runtime.precision,
             "store": self._store_kind,
-            "encoder": model.encoder.spec.name if model else settings.encoder or DEFAULT_ENCODER,
+            "encoder": model.encoder.spec.name if model else first_encoder(settings.encoder),
             "recipe": model.recipe.name if model else settings.recipe or "default",
         }

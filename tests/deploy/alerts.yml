@@ -23,6 +23,32 @@ tests:
             exp_annotations:
               summary: Held-out accuracy of fell is over 15 points below the day's best.
 
+  - name: refusals fire on enough held-out examples, and a language once no rebuild has come
+    interval: 1m
+    input_series:
+      - {series: 'hotroute_held_out_refused{job="hotroute", router="deaf"}', values: 0.9x40}
+      - {series: 'hotroute_held_out_refused{job="hotroute", router="tiny"}', values: 0.5x40}
+      - {series: 'hotroute_held_out_refused{job="hotroute", router="wary"}', values: 0.25x40}
+      - {series: 'hotroute_held_out_samples{job="hotroute", router="deaf"}', values: 80x40}
+      - {series: 'hotroute_held_out_samples{job="hotroute", router="tiny"}', values: 2x40}
+      - {series: 'hotroute_held_out_samples{job="hotroute", router="wary"}', values: 80x40}
+      - {series: 'hotroute_unread_domains{job="hotroute", router="deaf"}', values: 3x40}
+      - {series: 'hotroute_unread_domains{job="hotroute", router="rebuilt"}', values: 3x20 0x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: HotrouteRefusesTooMuch
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hotroute, router: deaf}
+            exp_annotations:
+              summary: Over 40% of the held-out examples would be refused.
+      - {eval_time: 15m, alertname: HotrouteLanguageNotRead, exp_alerts: []}
+      - eval_time: 35m
+        alertname: HotrouteLanguageNotRead
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hotroute, router: deaf}
+            exp_annotations:
+              summary: Some examples are in a language that the encoder does not read.
+
   - name: live accuracy fires on a fall or when never right, not on a few reports
     interval: 1m
     input_series:

@@ -78,6 +78,11 @@ answer = wait_for("slots to be served", answer_with_slots)
 assert answer["domain"] == "rides", answer
 assert [(slot["name"], slot["value"]) for slot in answer["slots"]] == [("place", "Paris")], answer
 
+add("счёт", ["какой мой баланс", "сколько денег на счёте", "покажи остаток на карте"])
+wait_for(
+    "the multilingual encoder", lambda: "multilingual" in http.get("/readyz").json()["encoder"]
+)
+
 metrics = http.get("/metrics").raise_for_status().text
 assert 'hotroute_domain_accuracy{domain="rides"}' in metrics, metrics
 assert redis.Redis.from_url(os.environ["HOTROUTE_REDIS_URL"]).dbsize(), "Redis holds nothing."

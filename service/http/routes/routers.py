@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from hotroute.model.changes.kinds import Rebuild
 from hotroute.model.changes.plan import check_count
 from hotroute.model.codec import definitions_of
-from hotroute.model.encoders.base import BILSTM, EncoderSpec
+from hotroute.model.encoders.base import AUTO, BILSTM, EncoderSpec
 from hotroute.model.errors import EncoderError
 from hotroute.service.client.router_replies import Key, Keys, NewKey, RouterInfo, RouterList
 from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFound, StoreCorrupt
@@ -64,7 +64,7 @@ async def put_router(call: ContextDep, routers: RoutersDep, name: Name) -> Respo
     """Create it, or change its settings. Another encoder or recipe starts a rebuild."""
     check_name(name)
     settings, job = await call.json(RouterSettings), None
-    if settings.encoder and settings.encoder != BILSTM:
+    if settings.encoder and settings.encoder not in (AUTO, BILSTM):
         try:
             await asyncio.to_thread(routers.replica.encoders.open, EncoderSpec(settings.encoder))
         except EncoderError as error:
@@ -161,12 +161,16 @@ async def _rebuild_if_changed(
     """The earlier setting counts too, since a rebuild toward it may still be queued."""
     async with routers.using(before.name) as opened:
         used, asked = opened.served.info(), {"encoder": wanted.encoder, "recipe": wanted.recipe}
+        state = opened.served.live().state
+        if wanted.encoder == AUTO and not (state.encoder_is_named or state.unread_domains):
+            used = used | {"encoder": AUTO}
         changed: dict[str, Any] = {
             k: v for k, v in asked.items() if v and not v == used[k] == before.settings.get(k, v)
         }
-        if not (changed and opened.served.live().state.model):
+        if not (changed and state.model):
             return None
-        return await opened.submitter.submit(lambda: rebuild_job(Rebuild(**changed)), Waiting())
+        change = Rebuild(policy=opened.submitter.policy, **changed)
+        return await opened.submitter.submit(lambda: rebuild_job(change), Waiting())
 
 
 def _prepare_erasing(

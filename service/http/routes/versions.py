@@ -74,6 +74,7 @@ async def rebuild(call: ContextDep, submitter: SubmitterDep, terms: TermsDep) ->
     unused = bool(model and model.first and not call.settings.early_exit)
     change = Rebuild(
         **asked.model_dump(exclude={"dry_run"}),
+        policy=submitter.policy,
         drop_first_stage=unused,
         dry_run=asked.dry_run or terms.dry_run,
     )

@@ -11,7 +11,7 @@ import pytest
 from huggingface_hub import constants
 
 from hotroute.model import Router
-from hotroute.model.encoders.base import DEFAULT_ENCODER, DEFAULT_REVISION, EncoderSpec
+from hotroute.model.encoders.base import DEFAULT_ENCODER, FINGERPRINTS, REVISIONS, EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.errors import EncoderError
 from tests.model.encoders.tiny import tiny_spec
@@ -161,10 +161,10 @@ def test_revision_that_the_hub_dropped_is_replaced_by_one_with_the_same_files(hu
 
 def test_new_commit_does_not_change_the_default_encoder(hub, monkeypatch):
     fingerprint = open_checkpoint(EncoderSpec(NAME)).spec.fingerprint
-    monkeypatch.setattr("hotroute.model.encoders.checkpoint.DEFAULT_FINGERPRINT", fingerprint)
-    hub.commits[DEFAULT_REVISION] = hub.commits[OLD]
+    monkeypatch.setitem(FINGERPRINTS, DEFAULT_ENCODER, fingerprint)
+    hub.commits[REVISIONS[DEFAULT_ENCODER]] = hub.commits[OLD]
     hub.publish(NEW, length=9)
-    assert open_checkpoint(EncoderSpec(DEFAULT_ENCODER)).spec.revision == DEFAULT_REVISION
+    assert open_checkpoint(EncoderSpec(DEFAULT_ENCODER)).spec.revision == REVISIONS[DEFAULT_ENCODER]
 
 
 @pytest.fixture(scope="module")
@@ -188,6 +188,6 @@ def test_router_opens_offline_on_another_revision_of_its_encoder(
     router.add("weather", ["will it rain today", "how cold is it outside"])
     router.save(tmp_path / "router.zip")
     assert OLD.encode() in (tmp_path / "router.zip").read_bytes()
-    cache_only(hub, default_files, DEFAULT_REVISION)
+    cache_only(hub, default_files, REVISIONS[DEFAULT_ENCODER])
     loaded = Router.load(tmp_path / "router.zip", device="cpu")
     assert loaded.classify("is it raining") == router.classify("is it raining")
