@@ -110,7 +110,7 @@ class Translation:
         make: Callable[[re.Match[str]], str] = (
             replacement if callable(replacement) else lambda match: match.expand(replacement)
         )
-        self._replace([(m.span(), f" {make(m)} ") for m in pattern.finditer(self.text)])
+        self._replace([(_without_spaces(m), f" {make(m)} ") for m in pattern.finditer(self.text)])
 
     def _replace(self, edits: list[tuple[Span, str]]) -> None:
         """New words come from all that they replace. One space stays on each side of them."""
@@ -139,6 +139,11 @@ def translated(text: str, window: Span, locale: Locale) -> Translation | None:
         return wording and Translation(text, window, locale, wording)
     module = import_module(f"hotroute.model.slots.values.wordings.{name}")
     return Translation(text, window, locale, module.WORDING)
+
+
+def _without_spaces(match: re.Match[str]) -> Span:
+    start = match.end() - len(match[0].lstrip())
+    return start, start + len(match[0].strip())
 
 
 def _number_words(text: str, language: str, *, ordinals: bool) -> list[tuple[Span, str]]:
