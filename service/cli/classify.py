@@ -137,7 +137,7 @@ def _print_parse(answer: Answer | Part) -> None:
         say(f"intent: {answer.intent.name} ({percent(answer.intent.confidence)})")
     for slot in answer.slots:
         value = slot.canonical if slot.resolved is None else slot.resolved
-        shown = " or ".join(map(_written, (value, *slot.alternatives)))
+        shown = " or ".join(map(_written, (value, *(slot.alternatives or ()))))
         say(f"slot {slot.name}: {slot.value}" + ("" if value is None else f" = {shown}"))
 
 

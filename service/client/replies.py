@@ -38,7 +38,7 @@ class Slot(Reply):
     canonical: str | None = None
     confidence: float | None = None
     resolved: Any = None
-    alternatives: list[Any] = []
+    alternatives: list[Any] | None = None
     """Less likely readings than `resolved`, as "01:00" is for "lunch at 1"."""
 
 

@@ -121,7 +121,8 @@ class Reader:
             found = self._by_rules(kind, setting)
             if found and (touches := self._touches(kind)):
                 plain = [each.span for each in longest(m for m in found if m.strength)]
-                is_part = [any(_is_within(m.span, span) for span in plain) for m in found]
+                around = {at: span for span in plain for at in range(*span)}
+                is_part = [_is_within(m.span, around.get(m.span[0], m.span)) for m in found]
                 if any(touch.unless_read for touch in touches):
                     rivals = (m for o in _RIVALS.get(kind, ()) for m in self._by_rules(o, setting))
                     plain += [m.span for m in rivals if m.strength is Strength.SURE]
