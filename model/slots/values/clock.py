@@ -28,7 +28,9 @@ _PART_AFTER = re.compile(
 _EARLY = re.compile(r"(?<!good) (?:wake|alarm|breakfast|mornings?|get up|sunrise) ")
 _LATE = re.compile(r"(?<!good) (?:dinner|supper|drinks|party|tonight|afternoon|evening|night) ")
 _IN_THE_DAY = re.compile(r" (?:lunch|brunch|coffee|tea|table|restaurant|dentist|doctor|school) ")
-_LATER_HALF = re.compile(r" (?:-|to|and|or|until|till?) (\d\d?)(?:\.\d\d| :? ?\d\d)? ([ap]) ?m ")
+_LATER_HALF = re.compile(
+    r" (?:-|to|and|or|until|till?) (\d\d?)(?:\.\d\d| :? ?\d\d| oclock)? ([ap]) ?m "
+)
 _AT = r"at|@|at (?:about|around|approximately|exactly|like)"
 _BEFORE_A_TIME = (
     r"by|for|from|to|till?|until|before|after|around|about|between|since|than"
@@ -74,7 +76,9 @@ def _implied_half(hour: int, match: Match) -> tuple[str, str]:
         same = hour % 12 <= int(later[1]) % 12
         return (later[2] if same else {"a": "p", "p": "a"}[later[2]]), ""
     if match.follows(r"pm (?:-|to|and|or|until|till?)") and hour < 12:
-        earlier = re.findall(r" (\d\d?)(?:\.\d\d| :? ?\d\d)? pm ", text[max(0, start - 30) : start])
+        earlier = re.findall(
+            r" (\d\d?)(?:\.\d\d| :? ?\d\d| oclock)? pm ", text[max(0, start - 30) : start]
+        )
         return ("p" if earlier and int(earlier[-1]) % 12 < hour else ""), ""
     before = _PART_BEFORE.search(text, max(0, start - _REACH), start)
     parts = {each[1] for each in (before, _PART_AFTER.match(text, end)) if each}

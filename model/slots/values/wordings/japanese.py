@@ -6,6 +6,7 @@ from hotroute.model.slots.values.wordings.rules import (
     MONTH,
     MONTH_NUMBER,
     MONTHS,
+    UNIT,
     WEEKDAY,
     WEEKDAYS,
     Rule,
@@ -69,6 +70,7 @@ _RULES: list[Rule] = [
             for step in ("THIS", "NEXT", "LAST")
         ],
     ),
+    ("ひと月", "1 MONTH"),
     (r"(\d+) ?時間半", r"\1 HOUR AND A HALF"),
     (r"(\d+) ?時間", r"\1 HOUR"),
     (r"(\d+) ?週間?", r"\1 WEEK"),
@@ -90,6 +92,7 @@ _RULES: list[Rule] = [
     (r"(?<!\d)([2-9]|[1-3]\d) ?日(?=に(?! ?\d)|の|は|まで|から|$)", r"THE \1TH"),
     (r"(?<!\d)(\d\d?) ?日(?!目|分|に ?\d|あたり|おき)", r"\1TH X"),
     (r"(\d{4}) ?年", r"IN \1"),
+    (rf"({UNIT}) ?と(?= ?\d+ {UNIT})", r"\1 AND"),
     (rf"(?:今|TODAY) ?から ?({LENGTH}) ?後", r"IN \1"),
     (rf"(?:から|の) ?({LENGTH}) ?[後前]", r"UNREAD"),
     (rf"({LENGTH}) ?後", r"IN \1"),
