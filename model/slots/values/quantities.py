@@ -294,6 +294,7 @@ def _fraction(terms: Terms, at: int) -> Quantity | None:
     place = above.end + (terms[above.end].word == "-") if above else at
     if above and (named := terms.take(words.fractions, place)):
         is_added = terms.is_joined(place) or terms[place].word.startswith("ein")  # "ein einhalb"
+        is_added |= terms[named[1]].word == "stunden"  # "Ein dreiviertel Stunden" is 1.75.
         is_one = above.form is Form.ARTICLE and not is_added
         return Quantity(at, named[1], named[0], Form.FRACTION) if is_one else None
     plain = terms.take(words.parts, place)

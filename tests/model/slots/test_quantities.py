@@ -65,7 +65,11 @@ DURATIONS = {
         "an hour and three quarters": "PT1H45M",
         "two 20 minute timers": "PT20M",
     },
-    "de": {"anderthalb Stunden": "PT1H30M", "ein einhalb Stunden": "PT1H30M"},
+    "de": {
+        "anderthalb Stunden": "PT1H30M",
+        "ein einhalb Stunden": "PT1H30M",
+        "ein dreiviertel Stunden": "PT1H45M",
+    },
     "es": {"media hora": "PT30M", "hora y media": "PT1H30M", "tres cuartos de hora": "PT45M"},
     "fr": {"une heure et quart": "PT1H15M", "une demi-heure": "PT30M"},
     "ru": {"полчаса": "PT30M", "час двадцать минут": "PT1H20M"},
