@@ -60,7 +60,8 @@ def longest(mentions: Iterable[Mention]) -> list[Mention]:
     """In the order of the text, without those that overlap a longer or an earlier one."""
     taken: set[int] = set()
     kept = []
-    for each in sorted(mentions, key=lambda m: (m.span[0] - m.span[1], -m.strength)):
+    ranked = sorted(mentions, key=lambda m: (m.span[0] - m.span[1], -m.strength, m.value is None))
+    for each in ranked:
         if taken.isdisjoint(places := range(*each.span)):
             taken.update(places)
             kept.append(each)

@@ -73,7 +73,13 @@ class Reader:
                 m for o in rivals for m in self._all(o, setting) if m.strength is Strength.SURE
             ]
             spans = [other.span for other in longest(others)]
-            found = [each for each in found if not any(_is_within(each.span, s) for s in spans)]
+            read = {other.span for other in others if other.value is not None}
+            found = [
+                each
+                for each in found
+                if not any(_is_within(each.span, span) for span in spans)
+                and not (each.value is None and each.span in read)
+            ]
         return [self._as_shown(kind, each, setting) for each in longest(found)]
 
     def resolve(self, kind: BuiltIn, setting: Setting, span: Span) -> Mention | None:

@@ -95,6 +95,11 @@ def test_a_date_after_a_time_is_not_a_second_time():
     assert [(s.name, s.resolved) for s in given] == [("time", "07:00"), ("date", "2022-12-25")]
 
 
+def test_a_date_in_digits_is_not_taken_for_an_unreadable_number():
+    given = slots({"n": {"type": "number"}, "day": {"type": "date"}}, "I want 9/3/2019")
+    assert [(slot.name, slot.resolved) for slot in given] == [("day", "2019-03-09")]
+
+
 def test_two_readings_stay_doubtful_beside_an_expert_and_in_a_reply():
     types, text = {"x": {"type": "time"}}, "lunch at 1"
     asked = Reply(search(types, "at 1"), Expectation(domain="d", slot="x")).filled([])
