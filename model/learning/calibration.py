@@ -37,8 +37,7 @@ _PRIOR_FIRMNESS = 8.0
 
 _ENOUGH_EXAMPLES, _FEW_EXAMPLES = 80, 20
 _CUT_ABOVE_CROWDING = 0.23
-# The other figures are the default encoder's on English. This limit holds for any encoder and text.
-_MOST_UNDER_THE_CUT, _PROBES_FOR_A_LIMIT = 0.2, 10
+_PROBES_FOR_A_LIMIT = 10
 _CROWDED = 0.07
 _SLOPE, _WARY_SLOPE = 30.0, 11.0
 _ODDS = 2.0
@@ -169,7 +168,7 @@ def _with_cuts(
     fitted = cuts[RATES.index(REFUSAL_RATE)]
     raised = _CUT_ABOVE_CROWDING + crowding
     if len(real := familiarities[familiarities > -1]) >= _PROBES_FOR_A_LIMIT:
-        raised = min(raised, float(np.quantile(real, _MOST_UNDER_THE_CUT)))
+        raised = min(raised, float(np.quantile(real, held_out.base.recipe.most_under_the_cut)))
     rise = few * max(0, raised - fitted)
     wary = few * min(max(crowding / _CROWDED, 0.0), 1.0)
     return Calibration(

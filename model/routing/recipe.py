@@ -41,6 +41,8 @@ class Recipe:
     """Of familiarity, the share of the nearest example. The rest is the row's score."""
     familiarity_gain: float = 1.0
     """It puts familiarity on the scale that the priors of the cut were fitted on."""
+    most_under_the_cut: float = 0.2
+    """Of the probes, where the cut is raised for strays. It holds for any encoder and language."""
     expect_strays: bool = False
     """Whether the cut and the confidence allow for real traffic where there are few examples."""
 
@@ -122,7 +124,8 @@ OTHER_LANGUAGES = replace(
     word_weight=1.5,
     middle_examples=100,
     near_share=0.15,
-    familiarity_gain=2.25,
+    familiarity_gain=2.2,
+    most_under_the_cut=0.125,
 )
 PAPER = Recipe(
     name="paper",
