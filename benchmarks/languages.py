@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.data import load, parser_of, read_rows
+from benchmarks.data import SETS, load, parser_of, read_rows
 from benchmarks.messy import with_typo
-from benchmarks.traffic import Bench, ask, show
+from benchmarks.traffic import BOTS, Bench, ask, show
 from hotroute.model.encoders.base import AUTO
 from hotroute.model.encoders.choice import Languages, encoder_for
 from hotroute.model.evaluation.traffic import measure_traffic
@@ -72,10 +72,10 @@ def _unrepaired(state):
 
 def detection(bench):
     print("the share of examples that are judged not to be English, and the encoder")
-    for file in sorted(bench.folder.glob("*/train.jsonl")):
-        judged = {d.name: Languages.of(d) for d in load(bench.folder, file.parent.name).domains}
+    for name in (*SETS, *BOTS, "toole", "alexa_skills", *(f"massive_{it}" for it in LANGUAGES)):
+        judged = {d.name: Languages.of(d) for d in load(bench.folder, name).domains}
         examples, foreign = np.sum(list(judged.values()), 0)
-        print(f"{file.parent.name:16} {foreign / examples:7.1%}  {encoder_for(judged)}")
+        print(f"{name:16} {foreign / examples:7.1%}  {encoder_for(judged)}")
 
 
 STUDIES = {study.__name__: study for study in (routing, slips, detection)}
