@@ -47,6 +47,9 @@ class ValueList:
         if listed is not text and normalise(listed) != normalise(text):
             self._lookalikes.setdefault(normalise(text), value)
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def __contains__(self, key: str) -> bool:
         return key in self._entries
 

@@ -19,8 +19,9 @@ PLURAL, SLIP = 0.8, 0.5
 MOST_LETTERS_MORE = 3
 """By which a plural is longer than its singular."""
 
-_MOST_WORDS = 4
+_MOST_WORDS, _WORDS_JUDGED = 4, 40
 _MOST_SLIPS = 6  # Unknown words that are tried, in one window.
+_MANY_NAMES = 1_000  # In a list this long, an entry with a capital is taken for a name.
 _SHORTEST, _LONGEST = 3, 32
 _NUMBERS = word_set(
     """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -28,7 +29,10 @@ _NUMBERS = word_set(
     hundred thousand million billion dozen first second third fourth fifth sixth seventh eighth
     ninth tenth"""
 )
-_COUNTS = _NUMBERS | word_set("some any many few several more both all of these those")
+_COUNTS = _NUMBERS | word_set(
+    """some any many few several more both these those zwei drei vier funf dos tres cuatro cinco
+    deux trois quatre cinq due tre quattro cinque dois duas quatro twee drie vijf"""
+)
 _ROMAN_NUMBER = re.compile("[ivxl]+")
 _CODE_BEFORE, _CODE_AFTER = re.compile(r"(?:[@#\\=]|\w[./]|\d-)$"), re.compile(r"[@=\\]|\.\w|-\d")
 
@@ -59,7 +63,7 @@ class NearSpellings:
             if forms := singulars(words.keys[place], language):
                 self._add(place, dict.fromkeys(forms, 0), PLURAL)
         unknown = [place for place in plain if self._is_unknown(words.keys[place])]
-        in_english = language == "en" and (len(unknown) == 1 or 3 * len(unknown) <= len(words.keys))
+        in_english = bool(unknown) and language == "en" and self._looks_english()
         for place in unknown[:_MOST_SLIPS]:
             slips = one_slip_away(words.keys[place], in_english=in_english)
             self._add(place, slips, SLIP)
@@ -70,7 +74,7 @@ class NearSpellings:
         for key, listed, value in values.entries(self._guesses):
             for guess in self._guesses[key]:
                 own = found[guess.first, guess.last]
-                is_allowed = not values.is_code(key) and self._can_be(guess, listed)
+                is_allowed = not values.is_code(key) and self._can_be(guess, listed, values)
                 own[value] = max(own.get(value, 0.0), guess.confidence * is_allowed)
         for (first, last), near in sorted(found.items()):
             plurals = {value: each for value, each in near.items() if each == PLURAL}
@@ -95,6 +99,12 @@ class NearSpellings:
             return False
         return not (self._is_listed(key) or is_english_word(key))
 
+    def _looks_english(self) -> bool:
+        """A request with no locale may be in any language. One of its unknown words is the slip."""
+        keys = [key for key in self._words.keys[:_WORDS_JUDGED] if key.isalpha() and len(key) > 1]
+        others = sum(not (is_english_word(key) or self._is_listed(key)) for key in keys) - 1
+        return 4 * others <= len(keys) - 1
+
     def _is_listed(self, key: str) -> bool:
         return any(key in each for each in self._lists)
 
@@ -117,13 +127,21 @@ class NearSpellings:
                     is_likely = len(key) >= spellings[meant[key]] and meant[key] not in _NUMBERS
                     self._guesses[key].append(_Guess(first, last, confidence * is_likely))
 
-    def _can_be(self, guess: _Guess, listed: str) -> bool:
+    def _can_be(self, guess: _Guess, listed: str, values: ValueList) -> bool:
         words, (first, last, confidence) = self._words, guess
         if not words.can_be(first, last, listed) or listed.lower() in FUNCTION_WORDS:
             return False
-        if confidence != PLURAL:
-            return last == first or not listed.isalpha()
+        joins_words = first < last and listed.isalpha()  # As "cheese burgers" does.
+        if joins_words and not (confidence == PLURAL and self._language == "en"):
+            return False
+        before = words.keys[first - 1] if first else ""
+        if (
+            confidence != PLURAL
+            or not listed[0].isupper()
+            or before.isdecimal()
+            or before in _COUNTS
+        ):
+            return True
         # "Call Williams" is not about William, but "two Margheritas" is about Margherita.
-        is_name = listed.istitle() and words.text[words.spans[first][0]].isupper()
-        before = words.keys[first - 1] if first else "some"
-        return self._language != "en" or not is_name or before.isdecimal() or before in _COUNTS
+        has_capital = first > 0 and words.text[words.spans[first][0]].isupper()
+        return len(values) < _MANY_NAMES and not (has_capital and self._language != "de")

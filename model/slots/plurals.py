@@ -24,7 +24,7 @@ _RULES = {
         (r"(.{3,}(?:e|el))n", r"\1"),
         (r"(.{2,}(?:ung|heit|keit|ion|schaft|ei|tur))en", r"\1"),
         (r"(.{4,}[^aeiou])e", r"\1"),
-        (r"(.{4,})en", r"\1a"),
+        (r"(.*(?:pizz|firm|them|vill))en", r"\1a"),
     ),
     "es": ((r"(.{2,}[aeiou])s", r"\1"), (r"(.{2,}[dlnrsy])es", r"\1"), (r"(.{2,})ces", r"\1z")),
     "pt": (

@@ -22,7 +22,8 @@ _ENDING = re.compile(r"(?:s|ed|ing|ly)$")
 # The fewest letters that a value must have, after each kind of slip. Only English has a
 # dictionary to tell a slip from a word. `python -m benchmarks.lists DATA` measures these.
 _DOUBLED_OR_SWAPPED, _ADDED_OR_DROPPED, _REPLACED = range(3)
-_FEWEST_IN_ENGLISH, _FEWEST_ELSEWHERE = (5, 6, 7), (6, 7, 9)
+_FEWEST_IN_ENGLISH, _FEWEST_ELSEWHERE = (5, 6, 7), (7, 9, NEVER)
+_FEWEST_AT_THE_END = 8
 
 
 @cache
@@ -41,30 +42,36 @@ def is_english_word(word: str) -> bool:
 def one_slip_away(typed: str, *, in_english: bool) -> dict[str, int]:
     """Each spelling that one slip turns into `typed`, with the fewest letters a value needs for it.
 
-    No value is long enough for a slip in the first letter, or outside English in the last. That is
-    more often another word, or another form of the word.
+    No value is long enough for a slip in the first letter, or outside English in the last two. That
+    is more often another word, or another form of the word.
     """
     alphabet = next((letters for letters in _ALPHABETS if typed[0] in letters), "")
-    fewest = _FEWEST_IN_ENGLISH if in_english else _FEWEST_ELSEWHERE
     found: dict[str, int] = {}
     for meant, kind in _edits(typed, alphabet) if alphabet else ():
-        keeps_ends = meant[0] == typed[0] and (in_english or meant[-1] == typed[-1])
-        found[meant] = min(found.get(meant, NEVER), fewest[kind] if keeps_ends else NEVER)
+        if in_english:
+            at_the_end = meant[-1] != typed[-1] and kind != _DOUBLED_OR_SWAPPED
+            fewest = _FEWEST_AT_THE_END if at_the_end else _FEWEST_IN_ENGLISH[kind]
+        else:
+            is_long = len(meant) >= _FEWEST_ELSEWHERE[kind]
+            fewest = 0 if is_long and meant[-2:] == typed[-2:] else NEVER
+        found[meant] = min(found.get(meant, NEVER), fewest if meant[0] == typed[0] else NEVER)
     return found
 
 
 def _edits(typed: str, alphabet: str) -> Iterator[tuple[str, int]]:
+    """A doubled vowel counts as an added letter, since it often makes another word."""
+
+    def kind(letter: str, neighbours: str) -> int:
+        is_doubled = letter in neighbours and letter not in "aeiou"
+        return _DOUBLED_OR_SWAPPED if is_doubled else _ADDED_OR_DROPPED
+
     for place in range(len(typed) + 1):
         head, own, tail = typed[:place], typed[place : place + 1], typed[place + 1 :]
         for letter in alphabet:
-            is_double = letter in (own, head[-1:])
-            yield (
-                head + letter + own + tail,
-                _DOUBLED_OR_SWAPPED if is_double else _ADDED_OR_DROPPED,
-            )
+            yield head + letter + own + tail, kind(letter, own)
             if own and letter != own:
                 yield head + letter + tail, _REPLACED
         if own:
-            yield head + tail, _DOUBLED_OR_SWAPPED if own == tail[:1] else _ADDED_OR_DROPPED
+            yield head + tail, kind(own, tail[:1])
         if tail and own != tail[0]:
             yield head + tail[0] + own + tail[1:], _DOUBLED_OR_SWAPPED

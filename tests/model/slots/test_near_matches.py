@@ -6,8 +6,8 @@ from hotroute.model.schema import SlotValue
 from tests.model.slots.finding import slots
 
 NAMES = """burger, cherry, sandwich, knife, cup of tea, Margherita, William, coke, car, New, Paris,
-    Rotterdam, New York, Hamburg, Homburg, Barcelona, Москва, Tomate, Eis, nuez, gâteau,
-    ABCDEFG, order12345, Terminal 5, second, leaf, leave"""
+    Rotterdam, New York, Hamburg, Homburg, Barcelona, Воронеж, Tomate, Eis, nuez, gâteau,
+    ABCDEFG, order12345, Terminal 5, second, leaf, leave, Beesten, östlichen, vier Uhr"""
 LISTED = {"x": {"values": {name.strip(): [] for name in NAMES.split(",")} | {"40": ["forty"]}}}
 
 
@@ -30,8 +30,8 @@ def read(text, locale="en", types=LISTED, **more):
         ("deux gâteaux", "fr", ("gâteaux", "gâteau", 0.8)),
         ("a train to Roterdam", "en", ("Roterdam", "Rotterdam", 0.5)),
         ("to new yrok", "en", ("new yrok", "New York", 0.5)),
-        ("ein Zug nach Barcelna", "de", ("Barcelna", "Barcelona", 0.5)),
-        ("Мосвка", "ru", ("Мосвка", "Москва", 0.5)),
+        ("ein Zug nach Barclona", "de", ("Barclona", "Barcelona", 0.5)),
+        ("Воорнеж", "ru", ("Воорнеж", "Воронеж", 0.5)),
     ],
 )
 def test_a_near_match_is_found_at_a_lower_confidence(text, locale, wanted):
@@ -50,8 +50,9 @@ def test_a_word_a_code_a_number_or_a_tie_gives_no_value(text):
     assert read(text) == []
 
 
-def test_a_german_word_is_no_plural_of_another():
-    assert read("aus Eisen", "de") == []
+@pytest.mark.parametrize("locale", ["de", None])
+def test_a_german_word_is_not_taken_for_another(locale):
+    assert read("wie viel Uhr öffnen die besten örtlichen Läden für Eisen", locale) == []
 
 
 def test_a_value_of_one_list_is_no_near_match_of_another():
