@@ -120,7 +120,7 @@ def test_a_taught_intent_and_slots_hold(travel):
     teach(travel, text, "flights")
     answer = travel.classify(text)
     assert answer.intent.name == "cancel"
-    more = {"value": "Timbuktu", "confidence": 1, "resolved": None}
+    more = {"value": "Timbuktu", "confidence": 1, "resolved": None, "alternatives": None}
     assert [vars(each) for each in answer.slots] == [slot | more]
 
 
