@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
+from hotroute.model.experts.words import Span
 from hotroute.model.slots.declared import Prefer
 from hotroute.model.slots.values import calendars, feasts
 from hotroute.model.slots.values.calendar_words import (
@@ -104,12 +105,17 @@ def _dated(match: Match, setting: Setting, month: int, day: int) -> date:
 def _mention(match: Match, day: date | None, strength: Strength = Strength.SURE) -> Mention:
     """It has no value as a part of "the Friday after my birthday"."""
     is_moved = match.follows("the") and match.precedes("after|before") and match.get("weekday")
+    is_named = match.get("day") or match.get("month") or match.get("feast")
+    return Mention(
+        with_step(match) if is_named else match.span, None if is_moved else day, strength
+    )
+
+
+def with_step(match: Match) -> Span:
+    """Its span with the "last" or "next" before it, which says which year or month is meant."""
     start, end = match.span
-    if (word := _STEP_BEFORE.search(match.phrase.sent, max(0, start - 6), start)) and (
-        match.get("day") or match.get("month") or match.get("feast")
-    ):
-        start = word.start()  # It was read too: see `_prefer`.
-    return Mention((start, end), None if is_moved else day, strength)
+    word = _STEP_BEFORE.search(match.phrase.sent, max(0, start - 6), start)
+    return word.start() if word else start, end
 
 
 def _day_and_month(match: Match, setting: Setting) -> Mention | None:
@@ -290,6 +296,7 @@ def period_of(match: Match, setting: Setting) -> tuple[date, date]:
         if year is None and match.follows("last|next"):
             sign = -1 if match.follows("last") else 1
             year = today.year + sign * (sign * (month - today.month) <= 0)
+        year = year or (today.year if match.follows("this") else None)
         past: Prefer | None = "past" if setting.prefer == "past" else None
         first = date(year, month, 1) if year else calendars.day_of_year(today, month, 1, past)
         return first, calendars.end_of_month(first)

@@ -46,7 +46,8 @@ _OF_DAYS = [
         r"(?:weeks?|weekend|fortnight|eve) (?:of|starting|beginning|commencing|ending)(?: the)?"
     ),
     before(rf"(?:(?:business|working) days?|(?:few|several|some|so) {_UNITS}|or so) from(?: the)?"),
-    before(r"(?:fiscal|financial|tax|school|academic|lunar)(?: year)?|fy"),
+    before(r"fiscal|financial|tax|school|academic|lunar|fy"),
+    before(r"(?:fiscal|financial|tax|school|academic|lunar) year"),
     before(
         rf"(?:early|mid|late|later|earlier)(?: -| in)?"
         rf"|(?:middle|half|part|rest|end|start|beginning|quarter|summer|winter|spring|autumn|fall"
@@ -104,7 +105,13 @@ DATE = [
     ),
 ]
 
-DATE_RANGE = _OF_DAYS
+DATE_RANGE = [
+    *_OF_DAYS,
+    before(r"\d\d?(?: th)? (?:to|and|-)(?: the)? \d\d?(?: th)?(?: in| of)?", mention=_PERIOD),
+    before(r"(?:from|between)(?: the)? \d\d?(?: th)? (?:to|and)(?: the)?", mention=r"\d.*"),
+    before(r"easter|christmas|thanksgiving|holiday|day|long|that|\d+ th|second", mention="weekend"),
+    after("onwards?"),
+]
 
 TIME = [
     *_OF_ANY_MOMENT,

@@ -89,7 +89,7 @@ def _named(match: Match, setting: Setting) -> Mention:
             today = setting.now.date()
             near, far = sorted((period, earlier), key=lambda each: abs(each.first - today))
             return Mention(match.span, near, strength, (far,))
-    return Mention(match.span, period, strength)
+    return Mention(dates.with_step(match) if match.get("month") else match.span, period, strength)
 
 
 def _weekend(match: Match, setting: Setting) -> Mention:

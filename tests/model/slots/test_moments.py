@@ -49,6 +49,8 @@ READ = {
         "between Monday and Friday": days("2022-03-21", "2022-03-25"),
         "since February": days("2022-02-01", "2022-03-15"),
         "Q1 2021": days("2021-01-01", "2021-03-31"),
+        "last April": days("2021-04-01", "2021-04-30"),
+        "fiscal year 2020": None,
         "until May": None,
         "the first week of May": None,
     },
