@@ -46,6 +46,8 @@ def _hours_of_day(hour: int, match: Match) -> list[int]:
     is_padded = match.typed.lower().startswith(("0", "oh ", "zero ")) or hour == 0
     if not (half or part) and hour <= 12:
         half, part = _implied_half(hour, match)
+        if is_padded:  # "08:00 to 9 pm" starts in the morning. "Tonight at 08:00" may be a slip.
+            return [hour, hour + 12] if part and part != "morning" and 0 < hour < 12 else [hour]
     if hour > 24 or (hour > 12 and (half == "a" or part == "morning")):
         raise ValueError(hour)
     if hour > 12 or (not (half or part) and (is_padded or match.get("oclock") in _MILITARY)):

@@ -86,6 +86,7 @@ class Reader:
         """The mention that gives its value to a span that is known to be of this type.
 
         A span within a longer mention is never read alone, as "Friday" is in "not Friday".
+        Nor has it a value if it says another day or time than the whole does.
         """
         if span[1] - span[0] > _LONGEST_SPAN:
             return None
@@ -95,7 +96,10 @@ class Reader:
         for outer in longest(each for each in self._all(kind, setting) if each.strength):
             if _is_within(span, outer.span):
                 if outer.value is None or outer.strength is Strength.SURE:
-                    return self._as_shown(kind, outer, setting)
+                    part = self._covering(kind, setting, span) if kind in _MOMENTS else outer
+                    is_same = part is None or part.value in (None, outer.value)
+                    whole = outer if is_same else Mention(outer.span, None)
+                    return self._as_shown(kind, whole, setting)
             elif overlap(span, outer.span) and outer.value is None:
                 return outer
             elif kind == "money" and outer.span[0] < span[1] < outer.span[1]:

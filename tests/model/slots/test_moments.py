@@ -116,6 +116,12 @@ def test_two_readings_stay_doubtful_beside_an_expert_and_in_a_reply():
 def test_a_tagged_part_of_a_mention_is_not_read_alone():
     found = search({"x": {"type": "date"}}, "not tomorrow")
     assert found.with_values(SlotValue("x", "tomorrow", 4, 12)).resolved is None
+    found = search({"x": {"type": "date"}}, "3 weeks from April 2")
+    assert found.with_values(SlotValue("x", "April 2", 13, 20)).resolved is None
+
+
+def test_a_padded_hour_does_not_take_the_half_of_the_other_end():
+    assert values("time", "from 08:00 to 9 pm") == ["08:00", "21:00"]
 
 
 def test_confidence_tells_sure_from_doubtful_in_any_language():
