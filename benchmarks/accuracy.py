@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.data import SETS, Remembering, load
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes.rebuild import doubled
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.evaluation.metrics import auroc, calibration_error
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.gate import regressions
 from hotroute.model.learning.model import Model
-from hotroute.model.pipeline import answer_all
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.state import State
+from hotroute.model.state.state import State
 from tests.model.building import a_domain, a_query, answers_of
 
 SEEDS = (0, 1, 2)

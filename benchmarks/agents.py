@@ -11,9 +11,9 @@ import numpy as np
 from benchmarks.data import load, parser_of, read_rows
 from benchmarks.load import show
 from benchmarks.traffic import Bench
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.encoders.base import DEFAULT_ENCODER
-from hotroute.model.pipeline import answer_all
-from hotroute.model.schema import words_of
+from hotroute.model.schema.domain import words_of
 from tests.model.building import a_domain, a_query
 
 CALLS, AT_ONCE, OFFERED = 5, 50, 5

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hotroute.model.blobs import pack, unpack
 from hotroute.model.evaluation.caching import CachingEncoder
+from hotroute.model.runtime.blobs import pack, unpack
 from tests.model.building import a_domain, an_example
 
 CACHE = Path(tempfile.gettempdir(), "hotroute-bench")

@@ -14,13 +14,13 @@ import numpy as np
 from benchmarks.accuracy import thinned
 from benchmarks.data import SETS, Remembering, load, read_rows
 from benchmarks.experts_data import print_table
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes.apply import apply_fully
 from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy, TrainFirstStage, Write
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.loading import Encoders, open_encoder
 from hotroute.model.evaluation.metrics import calibration_error
-from hotroute.model.pipeline import answer_all
-from hotroute.model.state import State
+from hotroute.model.runtime.devices import Runtime
+from hotroute.model.state.state import State
 from tests.model.building import a_query
 
 BOTS = ("sofmattress", "curekart")

@@ -18,13 +18,13 @@ import numpy as np
 
 from benchmarks.accuracy import ask, by_age, grow
 from benchmarks.data import CACHE, SETS, Remembering, load
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.routing.recipe import DEFAULT
+from hotroute.model.runtime.devices import Runtime
 
 PEER = """
 import json, sys

@@ -17,7 +17,7 @@ from benchmarks.experts_data import percents, read_domains, sample
 from benchmarks.load import megabytes, show
 from benchmarks.serving import batch_of, finish
 from hotroute.model.experts.score import score
-from hotroute.model.schema import SlotValue
+from hotroute.model.schema.answer import SlotValue
 from tests.model.building import a_domain
 
 

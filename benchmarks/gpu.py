@@ -15,15 +15,15 @@ from functools import partial
 
 import numpy as np
 
-from hotroute.model.devices import Runtime, choose_runtime, configure_process
+from hotroute.model.answer.pipeline import answer, try_out
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
-from hotroute.model.pipeline import answer, try_out
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.state import State
+from hotroute.model.runtime.devices import Runtime, choose_runtime, configure_process
+from hotroute.model.state.state import State
 from tests.model.building import a_domain, a_query, an_example
 
 WORDS = sorted({word for text in background_texts() for word in text.split()})

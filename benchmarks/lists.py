@@ -10,7 +10,7 @@ from itertools import product
 from string import ascii_lowercase
 
 from benchmarks.data import parser_of, read_rows
-from hotroute.model.schema import Query
+from hotroute.model.schema.query import Query
 from hotroute.model.slots.declared import SlotType
 from hotroute.model.slots.near_matches import PLURAL
 from hotroute.model.slots.search import NEARLY_LISTED, CompiledTypes, Search

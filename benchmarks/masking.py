@@ -16,7 +16,7 @@ from hotroute.model.changes.plan import Plan
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import DEFAULT_ENCODER, EncoderSpec, quiet
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.state import State
+from hotroute.model.state.state import State
 from hotroute.model.text.masking import mask, masking
 
 WORDINGS = ("{text} {phone}", "{phone} {text}", "{text}, my number is {phone}", "{text} {email}")

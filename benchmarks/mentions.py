@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.data import read_rows
 from benchmarks.experts_data import print_table
-from hotroute.model.schema import Query
+from hotroute.model.schema.query import Query
 from hotroute.model.slots.choosing import choose
 from hotroute.model.slots.declared import SlotType
 from hotroute.model.slots.search import CompiledTypes, Search

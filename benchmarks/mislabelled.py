@@ -7,11 +7,11 @@ import random
 import sys
 
 from benchmarks.data import SETS, load
-from hotroute.model.devices import choose_runtime
 from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.evaluation.study import Study
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.recipe import DEFAULT
+from hotroute.model.runtime.devices import choose_runtime
 from tests.model.building import a_domain
 
 DOMAINS, EXAMPLES, WRONG = 40, 30, 0.05

@@ -20,20 +20,20 @@ from benchmarks import load as loads
 from benchmarks.data import Remembering, load, parser_of, read_rows
 from benchmarks.load import show
 from benchmarks.serving import body, redis_with, service_on
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes.apply import apply_fully
 from hotroute.model.changes.feedback import verdicts
 from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.loading import Encoders, open_encoder
 from hotroute.model.evaluation.traffic import measure_traffic
-from hotroute.model.pipeline import answer_all
 from hotroute.model.review.review import review
 from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.model.schema import Domain, Feedback, Query
-from hotroute.model.state import State
+from hotroute.model.runtime.devices import Runtime
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.query import Feedback, Query
+from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
 from hotroute.service.client import Client
-from hotroute.service.jobs.review import review_log
 from hotroute.service.settings import Settings
 from hotroute.service.store import open_store
 from hotroute.service.store.streams import Bounds
@@ -42,6 +42,7 @@ from hotroute.service.traffic.labelling import Labelling
 from hotroute.service.traffic.log import TrafficLog
 from hotroute.service.traffic.recorder import Answered, Recorder
 from hotroute.service.traffic.records import DAY
+from hotroute.service.worker.review import review_log
 
 BOTS = ("sofmattress", "curekart")
 STUDIES = ("labels", "groups", "interval", "log", "outage", "large")

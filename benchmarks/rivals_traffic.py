@@ -21,7 +21,7 @@ import numpy as np
 from benchmarks.data import Remembering, read_rows
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.evaluation.traffic import measure_traffic
-from hotroute.model.schema import Answer, Candidate
+from hotroute.model.schema.answer import Answer, Candidate
 
 BOTS = ("sofmattress", "curekart")
 DRAWS, LABELS = 5, 100

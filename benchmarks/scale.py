@@ -17,10 +17,10 @@ from matplotlib.figure import Figure
 from benchmarks.data import CACHE, load, parser_of
 from benchmarks.load import megabytes, seconds, show, wrk
 from benchmarks.serving import body, redis_with, service_on
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.service.serving.follower import Follower
+from hotroute.model.runtime.devices import Runtime
+from hotroute.service.replica.follower import Follower
 from hotroute.service.store import open_store
 from tests.model.building import a_domain, an_example
 

@@ -14,17 +14,19 @@ import numpy as np
 from benchmarks.data import parser_of, read_rows
 from benchmarks.experts_data import print_table
 from benchmarks.split import router
+from hotroute.model.answer.pipeline import answer, answer_all
 from hotroute.model.changes.apply import apply_fully
 from hotroute.model.changes.kinds import Fit, Policy, Write
-from hotroute.model.devices import choose_runtime
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.experts.features import encode_all_words
-from hotroute.model.pipeline import answer, answer_all
-from hotroute.model.schema import Domain, Query, SlotValue
+from hotroute.model.runtime.devices import choose_runtime
+from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.query import Query
 from hotroute.model.slots.declared import SlotType
 from hotroute.model.slots.parsing import parse
 from hotroute.model.slots.search import CompiledTypes, Search
-from hotroute.model.state import State
+from hotroute.model.state.state import State
 
 ASKING = {"now": datetime.fromisoformat("2022-03-15T09:00:00+00:00"), "locale": "en-GB"}
 KINDS = ("date", "time", "money", "number")

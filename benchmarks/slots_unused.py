@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.data import read_rows
 from hotroute.model import Router
-from tests.model.router.examples import flights
+from tests.model.library.examples import flights
 from tests.processes import demo_domains
 
 CHILD = """

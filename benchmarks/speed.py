@@ -20,11 +20,11 @@ import numpy as np
 from benchmarks.data import CACHE, load, parser_of
 from benchmarks.load import megabytes, seconds, show, steady, wrk
 from benchmarks.serving import body, empty_redis, redis_with, service_on, wait_for_first_stage
-from hotroute.model.codec import Codec
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.loading import Encoders, open_encoder
+from hotroute.model.runtime.devices import Runtime
+from hotroute.model.state.codec import Codec
 from hotroute.service.history.log import History
-from hotroute.service.serving.live import LiveVersion
+from hotroute.service.replica.live import LiveVersion
 from hotroute.service.store import open_store
 from tests.model.building import a_query
 from tests.redis_server import free_port

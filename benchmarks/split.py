@@ -11,13 +11,13 @@ import torch
 
 from benchmarks.data import Remembering, load, parser_of
 from benchmarks.experts_data import print_table
+from hotroute.model.answer.pipeline import answer, answer_all
+from hotroute.model.answer.split import Message, Signs
 from hotroute.model.changes.apply import apply
 from hotroute.model.changes.kinds import Fit, Policy
-from hotroute.model.devices import choose_runtime
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.pipeline import answer, answer_all
-from hotroute.model.splitting import Message, Signs
-from hotroute.model.state import State
+from hotroute.model.runtime.devices import choose_runtime
+from hotroute.model.state.state import State
 from tests.model.building import a_query
 
 JOINERS = {

@@ -13,15 +13,15 @@ import numpy as np
 from benchmarks.data import load, parser_of, read_rows
 from benchmarks.load import seconds
 from benchmarks.serving import empty_redis, service_on
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes.apply import apply_fully
 from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy
-from hotroute.model.codec import Codec
-from hotroute.model.devices import choose_runtime
 from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.evaluation.caching import CachingEncoders
 from hotroute.model.evaluation.traffic import measure_traffic
-from hotroute.model.pipeline import answer_all
-from hotroute.model.state import State
+from hotroute.model.runtime.devices import choose_runtime
+from hotroute.model.state.codec import Codec
+from hotroute.model.state.state import State
 from tests.model.building import a_domain, a_query
 from tests.processes import demo_domains
 from tests.utterances import RIDES

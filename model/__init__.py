@@ -5,11 +5,12 @@ The names here are its public interface, which docs/python.md describes.
 
 from typing import TYPE_CHECKING
 
-from hotroute.model import telemetry
-from hotroute.model.errors import InputError, ModelError, RegressionError
+from hotroute.model.runtime import telemetry
+from hotroute.model.schema.errors import InputError, ModelError, RegressionError
 
 if TYPE_CHECKING:
-    from hotroute.model.router import Answer, Router
+    from hotroute.model.library.router import Router
+    from hotroute.model.schema.answer import Answer
 
 __all__ = ["Answer", "InputError", "ModelError", "RegressionError", "Router"]
 
@@ -20,6 +21,6 @@ def __getattr__(name: str) -> object:
     """Every command imports this package, so NumPy is loaded only for those who ask."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from hotroute.model import router
+    from hotroute.model.library import router
 
     return getattr(router, name)

@@ -13,8 +13,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from hotroute.model.errors import InputError
-from hotroute.model.limits import Limits
+from hotroute.model.schema.errors import InputError
+from hotroute.model.schema.limits import Limits
 from hotroute.service.errors import ServiceError, from_engine
 
 CPU_SECONDS = 60

@@ -14,19 +14,19 @@ from contextlib import AbstractContextManager, nullcontext
 
 import uvicorn
 
-from hotroute.model.devices import choose_runtime, configure_process
-from hotroute.model.schema import Domain
+from hotroute.model.runtime.devices import choose_runtime, configure_process
+from hotroute.model.schema.domain import Domain
 from hotroute.service.errors import ServiceError
 from hotroute.service.http.access import Access, check_keys
 from hotroute.service.http.app import create_app
 from hotroute.service.http.connection import IDLE_SECONDS, Connections
-from hotroute.service.jobs.supervisor import Supervisor
 from hotroute.service.logs import configure_logging
-from hotroute.service.routers.loaded import Routers
-from hotroute.service.serving.replica import Replica
+from hotroute.service.replica.replica import Replica
+from hotroute.service.replica.tenants import Routers
 from hotroute.service.settings import Settings
 from hotroute.service.startup import Startup
 from hotroute.service.store import open_store
+from hotroute.service.supervisor import Supervisor
 
 _DRAIN_SECONDS = 20
 # A request takes the interpreter's lock dozens of times, and each time may wait this long for a

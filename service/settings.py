@@ -15,9 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from hotroute.model.devices import DeviceChoice, PrecisionChoice
-from hotroute.model.limits import Limits
 from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
+from hotroute.model.schema.limits import Limits
 from hotroute.model.slots.defaults import ZoneName
 from hotroute.model.slots.locales import LocaleTag
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from hotroute.model.changes.kinds import Write
 from hotroute.model.encoders.base import AUTO, BILSTM, Encoder, EncoderSpec, first_encoder
-from hotroute.model.errors import EncoderError
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.errors import EncoderError
 from hotroute.service.errors import (
     Conflict,
     NewerFormat,
@@ -20,7 +20,7 @@ from hotroute.service.errors import (
 )
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.payloads import write_job
-from hotroute.service.routers.loaded import Routers
+from hotroute.service.replica.tenants import Routers
 from hotroute.service.routers.record import DEFAULT
 
 T = TypeVar("T")

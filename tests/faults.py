@@ -17,11 +17,11 @@ import httpx
 import pytest
 import redis
 
-from hotroute.model.codec import Codec
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.runtime.devices import Runtime
+from hotroute.model.state.codec import Codec
 from hotroute.service.history.log import History
-from hotroute.service.serving.live import LiveVersion
+from hotroute.service.replica.live import LiveVersion
 from hotroute.service.store import open_store
 from tests.model.building import a_query
 from tests.processes import PATIENCE, Service, Worker, demo_domains

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from pydantic_core import to_json
 
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
 from hotroute.service.formats import FileError, ReadOptions, read_upload
 from hotroute.service.formats.messages import read_labels, read_messages
 from tests.file_writers import WRITERS, examples, table_workbook, zipped

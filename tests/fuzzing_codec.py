@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from hotroute.model import ModelError, Router
-from hotroute.model.blobs import unpack
 from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.routing.confidence import REFUSAL_RATE
+from hotroute.model.runtime.blobs import unpack
 from hotroute.service.errors import ServiceError
 from hotroute.service.history.backup import INDEX, restore
 from hotroute.service.history.log import History

@@ -11,10 +11,10 @@ import pytest
 
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History, prepare_commit
-from hotroute.service.jobs.runner import run_worker
 from hotroute.service.jobs.task import NewJob, Outcome
 from hotroute.service.store import blob_hash, open_store
 from hotroute.service.store.base import Change
+from hotroute.service.worker.runner import run_worker
 from tests.redis_server import RedisServer
 
 

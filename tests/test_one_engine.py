@@ -11,7 +11,7 @@ from urllib.parse import quote
 import pytest
 
 from hotroute.model import ModelError, Router
-from tests.model.router.examples import BANK, MUSIC, PIZZA, WEATHER, flights
+from tests.model.library.examples import BANK, MUSIC, PIZZA, WEATHER, flights
 from tests.processes import Service
 from tests.redis_server import RedisServer
 from tests.stores import eventually

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, unit
 from hotroute.model.experts.labels import UNLABELLED, Labels
 from hotroute.model.experts.words import split_words
-from hotroute.model.schema import Example
+from hotroute.model.runtime.arrays import Floats, unit
+from hotroute.model.schema.domain import Example
 
 _LENGTH = 3.0
 

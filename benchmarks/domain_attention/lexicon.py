@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hotroute.model.arrays import Floats, unit
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.experts.layers import BiLstm
 from hotroute.model.experts.optimiser import Ragged
 from hotroute.model.experts.words import split_words
+from hotroute.model.runtime.arrays import Floats, unit
 
 CHARACTER_WIDTH = 25
 WORD_WIDTH = 100

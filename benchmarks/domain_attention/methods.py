@@ -15,7 +15,7 @@ from hotroute.model.experts.labels import Labels
 from hotroute.model.experts.layers import BiLstm
 from hotroute.model.experts.optimiser import batches, fit, seeded
 from hotroute.model.experts.score import score
-from hotroute.model.schema import Example
+from hotroute.model.schema.domain import Example
 
 Examples = Sequence[Example]
 Model = TypeVar("Model", bound=Individual)

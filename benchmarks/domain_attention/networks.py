@@ -10,11 +10,11 @@ from torch.nn import functional
 
 from benchmarks.domain_attention.label_embeddings import label_names
 from benchmarks.domain_attention.lexicon import Lexicon, Sentences, WordVectors
-from hotroute.model.arrays import Floats, Ints
 from hotroute.model.experts.attention import Advice, DomainAttention, Form
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
 from hotroute.model.experts.layers import BiLstm, Dropout, SlotLayer, SlotLoss, padded_tags
-from hotroute.model.schema import Example, Slot
+from hotroute.model.runtime.arrays import Floats, Ints
+from hotroute.model.schema.domain import Example, Slot
 
 WIDTH = 200
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import litserve
 from sklearn.linear_model import LogisticRegression
 
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.runtime.devices import Runtime
 
 
 class Api(litserve.LitAPI):

@@ -13,7 +13,7 @@ from hotroute.model.changes.plain_words import without_plain_words
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import Progress, quiet
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.state import State
+from hotroute.model.state.state import State
 
 
 def _restore(_: State, change: kinds.Restore, __: Trainer) -> tuple[State, Report]:

@@ -10,8 +10,8 @@ from hotroute.model.changes.losses import counted
 from hotroute.model.changes.plan import check_count
 from hotroute.model.changes.training import Trainer, same_encoder
 from hotroute.model.learning.sample import extended
-from hotroute.model.schema import OUT_OF_SCOPE, Example
-from hotroute.model.state import State
+from hotroute.model.schema.domain import OUT_OF_SCOPE, Example
+from hotroute.model.state.state import State
 
 
 def copy(old: State, change: Copy, trainer: Trainer) -> tuple[State, Report]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hotroute.model.amendments import Amendments
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes import feedback
 from hotroute.model.changes.encoder_choice import language_warnings
 from hotroute.model.changes.experts import experts_due
@@ -14,15 +14,15 @@ from hotroute.model.changes.plan import Plan, check_count
 from hotroute.model.changes.rebuild import rebuild_due
 from hotroute.model.changes.training import Trainer
 from hotroute.model.changes.write import describe_loss, first_fit
-from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
-from hotroute.model.fields import excerpt
 from hotroute.model.learning.gate import Regression, regressions
 from hotroute.model.learning.sample import CANDIDATES, Observation, extended, with_other_strays
-from hotroute.model.pipeline import answer_all
 from hotroute.model.routing.decision import Result
-from hotroute.model.schema import Domain, Example
-from hotroute.model.state import State
+from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.errors import InputError
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.state.amendments import Amendments
+from hotroute.model.state.state import State
 from hotroute.model.text.masking import has_values
 
 # A larger domain's row is trained again only once in so many examples' worth of corrections. Until

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from hotroute.model.fields import normalise
-from hotroute.model.schema import Domain
-from hotroute.model.state import DomainState, State
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.fields import normalise
+from hotroute.model.state.state import DomainState, State
 
 _DEFAULTS: dict[str, Any] = {"availability": "open", "description": ""}
 """The settings whose old and new values a difference gives."""

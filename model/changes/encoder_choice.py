@@ -11,9 +11,9 @@ from hotroute.model.encoders.base import (
     is_named,
 )
 from hotroute.model.encoders.choice import Languages, encoder_for, foreign_domains
-from hotroute.model.fields import excerpt
-from hotroute.model.schema import Domain
-from hotroute.model.state import State
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.state.state import State
 
 
 def may_choose(state: State, policy: Policy | None) -> bool:

@@ -6,8 +6,8 @@ from hotroute.model.changes.kinds import Change, Erase, Install, Rebuild, Report
 from hotroute.model.changes.plain_words import without_plain_words
 from hotroute.model.changes.plan import Plan
 from hotroute.model.changes.training import Trainer
-from hotroute.model.schema import Example
-from hotroute.model.state import State
+from hotroute.model.schema.domain import Example
+from hotroute.model.state.state import State
 from hotroute.model.text.search import Search
 
 

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import safetensors.numpy
 
-from hotroute.model.blobs import Blob
 from hotroute.model.changes.kinds import Findings, InstallExperts, Report, TrainExperts, accuracies
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import part_of
 from hotroute.model.experts.sources import centre_of, shortlist
 from hotroute.model.experts.training import train_expert
 from hotroute.model.experts.weights import without_values
-from hotroute.model.fields import excerpt
-from hotroute.model.parts import ENCODER
-from hotroute.model.state import DomainExpert, State
+from hotroute.model.runtime.blobs import Blob
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.state.parts import ENCODER
+from hotroute.model.state.state import DomainExpert, State
 
 # So many are installed at a time, so that a crash loses little and other changes get a turn.
 _DOMAINS_A_TURN = 8

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from hotroute.model.amendments import Amendments
-from hotroute.model.errors import InputError
-from hotroute.model.fields import excerpt
 from hotroute.model.routing.decision import Result
-from hotroute.model.schema import OUT_OF_SCOPE, Example, Feedback, Query, Verdict
-from hotroute.model.state import State
+from hotroute.model.schema.answer import Verdict
+from hotroute.model.schema.domain import OUT_OF_SCOPE, Example
+from hotroute.model.schema.errors import InputError
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.schema.query import Feedback, Query
+from hotroute.model.state.amendments import Amendments
+from hotroute.model.state.state import State
 from hotroute.model.text.keys import masked_key, text_key
 from hotroute.model.text.masking import has_values
 

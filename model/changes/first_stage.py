@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hotroute.model import parts
-from hotroute.model.blobs import hashes
 from hotroute.model.changes.kinds import InstallFirstStage, Report, TrainFirstStage
 from hotroute.model.changes.training import Trainer
 from hotroute.model.learning.examples import EncodedDomain, encode_domains
@@ -12,7 +10,9 @@ from hotroute.model.learning.exits import LEAST_PROBES
 from hotroute.model.learning.first_stage import revise_first_stage, train_first_stage
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.first_stage import FirstStage
-from hotroute.model.state import State
+from hotroute.model.runtime.blobs import hashes
+from hotroute.model.state import parts
+from hotroute.model.state.state import State
 
 
 def train(live: State, _: TrainFirstStage, trainer: Trainer) -> tuple[State, Report]:

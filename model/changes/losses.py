@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from hotroute.model.changes.differences import Difference
 from hotroute.model.changes.kinds import Change, Copy, Report, Restore, Write
-from hotroute.model.errors import ModelError
-from hotroute.model.fields import excerpt
-from hotroute.model.state import State
+from hotroute.model.schema.errors import ModelError
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.state.state import State
 
 _LEAST_REJECTED = 3  # Fewer can be a typo that was mended in a small domain.
 _APPEND = 'To add examples and remove none, use --append ("merge": "append").'

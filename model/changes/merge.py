@@ -6,12 +6,12 @@ from itertools import chain
 from typing import Any
 
 from hotroute.model.changes.kinds import Write
-from hotroute.model.errors import InputError
-from hotroute.model.fields import excerpt
 from hotroute.model.routing.table import reaches
-from hotroute.model.schema import Domain, Example, Merge, utterance_of
+from hotroute.model.schema.domain import Domain, Example, Merge, utterance_of
+from hotroute.model.schema.errors import InputError
+from hotroute.model.schema.fields import excerpt
 from hotroute.model.slots.declared import appended
-from hotroute.model.state import State
+from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
 
 Examples = list[str | Example]

@@ -6,13 +6,13 @@ Such a part outlives the examples that gave it the words. Nothing is trained, an
 from dataclasses import replace
 from functools import partial
 
-from hotroute.model import parts
-from hotroute.model.amendments import Amendments
-from hotroute.model.blobs import Blob
 from hotroute.model.encoders.base import BILSTM
 from hotroute.model.experts.weights import unpack_header, with_header, without_values
 from hotroute.model.routing.table import Table
-from hotroute.model.state import DomainExpert, State
+from hotroute.model.runtime.blobs import Blob
+from hotroute.model.state import parts
+from hotroute.model.state.amendments import Amendments
+from hotroute.model.state.state import DomainExpert, State
 
 
 def without_plain_words(state: State) -> State:

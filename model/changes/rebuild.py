@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from hotroute.model.blobs import hashes
 from hotroute.model.changes import encoder_choice
 from hotroute.model.changes.experts import experts_due, with_trained_experts
 from hotroute.model.changes.first_stage import with_first_stage
@@ -10,11 +9,12 @@ from hotroute.model.changes.kinds import Install, Policy, Rebuild, Report, accur
 from hotroute.model.changes.plan import Plan
 from hotroute.model.changes.training import Trainer, same_encoder, with_sample_of
 from hotroute.model.encoders.base import is_named, part_of
-from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.learning.model import Model
-from hotroute.model.parts import full_stage
 from hotroute.model.routing.recipe import SERVED
-from hotroute.model.state import State
+from hotroute.model.runtime.blobs import hashes
+from hotroute.model.schema.errors import InputError, RegressionError
+from hotroute.model.state.parts import full_stage
+from hotroute.model.state.state import State
 
 _TOLERANCE = 0.01  # Of the probes. Two trainings on the same data differ by about this much.
 _LEAST_DRIFT = 20

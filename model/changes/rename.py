@@ -7,16 +7,16 @@ from typing import TypeVar, cast
 
 from pydantic_core import to_json
 
-from hotroute.model import parts
-from hotroute.model.blobs import Blob
 from hotroute.model.changes.plan import already_exists, no_such_domain
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.routing.first_stage import FirstStage
 from hotroute.model.routing.memory import Memory, Pin
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Example
-from hotroute.model.state import State
+from hotroute.model.runtime.blobs import Blob
+from hotroute.model.schema.domain import Example
+from hotroute.model.state import parts
+from hotroute.model.state.state import State
 
 V = TypeVar("V")
 E = TypeVar("E", bound=str | Example | None)

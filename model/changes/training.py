@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hotroute.model.amendments import Amendments
-from hotroute.model.arrays import Floats
-from hotroute.model.blobs import Blob
 from hotroute.model.changes.plan import Plan
 from hotroute.model.encoders.base import BILSTM, Encoder, EncoderSpec, Progress, part_of
 from hotroute.model.encoders.choice import Languages, foreign_domains
@@ -15,12 +12,15 @@ from hotroute.model.encoders.loading import Encoders
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import EncodedDomain, encode_domains
 from hotroute.model.learning.model import Model
-from hotroute.model.parts import MEMORY, base_parts, domain_parts, pack_memory, unpack_vectors
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import Recipe
-from hotroute.model.schema import Domain
-from hotroute.model.state import DomainState, State
+from hotroute.model.runtime.arrays import Floats
+from hotroute.model.runtime.blobs import Blob
+from hotroute.model.schema.domain import Domain
+from hotroute.model.state.amendments import Amendments
+from hotroute.model.state.parts import MEMORY, base_parts, domain_parts, pack_memory, unpack_vectors
+from hotroute.model.state.state import DomainState, State
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from hotroute.model.arrays import Array, Floats
+from hotroute.model.runtime.arrays import Array, Floats
 
 if TYPE_CHECKING:
     from hotroute.model.encoders.tokens import Tokenizer

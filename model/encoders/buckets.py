@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.arrays import Ints
 from hotroute.model.encoders.tokens import micro_batches
+from hotroute.model.runtime.arrays import Ints
 
 PADDING = -1
 MOST_ROWS = 512

@@ -15,11 +15,11 @@ import numpy as np
 import safetensors.numpy
 import tokenizers
 
-from hotroute.model.arrays import Floats
 from hotroute.model.encoders import hub
 from hotroute.model.encoders.base import FINGERPRINTS, REVISIONS, EncoderSpec
 from hotroute.model.encoders.tokens import MAX_TOKENS, Tokenizer
-from hotroute.model.errors import EncoderError
+from hotroute.model.runtime.arrays import Floats
+from hotroute.model.schema.errors import EncoderError
 
 _REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
 _POOLING = "1_Pooling/config.json"

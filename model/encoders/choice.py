@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
 from hotroute.model.text.languages import is_english, is_foreign
 
 _MOST_JUDGED = 64  # Of one domain's examples.

@@ -10,15 +10,15 @@ import numpy as np
 import onnxruntime
 import platformdirs
 
-from hotroute.model import telemetry
-from hotroute.model.arrays import Array, Floats, unit
-from hotroute.model.devices import usable_cores
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.base import Encoded, Tokens
 from hotroute.model.encoders.checkpoint import Checkpoint
 from hotroute.model.encoders.cores import Cores
 from hotroute.model.encoders.tokens import micro_batches
-from hotroute.model.files import replacing
+from hotroute.model.runtime import telemetry
+from hotroute.model.runtime.arrays import Array, Floats, unit
+from hotroute.model.runtime.devices import usable_cores
+from hotroute.model.runtime.files import replacing
 
 _GRAPH_VERSION = 3  # Part of the cache's key: raise it when graph.py changes.
 _BATCH_TOKENS = 256  # More than this no longer fits a core's cache, and runs slower.

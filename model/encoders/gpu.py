@@ -13,14 +13,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hotroute.model.arrays import Array
 from hotroute.model.encoders import buckets
 from hotroute.model.encoders.base import Encoded, Tokens
 from hotroute.model.encoders.buckets import MOST_ROWS, MOST_TOKENS, Shape
 from hotroute.model.encoders.capture import capture_graphs
 from hotroute.model.encoders.checkpoint import Checkpoint
 from hotroute.model.encoders.transformer import Transformer
-from hotroute.model.errors import EncoderError
+from hotroute.model.runtime.arrays import Array
+from hotroute.model.schema.errors import EncoderError
 
 
 class _Launch(NamedTuple):

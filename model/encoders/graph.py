@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from hotroute.model.arrays import Array, Floats
 from hotroute.model.encoders.checkpoint import Checkpoint
+from hotroute.model.runtime.arrays import Array, Floats
 
 _CONTRIB = ("BiasGelu", "MatMulIntegerToFloat")
 _GELU_FLOOR = 0.17  # GELU is never below minus this, so nearly all of a byte can go above zero.

@@ -3,8 +3,8 @@
 import threading
 import weakref
 
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
+from hotroute.model.runtime.devices import Runtime
 
 _DEFAULT_SPEC = EncoderSpec(DEFAULT_ENCODER)
 _DEFAULT_RUNTIME = Runtime()

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from hotroute.model.arrays import unit
 from hotroute.model.encoders.base import Encoded, Encoder
+from hotroute.model.runtime.arrays import unit
 
 
 class PieceEncoder:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import tokenizers
 
-from hotroute.model.arrays import Bools, Ints
+from hotroute.model.runtime.arrays import Bools, Ints
 
 MAX_TOKENS = 256
 

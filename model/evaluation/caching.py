@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import Encoded, Encoder, EncoderSpec
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.runtime.arrays import Array, Floats
+from hotroute.model.runtime.devices import Runtime
 
 
 class CachingEncoder:

@@ -15,7 +15,7 @@ from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
 from hotroute.model.evaluation.slots import ValueScore
 from hotroute.model.evaluation.traffic import CutPoint, TrafficFigures, first_of, measure_traffic
 from hotroute.model.experts.score import Score
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
 
 _BINS = 10
 _Z = 1.96

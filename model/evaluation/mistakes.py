@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hotroute.model.evaluation.outcomes import Outcome
-from hotroute.model.fields import normalise
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.fields import normalise
 
 _EXAMPLES = 5
 _SURE = 0.9

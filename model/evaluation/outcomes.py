@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from hotroute.model.evaluation.splits import Row
 from hotroute.model.evaluation.traffic import CutPoint, first_of
-from hotroute.model.schema import Answer
+from hotroute.model.schema.answer import Answer
 
 
 class Outcome(NamedTuple):

@@ -5,11 +5,13 @@ from dataclasses import astuple, dataclass
 
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.score import Score, score
-from hotroute.model.fields import normalise
-from hotroute.model.schema import Domain, Example, Query, SlotValue
+from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.fields import normalise
+from hotroute.model.schema.query import Query
 from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.parsing import parse
-from hotroute.model.state import State
+from hotroute.model.state.state import State
 from hotroute.model.text.keys import masked_key
 
 _HELD_OUT_EVERY = 5

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from hotroute.model.errors import InputError
-from hotroute.model.fields import normalise
 from hotroute.model.learning.examples import template
-from hotroute.model.schema import Domain, Example
+from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.errors import InputError
+from hotroute.model.schema.fields import normalise
 from hotroute.model.text.keys import masked_key
 
 _NAMED = 5

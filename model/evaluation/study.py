@@ -4,10 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from hotroute.model.changes.kinds import Policy
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import AUTO, Progress, part_of, quiet
 from hotroute.model.encoders.choice import Languages, encoder_for
-from hotroute.model.errors import InputError
 from hotroute.model.evaluation import figures, mistakes
 from hotroute.model.evaluation.caching import CachingEncoders
 from hotroute.model.evaluation.figures import Figures
@@ -19,7 +17,10 @@ from hotroute.model.evaluation.trials import Trials
 from hotroute.model.experts.examples import needs_expert
 from hotroute.model.experts.score import Score
 from hotroute.model.routing.recipe import Recipe
-from hotroute.model.schema import Domain, Example, Query
+from hotroute.model.runtime.devices import Runtime
+from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.errors import InputError
+from hotroute.model.schema.query import Query
 from hotroute.model.text.keys import text_key
 
 Stage = Callable[[str], Progress]

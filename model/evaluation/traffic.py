@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hotroute.model.evaluation.metrics import calibration_error, share
-from hotroute.model.schema import Answer
+from hotroute.model.schema.answer import Answer
 
 SURE = 0.9
 

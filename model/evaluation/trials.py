@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hotroute.model.answer.pipeline import answer_all, decide_at_rates
 from hotroute.model.changes.apply import apply, apply_fully
 from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy, TrainFirstStage, Write
 from hotroute.model.encoders.base import Progress, part_of, quiet
@@ -14,10 +15,10 @@ from hotroute.model.evaluation.slots import ValueScore, hold_out, measure_slots
 from hotroute.model.evaluation.splits import Row, Split
 from hotroute.model.evaluation.traffic import CutPoint, measure_traffic
 from hotroute.model.experts.score import Score
-from hotroute.model.pipeline import answer_all, decide_at_rates
 from hotroute.model.routing.decision import Result
-from hotroute.model.schema import Domain, Example, Query
-from hotroute.model.state import State
+from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.query import Query
+from hotroute.model.state.state import State
 
 _CURVE_POINTS = 12
 

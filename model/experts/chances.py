@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats
 from hotroute.model.experts.labels import Labels
 from hotroute.model.experts.words import Span
-from hotroute.model.schema import SlotValue
+from hotroute.model.runtime.arrays import Array, Floats
+from hotroute.model.schema.answer import SlotValue
 
 _TINY = 1e-300
 

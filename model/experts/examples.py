@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from hotroute.model.encoders.base import Encoder, Progress
-from hotroute.model.errors import InputError
 from hotroute.model.experts.features import EncodedWords, encode_all_words
 from hotroute.model.experts.labels import Labels
-from hotroute.model.fields import normalise
-from hotroute.model.schema import Domain, Example, words_of
+from hotroute.model.schema.domain import Domain, Example, words_of
+from hotroute.model.schema.errors import InputError
+from hotroute.model.schema.fields import normalise
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.emoji import has_emoji
 from hotroute.model.text.stand_ins import made_up_edits

@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, unit
 from hotroute.model.encoders.base import Encoder, Tokens
 from hotroute.model.experts.alignment import align
 from hotroute.model.experts.words import Span, split_words
+from hotroute.model.runtime.arrays import Floats, unit
 from hotroute.model.text.edits import EditedText
 
 MAX_WORDS = 512

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hotroute.model.arrays import Floats, Ints, unit
 from hotroute.model.encoders.base import Progress
 from hotroute.model.experts.attention import Advice, DomainAttention, Form
 from hotroute.model.experts.examples import Row
@@ -17,6 +16,7 @@ from hotroute.model.experts.labels import UNLABELLED, Labels
 from hotroute.model.experts.layers import BiLstm, Dropout, SlotLayer, padded_tags
 from hotroute.model.experts.optimiser import Ragged, batches, fit
 from hotroute.model.experts.weights import Weights
+from hotroute.model.runtime.arrays import Floats, Ints, unit
 
 WIDTH = 128
 SERVED_FORM = Form("feedforward", labels=True)

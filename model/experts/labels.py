@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hotroute.model.arrays import Bools, Floats, Ints
 from hotroute.model.experts.words import Span
-from hotroute.model.schema import Example, SlotValue
+from hotroute.model.runtime.arrays import Bools, Floats, Ints
+from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.domain import Example
 
 UNLABELLED = -100
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hotroute.model.schema import SlotValue
+from hotroute.model.schema.answer import SlotValue
 
 _IDENTIFIER = re.compile(r"[A-Za-z0-9_]{1,64}")
 _CODE = r"#?[A-Za-z]{0,8}[-_]?\d{3}[\dA-Z_-]{0,32}"

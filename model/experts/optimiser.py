@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hotroute.model.arrays import Array, Ints
 from hotroute.model.encoders.base import Progress, quiet
 from hotroute.model.learning.adam import Adam
+from hotroute.model.runtime.arrays import Array, Ints
 
 
 class Ragged:

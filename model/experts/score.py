@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 
-from hotroute.model.schema import Example, SlotValue
+from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.domain import Example
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, Ints, unit
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.experts.examples import Row
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.labels import Labels
-from hotroute.model.schema import Domain, utterance_of
+from hotroute.model.runtime.arrays import Floats, Ints, unit
+from hotroute.model.schema.domain import Domain, utterance_of
 
 SHORTLIST = 25
 ATTENDED = 3

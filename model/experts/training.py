@@ -6,10 +6,7 @@ from functools import partial
 
 import torch
 
-from hotroute.model.blobs import Blob
-from hotroute.model.devices import Runtime, usable_cores
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
-from hotroute.model.errors import ModelError
 from hotroute.model.experts.examples import (
     Row,
     annotated,
@@ -29,7 +26,10 @@ from hotroute.model.experts.pool import TrainingPool
 from hotroute.model.experts.score import Score, score
 from hotroute.model.experts.sources import choose_sources
 from hotroute.model.experts.weights import Header, pack
-from hotroute.model.schema import Domain, Example
+from hotroute.model.runtime.blobs import Blob
+from hotroute.model.runtime.devices import Runtime, usable_cores
+from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.errors import ModelError
 
 _LEAST_HELD_OUT = 5
 _ENOUGH_ALONE = 1_000

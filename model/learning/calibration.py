@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.learning.examples import Exemplars
 from hotroute.model.learning.sample import Observation, fit_to_sample, sample_gaps
 from hotroute.model.routing.confidence import (
@@ -24,6 +23,7 @@ from hotroute.model.routing.confidence import (
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.table import Row, Table
+from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.text.keys import text_key
 
 _MOST_DOMAINS = 500

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.encoders.base import Encoder, Progress, quiet
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
@@ -15,7 +14,8 @@ from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import DEFAULT, Recipe
 from hotroute.model.routing.table import Base
 from hotroute.model.routing.words import Words
-from hotroute.model.schema import Availability, Domain, Example, words_of
+from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, unit
+from hotroute.model.schema.domain import Availability, Domain, Example, words_of
 from hotroute.model.text.keys import masked_key
 
 _PROBE_SHARE = 0.2

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Bools
 from hotroute.model.learning.calibration import fit_sharpness, sampled_probes
 from hotroute.model.learning.examples import Exemplars
 from hotroute.model.learning.first_stage import in_pieces
@@ -19,7 +18,8 @@ from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.ranking import cpu_ranker
 from hotroute.model.routing.shortlist import rank
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Query
+from hotroute.model.runtime.arrays import Array, Bools
+from hotroute.model.schema.query import Query
 
 _MOST_PROBES = 3200
 _AT_ONCE = 256

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
-from hotroute.model.arrays import Floats
 from hotroute.model.encoders.base import Progress
 from hotroute.model.learning.examples import EncodedDomain, Exemplars
 from hotroute.model.learning.tables import Tables
@@ -12,6 +11,7 @@ from hotroute.model.routing.features import Features
 from hotroute.model.routing.first_stage import FirstStage
 from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import DEFAULT
+from hotroute.model.runtime.arrays import Floats
 
 # They are not stored: making them again from their texts takes a few milliseconds a domain.
 _in_pieces = WeakKeyDictionary[Exemplars, Exemplars]()

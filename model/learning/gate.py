@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hotroute.model.arrays import Floats
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.rows import neighbours
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Table
+from hotroute.model.runtime.arrays import Floats
 
 _SHARE = 0.2
 _LEAST = 3

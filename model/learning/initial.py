@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats, quantised, unit
 from hotroute.model.encoders.background import background_and_noise
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.language_offsets import language_offsets
@@ -13,6 +12,7 @@ from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
+from hotroute.model.runtime.arrays import Array, Floats, quantised, unit
 from hotroute.model.text.keys import text_key
 
 _BACKGROUND_WEIGHT = 4  # In domains: a few domains' own mean is no centre for the next ones.

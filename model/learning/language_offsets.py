@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotroute.model.arrays import Floats
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.encoders.choice import reads_only_english
 from hotroute.model.learning.examples import EncodedDomain
+from hotroute.model.runtime.arrays import Floats
 from hotroute.model.text.languages import is_foreign, script_of
 
 _MOST_JUDGED = 32  # Of one domain's examples.

@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, Ints
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
 from hotroute.model.encoders.pieces import piece_encoder
 from hotroute.model.learning.calibration import calibrate
@@ -23,6 +22,7 @@ from hotroute.model.routing.first_stage import FirstStage
 from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Table
+from hotroute.model.runtime.arrays import Floats, Ints
 
 _RECALIBRATE = 20  # Once one domain in this many has changed.
 

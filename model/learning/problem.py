@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from hotroute.model.arrays import Floats, Ints
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Table
+from hotroute.model.runtime.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, Ints
 from hotroute.model.encoders.base import Progress
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.initial import start_base, start_row, training_inputs, untrained_row
@@ -13,6 +12,7 @@ from hotroute.model.learning.problem import Problem
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Base, Row, Table
+from hotroute.model.runtime.arrays import Floats, Ints
 
 _NEIGHBOURS = 32
 _NEGATIVES = 384

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats
 from hotroute.model.routing.confidence import Calibration, Evidence, stray_evidence
 from hotroute.model.routing.decision import Result
+from hotroute.model.runtime.arrays import Array, Floats
 
 MOST_OBSERVATIONS = 1000
 CANDIDATES = 4

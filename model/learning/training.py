@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hotroute.model.arrays import Array, Floats
 from hotroute.model.encoders.base import Progress
 from hotroute.model.learning import losses
 from hotroute.model.learning.adam import Adam
 from hotroute.model.learning.problem import Problem
 from hotroute.model.routing.network import Batch, Network
+from hotroute.model.runtime.arrays import Array, Floats
 
 _MOST_STEPS = 300
 _LEAST_STEPS = 30

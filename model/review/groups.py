@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, Ints
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.review.linkage import clusters
 from hotroute.model.review.messages import Messages
 from hotroute.model.review.result import SMALLEST_GROUP, Group
+from hotroute.model.runtime.arrays import Floats, Ints
 
 MOST_GROUPS = 50
 MOST_UTTERANCES = 200

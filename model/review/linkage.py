@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hotroute.model.arrays import Floats
+from hotroute.model.runtime.arrays import Floats
 
 
 def clusters(vectors: Floats, least: float) -> list[list[int]]:

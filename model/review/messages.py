@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.encoders.base import Progress
-from hotroute.model.pipeline import answer_all
-from hotroute.model.schema import Query
-from hotroute.model.state import State
+from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, unit
+from hotroute.model.schema.query import Query
+from hotroute.model.state.state import State
 from hotroute.model.text.keys import masked_key, text_key
 
 _AT_ONCE = 256

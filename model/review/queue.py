@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, Ints
 from hotroute.model.review.messages import Messages
+from hotroute.model.runtime.arrays import Floats, Ints
 
 _CANDIDATES = 3_000
 _NEARLY_THE_SAME = 0.9

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, Self
 
-from hotroute.model.schema import Candidate
+from hotroute.model.schema.answer import Candidate
 from hotroute.model.text.keys import text_key
 
 Reason = Literal["unsure", "unknown", "sample"]

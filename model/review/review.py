@@ -6,14 +6,14 @@ from itertools import count
 
 import numpy as np
 
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.encoders.base import Progress, quiet
-from hotroute.model.pipeline import answer_all
 from hotroute.model.review.groups import find_groups
 from hotroute.model.review.messages import Messages, example_domains, model_keys
 from hotroute.model.review.queue import most_useful, near_repeats
 from hotroute.model.review.result import Item, Reason, Review
-from hotroute.model.schema import Query
-from hotroute.model.state import State
+from hotroute.model.schema.query import Query
+from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
 
 MOST_MESSAGES = 100_000

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.arrays import Floats
 from hotroute.model.routing.table import Base, Row
+from hotroute.model.runtime.arrays import Floats
 
 REFUSAL_RATE = 0.025
 RATES = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5)

@@ -9,7 +9,8 @@ from hotroute.model.routing.confidence import SUREST, nearest_prototype
 from hotroute.model.routing.memory import Neighbour, Pin
 from hotroute.model.routing.shortlist import SHORTLIST, RankedQuery, ScoredRow
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Candidate, Example
+from hotroute.model.schema.answer import Candidate
+from hotroute.model.schema.domain import Example
 
 # These are cosines between centred vectors.
 _RELATED = 0.7

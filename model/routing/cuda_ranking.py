@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hotroute.model.arrays import Array, Floats
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking
 from hotroute.model.routing.table import Table
 from hotroute.model.routing.words import Words
+from hotroute.model.runtime.arrays import Array, Floats
 
 
 def cuda_ranker(table: Table, device: str = "cuda") -> Ranker:

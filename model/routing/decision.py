@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.arrays import Floats
 from hotroute.model.routing import corrections
 from hotroute.model.routing.confidence import (
     JUDGES,
@@ -18,7 +17,9 @@ from hotroute.model.routing.confidence import (
 from hotroute.model.routing.memory import Neighbour
 from hotroute.model.routing.shortlist import RankedQuery
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Answer, Candidate, Example, Status
+from hotroute.model.runtime.arrays import Floats
+from hotroute.model.schema.answer import Answer, Candidate, Status
+from hotroute.model.schema.domain import Example
 
 _CLOSE = 0.5  # A runner-up this likely, relative to the best, makes an answer ambiguous.
 _REFUSED_SHARE = 0.2  # Of their confidence, what candidates keep beside a refused example.

@@ -10,12 +10,12 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Floats
 from hotroute.model.encoders.base import Encoded, Encoder, Progress, quiet
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import Words
+from hotroute.model.runtime.arrays import Floats
 from hotroute.model.text.courtesy import courtesy_edits
 from hotroute.model.text.edits import Edit, EditedText
 from hotroute.model.text.emoji import emoji_edits

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats
 from hotroute.model.routing.confidence import RATES
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.ranking import EligibleRows, eligible_rows, offsets_of
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Query
+from hotroute.model.runtime.arrays import Array, Floats
+from hotroute.model.schema.query import Query
 
 _NONE = np.float32(-1e4)  # The logit of a rival where there is none.
 

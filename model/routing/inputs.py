@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats
 from hotroute.model.routing.words import Words
+from hotroute.model.runtime.arrays import Array, Floats
 
 
 @dataclass(frozen=True)

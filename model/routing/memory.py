@@ -11,9 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Floats, quantised, unit
 from hotroute.model.routing.recipe import Recipe
-from hotroute.model.schema import Example
+from hotroute.model.runtime.arrays import Array, Floats, quantised, unit
+from hotroute.model.schema.domain import Example
 from hotroute.model.text.keys import masked_key
 
 _MOST_CORRECTIONS = 256

@@ -14,9 +14,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hotroute.model.arrays import Array, Floats
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Base, Row, Table
+from hotroute.model.runtime.arrays import Array, Floats
 
 
 class Batch(NamedTuple):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.arrays import Floats, Ints
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Query
+from hotroute.model.runtime.arrays import Floats, Ints
+from hotroute.model.schema.query import Query
 
 NO_ROWS = np.empty(0, np.int64)
 

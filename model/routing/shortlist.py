@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.arrays import Floats
 from hotroute.model.routing.confidence import JUDGES
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking, eligible_rows
 from hotroute.model.routing.table import Table
-from hotroute.model.schema import Query
+from hotroute.model.runtime.arrays import Floats
+from hotroute.model.schema.query import Query
 
 SHORTLIST = 8
 """The corrections of so many of the best rows are compared with an utterance."""

@@ -12,12 +12,12 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import WordIndex
-from hotroute.model.schema import Availability
+from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, unit
+from hotroute.model.schema.domain import Availability
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 _CELLS_AT_ONCE = 1 << 20

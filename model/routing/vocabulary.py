@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array
 from hotroute.model.routing.words import Words, is_subword
+from hotroute.model.runtime.arrays import Array
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.hashed_words import HashedWords
 from hotroute.model.text.languages import english_dictionary, is_english

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array, Bools, Floats, Ints, spans
+from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, spans
 from hotroute.model.text import scripts
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.emoji import PICTURES

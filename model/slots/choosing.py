@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hotroute.model.experts.chances import TagChances
 from hotroute.model.experts.words import Span
-from hotroute.model.schema import SlotValue
+from hotroute.model.schema.answer import SlotValue
 from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.roles import Role, role_in_text
 from hotroute.model.slots.search import BUILT_IN, CERTAIN, PATTERN, Candidate, Search

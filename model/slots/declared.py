@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from hotroute.model.fields import Label, Strict, check_size, clean_name, excerpt
-from hotroute.model.limits import STORED
+from hotroute.model.schema.fields import Label, Strict, check_size, clean_name, excerpt
+from hotroute.model.schema.limits import STORED
 from hotroute.model.slots.patterns import check_together, compile_pattern
 
 BuiltIn = Literal[

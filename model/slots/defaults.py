@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator
 
-from hotroute.model.fields import excerpt
-from hotroute.model.schema import Query
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.schema.query import Query
 
 
 @cache

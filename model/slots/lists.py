@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from hotroute.model.experts.words import Span, split_words
-from hotroute.model.fields import normalise
+from hotroute.model.schema.fields import normalise
 from hotroute.model.slots.edges import cuts_a_word
 from hotroute.model.slots.small_words import FUNCTION_WORDS
 

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from hotroute.model.experts.expert import Parse
 from hotroute.model.experts.features import EncodedWords
-from hotroute.model.schema import Example, Query, Slot, SlotValue
+from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.domain import Example, Slot
+from hotroute.model.schema.query import Query
 from hotroute.model.slots.choosing import choose
 from hotroute.model.slots.replies import Reply
 from hotroute.model.slots.search import NO_TYPES, Search
-from hotroute.model.state import DomainState
+from hotroute.model.state.state import DomainState
 from hotroute.model.text.masking import masking
 
 _NOTHING = Parse(None, [], [])

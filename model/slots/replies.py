@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from hotroute.model.experts.words import Span
-from hotroute.model.schema import Answer, Expectation, SlotValue, words_of
+from hotroute.model.schema.answer import Answer, SlotValue
+from hotroute.model.schema.domain import words_of
+from hotroute.model.schema.query import Expectation
 from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.roles import role_in_text
 from hotroute.model.slots.search import CERTAIN, LIKELY, Search

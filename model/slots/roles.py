@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from hotroute.model.schema import words_of
+from hotroute.model.schema.domain import words_of
 
 Role = Literal["start", "end"]
 

@@ -10,9 +10,10 @@ from weakref import WeakValueDictionary
 
 from pydantic_core import to_json
 
-from hotroute.model.blobs import Blob
 from hotroute.model.experts.words import Span
-from hotroute.model.schema import Query, SlotValue
+from hotroute.model.runtime.blobs import Blob
+from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.query import Query
 from hotroute.model.slots import declared
 from hotroute.model.slots.declared import BuiltIn, Prefer, SlotType
 from hotroute.model.slots.lists import ValueList, Words

@@ -8,7 +8,7 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from hotroute.model.arrays import Array
+from hotroute.model.runtime.arrays import Array
 
 NEVER = 1 << 30
 

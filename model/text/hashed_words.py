@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.arrays import Array
+from hotroute.model.runtime.arrays import Array
 
 
 def _hash(word: str) -> int:

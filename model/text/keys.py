@@ -2,7 +2,7 @@
 
 import hashlib
 
-from hotroute.model.fields import normalise
+from hotroute.model.schema.fields import normalise
 from hotroute.model.text.masking import mask
 
 

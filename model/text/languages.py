@@ -14,7 +14,7 @@ from itertools import compress
 
 import numpy as np
 
-from hotroute.model.arrays import Array
+from hotroute.model.runtime.arrays import Array
 from hotroute.model.text.normal import normal_form
 
 _COMMON_WORDS = 25_000

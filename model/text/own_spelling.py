@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from hotroute.model.arrays import Array
+from hotroute.model.runtime.arrays import Array
 from hotroute.model.text.edits import Edit, ends_of
 from hotroute.model.text.hashed_words import HashedWords
 from hotroute.model.text.languages import listed

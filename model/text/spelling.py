@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from string import ascii_lowercase
 
-from hotroute.model.arrays import Array
+from hotroute.model.runtime.arrays import Array
 from hotroute.model.text.edits import Edit, ends_of
 from hotroute.model.text.hashed_words import HashedWords
 from hotroute.model.text.languages import listed

@@ -18,7 +18,7 @@ from hotroute.service.routers.backup import Restored
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import DEFAULT
 from hotroute.service.store import open_store
-from hotroute.service.store.sqlite_file import FILE_NAME
+from hotroute.service.store.sqlite.file import FILE_NAME
 
 _VARIABLE = "HOTROUTE_ROUTER"
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from pydantic import ValidationError
 
-from hotroute.model.devices import choose_runtime, configure_process
-from hotroute.model.fields import clean_name, input_error
-from hotroute.model.schema import Domain, Query
+from hotroute.model.runtime.devices import choose_runtime, configure_process
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.fields import clean_name, input_error
+from hotroute.model.schema.query import Query
 from hotroute.service.cli.output import note, print_json, print_table, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report
 from hotroute.service.cli.remote import AsJson, LocaleName, Now, progress_bar

@@ -17,8 +17,8 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
-from hotroute.model.fields import input_error
-from hotroute.model.limits import Limits
+from hotroute.model.schema.fields import input_error
+from hotroute.model.schema.limits import Limits
 from hotroute.service.errors import Invalid
 from hotroute.service.formats import FileError, ImportResult, ReadOptions, read_upload
 

@@ -34,7 +34,7 @@ def worker(
 ) -> None:
     """Run jobs only."""
     _stop_idle_spinning()
-    from hotroute.service.worker import work
+    from hotroute.service.worker.process import work
 
     work(settings, supervised=supervised)
 

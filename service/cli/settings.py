@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from hotroute.model.devices import DeviceChoice, PrecisionChoice
 from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
 from hotroute.service.cli.flags import FlagGroup, flag
 from hotroute.service.errors import Invalid
 from hotroute.service.settings import Settings

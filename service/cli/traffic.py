@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from hotroute.model.files import replacing
-from hotroute.model.schema import Status
+from hotroute.model.runtime.files import replacing
+from hotroute.model.schema.answer import Status
 from hotroute.service.cli.output import json_line, note, print_json, say
 from hotroute.service.cli.remote import AsJson, RouterName, Url, note_warnings, progress_bar
 from hotroute.service.client import Client, ClientError, ErasureJob, Message

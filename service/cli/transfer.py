@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hotroute.model.files import replacing
+from hotroute.model.runtime.files import replacing
 from hotroute.service.cli.changes import print_changes, summary
 from hotroute.service.cli.output import FAILED, json_line, note, print_json, print_table, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report, report

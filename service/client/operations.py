@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import httpx
 
-from hotroute.model.schema import Availability, Merge
+from hotroute.model.schema.domain import Availability, Merge
 from hotroute.service.client.errors import JobFailed, Refused, Unreachable
 from hotroute.service.client.replies import (
     Accuracy,

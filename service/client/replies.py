@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from hotroute.model.schema import Availability
+from hotroute.model.schema.domain import Availability
 
 Tag = Annotated[SkipJsonSchema[str | None], Field(exclude=True)]
 """The reply's `ETag` header, to pass as a write's `if_match`."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from hotroute.model.tools import input_schema
+from hotroute.model.schema.tools import input_schema
 from hotroute.service.client.errors import ClientError
 from hotroute.service.client.replies import Answer
 

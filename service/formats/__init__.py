@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from hotroute.model.limits import Limits
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.limits import Limits
 from hotroute.service.formats.assembly import ImportResult, assemble
 from hotroute.service.formats.budget import Budget
 from hotroute.service.formats.dispatch import KNOWN, read_file, read_folder

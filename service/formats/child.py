@@ -2,7 +2,7 @@
 
 from pydantic_core import to_json
 
-from hotroute.model.limits import Limits
+from hotroute.model.schema.limits import Limits
 from hotroute.service.child import Fields, run
 from hotroute.service.formats import FileError, ReadOptions, read_upload
 from hotroute.service.formats.budget import MIB

@@ -7,25 +7,25 @@ from pathlib import PurePosixPath
 from hotroute.service.formats import documents
 from hotroute.service.formats.archives import from_archive
 from hotroute.service.formats.columns import expected_columns, no_columns
-from hotroute.service.formats.dialogflow import DIALOGFLOW_ES
-from hotroute.service.formats.dialogflow_cx import DIALOGFLOW_CX
 from hotroute.service.formats.documents import JSON, YAML, Plan
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.fasttext import FASTTEXT
 from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.lex import LEX_V2
 from hotroute.service.formats.lines import LINES
-from hotroute.service.formats.lu import LU
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.parquet import PARQUET
-from hotroute.service.formats.rasa import RASA
-from hotroute.service.formats.rasa_markdown import RASA_MARKDOWN
 from hotroute.service.formats.reader import Reader
-from hotroute.service.formats.records import GROUPED, RECORD, is_definition
+from hotroute.service.formats.readers.dialogflow import DIALOGFLOW_ES
+from hotroute.service.formats.readers.dialogflow_cx import DIALOGFLOW_CX
+from hotroute.service.formats.readers.fasttext import FASTTEXT
+from hotroute.service.formats.readers.lex import LEX_V2
+from hotroute.service.formats.readers.lu import LU
+from hotroute.service.formats.readers.parquet import PARQUET
+from hotroute.service.formats.readers.rasa import RASA
+from hotroute.service.formats.readers.rasa_markdown import RASA_MARKDOWN
+from hotroute.service.formats.readers.records import GROUPED, RECORD, is_definition
+from hotroute.service.formats.readers.tables import CSV
+from hotroute.service.formats.readers.wit import WIT_APP
 from hotroute.service.formats.sources import Source
 from hotroute.service.formats.splits import by_path, held_out, holding, split_called
-from hotroute.service.formats.tables import CSV
-from hotroute.service.formats.wit import WIT_APP
 from hotroute.service.formats.workbooks import WORKBOOK
 
 FILES = (CSV, WORKBOOK, PARQUET, LU, RASA_MARKDOWN, FASTTEXT, LINES)

@@ -1,18 +1,18 @@
 """JSON and YAML files. What a document holds decides its reader."""
 
-from hotroute.service.formats.alexa import ALEXA
-from hotroute.service.formats.clu import CLU
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.json_text import parse_json
-from hotroute.service.formats.lex import LEX_V1
-from hotroute.service.formats.luis import LUIS
-from hotroute.service.formats.nlpjs import NLPJS
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.openapi import OPENAPI
-from hotroute.service.formats.pairs import PAIRS
-from hotroute.service.formats.rasa import RASA, RASA_JSON
 from hotroute.service.formats.reader import Reader
-from hotroute.service.formats.records import (
+from hotroute.service.formats.readers.alexa import ALEXA
+from hotroute.service.formats.readers.clu import CLU
+from hotroute.service.formats.readers.lex import LEX_V1
+from hotroute.service.formats.readers.luis import LUIS
+from hotroute.service.formats.readers.nlpjs import NLPJS
+from hotroute.service.formats.readers.openapi import OPENAPI
+from hotroute.service.formats.readers.pairs import PAIRS
+from hotroute.service.formats.readers.rasa import RASA, RASA_JSON
+from hotroute.service.formats.readers.records import (
     DOMAINS,
     GROUPED,
     RECORD,
@@ -21,11 +21,11 @@ from hotroute.service.formats.records import (
     is_record,
     is_row,
 )
-from hotroute.service.formats.snips import SNIPS_JSON, SNIPS_YAML
+from hotroute.service.formats.readers.snips import SNIPS_JSON, SNIPS_YAML
+from hotroute.service.formats.readers.tutorial import TUTORIAL
+from hotroute.service.formats.readers.watson import WATSON
+from hotroute.service.formats.readers.wit import WIT_UTTERANCES
 from hotroute.service.formats.sources import Source
-from hotroute.service.formats.tutorial import TUTORIAL
-from hotroute.service.formats.watson import WATSON
-from hotroute.service.formats.wit import WIT_UTTERANCES
 from hotroute.service.formats.yaml_text import parse_yaml
 
 YAML = (".yml", ".yaml")

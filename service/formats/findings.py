@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from hotroute.model.fields import excerpt
-from hotroute.model.limits import Limits
-from hotroute.model.schema import OUT_OF_SCOPE
+from hotroute.model.schema.domain import OUT_OF_SCOPE
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.schema.limits import Limits
 from hotroute.service.formats.budget import EXAMPLES, SLOTS, TEXT, Budget
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.nodes import Node

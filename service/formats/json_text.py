@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from hotroute.model.fields import excerpt
+from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.budget import EXAMPLES, LINES, VALUES, Budget
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.nodes import Node, Steps

@@ -8,15 +8,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from hotroute.model.fields import excerpt, input_error, normalise
-from hotroute.model.schema import OUT_OF_SCOPE, Query
+from hotroute.model.schema.domain import OUT_OF_SCOPE
+from hotroute.model.schema.fields import excerpt, input_error, normalise
+from hotroute.model.schema.query import Query
 from hotroute.service.formats.budget import Budget
 from hotroute.service.formats.columns import OTHER_TEXT, TEXT, column_key
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.json_text import parse_json
+from hotroute.service.formats.readers.tables import list_in_cell
 from hotroute.service.formats.sheets import SUFFIXES, read_sheet
 from hotroute.service.formats.sources import Source, from_file
-from hotroute.service.formats.tables import list_in_cell
 
 ACCEPT = "ok"
 QUEUE_COLUMNS = (

@@ -8,12 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from hotroute.model.fields import excerpt
-from hotroute.model.files import replacing
+from hotroute.model.runtime.files import replacing
+from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.columns import column_key
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.sources import Source
-from hotroute.service.formats.tables import (
+from hotroute.service.formats.readers.tables import (
     HEADER_WITHIN,
     SEPARATORS,
     Row,
@@ -21,6 +20,7 @@ from hotroute.service.formats.tables import (
     split_line,
     top_lines,
 )
+from hotroute.service.formats.sources import Source
 from hotroute.service.formats.xlsx import Workbook
 
 SUFFIXES = (".xlsx", ".csv", ".tsv")

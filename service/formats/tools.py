@@ -2,10 +2,10 @@
 
 from pydantic import TypeAdapter, ValidationError
 
-from hotroute.model.fields import Metadata, excerpt
-from hotroute.model.limits import Limits
-from hotroute.model.schema import words_of
-from hotroute.model.tools import TOOL
+from hotroute.model.schema.domain import words_of
+from hotroute.model.schema.fields import Metadata, excerpt
+from hotroute.model.schema.limits import Limits
+from hotroute.model.schema.tools import TOOL
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 

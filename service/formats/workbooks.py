@@ -5,9 +5,9 @@ from itertools import chain, islice
 from hotroute.service.formats.columns import no_columns
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.readers.tables import Row, read_table
 from hotroute.service.formats.sources import Source
 from hotroute.service.formats.splits import held_out, holding, split_called
-from hotroute.service.formats.tables import Row, read_table
 from hotroute.service.formats.xlsx import MAX_COLUMNS, Workbook
 
 

@@ -13,8 +13,8 @@ from functools import lru_cache
 from hotroute.service.formats.archives import members
 from hotroute.service.formats.budget import LINES, LONGEST_TEXT, UNPACKED, VALUES, too_long
 from hotroute.service.formats.errors import FileError
+from hotroute.service.formats.readers.tables import Row
 from hotroute.service.formats.sources import Source
-from hotroute.service.formats.tables import Row
 from hotroute.service.formats.xml_text import Element, elements
 
 MAX_COLUMNS = 100

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from hotroute.model.fields import excerpt
+from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.budget import YAML_TEXT, YAML_VALUES
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.nodes import Node, Steps

@@ -17,8 +17,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
 
-from hotroute.model.content import FORMAT
-from hotroute.model.files import replacing
+from hotroute.model.runtime.files import replacing
+from hotroute.model.state.content import FORMAT
 from hotroute.service.errors import Conflict, Invalid, StoreCorrupt, StoreError
 from hotroute.service.history import records
 from hotroute.service.history.log import History

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import suppress
 
-from hotroute.model.content import Entry, Note
+from hotroute.model.state.content import Entry, Note
 from hotroute.service.errors import Gone, StoreCorrupt
 from hotroute.service.history import records
 from hotroute.service.history.log import History

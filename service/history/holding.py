@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
-from hotroute.model.amendments import Amendments
-from hotroute.model.codec import definitions_of
-from hotroute.model.content import AMENDMENTS, DEFINITION, SLOT_TYPES
+from hotroute.model.state.amendments import Amendments
+from hotroute.model.state.codec import definitions_of
+from hotroute.model.state.content import AMENDMENTS, DEFINITION, SLOT_TYPES
 from hotroute.model.text.search import Search
 from hotroute.service.history import records
 from hotroute.service.history.backup import batches, clean_up_held

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from hotroute.model.content import Content
+from hotroute.model.state.content import Content
 from hotroute.service.errors import Gone, NotFound, StoreCorrupt, StoreMismatch
 from hotroute.service.history import records
 from hotroute.service.history.manifest import EMPTY, Manifest

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from hotroute.model.content import Content
+from hotroute.model.state.content import Content
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_jsonable_python
 
-from hotroute.model.content import FORMAT, Content
+from hotroute.model.state.content import FORMAT, Content
 from hotroute.service.errors import StoreCorrupt
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.store.base import Entry, blob_hash, newer_format

@@ -4,8 +4,8 @@ import json
 
 from pydantic import BaseModel
 
-from hotroute.model.content import AMENDMENTS, DEFINITION, Entry
-from hotroute.model.fields import excerpt
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.state.content import AMENDMENTS, DEFINITION, Entry
 from hotroute.service.errors import PreconditionFailed
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.store.base import blob_hash

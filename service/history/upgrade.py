@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from hotroute.model.content import FORMAT
+from hotroute.model.state.content import FORMAT
 from hotroute.service.errors import StoreCorrupt
 from hotroute.service.history.log import History
 from hotroute.service.store.base import Store

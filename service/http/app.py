@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from hotroute.model.errors import InputError
+from hotroute.model.schema.errors import InputError
 from hotroute.service.errors import ServiceError
 from hotroute.service.http import errors
 from hotroute.service.http.access import Access
@@ -38,7 +38,7 @@ from hotroute.service.http.routes import (
     versions,
 )
 from hotroute.service.http.unused import refuse_unused
-from hotroute.service.routers.loaded import Routers
+from hotroute.service.replica.tenants import Routers
 
 _ROUTES = (
     classify,

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Awaitable
 from contextlib import suppress
 
-from hotroute.model.limits import Limits
+from hotroute.model.schema.limits import Limits
 from hotroute.service import child
 from hotroute.service.child import Fields
 from hotroute.service.errors import Overloaded, ServiceError, TooLarge, Unavailable

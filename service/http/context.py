@@ -12,9 +12,9 @@ from hotroute.service.http.heavy import run_heavy
 from hotroute.service.http.parsing import SMALL_BYTES, M, check_fields, parse
 from hotroute.service.http.submit import Submitter
 from hotroute.service.http.target import Target
-from hotroute.service.routers.loaded import Routers
-from hotroute.service.routers.opened import OpenRouter
-from hotroute.service.serving.router import ServedRouter
+from hotroute.service.replica.served import ServedRouter
+from hotroute.service.replica.tenant import OpenRouter
+from hotroute.service.replica.tenants import Routers
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.traffic.recorder import Recorder

@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 
 from starlette.concurrency import run_in_threadpool
 
-from hotroute.service.jobs.record import Job
-from hotroute.service.routers.loaded import Routers
+from hotroute.service.jobs.job import Job
+from hotroute.service.replica.tenants import Routers
 
 _ID = re.compile(r"erase-([0-9a-f]{16})-([0-9]{10})")
 _POLL_SECONDS = 0.05

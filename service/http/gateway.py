@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hotroute.model.errors import InputError
+from hotroute.model.schema.errors import InputError
 from hotroute.service import logs
 from hotroute.service.errors import Overloaded, ServiceError
 from hotroute.service.http import connection
@@ -24,7 +24,7 @@ from hotroute.service.http.errors import error_reply
 from hotroute.service.http.routes.classify import classify
 from hotroute.service.http.routes.rasa import RasaMessage
 from hotroute.service.http.target import Target, console_without_slash
-from hotroute.service.routers.loaded import Routers
+from hotroute.service.replica.tenants import Routers
 from hotroute.service.routers.record import DEFAULT
 
 log = logging.getLogger(__name__)

@@ -7,8 +7,8 @@ from typing import Any, NoReturn, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
-from hotroute.model.fields import input_error
-from hotroute.model.limits import Limits
+from hotroute.model.schema.fields import input_error
+from hotroute.model.schema.limits import Limits
 from hotroute.service.errors import Invalid, TooLarge
 from hotroute.service.settings import Settings
 

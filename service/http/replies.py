@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from hotroute.model import schema
-from hotroute.service.jobs.record import Job, JobError
+from hotroute.model.schema import answer as schema
+from hotroute.service.jobs.job import Job, JobError
 
 
 class Error(BaseModel):

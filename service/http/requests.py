@@ -6,9 +6,11 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from hotroute.model import schema
-from hotroute.model.details import Detail
-from hotroute.model.fields import (
+from hotroute.model.answer.details import Detail
+from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.schema import answer as schema
+from hotroute.model.schema.domain import Availability, Domain, Examples, Merge
+from hotroute.model.schema.fields import (
     EnabledDomains,
     Metadata,
     Name,
@@ -19,10 +21,9 @@ from hotroute.model.fields import (
     at_most,
     excerpt,
 )
-from hotroute.model.routing.recipe import RecipeName
-from hotroute.model.schema import Availability, Domain, Examples, Feedback, Merge, Query
+from hotroute.model.schema.query import Feedback, Query
 from hotroute.model.slots.declared import SlotTypes
-from hotroute.service.jobs.record import Status
+from hotroute.service.jobs.job import Status
 from hotroute.service.routers.record import EncoderName, KeyRole
 
 LARGEST_NUMBER = 2**53

@@ -12,7 +12,7 @@ from fastapi import Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes.kinds import Policy
-from hotroute.model.state import State
+from hotroute.model.state.state import State
 from hotroute.service.errors import (
     NotFound,
     PreconditionFailed,
@@ -22,10 +22,10 @@ from hotroute.service.errors import (
 )
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.requests import Waiting
+from hotroute.service.jobs.job import Job
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.record import Job
 from hotroute.service.jobs.task import NewJob
-from hotroute.service.serving.router import CATCH_UP_SECONDS, ServedRouter
+from hotroute.service.replica.served import CATCH_UP_SECONDS, ServedRouter
 
 log = logging.getLogger(__name__)
 

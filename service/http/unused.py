@@ -8,7 +8,7 @@ from fastapi import Request
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
-from hotroute.model.fields import excerpt
+from hotroute.model.schema.fields import excerpt
 from hotroute.service.errors import Invalid
 from hotroute.service.http.context import ContextDep
 

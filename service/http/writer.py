@@ -8,8 +8,8 @@ from fastapi import Depends, Response
 
 from hotroute.model.changes.kinds import Write
 from hotroute.model.changes.plan import already_exists, check_domain_count, check_limits
-from hotroute.model.fields import clean_name
-from hotroute.model.limits import STORED
+from hotroute.model.schema.fields import clean_name
+from hotroute.model.schema.limits import STORED
 from hotroute.service.http import writes
 from hotroute.service.http.children import Children
 from hotroute.service.http.context import ChildrenDep, ContextDep, RequestContext, SubmitterDep

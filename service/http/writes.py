@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 from hotroute.model.changes.kinds import Patch, Policy, Write
 from hotroute.model.changes.merge import given_fields
 from hotroute.model.experts.examples import check_labels
-from hotroute.model.fields import clean_name, excerpt
-from hotroute.model.limits import Limits
-from hotroute.model.schema import Domain, utterance_of
+from hotroute.model.schema.domain import Domain, utterance_of
+from hotroute.model.schema.fields import clean_name, excerpt
+from hotroute.model.schema.limits import Limits
 from hotroute.service import child
 from hotroute.service.errors import Invalid
 from hotroute.service.http.parsing import parse

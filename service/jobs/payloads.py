@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from hotroute.model.blobs import Blob, Fetch, hashes
 from hotroute.model.changes import kinds
 from hotroute.model.changes.kinds import Change, Correct, Findings, Policy, Rebuild, Storable, Write
-from hotroute.model.codec import Codec, decode_domain, encode_domain
-from hotroute.model.content import FORMAT, Content
 from hotroute.model.learning.probes import ProbeScore
-from hotroute.model.limits import STORED
-from hotroute.model.state import State
+from hotroute.model.runtime.blobs import Blob, Fetch, hashes
+from hotroute.model.schema.limits import STORED
+from hotroute.model.state.codec import Codec, decode_domain, encode_domain
+from hotroute.model.state.content import FORMAT, Content
+from hotroute.model.state.state import State
 from hotroute.model.text.search import Search
 from hotroute.service.errors import newer_job
 from hotroute.service.history.holding import find_in_versions

@@ -9,7 +9,7 @@ from hotroute.service.errors import Conflict, NotFound, Overloaded, StoreCorrupt
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.history.upgrade import lock_out_older_releases
-from hotroute.service.jobs.record import Job, JobError, JobRecord, Status, definitions
+from hotroute.service.jobs.job import Job, JobError, JobRecord, Status, definitions
 from hotroute.service.jobs.task import NewJob
 from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store
 

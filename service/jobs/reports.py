@@ -6,8 +6,8 @@ from typing import Any
 
 from hotroute.model.changes.differences import Difference, differences
 from hotroute.model.changes.kinds import Change, Report, Write
-from hotroute.model.errors import RegressionError
-from hotroute.model.state import State
+from hotroute.model.schema.errors import RegressionError
+from hotroute.model.state.state import State
 from hotroute.service.errors import Conflict
 
 _MOST_LISTED = 50

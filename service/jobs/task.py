@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from hotroute.model.content import Content
+from hotroute.model.state.content import Content
 from hotroute.service.errors import ServiceError
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.history.tags import Precondition

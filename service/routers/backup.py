@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from hotroute.model.content import FORMAT
+from hotroute.model.state.content import FORMAT
 from hotroute.service.errors import Conflict, Invalid, RouterNotFound
 from hotroute.service.history import backup as archives
 from hotroute.service.history.backup import Archive, Checked, Summary

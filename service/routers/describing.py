@@ -8,7 +8,7 @@ from typing import Any
 
 from hotroute.service.errors import RouterNotFound, StoreCorrupt
 from hotroute.service.history.log import History
-from hotroute.service.routers.loaded import Routers
+from hotroute.service.replica.tenants import Routers
 from hotroute.service.routers.record import RouterRecord, StoredKey
 from hotroute.service.store import Store
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from hotroute.model.fields import Strict, excerpt
 from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.schema.fields import Strict, excerpt
 from hotroute.model.slots.defaults import ZoneName
 from hotroute.model.slots.locales import LocaleTag
 from hotroute.service.errors import Invalid

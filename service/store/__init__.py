@@ -15,11 +15,11 @@ def open_store(
 ) -> Store:
     """Nothing is contacted or created before the first use. The last two are Redis's flags."""
     if redis_url:
-        from hotroute.service.store.redis import RedisStore
-        from hotroute.service.store.redis_link import RedisLink
+        from hotroute.service.store.redis.link import RedisLink
+        from hotroute.service.store.redis.store import RedisStore
 
         return RedisStore(RedisLink(redis_url, wait_replicas, may_lose_data))
 
-    from hotroute.service.store.sqlite import SqliteStore
+    from hotroute.service.store.sqlite.store import SqliteStore
 
     return SqliteStore(data_dir)

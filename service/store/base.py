@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from hotroute.model.content import FORMAT
+from hotroute.model.state.content import FORMAT
 from hotroute.service.errors import NewerFormat, StoreCorrupt, StoreError
 from hotroute.service.store.catalog import Catalog
 from hotroute.service.store.streams import Streams

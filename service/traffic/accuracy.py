@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from hotroute.model.evaluation.figures import wilson
-from hotroute.model.schema import OUT_OF_SCOPE
+from hotroute.model.schema.domain import OUT_OF_SCOPE
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic.records import DAY, Sample
 

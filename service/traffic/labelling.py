@@ -10,8 +10,9 @@ from hotroute.model.changes.feedback import right_answer
 from hotroute.model.changes.kinds import Correction
 from hotroute.model.review.messages import example_domains
 from hotroute.model.review.result import Review
-from hotroute.model.schema import Feedback, Verdict
-from hotroute.model.state import State
+from hotroute.model.schema.answer import Verdict
+from hotroute.model.schema.query import Feedback
+from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic import accuracy

@@ -9,7 +9,8 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hotroute.model.schema import Answer, Query, Status
+from hotroute.model.schema.answer import Answer, Status
+from hotroute.model.schema.query import Query
 from hotroute.model.text.masking import mask
 from hotroute.service.errors import Conflict, StoreError
 from hotroute.service.settings import Settings

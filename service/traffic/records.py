@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from hotroute.model.review.result import Review
-from hotroute.model.schema import Query, Status
+from hotroute.model.schema.answer import Status
+from hotroute.model.schema.query import Query
 from hotroute.service.errors import StoreCorrupt
 from hotroute.service.store.streams import NEWEST, Batch, Bounds, Stream, Streams
 from hotroute.service.traffic.lineage import Lineage, Names, follow

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from hotroute.service.errors import RouterNotFound, StoreError, StoreUnreachable
-from hotroute.service.jobs.record import JobRecord
+from hotroute.service.jobs.job import JobRecord
 from hotroute.service.store import Store
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic.lineage import Lineage, follow

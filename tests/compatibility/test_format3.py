@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from hotroute.model import Router
-from hotroute.model.codec import Codec
-from hotroute.model.pipeline import answer_all
-from hotroute.model.schema import Query
+from hotroute.model.answer.pipeline import answer_all
+from hotroute.model.schema.query import Query
+from hotroute.model.state.codec import Codec
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History
 from hotroute.service.store import open_store

@@ -6,8 +6,8 @@ Their cuts were fitted with a looser tolerance than the product's, so that they 
 import pytest
 
 from hotroute.model import Router
-from hotroute.model.codec import Codec
-from hotroute.model.pipeline import answer_all
+from hotroute.model.answer.pipeline import answer_all
+from hotroute.model.state.codec import Codec
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History
 from hotroute.service.store import open_store

@@ -1,9 +1,10 @@
 """Short ways to make the engine's values in tests and benchmarks. They skip validation."""
 
-from hotroute.model.pipeline import answer_all
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.routing.confidence import REFUSAL_RATE
-from hotroute.model.schema import Domain, Example, Query, Slot
-from hotroute.model.state import State
+from hotroute.model.schema.domain import Domain, Example, Slot
+from hotroute.model.schema.query import Query
+from hotroute.model.state.state import State
 
 
 def a_slot(name, start, end, canonical=None):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hotroute.model.schema import Domain, Query
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.query import Query
 from hotroute.model.text.normal import normal_form
 
 # Letters that compose with what follows, marks, Hangul parts, a Bengali vowel, and half-width kana.

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from hotroute.model import InputError, Router
-from hotroute.model.arrays import unit
 from hotroute.model.review import groups
 from hotroute.model.review.linkage import clusters
 from hotroute.model.review.review import RANDOM_EVERY, review
-from hotroute.model.schema import Query
+from hotroute.model.runtime.arrays import unit
+from hotroute.model.schema.query import Query
 from hotroute.model.text.keys import text_key
 from tests.processes import demo_domains
 from tests.utterances import GIFT_CARDS, variations

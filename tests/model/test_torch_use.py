@@ -6,7 +6,6 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from hotroute.model.devices import Runtime, configure_process
 from hotroute.model.encoders.base import BILSTM, EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.gpu import GpuEncoder
@@ -18,6 +17,7 @@ from hotroute.model.learning import encoder_training
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import DEFAULT, PAPER
+from hotroute.model.runtime.devices import Runtime, configure_process
 from tests.model.encoders.tiny import TEXTS, tiny_spec
 from tests.model.experts.corpus import generate
 

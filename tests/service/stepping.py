@@ -2,25 +2,25 @@
 
 from contextlib import contextmanager
 
+from hotroute.model.answer.explain import explain
 from hotroute.model.changes.kinds import Policy, Write
-from hotroute.model.codec import Codec
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.base import quiet
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.explanation import explain
+from hotroute.model.runtime.devices import Runtime
+from hotroute.model.state.codec import Codec
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.http.routes.classify import reply_fields
-from hotroute.service.jobs.commit import Commit
-from hotroute.service.jobs.handler import JobContext, run_job
+from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import write_job
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.record import JobRecord
 from hotroute.service.jobs.task import Task
-from hotroute.service.serving.live import LiveVersion
+from hotroute.service.replica.live import LiveVersion
 from hotroute.service.settings import Settings
 from hotroute.service.store import open_store
 from hotroute.service.store.base import Lease
+from hotroute.service.worker.commit import Commit
+from hotroute.service.worker.run import JobContext, run_job
 from tests.model.building import a_query
 
 POLICY = Policy(auto_rebuild=False, max_examples=1000, max_domains=100)

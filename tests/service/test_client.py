@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from hotroute.model.content import Content
+from hotroute.model.state.content import Content
 from hotroute.service.client import AsyncClient, Client, JobFailed, Refused
 from hotroute.service.store import blob_hash, open_store
 from tests.processes import Service

@@ -10,12 +10,12 @@ from hotroute.model.encoders.base import DEFAULT_ENCODER, EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.experts import head, training
 from hotroute.model.experts.score import Score
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History
-from hotroute.service.jobs.cleanup import Retention, clean_up
 from hotroute.service.jobs.payloads import rebuild_job, restore_job, write_job
 from hotroute.service.store import open_store
+from hotroute.service.worker.cleanup import Retention, clean_up
 from tests.model.experts.corpus import generate
 from tests.service.stepping import POLICY, Service
 

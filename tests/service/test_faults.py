@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hotroute.model.blobs import pack, unpack
+from hotroute.model.runtime.blobs import pack, unpack
 from hotroute.service.history.log import History
 from hotroute.service.jobs.task import Outcome
 from hotroute.service.store import blob_hash, open_store

@@ -3,14 +3,14 @@
 import pytest
 
 from hotroute.model.changes.kinds import Correct, Correction, Write
-from hotroute.model.errors import InputError
+from hotroute.model.schema.errors import InputError
 from hotroute.service.history.log import History
-from hotroute.service.jobs.commit import Commit
-from hotroute.service.jobs.handler import run_job
+from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import feedback_job, write_job
-from hotroute.service.jobs.record import JobRecord
 from hotroute.service.jobs.task import Task
 from hotroute.service.store.base import Lease
+from hotroute.service.worker.commit import Commit
+from hotroute.service.worker.run import run_job
 from tests.model.building import a_domain
 from tests.service.stepping import POLICY, Service
 from tests.utterances import LAUNDRY, PLANTS, RIDES

@@ -7,13 +7,13 @@ import pytest
 
 from hotroute.model.changes.kinds import Patch, Policy, Rebuild, Write
 from hotroute.model.changes.plan import check_limits
-from hotroute.model.errors import InputError
-from hotroute.model.schema import Domain, Example
-from hotroute.model.state import DomainState, State
-from hotroute.service.jobs import handler
+from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.errors import InputError
+from hotroute.model.state.state import DomainState, State
+from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import rebuild_job, write_job
-from hotroute.service.jobs.record import JobRecord
 from hotroute.service.store.base import Change, JobWrite
+from hotroute.service.worker import run as handler
 from tests.service.stepping import POLICY, Service
 from tests.stores import ended, working
 from tests.utterances import LAUNDRY, RIDES

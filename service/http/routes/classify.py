@@ -8,10 +8,10 @@ from fastapi import APIRouter, Response
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 
-from hotroute.model import schema
-from hotroute.model.details import Detail, details
-from hotroute.model.explanation import explain, nearest_examples, refusing_example
+from hotroute.model.answer.details import Detail, details
+from hotroute.model.answer.explain import explain, nearest_examples, refusing_example
 from hotroute.model.routing.decision import Result
+from hotroute.model.schema import answer as schema
 from hotroute.service.client.replies import Answer, Answers
 from hotroute.service.errors import StoreError, TooLarge
 from hotroute.service.http.access import Role
@@ -20,8 +20,8 @@ from hotroute.service.http.encoding import json_reply, pieces_reply
 from hotroute.service.http.heavy import run_heavy
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.requests import Classification, Classifications
-from hotroute.service.serving.live import LiveVersion
-from hotroute.service.serving.router import ServedRouter
+from hotroute.service.replica.live import LiveVersion
+from hotroute.service.replica.served import ServedRouter
 
 router = APIRouter(tags=["classify"])
 

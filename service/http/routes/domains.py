@@ -6,10 +6,10 @@ from fastapi import APIRouter, Path, Query, Response
 from pydantic_core import to_json
 
 from hotroute.model.changes.plan import no_such_domain
-from hotroute.model.codec import decode_domain
-from hotroute.model.fields import clean_name
 from hotroute.model.learning.probes import ProbeScore
-from hotroute.model.state import DomainState
+from hotroute.model.schema.fields import clean_name
+from hotroute.model.state.codec import decode_domain
+from hotroute.model.state.state import DomainState
 from hotroute.service.client.replies import DomainDetail, Domains
 from hotroute.service.history.log import History
 from hotroute.service.history.tags import domain_tag

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes.losses import counted
-from hotroute.model.fields import excerpt
+from hotroute.model.schema.fields import excerpt
 from hotroute.model.text.search import Search
 from hotroute.service.client.replies import Erased, ErasureJob
 from hotroute.service.history.holding import Holding, find_in_versions
@@ -16,8 +16,8 @@ from hotroute.service.http.context import READS_STORE, ContextDep, RequestContex
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.requests import Erasure
 from hotroute.service.http.terms import IfMatch, Terms
-from hotroute.service.jobs.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
 from hotroute.service.traffic.erasing import count_matching
+from hotroute.service.worker.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
 
 router = APIRouter(tags=["traffic"], dependencies=READS_STORE)
 

@@ -8,8 +8,9 @@ from starlette.concurrency import run_in_threadpool
 from hotroute.model.changes import feedback as rules
 from hotroute.model.changes.kinds import Correct, Correction
 from hotroute.model.routing.table import enables
-from hotroute.model.schema import Feedback, Verdict
-from hotroute.model.state import State
+from hotroute.model.schema.answer import Verdict
+from hotroute.model.schema.query import Feedback
+from hotroute.model.state.state import State
 from hotroute.service.history.log import History
 from hotroute.service.http import replies
 from hotroute.service.http.access import Role
@@ -18,9 +19,9 @@ from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.requests import FeedbackBatch, OneFeedback, Waiting
 from hotroute.service.http.terms import Terms, TermsDep
+from hotroute.service.jobs.job import Job
 from hotroute.service.jobs.payloads import feedback_job
-from hotroute.service.jobs.record import Job
-from hotroute.service.serving.live import LiveVersion
+from hotroute.service.replica.live import LiveVersion
 from hotroute.service.traffic.labelling import Labelling
 
 router = APIRouter(tags=["feedback"])

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
 from hotroute.service.formats import ReadOptions, Skipped, child
 from hotroute.service.formats.options import SplitChoice
 from hotroute.service.http.context import ChildrenDep, ContextDep

@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from hotroute.service.http.context import ContextDep, RoutersDep, ServedDep
 from hotroute.service.http.encoding import json_reply
-from hotroute.service.routers.scrape import scrape_all, scrape_one
+from hotroute.service.replica.scrape import scrape_all, scrape_one
 
 router = APIRouter(tags=["health"])
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
-from hotroute.model.fields import clean_name
+from hotroute.model.schema.fields import clean_name
 from hotroute.service.errors import Conflict
 from hotroute.service.http.context import (
     READS_STORE,
@@ -20,7 +20,7 @@ from hotroute.service.http.heavy import run_heavy
 from hotroute.service.http.replies import WRITE, JobList
 from hotroute.service.http.requests import JobFilter
 from hotroute.service.http.submit import WaitDep, status_after_waiting
-from hotroute.service.jobs.record import Job
+from hotroute.service.jobs.job import Job
 from hotroute.service.jobs.reports import abridged
 
 router = APIRouter(tags=["jobs"], dependencies=READS_STORE)

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
-from hotroute.model.tools import input_schema
+from hotroute.model.schema.tools import input_schema
 from hotroute.service.http.context import ContextDep, RequestContext
 from hotroute.service.http.parsing import validate
 from hotroute.service.http.requests import Classification, Parameters, ToolSearch

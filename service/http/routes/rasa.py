@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from hotroute.model.fields import Strict, Text
+from hotroute.model.schema.fields import Strict, Text
 from hotroute.model.slots.locales import LocaleTag, Moment
 from hotroute.service.http import rasa_shapes
 from hotroute.service.http.context import ContextDep, ServedDep

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from hotroute.model.fields import Strict
+from hotroute.model.schema.fields import Strict
 from hotroute.service.client.replies import Accuracy, Review
 from hotroute.service.http.context import (
     READS_STORE,
@@ -20,10 +20,10 @@ from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import LARGEST_NUMBER, Recent
 from hotroute.service.http.submit import WaitDep
-from hotroute.service.jobs.record import Job
-from hotroute.service.jobs.review import newest_review_job, request_review
+from hotroute.service.jobs.job import Job
 from hotroute.service.traffic.accuracy import live_accuracy
 from hotroute.service.traffic.labelling import Labelling
+from hotroute.service.worker.review import newest_review_job, request_review
 
 router = APIRouter(tags=["traffic"], dependencies=READS_STORE)
 

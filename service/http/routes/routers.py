@@ -10,9 +10,9 @@ from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes.kinds import Rebuild
 from hotroute.model.changes.plan import check_count
-from hotroute.model.codec import definitions_of
 from hotroute.model.encoders.base import AUTO, BILSTM, EncoderSpec
-from hotroute.model.errors import EncoderError
+from hotroute.model.schema.errors import EncoderError
+from hotroute.model.state.codec import definitions_of
 from hotroute.service.client.router_replies import Key, Keys, NewKey, RouterInfo, RouterList
 from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFound, StoreCorrupt
 from hotroute.service.history.log import History
@@ -25,14 +25,14 @@ from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import Copying, KeyWanted, Previewable, RouterPage, Waiting
 from hotroute.service.http.submit import status_after_waiting
 from hotroute.service.http.terms import Terms, TermsDep
-from hotroute.service.jobs import erasure, review
+from hotroute.service.jobs.job import Job, JobRecord
 from hotroute.service.jobs.payloads import CopyPayload, copy_job, rebuild_job
 from hotroute.service.jobs.queue import Unfinished
-from hotroute.service.jobs.record import Job, JobRecord
 from hotroute.service.jobs.reports import report_of_emptying
+from hotroute.service.replica.tenants import Routers
 from hotroute.service.routers.describing import describe, describe_key
-from hotroute.service.routers.loaded import Routers
 from hotroute.service.routers.record import RouterRecord, RouterSettings, check_name
+from hotroute.service.worker import erasure, review
 
 router = APIRouter(prefix="/routers", tags=["routers"], dependencies=MANAGES)
 

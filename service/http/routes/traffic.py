@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
-from hotroute.model.fields import clean_name
+from hotroute.model.schema.fields import clean_name
 from hotroute.model.text.search import Search
 from hotroute.service.client.replies import Traffic, Uploaded
 from hotroute.service.http.context import READS_STORE, ContextDep, RecorderDep, ServedDep

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Response
 
 from hotroute.model.changes.differences import differences
 from hotroute.model.changes.kinds import Rebuild
-from hotroute.model.codec import definitions_of
+from hotroute.model.state.codec import definitions_of
 from hotroute.service.client.replies import VersionDiff, Versions
 from hotroute.service.errors import Forbidden
 from hotroute.service.history.log import History

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from hotroute.model.devices import Runtime
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.gpu import GpuEncoder
 from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.runtime.devices import Runtime
 from tests.model.encoders.tiny import FAMILIES, TEXTS, tiny_spec
 
 EXACT = Runtime("cpu", "fp32")

@@ -7,9 +7,9 @@ import onnxruntime
 import pytest
 from huggingface_hub import constants
 
-from hotroute.model import telemetry
 from hotroute.model.encoders import cpu, hub
-from hotroute.model.errors import EncoderError
+from hotroute.model.runtime import telemetry
+from hotroute.model.schema.errors import EncoderError
 from tests.processes import environment
 
 PROGRAM = """

@@ -5,7 +5,7 @@ import pytest
 from hotroute.model.evaluation import figures, mistakes
 from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
 from hotroute.model.evaluation.splits import Row
-from hotroute.model.schema import Answer, Candidate
+from hotroute.model.schema.answer import Answer, Candidate
 from tests.model.building import a_domain, an_example
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from hotroute.model.evaluation.traffic import measure_traffic
-from hotroute.model.schema import Answer, Candidate
+from hotroute.model.schema.answer import Answer, Candidate
 
 
 def answered(name, confidence):

@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 import torch
 
-from hotroute.model.blobs import Blob
-from hotroute.model.errors import ModelError
 from hotroute.model.experts import examples as examples_module
 from hotroute.model.experts import training
 from hotroute.model.experts.expert import Expert
@@ -17,7 +15,9 @@ from hotroute.model.experts.score import Score
 from hotroute.model.experts.sources import SHORTLIST, choose_sources, shortlist
 from hotroute.model.experts.training import train_expert
 from hotroute.model.experts.weights import Header, pack
-from hotroute.model.schema import SlotValue
+from hotroute.model.runtime.blobs import Blob
+from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.errors import ModelError
 from tests.model.building import a_domain, a_slot, an_example
 from tests.model.experts.corpus import generate
 

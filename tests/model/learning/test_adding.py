@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.probes import assess
-from hotroute.model.parts import pack_base, pack_row
 from hotroute.model.routing.recipe import DEFAULT
+from hotroute.model.state.parts import pack_base, pack_row
 from tests.model.building import a_query, answers_of
 from tests.utterances import LAUNDRY, PARCELS, PLANTS, RIDES, variations
 

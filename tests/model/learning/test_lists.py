@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hotroute.model.explanation import explain
+from hotroute.model.answer.explain import explain
+from hotroute.model.answer.pipeline import answer
 from hotroute.model.learning.model import Model
-from hotroute.model.pipeline import answer
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.network import Network
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.state import State
+from hotroute.model.state.state import State
 from tests.model.building import a_query, an_example, answers_of
 from tests.utterances import LAUNDRY, PLANTS, RIDES, variations
 

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from hotroute.model.arrays import unit
 from hotroute.model.routing.cuda_ranking import cuda_ranker
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.ranking import EligibleRows, cpu_ranker, eligible_rows
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.routing.table import Base, Row, Table
 from hotroute.model.routing.words import Words
+from hotroute.model.runtime.arrays import unit
 from tests.model.building import a_query
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")

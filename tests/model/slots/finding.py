@@ -1,6 +1,6 @@
 """Slots as a domain with these types and no expert finds them. It is a Tuesday morning."""
 
-from hotroute.model.schema import Query
+from hotroute.model.schema.query import Query
 from hotroute.model.slots.choosing import choose
 from hotroute.model.slots.declared import SlotType
 from hotroute.model.slots.search import CompiledTypes, Search

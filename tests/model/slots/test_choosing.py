@@ -9,7 +9,7 @@ import pytest
 from hotroute.model.experts.chances import TagChances
 from hotroute.model.experts.labels import Labels, possible_steps
 from hotroute.model.experts.mending import mended
-from hotroute.model.schema import SlotValue
+from hotroute.model.schema.answer import SlotValue
 from tests.model.slots.finding import CITY, ORDER, found, slots
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pydantic import ValidationError
 
-from hotroute.model.schema import Query
+from hotroute.model.schema.query import Query
 from hotroute.model.slots.declared import SlotType
 from hotroute.model.slots.defaults import Defaults
 from hotroute.model.slots.search import CompiledTypes, Search

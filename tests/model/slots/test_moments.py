@@ -2,7 +2,8 @@
 
 import pytest
 
-from hotroute.model.schema import Expectation, SlotValue
+from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.query import Expectation
 from hotroute.model.slots.replies import Reply
 from hotroute.model.slots.values.wordings.listed import listed_wording
 from hotroute.service.http.rasa_values import additional_info

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hotroute.model.schema import SlotValue
+from hotroute.model.schema.answer import SlotValue
 from tests.model.slots.finding import slots
 
 NAMES = """burger, cherry, sandwich, knife, cup of tea, Margherita, William, coke, car, New, Paris,

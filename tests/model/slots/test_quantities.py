@@ -4,7 +4,7 @@
 
 import pytest
 
-from hotroute.model.schema import SlotValue
+from hotroute.model.schema.answer import SlotValue
 from tests.model.slots.finding import search, slots, values
 
 NUMBERS = {

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from hotroute.model.schema import Query
+from hotroute.model.schema.query import Query
 from hotroute.model.slots.choosing import choose
 from hotroute.model.slots.declared import SlotType
 from hotroute.model.slots.search import CompiledTypes, Search

@@ -7,7 +7,7 @@ import pytest
 from hotroute.model import Router
 from hotroute.model.encoders.cpu import CpuEncoder
 from hotroute.model.evaluation.traffic import measure_traffic
-from tests.model.router.examples import ASKED, MUSIC, PIZZA, THREE, WEATHER, flights
+from tests.model.library.examples import ASKED, MUSIC, PIZZA, THREE, WEATHER, flights
 from tests.utterances import SUBJECTS, about
 
 pytestmark = pytest.mark.usefixtures("encoders_open_once")

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from hotroute.model.limits import Limits
+from hotroute.model.schema.limits import Limits
 from hotroute.service.formats import FileError, ReadOptions, read_upload
 from tests.file_writers import WRITERS, zipped
 from tests.fuzzing import fuzz_messages, fuzz_reader

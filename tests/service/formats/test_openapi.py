@@ -1,6 +1,7 @@
 import pytest
 
-from hotroute.service.formats import FileError, openapi
+from hotroute.service.formats import FileError
+from hotroute.service.formats.readers import openapi
 
 API = """openapi: 3.0.3
 info: {title: Pets, version: 1.0}

@@ -2,7 +2,7 @@
 
 import random
 
-from hotroute.model.content import Content
+from hotroute.model.state.content import Content
 from hotroute.service.history import records
 from hotroute.service.history.deleted import deleted_domains
 from hotroute.service.history.log import History, prepare_commit

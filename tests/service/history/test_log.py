@@ -4,7 +4,7 @@ from types import MappingProxyType
 
 import pytest
 
-from hotroute.model.content import Content
+from hotroute.model.state.content import Content
 from hotroute.service.errors import Gone, NewerFormat, NotFound, StoreCorrupt, StoreMismatch
 from hotroute.service.history import log
 from hotroute.service.history.log import History, prepare_commit

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from hotroute.service.client import Client
 from tests.browsing import MARKUP, PHONE, apply, ask, assert_fits_and_stays_text, go, press
-from tests.model.router.examples import CANCEL
+from tests.model.library.examples import CANCEL
 from tests.model.slots.finding import CITY, NOW, ORDER
 
 TYPES = {"order": ORDER, "city": CITY, "when": {"type": "date"}}

@@ -6,10 +6,10 @@ import pytest
 from hotroute.service.errors import NotFound, StoreFull
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
-from hotroute.service.jobs.cleanup import Cleaned, Retention, clean_up
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.store import open_store
-from hotroute.service.store.sqlite_file import SqliteFile
+from hotroute.service.store.sqlite.file import SqliteFile
+from hotroute.service.worker.cleanup import Cleaned, Retention, clean_up
 from tests.redis_server import RedisServer
 from tests.stores import apply_texts, background, ended, eventually, put, texts_of, working, write
 

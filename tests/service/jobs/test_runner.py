@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from hotroute.model.content import Content
-from hotroute.model.errors import ModelError
+from hotroute.model.schema.errors import ModelError
+from hotroute.model.state.content import Content
 from hotroute.service.errors import Conflict, Invalid
 from hotroute.service.history.manifest import EMPTY
-from hotroute.service.jobs.lane import MAX_TRIES
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.runner import run_worker
 from hotroute.service.jobs.task import Outcome
 from hotroute.service.store import open_store
 from hotroute.service.store.base import Change, JobWrite
+from hotroute.service.worker.lane import MAX_TRIES
+from hotroute.service.worker.runner import run_worker
 from tests.redis_server import RedisServer
 from tests.stores import apply_texts, background, ended, eventually, put, texts_of, working, write
 

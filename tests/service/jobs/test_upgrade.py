@@ -7,17 +7,17 @@ import pytest
 import redis
 
 from hotroute.model.changes.kinds import Correct, Policy, Write
-from hotroute.model.content import FORMAT
+from hotroute.model.state.content import FORMAT
 from hotroute.service.history import records
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.history.retention import cut_log
 from hotroute.service.jobs.payloads import feedback_job, write_job
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.review import request_review
 from hotroute.service.store import open_store
-from hotroute.service.store.redis_scripts import PREFIX
+from hotroute.service.store.redis.scripts import PREFIX
 from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.worker.review import request_review
 from tests.stores import apply_texts, ended, put, working, write
 
 

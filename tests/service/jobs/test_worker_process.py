@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.supervisor import Supervisor
+from hotroute.service.supervisor import Supervisor
 from tests.stores import background, ended, put, texts_of
 
 ROOT = Path(__file__).parents[3]

@@ -9,15 +9,15 @@ import redis
 
 from hotroute.service.errors import RouterNotFound, StoreMismatch
 from hotroute.service.history.manifest import EMPTY
-from hotroute.service.jobs.cleanup import Retention
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.runner import run_worker
+from hotroute.service.replica.known import Records
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
-from hotroute.service.routers.records import Records
 from hotroute.service.store.base import Change
 from hotroute.service.store.catalog import ANY
 from hotroute.service.store.streams import STREAMS, Bounds
+from hotroute.service.worker.cleanup import Retention
+from hotroute.service.worker.runner import run_worker
 from tests.stores import apply_texts, background, ended, eventually, put, texts_of, working, write
 
 
@@ -99,7 +99,7 @@ def test_one_routers_flood_takes_turns_with_another(backend, directory):
 
 
 def test_one_routers_long_job_does_not_hold_up_another(backend, directory, monkeypatch):
-    monkeypatch.setattr("hotroute.service.jobs.scheduler.LONG_SECONDS", 0.05)
+    monkeypatch.setattr("hotroute.service.worker.scheduler.LONG_SECONDS", 0.05)
     slow, quick = Jobs(made(directory, "slow")), Jobs(made(directory, "quick"))
     running, go = threading.Event(), threading.Event()
 

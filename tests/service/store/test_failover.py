@@ -9,10 +9,12 @@ from hotroute.service.errors import StoreCorrupt, StoreUnreachable
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.store import blob_hash, open_store, redis_replicas, redis_url
+from hotroute.service.store import blob_hash, open_store
 from hotroute.service.store.base import CHUNK_BYTES, Change
-from hotroute.service.store.redis_sentinels import Sentinels
-from hotroute.service.store.redis_url import read_url
+from hotroute.service.store.redis import replicas as redis_replicas
+from hotroute.service.store.redis import url as redis_url
+from hotroute.service.store.redis.sentinels import Sentinels
+from hotroute.service.store.redis.url import read_url
 from tests.redis_group import NAME, SYNC_AT_ONCE, RedisGroup, copies, replicate
 from tests.redis_server import RedisServer
 from tests.stores import ended, eventually, put, texts_of, working, write

@@ -6,7 +6,7 @@ from hotroute.service.errors import Invalid, NewerFormat, StoreUnreachable
 from hotroute.service.history.log import History
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.store import open_store
-from hotroute.service.store.redis_scripts import PREFIX
+from hotroute.service.store.redis.scripts import PREFIX
 from tests.redis_server import RedisServer
 from tests.stores import eventually, put, texts_of, write
 

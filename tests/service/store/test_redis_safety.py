@@ -7,13 +7,13 @@ import pytest
 import redis
 
 from hotroute.service.errors import StoreUnreachable
-from hotroute.service.jobs.cleanup import Retention, clean_up
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
 from hotroute.service.store import open_store
-from hotroute.service.store.redis_safety import MayLoseData
+from hotroute.service.store.redis.safety import MayLoseData
 from hotroute.service.store.streams import Bounds
+from hotroute.service.worker.cleanup import Retention, clean_up
 from tests.processes import PATIENCE, Service, Worker
 from tests.redis_server import RedisServer
 from tests.routers import new_router

@@ -7,11 +7,13 @@ from contextlib import closing
 
 import pytest
 
-from hotroute.service.jobs import runner
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
-from hotroute.service.store import open_store, redis_files, sqlite_file
+from hotroute.service.store import open_store
 from hotroute.service.store.base import Change, JobWrite
+from hotroute.service.store.redis import files as redis_files
+from hotroute.service.store.sqlite import file as sqlite_file
+from hotroute.service.worker import runner
 from tests.redis_group import SYNC_AT_ONCE, replicate
 from tests.redis_server import RedisServer
 from tests.stores import eventually, working

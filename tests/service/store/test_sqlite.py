@@ -8,7 +8,7 @@ import pytest
 
 from hotroute.service.errors import NewerFormat, StoreCorrupt, StoreMismatch, StoreUnreachable
 from hotroute.service.store import open_store
-from hotroute.service.store.sqlite_file import RESERVE_BYTES, SqliteFile
+from hotroute.service.store.sqlite.file import RESERVE_BYTES, SqliteFile
 from tests.stores import write
 
 

@@ -8,14 +8,14 @@ import pytest
 
 from hotroute.model.review.result import Group, Review
 from hotroute.service.client import Client
-from hotroute.service.jobs.cleanup import Retention
-from hotroute.service.jobs.commit import Commit
-from hotroute.service.jobs.record import JobError, JobRecord
-from hotroute.service.jobs.review import tend_traffic
-from hotroute.service.jobs.upkeep import Upkeep
+from hotroute.service.jobs.job import JobError, JobRecord
 from hotroute.service.settings import Settings
 from hotroute.service.store.base import Lease
 from hotroute.service.traffic.lineage import GONE, Lineage, Turn
+from hotroute.service.worker.cleanup import Retention
+from hotroute.service.worker.commit import Commit
+from hotroute.service.worker.review import tend_traffic
+from hotroute.service.worker.upkeep import Upkeep
 from tests.processes import Service, demo_domains
 from tests.service.cli.conftest import hotroute
 from tests.service.stepping import Service as Stepping

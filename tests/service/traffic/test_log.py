@@ -7,11 +7,11 @@ import zipfile
 import pytest
 
 from hotroute.model.review.result import Group, Item, Review
-from hotroute.model.schema import Answer, Query
+from hotroute.model.schema.answer import Answer
+from hotroute.model.schema.query import Query
 from hotroute.model.text.keys import text_key
 from hotroute.service.history.backup import backup
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.review import tend_traffic
 from hotroute.service.settings import Settings
 from hotroute.service.store import open_store
 from hotroute.service.store.streams import STREAMS, Bounds
@@ -20,6 +20,7 @@ from hotroute.service.traffic.accuracy import live_accuracy
 from hotroute.service.traffic.log import TrafficLog
 from hotroute.service.traffic.recorder import Recorder
 from hotroute.service.traffic.records import DAY, Draw, Label, Sample, StoredReview
+from hotroute.service.worker.review import tend_traffic
 from tests.redis_server import RedisServer
 from tests.stores import eventually, write
 

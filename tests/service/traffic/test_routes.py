@@ -8,9 +8,9 @@ import redis
 from hotroute.service.client import Client, Refused
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.http.target import Target
-from hotroute.service.jobs import review as job
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.worker import review as job
 from tests.processes import demo_domains
 from tests.service.stepping import Service as Stepping
 from tests.service.traffic.conftest import ADMIN, USER

@@ -8,9 +8,9 @@ import pytest
 from hotroute.model import Router
 from hotroute.model.text.search import Search
 from hotroute.service.client import Client, Refused
-from hotroute.service.jobs.cleanup import Retention, clean_up
 from hotroute.service.store import open_store
-from tests.model.router.examples import MUSIC, WEATHER, flights
+from hotroute.service.worker.cleanup import Retention, clean_up
+from tests.model.library.examples import MUSIC, WEATHER, flights
 from tests.processes import Service
 from tests.redis_server import RedisServer
 from tests.routers import ADMIN, new_router

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from hotroute.model.changes.kinds import Patch, Write
-from hotroute.model.schema import Domain
+from hotroute.model.schema.domain import Domain
 from hotroute.service.client import Client, Refused
 from hotroute.service.history.log import History
 from hotroute.service.history.tags import Precondition, domain_tag

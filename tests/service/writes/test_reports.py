@@ -4,7 +4,7 @@ import os
 import random
 from collections import Counter
 
-from tests.model.router.examples import BANK, MUSIC, PIZZA, WEATHER
+from tests.model.library.examples import BANK, MUSIC, PIZZA, WEATHER
 from tests.routers import new_router
 from tests.utterances import LAUNDRY, PLANTS, RIDES
 

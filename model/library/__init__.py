@@ -1,0 +1,1 @@
+"""The engine as a library: a state, a lock and a file."""

@@ -1,0 +1,107 @@
+"""Checking what a program hands to a `Router`, by the rules that the service uses."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Annotated, TypeGuard, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from hotroute.model.answer.details import Detail
+from hotroute.model.routing.confidence import RATES
+from hotroute.model.routing.recipe import RecipeName
+from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.errors import InputError
+from hotroute.model.schema.fields import EnabledDomains, Label, Strict, excerpt, input_error
+from hotroute.model.schema.limits import STORED
+from hotroute.model.slots.defaults import ZoneName
+from hotroute.model.slots.locales import LocaleTag
+
+M = TypeVar("M", bound=BaseModel)
+
+_NULLABLE = ("domain", "predicted")  # In feedback, None means out of scope.
+_FIRST_RELEASE = STORED.model_copy(
+    update={"max_utterance_characters": 32_768, "max_name_characters": 128}
+)
+
+
+class Options(Strict):
+    """All but the device are saved in a router's file."""
+
+    encoder: str
+    recipe: RecipeName
+    precision: PrecisionChoice
+    refusal_rate: Annotated[float, Field(ge=0, le=RATES[-1])]
+    auto_rebuild: bool
+    # Releases before this field refuse a file that has it.
+    early_exit: bool = Field(default=False, exclude_if=lambda on: not on)
+    locale: LocaleTag | None = None
+    timezone: ZoneName | None = None
+    device: DeviceChoice = Field(default="auto", exclude=True)
+
+
+class Included(Strict):
+    include: list[Detail]
+
+
+class Names(Strict):
+    name: Label = ""
+    overlaps: EnabledDomains = []
+
+
+class Count(Strict):
+    limit: Annotated[int, Field(ge=1)]
+
+
+def validate(model: type[M], given: object, what: str = "") -> M:
+    """What only the first release's `Router` accepted is still accepted, with a warning."""
+    fields = _plain(given)
+    try:
+        return model.model_validate(fields)
+    except ValidationError as strict:
+        try:
+            valid = model.model_validate(fields, context=_FIRST_RELEASE)
+        except ValidationError as error:
+            raise input_error(error.errors(), "The argument", what) from None
+        problem = input_error(strict.errors(), "The argument", what)
+    warnings.warn(f"{problem} A Router accepts this, but the service does not.", stacklevel=3)
+    return valid
+
+
+def describe(domain: object) -> str:
+    name = domain.get("name") if isinstance(domain, Mapping) else None
+    return f"The domain {excerpt(name)}" if isinstance(name, str) else "A domain"
+
+
+def domains(given: object) -> list[Domain]:
+    if isinstance(given, Mapping):
+        given = [{"name": name, "examples": examples} for name, examples in given.items()]
+    found: dict[str, Domain] = {}
+    for each in many(given, "domains"):
+        domain = validate(Domain, each, describe(each))
+        if found.setdefault(domain.name, domain) is not domain:
+            raise InputError(f"Two domains are named {domain.name!r}. Merge or rename them.")
+    return list(found.values())
+
+
+def many(values: object, what: str) -> list[object]:
+    if not _is_list(values):
+        raise InputError(f"{what} must be a list, not a value of type {type(values).__name__}.")
+    return list(values)
+
+
+def _is_list(value: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _plain(value: object) -> object:
+    """Any iterable as a list, NumPy's scalars as Python's, and None as left out."""
+    if isinstance(value, Mapping):
+        given = ((key, each) for key, each in value.items() if each is not None or key in _NULLABLE)
+        return {key: each if key == "metadata" else _plain(each) for key, each in given}
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    return list(map(_plain, value)) if _is_list(value) else value

@@ -1,0 +1,144 @@
+"""A router as one file: a zip of `router.json` and of the blobs that a store would hold."""
+
+import io
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from safetensors import SafetensorError
+
+from hotroute.model.encoders.base import AUTO, DEFAULT_ENCODER
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.experts.score import Score
+from hotroute.model.learning.probes import ProbeScore
+from hotroute.model.library.arguments import Options
+from hotroute.model.runtime.blobs import Blob, hashes
+from hotroute.model.runtime.files import replacing
+from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.errors import ModelError
+from hotroute.model.state import parts
+from hotroute.model.state.codec import Codec, encode_domain
+from hotroute.model.state.content import FORMAT, Content
+from hotroute.model.state.state import DomainExpert, DomainState, State
+
+_INDEX = "router.json"
+_FIRST_WITH_AUTO = 5
+_DAMAGE = (
+    AttributeError,
+    OverflowError,
+    BadZipFile,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    SafetensorError,
+    TypeError,
+    ValueError,
+)
+
+
+def save(path: Path, options: Options, state: State, encoders: Encoders) -> None:
+    """The same router gives the same bytes."""
+    content, blobs = Codec(lambda _: [], encoders).encode(state)
+    index = {"format": FORMAT, "options": options.model_dump(), "content": vars(content)}
+    index["checksum"] = _checksum(index["content"])
+    with replacing(path) as file, ZipFile(file, "w") as archive:
+        archive.writestr(ZipInfo(_INDEX), json.dumps(index))
+        for blob in sorted(blobs, key=lambda blob: blob.hash):
+            archive.writestr(ZipInfo(f"blobs/{blob.hash}"), blob.read())
+
+
+class RouterFile:
+    """It has been read whole, and has passed its checksums."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        data = io.BytesIO(path.read_bytes())
+        with self._damage_explained(), ZipFile(data) as archive:
+            index = json.loads(_member(archive, _INDEX))
+            if index["format"] > FORMAT:
+                raise ModelError(
+                    f"{path} has format {index['format']}, and this release reads up to {FORMAT}. "
+                    "Upgrade hotroute."
+                )
+            self.options = Options.model_validate(index["options"])
+            if index["format"] < _FIRST_WITH_AUTO and self.options.encoder == DEFAULT_ENCODER:
+                self.options = self.options.replaced(encoder=AUTO)
+            self._blobs = _read_blobs(archive, len(data.getbuffer()))
+            if index["format"] == 1:
+                self._content = _from_format_1(index["model"], self._blobs)
+            else:
+                self._content = Content(**index["content"])
+                # Earlier releases wrote none, and have only the zip's own.
+                if index.get("checksum") not in (None, _checksum(index["content"])):
+                    raise BadZipFile(_INDEX)
+            if missing := self._content.blobs() - self._blobs.keys():
+                raise LookupError(missing)
+
+    def state(self, encoder: str, encoders: Encoders) -> State:
+        """The encoder's files may have moved. Its fingerprint shows that they are the same."""
+        if not self._content.base:
+            return State()
+        with self._damage_explained():
+            base = {part: self._blobs[name] for part, name in self._content.base.items()}
+            spec = parts.unpack_encoder(base)
+            spec = spec if encoder == AUTO else replace(spec, name=encoder)
+            moved = Blob.of(parts.pack_encoder(spec))
+            blobs = self._blobs | {moved.hash: moved}
+            content = replace(self._content, base=hashes(base | {parts.ENCODER: moved}))
+            return Codec(lambda names: [blobs[n].read() for n in names], encoders).decode(content)
+
+    @contextmanager
+    def _damage_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except _DAMAGE as error:
+            raise ModelError(
+                f"{self._path} is not a file that Router.save wrote, or is damaged. "
+                "Try another copy."
+            ) from error
+
+
+def _checksum(content: object) -> str:
+    return Blob.of(json.dumps(content).encode()).hash
+
+
+def _read_blobs(archive: ZipFile, file_size: int) -> dict[str, Blob]:
+    """By their true hashes, so that one that was changed is missing."""
+    if sum(member.compress_size for member in archive.infolist()) > file_size:
+        raise BadZipFile("Its members overlap.")
+    blobs = (Blob.of(_member(archive, name)) for name in set(archive.namelist()))
+    return {blob.hash: blob for blob in blobs}
+
+
+def _member(archive: ZipFile, name: str) -> bytes:
+    """Nothing is compressed, so a small file cannot unpack to a large one."""
+    if archive.getinfo(name).compress_type != ZIP_STORED:
+        raise BadZipFile(name)
+    return archive.read(name)
+
+
+def _from_format_1(model: dict[str, Any] | None, blobs: Mapping[str, Blob]) -> Content:
+    """Format 1 has the same blobs under an index of its own, which lacks the notes."""
+    if model is None:
+        return Content()
+    entries, notes = {}, {}
+    for old in model["domains"]:
+        definition = blobs[old["definition"]]
+        own = {part: blobs[old[part]] for part in (parts.SERVED, parts.HELD_OUT, parts.EXEMPLARS)}
+        domain = DomainState.of(Domain.from_bytes(definition.read()))
+        domain = replace(domain, definition=definition, parts=own)
+        if named := old["expert"]:
+            sources = tuple(blobs[name] for name in named["sources"])
+            attending = blobs[named["attending"]] if named["attending"] else None
+            heads = blobs[named["plain"]], attending, sources
+            expert = DomainExpert(*heads, blobs[named["centre"]], domain.annotations or "", Score())
+            domain = domain.with_expert(expert)
+        entry, notes[old["name"]] = encode_domain(domain, ProbeScore(**old["standing"]))
+        entries[old["name"]] = hashes(entry)
+    names = (parts.ENCODER, parts.ENCODER_WEIGHTS, parts.SERVED, parts.HELD_OUT)
+    base = {part: model[part] for part in names if model[part]}
+    return Content(base, entries, notes, {"calibration": model["calibration"]})

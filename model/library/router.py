@@ -1,0 +1,318 @@
+"""`Router`: the engine in the caller's own process."""
+
+import json
+import logging
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+from hotroute.model.answer.details import Detail, with_details
+from hotroute.model.answer.pipeline import answer_all
+from hotroute.model.changes import feedback
+from hotroute.model.changes.kinds import (
+    Change,
+    Correct,
+    Correction,
+    Erase,
+    Fit,
+    Patch,
+    Policy,
+    Rebuild,
+    Report,
+    TrainFirstStage,
+    Write,
+)
+from hotroute.model.changes.plan import already_exists, no_such_domain
+from hotroute.model.encoders.base import AUTO
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.library import arguments, file
+from hotroute.model.library.arguments import Included, Names, Options, many, validate
+from hotroute.model.review.result import Review
+from hotroute.model.review.review import MOST_MESSAGES, review
+from hotroute.model.routing.confidence import REFUSAL_RATE
+from hotroute.model.routing.decision import Result
+from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice, choose_runtime
+from hotroute.model.schema.answer import Answer, Verdict
+from hotroute.model.schema.domain import Availability, Domain
+from hotroute.model.schema.errors import InputError, RegressionError
+from hotroute.model.schema.query import Feedback, Query
+from hotroute.model.slots.defaults import Defaults
+from hotroute.model.state.state import State
+
+Examples = Iterable[str | Mapping[str, Any]]
+PathLike = str | os.PathLike[str]
+
+_log = logging.getLogger("hotroute.model")
+
+
+class Router:
+    """Routes utterances to domains, in this process.
+
+    Threads may share one. Each call sees it before or after a change, never during one, and a
+    change that raises has changed nothing.
+    """
+
+    def __init__(
+        self,
+        *,
+        encoder: PathLike = AUTO,
+        recipe: str = "default",
+        device: DeviceChoice = "auto",
+        precision: PrecisionChoice = "auto",
+        refusal_rate: float = REFUSAL_RATE,
+        auto_rebuild: bool = True,
+        early_exit: bool = False,
+        locale: str | None = None,
+        timezone: str | None = None,
+    ) -> None:
+        given = {"encoder": os.fspath(encoder), "recipe": recipe, "device": device}
+        rebuilds = bool(auto_rebuild)
+        more = {
+            "refusal_rate": refusal_rate,
+            "auto_rebuild": rebuilds,
+            "early_exit": bool(early_exit),
+            "locale": locale,
+            "timezone": timezone,
+        }
+        self._options = validate(Options, {**given, **more, "precision": precision})
+        self._encoders = Encoders(replace(choose_runtime(device, precision), capture=False))
+        self._policy = Policy(encoder=given["encoder"], recipe=recipe, auto_rebuild=rebuilds)
+        self._state = State()
+        self._changing = threading.RLock()
+
+    @property
+    def domains(self) -> list[str]:
+        """The names, in the order in which they came."""
+        return list(self._state.domains)
+
+    @property
+    def encoder(self) -> str:
+        """The name of the encoder in use. It is `auto` only before the first training."""
+        model = self._state.model
+        return model.encoder.spec.name if model else self._options.encoder
+
+    def definitions(self) -> list[dict[str, Any]]:
+        """Every domain as it was given, in the form that `fit` and the service take."""
+        return [json.loads(domain.read_bytes()) for domain in self._state.domains.values()]
+
+    def fit(self, domains: Mapping[str, Examples] | Iterable[Mapping[str, Any]]) -> Self:
+        """Learn these domains together, in place of any that it had.
+
+        Give examples by name, or a list of domains as the service takes them.
+        """
+        if not (given := arguments.domains(domains)):
+            raise InputError("There are no domains to fit. Give at least one.")
+        self._apply(Fit(self._policy, given))
+        return self
+
+    def add(
+        self,
+        name: str,
+        examples: Examples = (),
+        *,
+        description: str | None = None,
+        availability: Availability = "open",
+        slot_types: Mapping[str, Mapping[str, Any]] | None = None,
+        replace: bool = False,
+        overlaps: Iterable[str] = (),
+        force: bool = False,
+    ) -> None:
+        """Learn one more domain. The others stay as they are, unless this starts a rebuild.
+
+        Raises `RegressionError` if it would take many of their examples. `overlaps` names the
+        domains that it may take from, and `force` lets it take from any.
+        """
+        body = {"name": name, "examples": examples, "description": description}
+        more = {"availability": availability, "slot_types": slot_types}
+        domain = validate(Domain, body | more, arguments.describe(body))
+        allowed = validate(Names, {"overlaps": overlaps}).overlaps
+        gate: dict[str, Any] = {"overlaps": allowed, "force": bool(force), "replace": True}
+        with self._changing:
+            if domain.name in self._state.domains and not replace:
+                raise already_exists(domain.name, "already exists. Pass replace=True to replace it")
+            self._apply(Write.model_construct(policy=self._policy, put=[domain], **gate))
+
+    def remove(self, name: str) -> None:
+        """Forget a domain, and leave the others as they are."""
+        name = validate(Names, {"name": name}).name
+        with self._changing:
+            if name not in self._state.domains:
+                raise no_such_domain(name)
+            self._apply(Write(policy=self._policy, delete=[name]))
+
+    def rename(self, name: str, new_name: str) -> None:
+        """It keeps all that it has learnt, and every score stays the same."""
+        old, new = (validate(Names, {"name": each}).name for each in (name, new_name))
+        self._apply(Write(policy=self._policy, patch=Patch(name=old, new_name=new)))
+
+    def merge(self, name: str, into: str, *, force: bool = False) -> None:
+        """Move all that a domain holds into another, and delete it."""
+        old, new = (validate(Names, {"name": each}).name for each in (name, into))
+        self._apply(Write(policy=self._policy, patch=Patch(name=old, into=new), force=bool(force)))
+
+    def erase(self, containing: str) -> int:
+        """Remove the learnt examples that hold this text, rebuild, and say how many there were."""
+        text = validate(Query, {"utterance": containing}).utterance
+        return sum(row.examples_removed for row in self._apply(Erase(containing=text)).differences)
+
+    def feedback(
+        self, utterance: str, domain: str | None, *, learn: bool = False, **fields: Any
+    ) -> Verdict:
+        """Say what the right answer is. None is out of scope. With `learn`, it is taught.
+
+        `fields` are `enabled_domains`, `restrict`, `intent`, `slots` and `predicted`.
+        """
+        told = validate(Feedback, {"utterance": utterance, "domain": domain, **fields})
+        return self._feedback([told], learn=bool(learn), sample=False)[0]
+
+    def feedback_batch(
+        self, items: Iterable[Mapping[str, Any]], *, learn: bool = False, sample: bool = False
+    ) -> list[Verdict]:
+        """`feedback` for many, each as `{"utterance", "domain", ...}`, in one change.
+
+        `sample` says that they are a random draw of real traffic. They then fit the confidence.
+        """
+        given = enumerate(many(items, "items"))
+        told = [validate(Feedback, item, f"items[{i}]") for i, item in given]
+        return self._feedback(told, learn=bool(learn), sample=bool(sample))
+
+    def rebuild(self) -> None:
+        """Train the base and every domain again, together. `auto` chooses the encoder again."""
+        self._apply(Rebuild(policy=self._policy, drop_first_stage=not self._options.early_exit))
+
+    def classify(
+        self,
+        utterance: str,
+        enabled_domains: Iterable[str] = (),
+        *,
+        restrict: bool = False,
+        top_k: int = 3,
+        now: datetime | str | None = None,
+        locale: str | None = None,
+        expect: Mapping[str, str | None] | None = None,
+        split: bool = False,
+        include: Iterable[Detail] = (),
+    ) -> Answer:
+        """Enabled domains are preferred; with `restrict`, no others are answered.
+
+        Slots' values are read by `now` and `locale`. `expect` is the `{"domain", "slot"}` that the
+        bot has just asked for, and `split` adds a part for each request in the utterance.
+        """
+        more: dict[str, Any] = {"now": now, "locale": locale, "expect": expect, "split": split}
+        more |= {"restrict": restrict, "top_k": top_k, "include": include}
+        return self.classify_batch([utterance], enabled_domains, **more)[0]
+
+    def classify_batch(
+        self,
+        utterances: Iterable[str],
+        enabled_domains: Iterable[str] = (),
+        *,
+        restrict: bool = False,
+        top_k: int = 3,
+        now: datetime | str | None = None,
+        locale: str | None = None,
+        expect: Mapping[str, str | None] | None = None,
+        split: bool = False,
+        include: Iterable[Detail] = (),
+    ) -> list[Answer]:
+        """`classify` for any number of utterances, and faster than one by one."""
+        shared = {"enabled_domains": enabled_domains, "restrict": bool(restrict), "top_k": top_k}
+        shared |= {"now": now, "locale": locale, "expect": expect, "split": bool(split)}
+        common, queries = validate(Query, {"utterance": "-", **shared}), []
+        for i, text in enumerate(texts := many(utterances, "utterances")):
+            own = validate(Query, {"utterance": text}, f"utterances[{i}]" if len(texts) > 1 else "")
+            queries.append(common.replaced(utterance=own.utterance))
+        state, wanted = (
+            self._state,
+            validate(Included, {"include": many(include, "include")}).include,
+        )
+        answers = (r.answer for r in self._answer(state, queries))
+        return [with_details(state, each, wanted) if wanted else each for each in answers]
+
+    def review(self, messages: Examples, *, limit: int = 100) -> Review:
+        """Which of these messages to label next, and the groups of them that no domain covers.
+
+        A message is an utterance, or `{"utterance", "enabled_domains", "restrict"}`.
+        """
+        given = many(messages, "messages")
+        if len(given) > MOST_MESSAGES:
+            raise InputError(f"A review reads {MOST_MESSAGES:,} messages at most. Give fewer.")
+        bodies = (each if isinstance(each, Mapping) else {"utterance": each} for each in given)
+        queries = [validate(Query, body, f"messages[{i}]") for i, body in enumerate(bodies)]
+        most = validate(arguments.Count, {"limit": limit}).limit
+        found, _ = review(self._state, queries, self._options.refusal_rate)
+        return replace(found, items=found.items[:most])
+
+    def save(self, path: PathLike) -> None:
+        """Write one file, whole or not at all. It holds the examples as text."""
+        state, options = self._state, self._options
+        if state.model:  # There a folder's name is absolute.
+            options = options.replaced(encoder=state.model.encoder.spec.name)
+        file.save(Path(path), options, state, self._encoders)
+
+    @classmethod
+    def load(
+        cls,
+        path: PathLike,
+        *,
+        encoder: PathLike | None = None,
+        device: DeviceChoice = "auto",
+        precision: PrecisionChoice | None = None,
+        refusal_rate: float | None = None,
+        early_exit: bool | None = None,
+        locale: str | None = None,
+        timezone: str | None = None,
+    ) -> Self:
+        """What is None stays as it was saved. `encoder` says where the same encoder is now."""
+        saved = file.RouterFile(Path(path))
+        given = {"encoder": encoder, "precision": precision, "refusal_rate": refusal_rate}
+        given |= {"early_exit": early_exit, "locale": locale, "timezone": timezone}
+        options = saved.options.model_dump()
+        options |= {name: value for name, value in given.items() if value is not None}
+        router = cls(device=device, **options)
+        router._state = saved.state(router._options.encoder, router._encoders)
+        router._state.compile_slot_types()
+        if router._options.early_exit and router._state.lacks_first_stage():
+            router._apply(TrainFirstStage())
+        return router
+
+    def __repr__(self) -> str:
+        return f"<Router of {len(self.domains):,} domains, on {self.encoder}>"
+
+    def _answer(self, state: State, queries: list[Query]) -> list[Result]:
+        asked = Defaults(self._options.locale, self._options.timezone).applied_to(queries)
+        return answer_all(state, asked, self._options.refusal_rate, self._options.early_exit)
+
+    def _feedback(self, items: list[Feedback], *, learn: bool, sample: bool) -> list[Verdict]:
+        with self._changing:
+            state = self._state
+            asked = self._answer(state, feedback.unanswered(items))
+            verdicts = feedback.verdicts(state, items, asked)
+            if items and (learn or sample):
+                masked = (told.masked() for told in items)
+                corrections = [Correction.of(told, learn=learn, sample=sample) for told in masked]
+                self._apply(Correct.model_construct(policy=self._policy, items=corrections))
+        return verdicts
+
+    def _apply(self, change: Change) -> Report:
+        from hotroute.model.changes.apply import apply_fully  # Answering needs no torch.
+
+        with self._changing:
+            state, reports = apply_fully(self._state, change, self._encoders)
+            if isinstance(rejection := reports[0].rejection, RegressionError):
+                allowed = [*getattr(change, "overlaps", ()), *rejection.domains()]
+                remedy = f"pass overlaps={allowed!r}. force=True allows any overlap."
+                raise RegressionError(rejection.explained(remedy), rejection.regressions)
+            if self._options.early_exit and state.lacks_first_stage():
+                state, more = apply_fully(state, TrainFirstStage(), self._encoders)
+                reports += more
+            state.compile_slot_types()
+            self._state = state
+        for report in reports:
+            for warning in [report.rejection] if report.rejection else report.warnings:
+                _log.warning("%s", warning)
+        return reports[0]

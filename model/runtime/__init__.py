@@ -1,0 +1,1 @@
+"""Arrays, blobs, devices and files. Nothing here knows of domains."""

@@ -1,0 +1,1 @@
+"""A domain, a query and an answer, with the rules for their fields."""

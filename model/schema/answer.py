@@ -1,0 +1,71 @@
+"""What the engine answers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["matched", "ambiguous", "out_of_scope"]
+Stage = Literal["fast", "full"]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    domain: str
+    confidence: float
+    score: float
+    enabled: bool
+
+
+@dataclass(frozen=True)
+class Intent:
+    name: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class SlotValue:
+    name: str
+    value: str
+    start: int
+    end: int
+    canonical: str | None = None
+    confidence: float = field(default=1.0, compare=False)
+    """Its last digits depend on the batch, so slots that differ only here are equal."""
+    resolved: Any = field(default=None, hash=False)
+    """The value of a built-in type. None if the slot has no type, or cannot be read."""
+    alternatives: list[Any] | None = field(default=None, hash=False)
+    """Less likely readings than `resolved`. The confidence is then at most 0.5."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of the requests in a message. Its slots' offsets count from the message's start."""
+
+    start: int
+    end: int
+    domain: str | None
+    confidence: float
+    intent: Intent | None
+    slots: list[SlotValue]
+
+
+@dataclass(frozen=True)
+class Answer:
+    domain: str | None
+    """None where the utterance is out of scope."""
+    confidence: float
+    status: Status
+    candidates: list[Candidate]
+    unknown_domains: list[str]
+    intent: Intent | None = None
+    slots: list[SlotValue] = field(default_factory=list)
+    truncated: bool = False
+    parts: list[Part] | None = None
+    """None unless the query asked to split."""
+    stage: Stage | None = None
+    """None unless early exit is on."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    predicted: str | None
+    correct: bool

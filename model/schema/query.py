@@ -1,0 +1,79 @@
+"""What a caller asks, and what it says that the right answer was."""
+
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from hotroute.model.schema.domain import Example, Slots, check_spans, masked_fields
+from hotroute.model.schema.fields import EnabledDomains, Label, Strict, TopK, Utterance
+from hotroute.model.slots.locales import LocaleTag, Moment
+
+
+class Expectation(Strict):
+    domain: Label
+    slot: Label | None = None
+
+
+class Query(Strict):
+    utterance: Utterance
+    enabled_domains: EnabledDomains = Field(
+        default=[], description="This user's domains, or prefix/*. They are preferred."
+    )
+    restrict: bool = Field(default=False, description="Answer with enabled domains only.")
+    top_k: TopK = Field(default=3, description="How many candidates to list.")
+    now: Moment | None = Field(
+        default=None,
+        description="Relative dates count from it. The default is now, in the router's zone.",
+    )
+    locale: LocaleTag | None = Field(
+        default=None, description='As "en-GB". It decides how dates and numbers are read.'
+    )
+    expect: Expectation | None = Field(
+        default=None, description="What the bot has just asked for. A bare reply goes there."
+    )
+    split: bool = Field(default=False, description="Also answer each request in the message.")
+
+    def needs_encoder(self) -> bool:
+        """Whether it asks for something that the first stage cannot give."""
+        return self.split or self.expect is not None
+
+
+class Feedback(Strict):
+    utterance: Utterance
+    domain: Label | None = Field(description="The right answer. null is out of scope.")
+    predicted: Label | None = Field(
+        default=None, description="What the user was answered. Left out, the live model is asked."
+    )
+    enabled_domains: EnabledDomains = []
+    restrict: bool = False
+    intent: Label | None = Field(default=None, description="The right intent.")
+    slots: Slots | None = Field(
+        default=None, description="The right slots. [] says that there are none."
+    )
+
+    @model_validator(mode="after")
+    def _check_annotations(self) -> Self:
+        if self.domain is None and (self.intent is not None or self.slots):
+            raise ValueError("has an intent or slots, but no domain. Name it, or leave them out")
+        check_spans(self.utterance, self.slots or [])
+        return self
+
+    def example(self) -> Example:
+        fields = {"enabled_domains": self.enabled_domains, "restrict": self.restrict}
+        given: dict[str, Any] = {key: value for key, value in fields.items() if value}
+        if self.domain is not None:
+            annotations = {"intent": self.intent, "slots": self.slots}
+            given |= {key: value for key, value in annotations.items() if value is not None}
+        return Example.model_construct(utterance=self.utterance, source="feedback", **given)
+
+    def masked(self) -> Self:
+        """As it is stored: without the addresses, numbers and secrets in its utterance."""
+        return self.replaced(**masked_fields(self.utterance, self.slots))
+
+    def query(self) -> Query:
+        return Query.model_construct(
+            utterance=self.utterance, enabled_domains=self.enabled_domains, restrict=self.restrict
+        )
+
+
+# Answers are never validated, and `Router` gives them to programs that expect dataclasses.

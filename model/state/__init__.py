@@ -1,0 +1,1 @@
+"""All that one version knows, and how it is stored."""

@@ -1,0 +1,202 @@
+"""A state as named blobs, and back. A `Router` file and a service's store hold the same ones."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import lru_cache, partial
+from typing import Any
+
+from hotroute.model.encoders.base import DEFAULT_ENCODER
+from hotroute.model.encoders.choice import Languages
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.experts.score import Score
+from hotroute.model.learning.model import Model
+from hotroute.model.learning.probes import ProbeScore
+from hotroute.model.learning.sample import Observation
+from hotroute.model.routing.confidence import Calibration
+from hotroute.model.routing.first_stage import Cut, Exits, FirstStage
+from hotroute.model.routing.memory import Memory
+from hotroute.model.routing.table import Table
+from hotroute.model.runtime.blobs import Blob, Fetch, hashes
+from hotroute.model.state import parts
+from hotroute.model.state.content import (
+    AMENDMENTS,
+    DEFINITION,
+    FIRST_STAGE,
+    SLOT_TYPES,
+    Content,
+    Entry,
+    Note,
+)
+from hotroute.model.state.state import DomainExpert, DomainState, State
+
+_EXPERT, _ATTENDING, _CENTRE = "expert", "expert_attending", "expert_centre"
+_SOURCE = "expert_source_"
+_NOTED = ("description", "availability", "example_count", "annotations")
+_PAGE = 256
+_CACHED_DOMAINS = 1024  # Whose exemplars stay in memory.
+
+
+class Codec:
+    """It remembers the state that it last decoded, and works only on what differs from that.
+
+    Without `training` it leaves the held-out rows unread, and its states can only answer.
+    """
+
+    def __init__(self, fetch: Fetch, encoders: Encoders, *, training: bool = True) -> None:
+        self._fetch, self._encoders, self._training = fetch, encoders, training
+        self._content, self._state = Content(), State()
+        self._exemplars = lru_cache(_CACHED_DOMAINS)(parts.unpack_exemplars)
+
+    def encode(self, state: State) -> tuple[Content, set[Blob]]:
+        """The blobs are those of the base, and of each domain that differs."""
+        if (model := state.model) is None:
+            return Content(), set()
+        blobs, domains, notes = set(state.base.values()), {}, {}
+        scores = self._state.model.probe_scores if self._state.model else {}
+        for name, domain in state.domains.items():
+            if domain is self._state.domains.get(name) and model.probe_scores[name] is scores[name]:
+                domains[name], notes[name] = self._content.domains[name], self._content.notes[name]
+            else:
+                own, notes[name] = encode_domain(domain, model.probe_scores[name])
+                domains[name] = hashes(own)
+                blobs.update(own.values())
+        calibration = vars(model.calibration)
+        shared = {"calibration": calibration, "sample": model.sample, "drift": model.drift}
+        shared |= {"encoder_is_named": state.encoder_is_named}
+        shared |= {"exits": vars(model.first.exits)} if model.first else {}
+        shared = json.loads(json.dumps(shared))  # As it will be read back, with lists for tuples.
+        return Content(hashes(state.base), domains, notes, shared), blobs
+
+    def decode(self, content: Content) -> State:
+        if content == self._content and list(content.domains) == list(self._content.domains):
+            self._content = content
+            return self._state
+        if not content.base:
+            return State()
+        had, old = self._content, self._state.model
+        base, domains, scores = _blobs(content.base, self._fetch), {}, {}
+        for name, entry in content.domains.items():
+            note = content.notes[name]
+            if old and had.domains.get(name) == entry and had.notes[name] == note:
+                domains[name], scores[name] = self._state.domains[name], old.probe_scores[name]
+            else:
+                domains[name], scores[name] = decode_domain(entry, note, self._fetch)
+        old = old if had.base == content.base else None
+        encoder = old.encoder if old else self._encoders.open(parts.unpack_encoder(base))
+        served, held_out = self._tables(content, parts.SERVED, parts.HELD_OUT, old)
+        exemplars = self._exemplars
+        loaders = {n: partial(exemplars, d.parts[parts.EXEMPLARS]) for n, d in domains.items()}
+        fitted = content.shared["calibration"]
+        calibration = Calibration(**{k: _frozen(value) for k, value in fitted.items()})
+        sample = tuple(map(Observation._make, content.shared.get("sample", ())))
+        learnt = self._memory(content, old), sample, content.shared.get("drift", 0)
+        first = self._first_stage(content, old.first if old else None)
+        model = Model(encoder, served, held_out, loaders, scores, calibration, *learnt, first)
+        named = content.shared.get("encoder_is_named", encoder.spec.name != DEFAULT_ENCODER)
+        state = State(model, base, domains, self._encoders.runtime.device, named)
+        self._content, self._state = content, state
+        return state
+
+    def _first_stage(self, content: Content, old: FirstStage | None) -> FirstStage | None:
+        if FIRST_STAGE not in content.base:
+            return None
+        fitted = content.shared["exits"]
+        exits = Exits(**fitted | {"cuts": tuple(map(Cut._make, fitted["cuts"]))})
+        return FirstStage(*self._tables(content, FIRST_STAGE, parts.FIRST_HELD_OUT, old), exits)
+
+    def _tables(
+        self, content: Content, served: str, held_out: str, old: Model | FirstStage | None
+    ) -> tuple[Table, Table]:
+        table = self._table(content, served, old.served if old else None)
+        if not self._training:
+            return table, table
+        return table, self._table(content, held_out, old.held_out if old else None)
+
+    def _table(self, content: Content, part: str, old: Table | None) -> Table:
+        had = self._content.domains if old else {}
+        table = old or Table.of(parts.unpack_base(*self._fetch([content.base[part]])), {})
+        new = {
+            name: entry[part]
+            for name, entry in content.domains.items()
+            if name not in had or had[name][part] != entry[part]
+        }
+        rows = zip(new, map(parts.unpack_row, self._paged(list(new.values()))), strict=True)
+        table = table.changed(dict(rows), had.keys() - content.domains.keys())
+        # The last bit of a sum depends on the order of the rows.
+        if table.names != tuple(content.domains):
+            return (
+                table.only(content.domains) if self._training else self._table(content, part, None)
+            )
+        return table if self._training else table.for_answering(new)
+
+    def _memory(self, content: Content, old: Model | None) -> Memory:
+        had, known = self._content.domains, old.memory.domains if old else {}
+        named = {
+            n: entry[parts.MEMORY] for n, entry in content.domains.items() if parts.MEMORY in entry
+        }
+        new = {
+            n: blob for n, blob in named.items() if n not in known or had[n][parts.MEMORY] != blob
+        }
+        read = dict(
+            zip(new, map(parts.unpack_memory, self._paged(list(new.values()))), strict=True)
+        )
+        return Memory({name: read.get(name) or known[name] for name in named})
+
+    def _paged(self, names: Sequence[str]) -> Iterator[bytes]:
+        for start in range(0, len(names), _PAGE):
+            yield from self._fetch(names[start : start + _PAGE])
+
+
+def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blob], Note]:
+    blobs = {DEFINITION: domain.definition, **domain.parts}
+    blobs |= {AMENDMENTS: domain.amendments} if domain.amendments else {}
+    blobs |= {SLOT_TYPES: domain.slot_types} if domain.slot_types else {}
+    note = {key: getattr(domain, key) for key in _NOTED}
+    note |= {"samples": score.samples, "misses": [list(miss) for miss in score.misses]}
+    note |= {"languages": list(domain.noted_languages)} if domain.noted_languages else {}
+    if expert := domain.expert:
+        blobs |= {_EXPERT: expert.plain, _CENTRE: expert.centre}
+        blobs |= {_ATTENDING: expert.attending} if expert.attending else {}
+        blobs |= {f"{_SOURCE}{i}": source for i, source in enumerate(expert.sources)}
+        note[_EXPERT] = {"annotations": expert.annotations, "held_out": asdict(expert.held_out)}
+        if expert.sources and not expert.sources_hold_values:
+            note[_EXPERT]["bare_sources"] = True
+    return blobs, note
+
+
+def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, ProbeScore]:
+    blobs, expert = _blobs(entry, fetch), None
+    if learnt := note.get(_EXPERT):
+        sources = tuple(blob for part, blob in blobs.items() if part.startswith(_SOURCE))
+        own = blobs[_EXPERT], blobs.get(_ATTENDING), sources, blobs[_CENTRE]
+        hold_values = bool(sources) and "bare_sources" not in learnt
+        expert = DomainExpert(*own, learnt["annotations"], Score(**learnt["held_out"]), hold_values)
+    definition, amendments = blobs.pop(DEFINITION), blobs.pop(AMENDMENTS, None)
+    slot_types = blobs.pop(SLOT_TYPES, None)
+    rest = {part: blob for part, blob in blobs.items() if not part.startswith(_EXPERT)}
+    noted = {key: note[key] for key in _NOTED}
+    domain = DomainState(
+        **noted,
+        definition=definition,
+        parts=rest,
+        expert=expert,
+        amendments=amendments,
+        slot_types=slot_types,
+        noted_languages=Languages(*note["languages"]) if "languages" in note else None,
+    )
+    return domain, ProbeScore(note["samples"], tuple(map(tuple, note["misses"])))
+
+
+def definitions_of(content: Content, fetch: Fetch) -> State:
+    """Its domains without a model. No blob is read until one of them is."""
+    entries, notes = content.domains, content.notes
+    return State(domains={n: decode_domain(e, notes[n], fetch)[0] for n, e in entries.items()})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _blobs(entry: Entry, fetch: Fetch) -> dict[str, Blob]:
+    return {part: Blob(name, fetch) for part, name in entry.items()}

@@ -1,0 +1,1 @@
+"""The process that answers: the routers that it has loaded, and their versions."""

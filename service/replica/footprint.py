@@ -1,0 +1,43 @@
+"""An estimate of the memory that loaded routers take. `benchmarks/routers.py` checks it."""
+
+from collections.abc import Iterable
+
+from hotroute.model.encoders.base import Encoder
+from hotroute.service.replica.live import LiveVersion
+from hotroute.service.store import Store
+
+_ROUTER_BYTES = 150_000
+_DOMAIN_BYTES = 5_000
+_PER_STORED_BYTE = 0.85  # A replica drops the parts of a row that only training reads.
+_LAYERS = 12
+
+
+class Footprint:
+    """Of one router. It goes by the sizes of the blobs that loading its version read."""
+
+    def __init__(self, store: Store) -> None:
+        self.size = _ROUTER_BYTES
+        self._store = store
+        self._sizes: dict[str, int] = {}
+        self._read: dict[str, int] = {}
+
+    def fetch(self, hashes: Iterable[str]) -> list[bytes]:
+        names = list(hashes)
+        blobs = self._store.get_blobs(names)
+        self._read.update(zip(names, map(len, blobs), strict=True))
+        return blobs
+
+    def begin(self) -> None:
+        """What explanations have read since the last load was not kept."""
+        self._read = {}
+
+    def measure(self, live: LiveVersion) -> None:
+        sizes = self._sizes | self._read
+        self._sizes = {name: sizes[name] for name in sizes.keys() & live.manifest.content.blobs()}
+        arrays = int(_PER_STORED_BYTE * sum(self._sizes.values()))
+        self.size = _ROUTER_BYTES + _DOMAIN_BYTES * len(live.state.domains) + arrays
+
+
+def encoder_bytes(encoder: Encoder) -> int:
+    """Its word embeddings, and the dense layers of a transformer of the usual depth."""
+    return 2 * (encoder.tokenizer.size * encoder.width + _LAYERS * 12 * encoder.width**2)

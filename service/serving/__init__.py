@@ -1,1 +1,0 @@
-"""Reads: following the store, batching requests, and metrics."""

@@ -1,0 +1,55 @@
+"""What a copy reads from the other router's store."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from hotroute.model.changes.kinds import Copy
+from hotroute.model.encoders.loading import Encoders
+from hotroute.model.state.codec import Codec
+from hotroute.service.errors import StoreCorrupt
+from hotroute.service.history import records
+from hotroute.service.history.backup import batches, clean_up_held
+from hotroute.service.history.log import History
+from hotroute.service.jobs.job import JobRecord
+from hotroute.service.jobs.payloads import CopyPayload
+from hotroute.service.jobs.task import NotYet, Task
+from hotroute.service.store import Store
+
+
+def load_copy(task: Task, asked: CopyPayload, codec: Codec, encoders: Encoders) -> Copy:
+    """The source's blobs are written to the task's store, except in a dry run."""
+
+    def from_source(hashes: Iterable[str]) -> list[bytes]:
+        with task.store.of_router("", asked.router_id) as source:
+            return source.get_blobs(hashes)
+
+    with task.store.of_router("", asked.router_id) as source:
+        version = _version_to_copy(source, asked)
+        with clean_up_held(source) as renew:
+            content, renamed = History(source).at(version).content, _renames(source, version)
+            pages = [] if asked.dry_run else batches(content.blobs())
+            for done, names in enumerate(pages):
+                renew()
+                task.progress(done / len(pages))
+                task.store.put_blobs(source.get_blobs(names))
+    state = (Codec(from_source, encoders) if asked.dry_run else codec).decode(content)
+    return Copy(state, asked.policy, renamed, asked.replace, asked.dry_run)
+
+
+def _version_to_copy(source: Store, asked: CopyPayload) -> int:
+    """The one that holds every write which the source had accepted before the copy."""
+    earlier = [JobRecord.read(stored).view() for stored in source.jobs(asked.after)]
+    if not all(job.ended for job in earlier):
+        raise NotYet
+    return max([asked.version, *(job.model_version or 0 for job in earlier)])
+
+
+def _renames(source: Store, version: int) -> dict[str, str]:
+    """From each name that a retained version renamed or merged to the domain's name in this one."""
+    names: dict[str, str] = {}
+    for entry in History(source).entries(source.head().first, version):
+        if '"moved":' in entry.record:
+            with suppress(StoreCorrupt):
+                moved = records.read_record(entry).change.get("moved", {})
+                names = moved | {old: moved.get(now, now) for old, now in names.items()}
+    return names

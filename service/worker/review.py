@@ -1,0 +1,136 @@
+"""The job that reviews the traffic log. It makes no version, and its payload holds no text."""
+
+import uuid
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from hotroute.model.changes.kinds import Storable
+from hotroute.model.encoders.base import Progress
+from hotroute.model.review.messages import example_domains, model_keys
+from hotroute.model.review.review import MOST_MESSAGES, review
+from hotroute.model.state.state import State
+from hotroute.model.text.keys import text_key
+from hotroute.service.errors import NotFound, Overloaded
+from hotroute.service.history.manifest import EMPTY, Manifest
+from hotroute.service.jobs.job import Job, JobRecord
+from hotroute.service.jobs.payloads import dump_payload, read_payload
+from hotroute.service.jobs.queue import Jobs
+from hotroute.service.jobs.task import NewJob, Outcome, Task
+from hotroute.service.settings import Settings
+from hotroute.service.store import Store
+from hotroute.service.store.streams import Bounds
+from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.records import DAY, Draw, Message, Request, StoredReview
+from hotroute.service.traffic.settling import standing_labels
+
+KIND = "review"
+
+_REST_SECONDS = 600
+_REST_RATIO = 20  # Automatic reviews take at most a twentieth of a worker's time.
+_REQUESTS = Bounds(30 * DAY, 0)
+
+
+class _Payload(Storable):
+    refusal_rate: float
+    request: str
+    """Differs each time: a review that is running has not read the newest messages."""
+    keep_numbers: bool = False
+    """For a review whose groups nobody will list, so that an earlier listing stays true."""
+
+
+def newest_review_job(jobs: Jobs, traffic: TrafficLog) -> Job | None:
+    with suppress(NotFound):
+        if request := traffic.requests.newest():
+            return jobs.get(request.job)
+    return None
+
+
+def request_review(
+    jobs: Jobs, traffic: TrafficLog, refusal_rate: float, seen: Manifest, keep_numbers: bool = False
+) -> Job:
+    """Queue a review, unless one is queued and has not begun."""
+    if (job := newest_review_job(jobs, traffic)) and job.status == "queued":
+        return job
+    payload = dump_payload(
+        _Payload(refusal_rate=refusal_rate, request=uuid.uuid4().hex, keep_numbers=keep_numbers)
+    )
+    status = traffic.status()
+    job = jobs.submit(NewJob(KIND, "background", (), payload), seen)
+    request = Request(job.id, status.totals["messages"].appended)
+    traffic.requests.append([request], _REQUESTS, status.erasures)
+    return job
+
+
+def tend_traffic(store: Store, settings: Settings) -> None:
+    """Remove what is too old, and start a review if enough is new."""
+    traffic = TrafficLog(store)
+    if settings.traffic_days:
+        traffic.keep_for(settings.traffic_days)
+    traffic.expire()
+    status, last = traffic.status(), traffic.requests.newest()
+    kept = status.totals["messages"]
+    new = min(kept.count, kept.appended - (last.appended if last else 0))
+    if not 0 < settings.review_after <= new:
+        return
+    for record in map(JobRecord.read, store.jobs([last.job] if last else [])):
+        rest = max(_REST_SECONDS, _REST_RATIO * record.seconds)
+        if not record.ended_at or status.now < record.ended_at + rest:
+            return
+    with suppress(Overloaded):
+        request_review(Jobs(store), traffic, settings.refusal_rate, EMPTY, keep_numbers=True)
+
+
+def run_review(task: Task, state: State) -> Outcome:
+    """If anything was erased meanwhile, the result is thrown away, and the job starts again."""
+    traffic = TrafficLog(task.store)
+    status = traffic.status()
+    asked = read_payload(_Payload, task)
+    result = review_log(traffic, state, task.manifest.version, asked.refusal_rate, task.progress)
+    task.progress(1)
+    newest, bounds = traffic.reviews.newest(), Bounds(status.totals["messages"].seconds or DAY, 0)
+    if newest and asked.keep_numbers:
+        result = result.numbered_after(newest)
+    overtaken = newest is not None and newest.started_at > result.started_at
+    if not (overtaken or traffic.reviews.append([result], bounds, status.erasures)):
+        return Outcome(follow_ups=[NewJob(KIND, "background", (), task.payload, continues=True)])
+    found = result.found
+    counts = {"messages": result.messages, "items": len(found.items), "groups": len(found.groups)}
+    return Outcome(report={"domains": [], "warnings": [], "regressions": [], **counts})
+
+
+def review_log(
+    traffic: TrafficLog, state: State, version: int, refusal_rate: float, progress: Progress
+) -> StoredReview:
+    started_at, lineage = traffic.status().now, traffic.lineage()
+    names = lineage.toward(version)
+    logged = islice(traffic.recent(), MOST_MESSAGES)
+    messages = [message.renamed(names(message.model_version)) for _, message in logged]
+    labelled = standing_labels(traffic, lineage, version).keys()
+    counted = _counted(traffic, state, messages, labelled)
+    uncounted = (place for place, message in enumerate(messages) if message.id not in counted)
+    # Ordered by their random ids, so that each review goes on with the same sample.
+    shuffled = sorted(uncounted, key=lambda place: messages[place].id)
+    queries = [message.query() for message in messages]
+    found, places = review(state, queries, refusal_rate, shuffled, labelled, progress)
+    drawn = {key: [messages[place] for place in each] for key, each in places.items()}
+    draws = {
+        key: [Draw(m.id, text_key(m.utterance), m.domain) for m in each]
+        for key, each in drawn.items()
+    }
+    keys = model_keys(state, [*found.texts(), *(m.utterance for ms in drawn.values() for m in ms)])
+    seen = {key: m.at for m in reversed(messages) if (key := text_key(m.utterance)) in keys}
+    others = {key: other for key, other in keys.items() if key != other}
+    return StoredReview(
+        started_at, version, len(messages), found, draws, seen, others, len(found.groups)
+    )
+
+
+def _counted(
+    traffic: TrafficLog, state: State, messages: Sequence[Message], labelled: Collection[int]
+) -> set[int]:
+    """The ids that the live accuracy has. One whose label was lost is drawn again."""
+    ids = {sample.message for sample in traffic.samples}
+    texts = {message.id: message.utterance for message in messages if message.id in ids}
+    known = {*labelled, *example_domains(state, model_keys(state, texts.values()))}
+    return {each for each, text in texts.items() if text_key(text) in known}
