@@ -1,4 +1,4 @@
-"""The figures of docs/method.md, from the results of `paper.py`."""
+"""The figures of docs/benchmarks/papers.md, from the results of `paper.py`."""
 
 import numpy as np
 from matplotlib.figure import Figure

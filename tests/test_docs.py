@@ -15,7 +15,7 @@ from tests.processes import environment
 from tests.redis_server import free_port
 
 PROJECT = Path(__file__).parents[1]
-PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CHANGELOG.md", *sorted(PROJECT.glob("docs/**/*.md"))]
 IN_OWN_VENV = Path(sys.prefix).resolve() == (PROJECT / ".venv").resolve()
 RUN = str(PROJECT / "scripts/run") if IN_OWN_VENV else "hotroute serve --demo"
 
@@ -96,7 +96,7 @@ def test_the_clients_example_works(demo, capsys):
     assert capsys.readouterr().out.startswith("pizza ")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(PROJECT)))
 def test_no_link_is_broken(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page
