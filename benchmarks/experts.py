@@ -16,24 +16,24 @@ from benchmarks.experts_data import (
 )
 from hotroute.model.encoders.base import EncoderSpec, quiet
 from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.experts.attention import Form
+from hotroute.model.experts.attention import AttentionForm
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.head import Tensors, train_head
 from hotroute.model.experts.labels import best_tags
 from hotroute.model.experts.score import score
 from hotroute.model.experts.sources import choose_sources
-from hotroute.model.experts.training import Trainer, measure, train_expert
+from hotroute.model.experts.training import ExpertTrainer, measure, train_expert
 from tests.model.building import a_domain
 
 SEEDS = (0, 1, 2)
 SIZES = {"50 rows": 50, "all rows": None}
 FORMS = {
     "no experts": None,
-    "feed-forward": Form("feedforward"),
-    "dot, labels": Form("dot", labels=True),
-    "bilinear, labels": Form("bilinear", labels=True),
-    "feed-forward, labels": Form("feedforward", labels=True),
+    "feed-forward": AttentionForm("feedforward"),
+    "dot, labels": AttentionForm("dot", labels=True),
+    "bilinear, labels": AttentionForm("bilinear", labels=True),
+    "feed-forward, labels": AttentionForm("feedforward", labels=True),
 }
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -54,7 +54,7 @@ class Bench:
         """Only a domain's plain expert is ever attended to, so the sources need no other."""
 
         def plain(name, rows):
-            trainer = Trainer(a_domain(name, tuple(rows)), self.encoder)
+            trainer = ExpertTrainer(a_domain(name, tuple(rows)), self.encoder)
             return trainer.train(trainer.rows, [])
 
         return [
@@ -64,7 +64,7 @@ class Bench:
 
     def trainer(self, target, size, seed):
         domain = a_domain(target, tuple(sample(self.train[target], size, seed)))
-        return Trainer(domain, self.encoder, self.sources, seed=seed)
+        return ExpertTrainer(domain, self.encoder, self.sources, seed=seed)
 
     def each(self, study, compute, size, seeds):
         """The results by seed, then by target."""

@@ -11,9 +11,9 @@ from string import ascii_lowercase
 
 from benchmarks.data import parser_of, read_rows
 from hotroute.model.schema.query import Query
-from hotroute.model.slots.declared import SlotType
+from hotroute.model.schema.slot_types import SlotType
 from hotroute.model.slots.near_matches import PLURAL
-from hotroute.model.slots.search import NEARLY_LISTED, CompiledTypes, Search
+from hotroute.model.slots.search import NEARLY_LISTED, CompiledTypes, SlotSearch
 
 LONG = 200_000
 SETS = (
@@ -30,7 +30,7 @@ def compiled(values):
 
 
 def near_matches(types, text, locale):
-    found = Search(types, Query.model_construct(utterance=text, locale=locale)).candidates
+    found = SlotSearch(types, Query.model_construct(utterance=text, locale=locale)).candidates
     return [each.slot for each in found if each.rank == NEARLY_LISTED]
 
 

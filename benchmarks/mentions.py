@@ -10,9 +10,9 @@ from pathlib import Path
 from benchmarks.data import read_rows
 from benchmarks.experts_data import print_table
 from hotroute.model.schema.query import Query
+from hotroute.model.schema.slot_types import SlotType
 from hotroute.model.slots.choosing import choose
-from hotroute.model.slots.declared import SlotType
-from hotroute.model.slots.search import CompiledTypes, Search
+from hotroute.model.slots.search import CompiledTypes, SlotSearch
 
 NOW = "2022-03-15T09:00:00Z"
 LOCALES = {"massive_en": "en-US", "massive_de": "de-DE", "massive_ja": "ja-JP"}
@@ -24,7 +24,9 @@ def readings(rows, locale):
     for row in rows:
         text = row["utterance"]
         if marks := [slot for slot in row["slots"] if slot["name"] in TYPES.slots]:
-            found = choose(Search(TYPES, Query(utterance=text, now=NOW, locale=locale)), (), None)
+            found = choose(
+                SlotSearch(TYPES, Query(utterance=text, now=NOW, locale=locale)), (), None
+            )
             for mark in marks:
                 start, end = mark["start"], mark["end"]
                 near = [s for s in found if s.resolved and s.start < end and start < s.end]

@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks.data import parser_of, read_rows
 from benchmarks.experts_data import print_table
 from benchmarks.split import router
+from hotroute.model.answer.parsing import parse
 from hotroute.model.answer.pipeline import answer, answer_all
 from hotroute.model.changes.apply import apply_fully
 from hotroute.model.changes.kinds import Fit, Policy, Write
@@ -23,9 +24,8 @@ from hotroute.model.runtime.devices import choose_runtime
 from hotroute.model.schema.answer import SlotValue
 from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.query import Query
-from hotroute.model.slots.declared import SlotType
-from hotroute.model.slots.parsing import parse
-from hotroute.model.slots.search import CompiledTypes, Search
+from hotroute.model.schema.slot_types import SlotType
+from hotroute.model.slots.search import CompiledTypes, SlotSearch
 from hotroute.model.state.state import State
 
 ASKING = {"now": datetime.fromisoformat("2022-03-15T09:00:00+00:00"), "locale": "en-GB"}
@@ -80,7 +80,7 @@ def values(data, split):
 
     def resolved(text, name, start, end):
         slot = SlotValue(name, text[start:end], start, end)
-        return Search(compiled, a_query(text)).with_values(slot).resolved
+        return SlotSearch(compiled, a_query(text)).with_values(slot).resolved
 
     def alone(text, s):
         return resolved(text[s["start"] : s["end"]], s["type"], 0, s["end"] - s["start"])

@@ -5,8 +5,8 @@ The names here are its public interface, which docs/python.md describes.
 
 from typing import TYPE_CHECKING
 
+from hotroute.model.errors import InputError, ModelError, RegressionError
 from hotroute.model.runtime import telemetry
-from hotroute.model.schema.errors import InputError, ModelError, RegressionError
 
 if TYPE_CHECKING:
     from hotroute.model.library.router import Router

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from hotroute.model.schema.errors import InputError
+from hotroute.model.errors import InputError
 from hotroute.model.schema.limits import Limits
 from hotroute.service.errors import ServiceError, from_engine
 

@@ -1,6 +1,6 @@
 """Errors that reach a caller. Each knows its HTTP status; its message names cause and remedy."""
 
-from hotroute.model.schema.errors import InputError, ModelError
+from hotroute.model.errors import InputError, ModelError
 
 
 class ServiceError(Exception):

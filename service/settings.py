@@ -18,8 +18,7 @@ from pydantic import (
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
 from hotroute.model.schema.limits import Limits
-from hotroute.model.slots.defaults import ZoneName
-from hotroute.model.slots.locales import LocaleTag
+from hotroute.model.schema.locales import LocaleTag, ZoneName
 
 _DEMO_DAYS = 7
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from hotroute.model.changes.kinds import Write
 from hotroute.model.encoders.base import AUTO, BILSTM, Encoder, EncoderSpec, first_encoder
+from hotroute.model.errors import EncoderError
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.errors import EncoderError
 from hotroute.service.errors import (
     Conflict,
     NewerFormat,

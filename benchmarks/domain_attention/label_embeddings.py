@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from hotroute.model.experts.labels import UNLABELLED, Labels
-from hotroute.model.experts.words import split_words
 from hotroute.model.runtime.arrays import Floats, unit
 from hotroute.model.schema.domain import Example
+from hotroute.model.text.words import split_words
 
 _LENGTH = 3.0
 

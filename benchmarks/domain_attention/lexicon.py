@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.encoders.checkpoint import open_checkpoint
-from hotroute.model.experts.layers import BiLstm
+from hotroute.model.experts.layers import PaddedBiLstm
 from hotroute.model.experts.optimiser import Ragged
-from hotroute.model.experts.words import split_words
 from hotroute.model.runtime.arrays import Floats, unit
+from hotroute.model.text.words import split_words
 
 CHARACTER_WIDTH = 25
 WORD_WIDTH = 100
@@ -59,7 +59,7 @@ class Lexicon(nn.Module):
         self._letter_ids = {letter: i for i, letter in enumerate(letters, 1)}
         self._word_ids = {word: i for i, word in enumerate(words, 1)}
         self.letters = nn.Embedding(len(letters) + 1, CHARACTER_WIDTH, padding_idx=0)
-        self.spelling = BiLstm(CHARACTER_WIDTH, CHARACTER_WIDTH)
+        self.spelling = PaddedBiLstm(CHARACTER_WIDTH, CHARACTER_WIDTH)
         # A change to the pretrained vector, so that a word unseen in training keeps its own.
         self.words = nn.Embedding(len(words) + 1, WORD_WIDTH, padding_idx=0)
         nn.init.zeros_(self.words.weight)

@@ -10,19 +10,20 @@ from torch import Tensor, nn
 from benchmarks.domain_attention.label_embeddings import embed_labels
 from benchmarks.domain_attention.lexicon import Lexicon, Sentences
 from benchmarks.domain_attention.networks import WIDTH, Attending, Individual, Panel, Settings
-from hotroute.model.experts.attention import Form
+from hotroute.model.experts.attention import AttentionForm
 from hotroute.model.experts.labels import Labels
-from hotroute.model.experts.layers import BiLstm
-from hotroute.model.experts.optimiser import batches, fit, seeded
+from hotroute.model.experts.layers import PaddedBiLstm
+from hotroute.model.experts.optimiser import batches, fit
 from hotroute.model.experts.score import score
+from hotroute.model.runtime.training import seeded
 from hotroute.model.schema.domain import Example
 
 Examples = Sequence[Example]
 Model = TypeVar("Model", bound=Individual)
 
-DE_B = Form("uniform")
-DE_1 = Form("dot")
-DE_2 = Form("dot", labels=True)
+DE_B = AttentionForm("uniform")
+DE_1 = AttentionForm("dot")
+DE_2 = AttentionForm("dot", labels=True)
 
 
 def train_target(examples: Examples, settings: Settings) -> Individual:
@@ -40,7 +41,7 @@ def train_adapted(domains: Mapping[str, Examples], settings: Settings) -> dict[s
     sentences = {name: _sentences(rows, settings) for name, rows in domains.items()}
     with seeded(settings.seed, settings.device):
         lexicon = Lexicon([word for some in sentences.values() for word in some.types])
-        generic = BiLstm(Lexicon.width, WIDTH // 2)
+        generic = PaddedBiLstm(Lexicon.width, WIDTH // 2)
         models = {
             name: Individual(Labels.of(rows), lexicon, settings, 2 * WIDTH, generic)
             for name, rows in domains.items()
@@ -59,7 +60,9 @@ def train_panel(sources: Mapping[str, Examples], settings: Settings) -> Panel:
     return Panel(experts, embed_labels((row for rows in sources.values() for row in rows), WIDTH))
 
 
-def train_attending(examples: Examples, panel: Panel, form: Form, settings: Settings) -> Attending:
+def train_attending(
+    examples: Examples, panel: Panel, form: AttentionForm, settings: Settings
+) -> Attending:
     """DE^B, DE^1 or DE^2 by the form, and DE^S2 at a given K' where it has a `top`."""
     return _train(
         examples, settings, lambda labels, words: Attending(labels, words, settings, panel, form)
@@ -71,7 +74,7 @@ def train_selective(
     dev: Examples,
     panel: Panel,
     settings: Settings,
-    form: Form = DE_2,
+    form: AttentionForm = DE_2,
     tops: Sequence[int] = (1, 3, 5, 25),
 ) -> tuple[int, dict[int, Attending]]:
     """DE^S2: the K' that does best on the dev rows, and the model for each K'."""

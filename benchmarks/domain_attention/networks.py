@@ -10,9 +10,9 @@ from torch.nn import functional
 
 from benchmarks.domain_attention.label_embeddings import label_names
 from benchmarks.domain_attention.lexicon import Lexicon, Sentences, WordVectors
-from hotroute.model.experts.attention import Advice, DomainAttention, Form
+from hotroute.model.experts.attention import Advice, AttentionForm, DomainAttention
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
-from hotroute.model.experts.layers import BiLstm, Dropout, SlotLayer, SlotLoss, padded_tags
+from hotroute.model.experts.layers import Dropout, PaddedBiLstm, SlotLayer, SlotLoss, padded_tags
 from hotroute.model.runtime.arrays import Floats, Ints
 from hotroute.model.schema.domain import Example, Slot
 
@@ -46,11 +46,11 @@ class Individual(nn.Module):
         lexicon: Lexicon,
         settings: Settings,
         width: int = WIDTH,
-        shared: BiLstm | None = None,
+        shared: PaddedBiLstm | None = None,
     ) -> None:
         super().__init__()
         self.labels, self.lexicon, self.settings, self.shared = labels, lexicon, settings, shared
-        self.context = BiLstm(Lexicon.width, WIDTH // 2)
+        self.context = PaddedBiLstm(Lexicon.width, WIDTH // 2)
         self.dropout = Dropout(settings.dropout)
         self.intents = nn.Linear(width, max(len(labels.intents), 1))
         self.slots = SlotLayer(width, labels.tag_count, settings.slot_loss)
@@ -142,7 +142,12 @@ class Attending(Individual):
     """An individual model that also hears a panel of experts (section 4)."""
 
     def __init__(
-        self, labels: Labels, lexicon: Lexicon, settings: Settings, panel: Panel, form: Form
+        self,
+        labels: Labels,
+        lexicon: Lexicon,
+        settings: Settings,
+        panel: Panel,
+        form: AttentionForm,
     ) -> None:
         attention = DomainAttention(WIDTH, form)
         super().__init__(labels, lexicon, settings, attention.width)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hotroute.model.answer.parsing import search_of
 from hotroute.model.routing.corrections import Taught
 from hotroute.model.routing.decision import Result
 from hotroute.model.routing.shortlist import ScoredRow
 from hotroute.model.schema.query import Query
-from hotroute.model.slots.parsing import search_of
 from hotroute.model.slots.replies import MaskedReply, Reply
 from hotroute.model.state.state import State
 from hotroute.model.text.masking import has_values, mask

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 from hotroute.model.answer.early_exit import answer_early, going_on, with_the_rest
 from hotroute.model.answer.expect import expected
+from hotroute.model.answer.parsing import parse, taught_marks, taught_slots
 from hotroute.model.answer.split import with_parts
 from hotroute.model.encoders.base import Encoded
 from hotroute.model.experts.features import EncodedWords, encode_words
@@ -16,7 +17,6 @@ from hotroute.model.routing.decision import Result, decide, refusal
 from hotroute.model.routing.shortlist import RankedQuery, rank
 from hotroute.model.schema.answer import Answer, Intent, Part
 from hotroute.model.schema.query import Query
-from hotroute.model.slots.parsing import parse, taught_marks, taught_slots
 from hotroute.model.slots.replies import Reply
 from hotroute.model.state.state import State
 from hotroute.model.text.edits import EditedText

@@ -13,17 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hotroute.model.answer.expect import BARE_CONFIDENCE
-from hotroute.model.experts.words import Span
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.decision import Result
 from hotroute.model.routing.table import Table
 from hotroute.model.runtime.arrays import unit
 from hotroute.model.schema.answer import Answer, Part
 from hotroute.model.schema.query import Query
-from hotroute.model.slots.small_words import COMMANDS, QUESTION_WORDS, word_set
-from hotroute.model.text.edits import EditedText
+from hotroute.model.text.edits import EditedText, Span
 from hotroute.model.text.joints import Joint, joints
 from hotroute.model.text.masking import masking
+from hotroute.model.text.small_words import COMMANDS, QUESTION_WORDS, word_set
 
 LONGEST_SPLIT = 600
 """A message of more characters is one part."""
@@ -86,11 +85,11 @@ def with_parts(model: Model, query: Query, whole: Result, ask: Ask) -> Result:
     if model.recipe.masks and (masked := masking(query.utterance)).edits:
         parts = _parts_as_masked(model, query, whole, ask, masked)
     else:
-        parts = _parts(Message(model, query, whole, ask))
+        parts = _parts(Splitter(model, query, whole, ask))
     return whole._replace(answer=replace(whole.answer, parts=parts))
 
 
-def _parts(message: "Message") -> list[Part]:
+def _parts(message: "Splitter") -> list[Part]:
     return [_part(span, message.results[span]) for span in message.requests(message.span)]
 
 
@@ -99,7 +98,7 @@ def _parts_as_masked(
 ) -> list[Part]:
     """The masked text is what is cut, so that both get the same parts. Slots are read as sent."""
     hidden = query.replaced(utterance=masked.text, split=False)
-    parts = _parts(Message(model, hidden, ask([hidden])[0], ask))
+    parts = _parts(Splitter(model, hidden, ask([hidden])[0], ask))
     spans = [masked.sent_span(part.start, part.end) for part in parts]
     as_sent = ask([_side(query, span) for span in spans]) if len(parts) > 1 else [whole]
     return [
@@ -116,7 +115,7 @@ def _side(query: Query, span: Span) -> Query:
     return query.replaced(utterance=query.utterance[slice(*span)], split=False, expect=expect)
 
 
-class Message:
+class Splitter:
     def __init__(self, model: Model, query: Query, whole: Result, ask: Ask) -> None:
         self._model, self._query, self._ask = model, query, ask
         self.span = 0, len(query.utterance)

@@ -14,12 +14,12 @@ from hotroute.model.changes.plan import Plan, check_count
 from hotroute.model.changes.rebuild import rebuild_due
 from hotroute.model.changes.training import Trainer
 from hotroute.model.changes.write import describe_loss, first_fit
+from hotroute.model.errors import InputError, Regression
 from hotroute.model.experts.examples import check_labels
-from hotroute.model.learning.gate import Regression, regressions
+from hotroute.model.learning.gate import regressions
 from hotroute.model.learning.sample import CANDIDATES, Observation, extended, with_other_strays
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.domain import Domain, Example
-from hotroute.model.schema.errors import InputError
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.state.amendments import Amendments
 from hotroute.model.state.state import State

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.fields import normalise
 from hotroute.model.state.state import DomainState, State
+from hotroute.model.text.normal import normalise
 
 _DEFAULTS: dict[str, Any] = {"availability": "open", "description": ""}
 """The settings whose old and new values a difference gives."""

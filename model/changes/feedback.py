@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from hotroute.model.errors import InputError
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.answer import Verdict
 from hotroute.model.schema.domain import OUT_OF_SCOPE, Example
-from hotroute.model.schema.errors import InputError
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.schema.query import Feedback, Query
 from hotroute.model.state.amendments import Amendments

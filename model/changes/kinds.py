@@ -7,12 +7,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from hotroute.model.changes.differences import Difference
-from hotroute.model.learning.gate import Regression
+from hotroute.model.errors import ModelError, Regression
 from hotroute.model.schema.domain import AnyExample, Availability, Domain, Merge
-from hotroute.model.schema.errors import ModelError
 from hotroute.model.schema.limits import STORED
 from hotroute.model.schema.query import Feedback
-from hotroute.model.slots.declared import SlotTypes
+from hotroute.model.schema.slot_types import SlotTypes
 from hotroute.model.state.state import State
 
 Findings = dict[str, dict[str, Any]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hotroute.model.changes.differences import Difference
 from hotroute.model.changes.kinds import Change, Copy, Report, Restore, Write
-from hotroute.model.schema.errors import ModelError
+from hotroute.model.errors import ModelError
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.state.state import State
 

@@ -6,11 +6,11 @@ from itertools import chain
 from typing import Any
 
 from hotroute.model.changes.kinds import Write
+from hotroute.model.errors import InputError
 from hotroute.model.routing.table import reaches
 from hotroute.model.schema.domain import Domain, Example, Merge, utterance_of
-from hotroute.model.schema.errors import InputError
 from hotroute.model.schema.fields import excerpt
-from hotroute.model.slots.declared import appended
+from hotroute.model.schema.slot_types import appended
 from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
 

@@ -7,16 +7,16 @@ from pydantic_core import to_json
 
 from hotroute.model.changes.kinds import Patch, Policy, Write
 from hotroute.model.changes.merge import merge_domains
+from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain, Example, utterance_of
-from hotroute.model.schema.errors import InputError
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.schema.limits import Limits
-from hotroute.model.slots.declared import value_count
-from hotroute.model.slots.patterns import check_together
+from hotroute.model.schema.slot_types import value_count
 from hotroute.model.state.amendments import Amendments
 from hotroute.model.state.state import State
 from hotroute.model.text.keys import masked_key, text_key
+from hotroute.model.text.patterns import check_together
 
 
 @dataclass

@@ -9,10 +9,10 @@ from hotroute.model.changes.kinds import Install, Policy, Rebuild, Report, accur
 from hotroute.model.changes.plan import Plan
 from hotroute.model.changes.training import Trainer, same_encoder, with_sample_of
 from hotroute.model.encoders.base import is_named, part_of
+from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import SERVED
 from hotroute.model.runtime.blobs import hashes
-from hotroute.model.schema.errors import InputError, RegressionError
 from hotroute.model.state.parts import full_stage
 from hotroute.model.state.state import State
 

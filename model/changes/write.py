@@ -13,10 +13,10 @@ from hotroute.model.changes.rebuild import rebuild_due
 from hotroute.model.changes.rename import relisted, renamed
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import EncoderSpec, first_encoder, is_named
+from hotroute.model.errors import InputError, Regression, RegressionError
 from hotroute.model.experts.examples import check_labels
-from hotroute.model.learning.gate import Regression, overlaps_within, regressions
+from hotroute.model.learning.gate import overlaps_within, regressions
 from hotroute.model.routing.recipe import SERVED
-from hotroute.model.schema.errors import InputError, RegressionError
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.state.state import State
 

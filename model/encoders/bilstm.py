@@ -18,7 +18,7 @@ from torch.nn.utils import rnn
 
 from hotroute.model.encoders.base import BILSTM, Encoded, EncoderSpec, Tokens
 from hotroute.model.encoders.tokens import MAX_TOKENS, Tokenizer, micro_batches, pad
-from hotroute.model.schema.errors import EncoderError
+from hotroute.model.errors import EncoderError
 from hotroute.model.text.hashed_words import HashedWords
 
 WIDTH = 200

@@ -18,8 +18,8 @@ import tokenizers
 from hotroute.model.encoders import hub
 from hotroute.model.encoders.base import FINGERPRINTS, REVISIONS, EncoderSpec
 from hotroute.model.encoders.tokens import MAX_TOKENS, Tokenizer
+from hotroute.model.errors import EncoderError
 from hotroute.model.runtime.arrays import Floats
-from hotroute.model.schema.errors import EncoderError
 
 _REQUIRED = ("config.json", "tokenizer.json", "model.safetensors")
 _POOLING = "1_Pooling/config.json"
@@ -54,7 +54,7 @@ _POOLINGS = {"mean_tokens": "mean", "mean_sqrt_len_tokens": "mean", "cls_token":
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class EncoderCheckpoint:
     spec: EncoderSpec
     folder: Path
     family: str
@@ -152,7 +152,7 @@ def _distance_buckets(tokens: int, buckets: int) -> list[int]:
     return [bucket(abs(d)) + side * (d > 0) for d in range(1 - tokens, tokens)]
 
 
-def open_checkpoint(spec: EncoderSpec) -> Checkpoint:
+def open_checkpoint(spec: EncoderSpec) -> EncoderCheckpoint:
     """Find the model's files. If the spec has a fingerprint, any copy that matches it will do."""
     if os.path.isdir(spec.name):  # noqa: PTH112 (Path raises for a name that is too long)
         folder = Path(spec.name).resolve()
@@ -176,7 +176,7 @@ def open_checkpoint(spec: EncoderSpec) -> Checkpoint:
     raise errors[0]
 
 
-def _from_hub(spec: EncoderSpec) -> Checkpoint:
+def _from_hub(spec: EncoderSpec) -> EncoderCheckpoint:
     """The settings come first, so that a model that is not supported costs no large download."""
     folder = hub.fetch(spec.name, spec.revision, _SETTINGS)
     spec = replace(spec, revision=folder.name)
@@ -186,7 +186,7 @@ def _from_hub(spec: EncoderSpec) -> Checkpoint:
     return _read(spec, hub.fetch(spec.name, spec.revision, _REQUIRED))
 
 
-def _read(spec: EncoderSpec, folder: Path) -> Checkpoint:
+def _read(spec: EncoderSpec, folder: Path) -> EncoderCheckpoint:
     _require_files(spec, folder, _REQUIRED)
     with _unreadable_explained(spec):
         checkpoint = _describe(spec, folder)
@@ -216,7 +216,7 @@ def _unreadable_explained(spec: EncoderSpec) -> Iterator[None]:
         raise EncoderError(f"The files of {spec.name} cannot be read: {error!r}.") from error
 
 
-def _fingerprint(checkpoint: Checkpoint) -> str:
+def _fingerprint(checkpoint: EncoderCheckpoint) -> str:
     digest = hashlib.sha256(checkpoint.spec.trained or b"")
     settings = checkpoint.pooling, checkpoint.prefix, checkpoint.max_tokens, checkpoint.lowercase
     digest.update(json.dumps(settings).encode())
@@ -226,7 +226,7 @@ def _fingerprint(checkpoint: Checkpoint) -> str:
     return digest.hexdigest()
 
 
-def _describe(spec: EncoderSpec, folder: Path) -> Checkpoint:
+def _describe(spec: EncoderSpec, folder: Path) -> EncoderCheckpoint:
     def read(name: str) -> Any:
         return json.loads((folder / name).read_bytes()) if (folder / name).is_file() else {}
 
@@ -256,7 +256,7 @@ def _describe(spec: EncoderSpec, folder: Path) -> Checkpoint:
     pooling = _pooling(read(_POOLING))
     require(pooling in _POOLINGS.values(), f"it pools by {pooling}, not by mean, cls or max")
     first_position = 0 if family == "bert" else config.get("pad_token_id", 1) + 1
-    return Checkpoint(
+    return EncoderCheckpoint(
         spec=spec,
         folder=folder,
         family=family,

@@ -12,7 +12,7 @@ import platformdirs
 
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.base import Encoded, Tokens
-from hotroute.model.encoders.checkpoint import Checkpoint
+from hotroute.model.encoders.checkpoint import EncoderCheckpoint
 from hotroute.model.encoders.cores import Cores
 from hotroute.model.encoders.tokens import micro_batches
 from hotroute.model.runtime import telemetry
@@ -26,7 +26,7 @@ _SHORT_TOKENS = 64
 
 
 class CpuEncoder:
-    def __init__(self, checkpoint: Checkpoint, *, int8: bool, threads: int) -> None:
+    def __init__(self, checkpoint: EncoderCheckpoint, *, int8: bool, threads: int) -> None:
         self.spec = checkpoint.spec
         self.width = checkpoint.width
         self.tokenizer = checkpoint.tokenizer()

@@ -17,10 +17,10 @@ from hotroute.model.encoders import buckets
 from hotroute.model.encoders.base import Encoded, Tokens
 from hotroute.model.encoders.buckets import MOST_ROWS, MOST_TOKENS, Shape
 from hotroute.model.encoders.capture import capture_graphs
-from hotroute.model.encoders.checkpoint import Checkpoint
+from hotroute.model.encoders.checkpoint import EncoderCheckpoint
 from hotroute.model.encoders.transformer import Transformer
+from hotroute.model.errors import EncoderError
 from hotroute.model.runtime.arrays import Array
-from hotroute.model.schema.errors import EncoderError
 
 
 class _Launch(NamedTuple):
@@ -36,7 +36,7 @@ class _Launch(NamedTuple):
 
 class GpuEncoder:
     def __init__(
-        self, checkpoint: Checkpoint, device: str, *, half: bool, capture: bool = True
+        self, checkpoint: EncoderCheckpoint, device: str, *, half: bool, capture: bool = True
     ) -> None:
         self.spec = checkpoint.spec
         self.width = checkpoint.width

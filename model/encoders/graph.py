@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from hotroute.model.encoders.checkpoint import Checkpoint
+from hotroute.model.encoders.checkpoint import EncoderCheckpoint
 from hotroute.model.runtime.arrays import Array, Floats
 
 _CONTRIB = ("BiasGelu", "MatMulIntegerToFloat")
@@ -54,7 +54,9 @@ class _Graph:
 
 
 class _EncoderGraph(_Graph):
-    def __init__(self, checkpoint: Checkpoint, peaks: list[Floats] | None, levels: int) -> None:
+    def __init__(
+        self, checkpoint: EncoderCheckpoint, peaks: list[Floats] | None, levels: int
+    ) -> None:
         super().__init__()
         self._checkpoint = checkpoint
         self._weights = checkpoint.weights()
@@ -115,7 +117,9 @@ class _EncoderGraph(_Graph):
         )
 
 
-def encoder_graph(checkpoint: Checkpoint, peaks: list[Floats] | None, levels: int = 127) -> bytes:
+def encoder_graph(
+    checkpoint: EncoderCheckpoint, peaks: list[Floats] | None, levels: int = 127
+) -> bytes:
     """A graph whose last three outputs are the token states of the checkpoint's shown layers.
 
     Without `peaks` it is exact, and first gives each normalised state in turn. With them (the

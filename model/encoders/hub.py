@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hotroute.model.encoders.base import DEFAULT_ENCODER
+from hotroute.model.errors import EncoderError
 from hotroute.model.runtime import telemetry
-from hotroute.model.schema.errors import EncoderError
 
 
 def cached_copies(name: str, first: str | None) -> list[Path]:

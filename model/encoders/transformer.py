@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hotroute.model.encoders.checkpoint import Checkpoint
+from hotroute.model.encoders.checkpoint import EncoderCheckpoint
 
 
 class _Layer(nn.Module):
-    def __init__(self, checkpoint: Checkpoint, inner: int, dropout: float) -> None:
+    def __init__(self, checkpoint: EncoderCheckpoint, inner: int, dropout: float) -> None:
         super().__init__()
         width = checkpoint.width
         self.heads = checkpoint.heads
@@ -34,7 +34,7 @@ class _Layer(nn.Module):
 class Transformer(nn.Module):
     """A BERT-, MPNet- or XLM-R-style encoder with its pooling."""
 
-    def __init__(self, checkpoint: Checkpoint, dropout: float = 0.0) -> None:
+    def __init__(self, checkpoint: EncoderCheckpoint, dropout: float = 0.0) -> None:
         super().__init__()
         weights = {name: torch.from_numpy(value) for name, value in checkpoint.weights().items()}
         self.pooling = checkpoint.pooling

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from hotroute.model.evaluation.metrics import auroc, calibration_error, share
 from hotroute.model.evaluation.mistakes import Confusion, Suspect
-from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
+from hotroute.model.evaluation.outcomes import AnsweredRow, ProtocolPoint, Trial
 from hotroute.model.evaluation.slots import ValueScore
 from hotroute.model.evaluation.traffic import CutPoint, TrafficFigures, first_of, measure_traffic
 from hotroute.model.experts.score import Score
@@ -143,23 +143,23 @@ def wilson(right: float, total: int) -> tuple[float, float]:
     return max(0, (middle - margin) / (total + _Z**2)), min(1, (middle + margin) / (total + _Z**2))
 
 
-def accuracy_without_lists(in_scope: Sequence[Outcome]) -> float | None:
+def accuracy_without_lists(in_scope: Sequence[AnsweredRow]) -> float | None:
     if not any(o.row.example.enabled_domains for o in in_scope):
         return None
     return share(first_of(o.unlisted) == o.row.domain for o in in_scope)
 
 
-def accuracy_without_duplicates(in_scope: Sequence[Outcome]) -> float | None:
+def accuracy_without_duplicates(in_scope: Sequence[AnsweredRow]) -> float | None:
     fresh = [o.right for o in in_scope if not o.row.repeated]
     return share(fresh) if len(fresh) < len(in_scope) else None
 
 
-def calibration(in_scope: Sequence[Outcome]) -> float | None:
+def calibration(in_scope: Sequence[AnsweredRow]) -> float | None:
     confidences, right = [o.confidence for o in in_scope], [o.right for o in in_scope]
     return calibration_error(confidences, right) if in_scope else None
 
 
-def reliability(in_scope: Sequence[Outcome]) -> list[Bin]:
+def reliability(in_scope: Sequence[AnsweredRow]) -> list[Bin]:
     bins = defaultdict(list)
     for outcome in in_scope:
         bins[min(int(outcome.confidence * _BINS), _BINS - 1)].append(outcome)
@@ -170,7 +170,7 @@ def reliability(in_scope: Sequence[Outcome]) -> list[Bin]:
     ]
 
 
-def by_domain(domains: Sequence[Domain], in_scope: Sequence[Outcome]) -> list[DomainFigures]:
+def by_domain(domains: Sequence[Domain], in_scope: Sequence[AnsweredRow]) -> list[DomainFigures]:
     """The weakest first; those without test rows last."""
     routed_to = defaultdict[str, Counter[str | None]](Counter)
     for outcome in in_scope:
@@ -188,7 +188,9 @@ def by_domain(domains: Sequence[Domain], in_scope: Sequence[Outcome]) -> list[Do
     return sorted(found, key=lambda d: (d.accuracy is None, d.accuracy, -d.samples, d.name))
 
 
-def out_of_scope(in_scope: Sequence[Outcome], strays: Sequence[Outcome]) -> OutOfScope | None:
+def out_of_scope(
+    in_scope: Sequence[AnsweredRow], strays: Sequence[AnsweredRow]
+) -> OutOfScope | None:
     if not strays:
         return None
     higher, lower = ([o.familiarity for o in side] for side in (in_scope, strays))
@@ -196,11 +198,11 @@ def out_of_scope(in_scope: Sequence[Outcome], strays: Sequence[Outcome]) -> OutO
     return OutOfScope(len(strays), recall, auroc(higher, lower) if in_scope else None)
 
 
-def traffic(outcomes: Sequence[Outcome]) -> TrafficFigures:
+def traffic(outcomes: Sequence[AnsweredRow]) -> TrafficFigures:
     return measure_traffic([o.answer for o in outcomes], [o.row.label for o in outcomes])
 
 
-def early_exit(outcomes: Sequence[Outcome], with_experts: Collection[str]) -> EarlyExit:
+def early_exit(outcomes: Sequence[AnsweredRow], with_experts: Collection[str]) -> EarlyExit:
     """Routing is measured with no experts trained. Served, their domains would not exit."""
     served = [
         o.early if o.early and o.early.domain not in with_experts else o.answer for o in outcomes
@@ -244,7 +246,7 @@ def incremental(grown: Sequence[Trial], retrained: Sequence[Trial]) -> Increment
     )
 
 
-def _point(steps: Sequence[Step]) -> Point:
+def _point(steps: Sequence[ProtocolPoint]) -> Point:
     rows = [row for step in steps for row in step.counts.elements()]
     initial, added = (share(right for new, right in rows if new == a) for a in (False, True))
     return Point(steps[0].domains, share(right for _, right in rows), initial, added)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from hotroute.model.evaluation.outcomes import Outcome
+from hotroute.model.evaluation.outcomes import AnsweredRow
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.fields import normalise
+from hotroute.model.text.normal import normalise
 
 _EXAMPLES = 5
 _SURE = 0.9
@@ -32,7 +32,7 @@ class Suspect:
     """A model that never saw the row is sure of another domain, or the text has two labels."""
 
 
-def confusions(inside: Sequence[Outcome]) -> list[Confusion]:
+def confusions(inside: Sequence[AnsweredRow]) -> list[Confusion]:
     """The commonest first, each with the examples that were most surely taken."""
     taken = defaultdict(list)
     for outcome in sorted(inside, key=lambda outcome: -outcome.confidence):
@@ -45,7 +45,7 @@ def confusions(inside: Sequence[Outcome]) -> list[Confusion]:
     return sorted(found, key=lambda each: (-each.count, each.domain, each.taken_by))
 
 
-def suspects(domains: Sequence[Domain], outcomes: Sequence[Outcome]) -> list[Suspect]:
+def suspects(domains: Sequence[Domain], outcomes: Sequence[AnsweredRow]) -> list[Suspect]:
     """The surest first. Each text stands once."""
     predicted = sorted(_predicted(outcomes), key=lambda suspect: -(suspect.confidence or 0))
     found: dict[str, Suspect] = {}
@@ -54,7 +54,7 @@ def suspects(domains: Sequence[Domain], outcomes: Sequence[Outcome]) -> list[Sus
     return list(found.values())
 
 
-def _predicted(outcomes: Sequence[Outcome]) -> Iterator[Suspect]:
+def _predicted(outcomes: Sequence[AnsweredRow]) -> Iterator[Suspect]:
     """A list may be what misled the model, or what tells twins apart: both answers must agree."""
     for row, answer, unlisted, *_ in outcomes:
         other, confidence = answer.domain, min(answer.confidence, unlisted.confidence)

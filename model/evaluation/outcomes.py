@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from hotroute.model.evaluation.splits import Row
+from hotroute.model.evaluation.splits import LabelledRow
 from hotroute.model.evaluation.traffic import CutPoint, first_of
 from hotroute.model.schema.answer import Answer
 
 
-class Outcome(NamedTuple):
-    row: Row
+class AnsweredRow(NamedTuple):
+    row: LabelledRow
     answer: Answer
     unlisted: Answer
     """The answer without the row's enabled domains."""
@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class ProtocolPoint:
     """One point of the incremental protocol."""
 
     domains: int
@@ -46,13 +46,13 @@ class Step:
     """Rows, by whether their domain was added and whether they were right."""
 
     @classmethod
-    def of(cls, domains: int, outcomes: Sequence[Outcome], initial: Collection[str]) -> Self:
+    def of(cls, domains: int, outcomes: Sequence[AnsweredRow], initial: Collection[str]) -> Self:
         return cls(domains, Counter((o.row.domain not in initial, o.right) for o in outcomes))
 
 
 @dataclass(frozen=True)
 class Trial:
-    outcomes: list[Outcome]
-    curve: Sequence[Step] = ()
+    outcomes: list[AnsweredRow]
+    curve: Sequence[ProtocolPoint] = ()
     cuts: Sequence[CutPoint] = ()
-    before_sample: Sequence[Outcome] = ()
+    before_sample: Sequence[AnsweredRow] = ()

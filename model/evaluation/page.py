@@ -55,7 +55,7 @@ def _figure(title: str, plot: Markup, caption: str) -> Markup:
     return tag("figure", tag("h2", title), plot, tag("figcaption", caption, class_="aside"))
 
 
-def _section(table: tables.Table, *, folded: bool = True) -> Markup:
+def _section(table: tables.FigureTable, *, folded: bool = True) -> Markup:
     head = tag("thead", tag("tr", *(tag("th", column) for column in table.columns)))
     rows = [tag("tr", *(tag("td", tag("bdi", c)) for c in row)) for row in table.rows[:_MOST_ROWS]]
     shown = _FOLDED_FROM if folded else len(rows)

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
+from hotroute.model.answer.parsing import parse
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.score import Score, score
 from hotroute.model.schema.answer import SlotValue
 from hotroute.model.schema.domain import Domain, Example
-from hotroute.model.schema.fields import normalise
 from hotroute.model.schema.query import Query
-from hotroute.model.slots.edges import overlap
-from hotroute.model.slots.parsing import parse
 from hotroute.model.state.state import State
 from hotroute.model.text.keys import masked_key
+from hotroute.model.text.normal import normalise
+from hotroute.model.text.words import overlap
 
 _HELD_OUT_EVERY = 5
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
+from hotroute.model.errors import InputError
 from hotroute.model.learning.examples import template
 from hotroute.model.schema.domain import Domain, Example
-from hotroute.model.schema.errors import InputError
-from hotroute.model.schema.fields import normalise
 from hotroute.model.text.keys import masked_key
+from hotroute.model.text.normal import normalise
 
 _NAMED = 5
 
 
-class Row(NamedTuple):
+class LabelledRow(NamedTuple):
     domain: str
     example: Example
     in_scope: bool = True
@@ -31,20 +31,20 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Split:
     train: list[Domain]
-    test: list[Row]
-    sample: Sequence[Row] = ()
+    test: list[LabelledRow]
+    sample: Sequence[LabelledRow] = ()
     """Labelled random traffic, which is learnt as feedback after `train`."""
 
 
 @dataclass(frozen=True)
-class Plan:
+class SplitPlan:
     splits: list[Split]
     left_out: dict[str, int]
     """By domain, the rows that no split asks."""
     warnings: list[str]
 
 
-def cross_validation(domains: Sequence[Domain], folds: int) -> Plan:
+def cross_validation(domains: Sequence[Domain], folds: int) -> SplitPlan:
     """Each row is asked once, of a model that saw neither it nor any copy of it."""
     groups = _groups(domains)
     fold_of = _deal(groups, folds)
@@ -66,12 +66,12 @@ def cross_validation(domains: Sequence[Domain], folds: int) -> Plan:
             "These rows are not tested, since holding one out would leave a domain with nothing "
             f"to learn from: {_listed(left_out)}."
         )
-    return Plan(splits, left_out, warnings)
+    return SplitPlan(splits, left_out, warnings)
 
 
 def against(
     domains: Sequence[Domain], test: Sequence[Domain], sample: Sequence[Domain] | None = None
-) -> Plan:
+) -> SplitPlan:
     """One split: learn from all of `domains` and of `sample`, and ask the examples of `test`."""
     sampled, _, warnings = _rows(domains, sample, "sample") if sample else ([], {}, [])
     learnt = chain(*(domain.expanded() for domain in domains), (row.example for row in sampled))
@@ -84,19 +84,19 @@ def against(
             f"The training data{' or the sample' if sample else ''} also holds {repeated:,} of the "
             f"{len(rows):,} test rows, which flatters the figures."
         )
-    return Plan([Split(list(domains), rows, sampled)], left_out, warnings)
+    return SplitPlan([Split(list(domains), rows, sampled)], left_out, warnings)
 
 
 def _rows(
     domains: Sequence[Domain], labelled: Sequence[Domain], kind: str
-) -> tuple[list[Row], dict[str, int], list[str]]:
+) -> tuple[list[LabelledRow], dict[str, int], list[str]]:
     """The rows whose labels are known, the counts of the others, and a warning of those."""
     availability = {domain.name: domain.availability for domain in domains}
     rows, left_out = [], {}
     for domain in labelled:
         in_scope = "never" not in (domain.availability, availability.get(domain.name))
         if domain.name in availability or not in_scope:
-            rows += [Row(domain.name, example, in_scope) for example in domain.expanded()]
+            rows += [LabelledRow(domain.name, example, in_scope) for example in domain.expanded()]
         elif domain.examples:
             left_out[domain.name] = len(domain.examples)
     unknown = (
@@ -147,7 +147,9 @@ def _fold(domains: Sequence[Domain], placed: dict[str, list[int]], fold: int) ->
         pairs = list(zip(domain.expanded(), placed[domain.name], strict=True))
         train.append(domain.replaced(examples=[e for e, own in pairs if own != fold]))
         in_scope = domain.availability != "never"
-        test += [Row(domain.name, example, in_scope) for example, own in pairs if own == fold]
+        test += [
+            LabelledRow(domain.name, example, in_scope) for example, own in pairs if own == fold
+        ]
     return Split(train, test)
 
 

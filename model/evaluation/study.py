@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from hotroute.model.changes.kinds import Policy
 from hotroute.model.encoders.base import AUTO, Progress, part_of, quiet
 from hotroute.model.encoders.choice import Languages, encoder_for
+from hotroute.model.errors import InputError
 from hotroute.model.evaluation import figures, mistakes
 from hotroute.model.evaluation.caching import CachingEncoders
 from hotroute.model.evaluation.figures import Figures
 from hotroute.model.evaluation.metrics import share
 from hotroute.model.evaluation.outcomes import Trial
 from hotroute.model.evaluation.slots import ValueScore
-from hotroute.model.evaluation.splits import Plan, against, cross_validation
+from hotroute.model.evaluation.splits import SplitPlan, against, cross_validation
 from hotroute.model.evaluation.trials import Trials
 from hotroute.model.experts.examples import needs_expert
 from hotroute.model.experts.score import Score
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.runtime.devices import Runtime
 from hotroute.model.schema.domain import Domain, Example
-from hotroute.model.schema.errors import InputError
 from hotroute.model.schema.query import Query
 from hotroute.model.text.keys import text_key
 
@@ -69,7 +69,7 @@ class Study:
             scores = trials.experts(self.train, self._annotated(), self.asking, progress)
         return self._figures(plan, together, grown, scores)
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> SplitPlan:
         if not self._routable():
             raise InputError("Every training row is out of scope. Give a domain to route to.")
         if self.test is None:
@@ -111,7 +111,7 @@ class Study:
         return {d.name: d.expanded() for d in self.test or () if needs_expert(d)} or None
 
     def _figures(
-        self, plan: Plan, together: list[Trial], grown: list[Trial], scores: Scores
+        self, plan: SplitPlan, together: list[Trial], grown: list[Trial], scores: Scores
     ) -> Figures:
         outcomes = [outcome for trial in grown or together for outcome in trial.outcomes]
         inside = [outcome for outcome in outcomes if outcome.row.in_scope]

@@ -11,7 +11,7 @@ _LONGEST_CELL = 200
 _Cell = str | int | float | None
 
 
-class Table(NamedTuple):
+class FigureTable(NamedTuple):
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -36,9 +36,9 @@ def method(figures: Figures) -> str:
     )
 
 
-def summary(figures: Figures) -> Table:
+def summary(figures: Figures) -> FigureTable:
     rows = [row for row in (*_routing(figures), *_extras(figures)) if row[1]]
-    return Table("Summary", ("figure", "value", "meaning"), rows)
+    return FigureTable("Summary", ("figure", "value", "meaning"), rows)
 
 
 def _routing(f: Figures) -> Iterator[tuple[str, str, str]]:
@@ -89,7 +89,7 @@ def _extras(f: Figures) -> Iterator[tuple[str, str, str]]:
         yield "resolved", percent(values.resolved), found
 
 
-def traffic(figures: Figures) -> list[Table]:
+def traffic(figures: Figures) -> list[FigureTable]:
     """How the test rows fare as a user meets them, refusals included."""
     if (now := figures.traffic) is None:
         return []
@@ -100,7 +100,7 @@ def traffic(figures: Figures) -> list[Table]:
         columns.insert(2, "before the sample")
         for row, (_, value, _) in zip(rows, _traffic(before), strict=True):
             row.insert(2, value)
-    return [Table(title, columns, [row for row in rows if any(row[1:-1])]), _cuts(figures)]
+    return [FigureTable(title, columns, [row for row in rows if any(row[1:-1])]), _cuts(figures)]
 
 
 def _traffic(t: TrafficFigures) -> Iterator[tuple[str, str, str]]:
@@ -112,7 +112,7 @@ def _traffic(t: TrafficFigures) -> Iterator[tuple[str, str, str]]:
     yield "calibration error", _decimal(t.calibration_error), "of the answers, strays included"
 
 
-def _cuts(figures: Figures) -> Table:
+def _cuts(figures: Figures) -> FigureTable:
     columns = ("refusal rate", "answered", "right when answered", "all rows right")
     rows = (
         (
@@ -126,7 +126,7 @@ def _cuts(figures: Figures) -> Table:
     return _table("As the cut moves, strays included", columns, rows)
 
 
-def details(figures: Figures, examples: int) -> list[Table]:
+def details(figures: Figures, examples: int) -> list[FigureTable]:
     """The tables that have rows. Each confused pair shows this many `examples`."""
     every = (
         _domains(figures),
@@ -137,7 +137,7 @@ def details(figures: Figures, examples: int) -> list[Table]:
     return [table for table in every if table.rows]
 
 
-def _domains(figures: Figures) -> Table:
+def _domains(figures: Figures) -> FigureTable:
     columns = ("domain", "accuracy", "precision", "tested", "examples", "confused with")
     rows = (
         (d.name, d.accuracy, d.precision, d.samples, d.example_count, d.confused_with)
@@ -146,7 +146,7 @@ def _domains(figures: Figures) -> Table:
     return _table("Domains, weakest first", columns, rows)
 
 
-def _confusions(figures: Figures, examples: int) -> Table:
+def _confusions(figures: Figures, examples: int) -> FigureTable:
     rows = (
         (c.domain, c.taken_by, c.count, " | ".join(map(_short, c.examples[:examples])))
         for c in figures.confusions
@@ -154,7 +154,7 @@ def _confusions(figures: Figures, examples: int) -> Table:
     return _table("Most confused pairs", ("label", "routed to", "rows", "examples"), rows)
 
 
-def _mislabelled(figures: Figures) -> Table:
+def _mislabelled(figures: Figures) -> FigureTable:
     rows = (
         (_short(s.utterance), s.domain, s.suggested, percent(s.confidence) or "has both labels")
         for s in figures.mislabelled
@@ -162,13 +162,13 @@ def _mislabelled(figures: Figures) -> Table:
     return _table("Likely mislabelled rows", ("utterance", "label", "perhaps", "confidence"), rows)
 
 
-def _experts(figures: Figures) -> Table:
+def _experts(figures: Figures) -> FigureTable:
     columns = ("domain", "intent accuracy", "intent rows", "slot F1", "slot rows")
     return _table("Intents and slots", columns, map(astuple, figures.experts))
 
 
-def _table(title: str, columns: Sequence[str], rows: Iterable[Iterable[_Cell]]) -> Table:
-    return Table(title, columns, [list(map(_format, row)) for row in rows])
+def _table(title: str, columns: Sequence[str], rows: Iterable[Iterable[_Cell]]) -> FigureTable:
+    return FigureTable(title, columns, [list(map(_format, row)) for row in rows])
 
 
 def _format(cell: _Cell) -> str:

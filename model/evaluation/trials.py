@@ -10,9 +10,9 @@ from hotroute.model.changes.apply import apply, apply_fully
 from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy, TrainFirstStage, Write
 from hotroute.model.encoders.base import Progress, part_of, quiet
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
+from hotroute.model.evaluation.outcomes import AnsweredRow, ProtocolPoint, Trial
 from hotroute.model.evaluation.slots import ValueScore, hold_out, measure_slots
-from hotroute.model.evaluation.splits import Row, Split
+from hotroute.model.evaluation.splits import LabelledRow, Split
 from hotroute.model.evaluation.traffic import CutPoint, measure_traffic
 from hotroute.model.experts.score import Score
 from hotroute.model.routing.decision import Result
@@ -54,7 +54,9 @@ class Trials:
                 state, _ = apply(state, add, self.encoders)
             if count in marks:
                 rows = [row for row in split.test if row.in_scope and row.domain in state.domains]
-                curve.append(Step.of(count, self._outcomes(state, rows), set(order[:initial])))
+                curve.append(
+                    ProtocolPoint.of(count, self._outcomes(state, rows), set(order[:initial]))
+                )
             part_of(progress, 0.2, 1)((count - initial) / (len(order) - initial))
         return replace(self._trial(state, split.test), curve=curve)
 
@@ -87,7 +89,7 @@ class Trials:
         state, _ = apply(State(), Fit(self.policy, domains), self.encoders, progress)
         return apply_fully(state, TrainFirstStage(), self.encoders)[0] if self.early_exit else state
 
-    def _taught(self, state: State, rows: Sequence[Row], progress: Progress) -> State:
+    def _taught(self, state: State, rows: Sequence[LabelledRow], progress: Progress) -> State:
         """As a service learns a sample, with the rebuild that it may start."""
         items = [
             Correction.model_construct(
@@ -103,7 +105,7 @@ class Trials:
         change = Correct.model_construct(policy=policy, items=items)
         return apply_fully(state, change, self.encoders, progress, with_experts=False)[0]
 
-    def _trial(self, state: State, rows: Sequence[Row]) -> Trial:
+    def _trial(self, state: State, rows: Sequence[LabelledRow]) -> Trial:
         rates, labels = self.curve_rates, [row.label for row in rows]
         queries = _queries(state, rows, lists=True)
         decided = decide_at_rates(state, queries, rates) if rates else []
@@ -117,19 +119,21 @@ class Trials:
             outcomes = [o._replace(early=e.answer) for o, e in zip(outcomes, early, strict=True)]
         return Trial(outcomes, cuts=cuts)
 
-    def _outcomes(self, state: State, rows: Sequence[Row]) -> list[Outcome]:
+    def _outcomes(self, state: State, rows: Sequence[LabelledRow]) -> list[AnsweredRow]:
         listed = unlisted = self._ask(state, rows, lists=True)
         if any(row.example.enabled_domains for row in rows):
             unlisted = self._ask(state, rows, lists=False)
         each = zip(rows, listed, unlisted, strict=True)
-        return [Outcome(row, own.answer, other.answer, own.familiarity) for row, own, other in each]
+        return [
+            AnsweredRow(row, own.answer, other.answer, own.familiarity) for row, own, other in each
+        ]
 
-    def _ask(self, state: State, rows: Sequence[Row], *, lists: bool) -> list[Result]:
+    def _ask(self, state: State, rows: Sequence[LabelledRow], *, lists: bool) -> list[Result]:
         return answer_all(state, _queries(state, rows, lists=lists), self.refusal_rate)
 
 
-def _queries(state: State, rows: Sequence[Row], *, lists: bool) -> list[Query]:
-    def query(row: Row) -> Query:
+def _queries(state: State, rows: Sequence[LabelledRow], *, lists: bool) -> list[Query]:
+    def query(row: LabelledRow) -> Query:
         """Whoever can reach an `enabled_only` domain has enabled it."""
         private = row.in_scope and state.domains[row.domain].availability == "enabled_only"
         given = row.example.enabled_domains if lists else []

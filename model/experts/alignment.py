@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
-from hotroute.model.experts.words import Span
+from hotroute.model.text.edits import Span
 
 _NOT_TEXT = re.compile(r"^(##(?=.)|Ġ|\[UNK]$|<unk>$)")
 

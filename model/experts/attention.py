@@ -11,7 +11,7 @@ Scorer = Literal["uniform", "dot", "bilinear", "feedforward"]
 
 
 @dataclass(frozen=True)
-class Form:
+class AttentionForm:
     scorer: Scorer = "dot"
     labels: bool = False
     """Also attend to embeddings of the labels that the experts predict (Eq. 13 to 15)."""
@@ -38,7 +38,7 @@ class Advice(NamedTuple):
 
 
 class DomainAttention(nn.Module):
-    def __init__(self, width: int, form: Form) -> None:
+    def __init__(self, width: int, form: AttentionForm) -> None:
         super().__init__()
         self.form = form
         self.width = width * (3 if form.labels else 2)

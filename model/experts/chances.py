@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from hotroute.model.experts.labels import Labels
-from hotroute.model.experts.words import Span
 from hotroute.model.runtime.arrays import Array, Floats
 from hotroute.model.schema.answer import SlotValue
+from hotroute.model.text.edits import Span
 
 _TINY = 1e-300
 

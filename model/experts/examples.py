@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from hotroute.model.encoders.base import Encoder, Progress
+from hotroute.model.errors import InputError
 from hotroute.model.experts.features import EncodedWords, encode_all_words
 from hotroute.model.experts.labels import Labels
 from hotroute.model.schema.domain import Domain, Example, words_of
-from hotroute.model.schema.errors import InputError
-from hotroute.model.schema.fields import normalise
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.emoji import has_emoji
+from hotroute.model.text.normal import normalise
 from hotroute.model.text.stand_ins import made_up_edits
 
 MAX_INTENTS = 1_000
@@ -22,7 +22,7 @@ MAX_TRAINING_WORDS = 60_000
 _HELD_OUT_SHARE = 0.2
 _MAX_HELD_OUT = 400
 
-Row = tuple[Example, EncodedWords]
+EncodedExample = tuple[Example, EncodedWords]
 
 
 def needs_expert(domain: Domain) -> bool:
@@ -61,10 +61,12 @@ def check_labels(domain: Domain) -> None:
             )
 
 
-def read_rows(examples: Sequence[Example], encoder: Encoder, progress: Progress) -> list[Row]:
+def read_rows(
+    examples: Sequence[Example], encoder: Encoder, progress: Progress
+) -> list[EncodedExample]:
     """A bounded share of the examples, in which rare labels come first and so are kept."""
     chosen = list(map(with_made_up_values, _rare_first(examples)[:MAX_ROWS]))
-    rows: list[Row] = []
+    rows: list[EncodedExample] = []
     words = 0
     for row in zip(
         chosen, encode_all_words([row.utterance for row in chosen], encoder), strict=True
@@ -87,7 +89,7 @@ def with_made_up_values(example: Example) -> Example:
     return example.replaced(utterance=filled.text, slots=slots or example.slots)
 
 
-def name_rows(labels: Labels, encoder: Encoder) -> list[Row]:
+def name_rows(labels: Labels, encoder: Encoder) -> list[EncodedExample]:
     """An intent's name, as words, counts as two of its examples."""
     texts = [words_of(name) for name in labels.intents]
     named = [
@@ -100,14 +102,14 @@ def name_rows(labels: Labels, encoder: Encoder) -> list[Row]:
     )
 
 
-def hold_out(rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+def hold_out(rows: Sequence[EncodedExample]) -> tuple[list[EncodedExample], list[EncodedExample]]:
     """Rows to train on, and rows to measure with. Copies of a text stay on one side."""
     wanted = min(_MAX_HELD_OUT, int(len(rows) * _HELD_OUT_SHARE))
-    copies: dict[str, list[Row]] = defaultdict(list)
+    copies: dict[str, list[EncodedExample]] = defaultdict(list)
     for row in rows:
         copies[normalise(row[0].utterance)].append(row)
-    training: list[Row] = []
-    held_out: list[Row] = []
+    training: list[EncodedExample] = []
+    held_out: list[EncodedExample] = []
     for group in copies.values():
         (held_out if len(held_out) + len(group) <= wanted else training).extend(group)
     return training, held_out

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hotroute.model.errors import ModelError
 from hotroute.model.experts.chances import TagChances
 from hotroute.model.experts.features import EncodedWords
 from hotroute.model.experts.labels import best_tags
@@ -12,10 +13,9 @@ from hotroute.model.experts.mending import mended
 from hotroute.model.experts.weights import Weights, unpack
 from hotroute.model.runtime.arrays import Array, Floats
 from hotroute.model.schema.answer import Intent, SlotValue
-from hotroute.model.schema.errors import ModelError
-from hotroute.model.schema.fields import normalise
-from hotroute.model.slots.lists import loose_key
 from hotroute.model.text.emoji import has_emoji
+from hotroute.model.text.normal import normalise
+from hotroute.model.text.words import loose_key
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 
 from hotroute.model.encoders.base import Encoder, Tokens
 from hotroute.model.experts.alignment import align
-from hotroute.model.experts.words import Span, split_words
 from hotroute.model.runtime.arrays import Floats, unit
-from hotroute.model.text.edits import EditedText
+from hotroute.model.text.edits import EditedText, Span
+from hotroute.model.text.words import split_words
 
 MAX_WORDS = 512
 SPELLING_WIDTH = 128

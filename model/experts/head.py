@@ -8,18 +8,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hotroute.model.encoders.base import Progress
-from hotroute.model.experts.attention import Advice, DomainAttention, Form
-from hotroute.model.experts.examples import Row
+from hotroute.model.experts.attention import Advice, AttentionForm, DomainAttention
+from hotroute.model.experts.examples import EncodedExample
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.features import SPELLING_WIDTH, EncodedWords
 from hotroute.model.experts.labels import UNLABELLED, Labels
-from hotroute.model.experts.layers import BiLstm, Dropout, SlotLayer, padded_tags
+from hotroute.model.experts.layers import Dropout, PaddedBiLstm, SlotLayer, padded_tags
 from hotroute.model.experts.optimiser import Ragged, batches, fit
 from hotroute.model.experts.weights import Weights
 from hotroute.model.runtime.arrays import Floats, Ints, unit
 
 WIDTH = 128
-SERVED_FORM = Form("feedforward", labels=True)
+SERVED_FORM = AttentionForm("feedforward", labels=True)
 
 _BATCH = 16
 _EPOCHS = 16
@@ -29,15 +29,15 @@ _RATE = 4e-3
 _FEATURE_SCALE, _GIST_SCALE, _ADVICE_SCALE = 0.3, 0.5, 0.5
 
 
-class Head(nn.Module):
+class ExpertHead(nn.Module):
     """Draws from its own generator, since other threads of a worker use torch's."""
 
     def __init__(
-        self, labels: Labels, gist: int, form: Form | None, generator: torch.Generator
+        self, labels: Labels, gist: int, form: AttentionForm | None, generator: torch.Generator
     ) -> None:
         super().__init__()
         self.project = nn.Linear(gist + SPELLING_WIDTH, WIDTH)
-        self.context = BiLstm(WIDTH, WIDTH // 2)
+        self.context = PaddedBiLstm(WIDTH, WIDTH // 2)
         self.attention = DomainAttention(WIDTH, form) if form else None
         width = self.attention.width if self.attention else WIDTH
         self.intents = nn.Linear(width + gist, max(len(labels.intents), 1))
@@ -86,7 +86,7 @@ def _export_dense(name: str, layer: nn.Linear, scale: Tensor | float) -> dict[st
     return {name: layer.weight.T * scale, f"{name}.bias": layer.bias}
 
 
-def _export_lstm(lstm: BiLstm) -> dict[str, Tensor]:
+def _export_lstm(lstm: PaddedBiLstm) -> dict[str, Tensor]:
     def gates(name: str) -> list[Tensor]:
         chunks = (side.get_parameter(f"{name}_l0").chunk(4) for side in (lstm.ahead, lstm.back))
         return [torch.cat([i / 2, f / 2, o / 2, cell]) for i, f, cell, o in chunks]
@@ -102,7 +102,7 @@ class Tensors(Ragged):
     """Rows on the device, with the advice of any experts that are attended to."""
 
     def __init__(
-        self, rows: Sequence[Row], labels: Labels, sources: Sequence[Expert], device: str
+        self, rows: Sequence[EncodedExample], labels: Labels, sources: Sequence[Expert], device: str
     ) -> None:
         encodings = [encoded for _, encoded in rows]
         super().__init__([len(encoded.words) for encoded in encodings], device)
@@ -119,7 +119,7 @@ class Tensors(Ragged):
         labels, certainty = [source.embed(c) for c in chances], [c.max(1) for c in chances]
         return Advice(self.join(states), self.join(labels), self.join(certainty))
 
-    def run(self, head: Head, rows: Ints) -> tuple[Tensor, Tensor, Tensor]:
+    def run(self, head: ExpertHead, rows: Ints) -> tuple[Tensor, Tensor, Tensor]:
         """The head's two outputs for some rows, and their tags."""
         places, real = self.cells(rows)
         advice = self.advice.at(places) if self.advice else None
@@ -127,7 +127,7 @@ class Tensors(Ragged):
         states, intents = head(features, self.gists[rows], real, advice)
         return states, intents, padded_tags(self.tags, places, real)
 
-    def losses(self, head: Head, seed: int) -> Iterator[Tensor]:
+    def losses(self, head: ExpertHead, seed: int) -> Iterator[Tensor]:
         for rows in batches(self.lengths, _BATCH, seed):
             states, intents, tags = self.run(head, rows)
             loss = functional.cross_entropy(
@@ -156,9 +156,13 @@ class Tensors(Ragged):
         return 4 * meanings + 3 * unit(projection[[0, *[1, 2] * len(self.labels.slots)]])
 
 
-def train_head(tensors: Tensors, seed: int, progress: Progress, form: Form = SERVED_FORM) -> Head:
+def train_head(
+    tensors: Tensors, seed: int, progress: Progress, form: AttentionForm = SERVED_FORM
+) -> ExpertHead:
     generator = torch.Generator(tensors.device).manual_seed(seed)
-    head = Head(tensors.labels, tensors.gists.shape[1], form if tensors.advice else None, generator)
+    head = ExpertHead(
+        tensors.labels, tensors.gists.shape[1], form if tensors.advice else None, generator
+    )
     steps = int(np.clip(_EPOCHS * len(tensors.lengths) // _BATCH, *_STEPS))
     fit(head, tensors.losses(head, seed), steps, _RATE, progress)
     return head

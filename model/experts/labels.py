@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hotroute.model.experts.words import Span
 from hotroute.model.runtime.arrays import Bools, Floats, Ints
 from hotroute.model.schema.answer import SlotValue
 from hotroute.model.schema.domain import Example
+from hotroute.model.text.edits import Span
 
 UNLABELLED = -100
 

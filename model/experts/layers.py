@@ -12,7 +12,7 @@ SlotLoss = Literal["crf", "local"]
 _IMPOSSIBLE = -10_000.0
 
 
-class BiLstm(nn.Module):
+class PaddedBiLstm(nn.Module):
     """Two plain LSTMs over padded rows: on a CPU, several times faster than a packed one."""
 
     def __init__(self, inputs: int, hidden: int) -> None:

@@ -2,15 +2,14 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from hotroute.model.encoders.base import Progress, quiet
-from hotroute.model.learning.adam import Adam
 from hotroute.model.runtime.arrays import Array, Ints
+from hotroute.model.runtime.training import Adam
 
 
 class Ragged:
@@ -39,17 +38,6 @@ def batches(lengths: Ints, size: int, seed: int) -> Iterator[Ints]:
         order = np.argsort(lengths * random.uniform(0.6, 1.4, len(lengths)))
         groups = np.array_split(order, -(-len(order) // size))
         yield from (groups[i] for i in random.permutation(len(groups)))
-
-
-@contextmanager
-def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
-    """Seed torch, and give the caller's random state back afterwards."""
-    with torch.random.fork_rng([torch.cuda.current_device()] if device == "cuda" else []):
-        # `torch.manual_seed` would also seed every other GPU, whose state is not given back.
-        torch.default_generator.manual_seed(seed)
-        if device == "cuda":
-            torch.cuda.manual_seed(seed)
-        yield
 
 
 def fit(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hotroute.model.encoders.base import Encoder
-from hotroute.model.experts.examples import Row
+from hotroute.model.experts.examples import EncodedExample
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.labels import Labels
 from hotroute.model.runtime.arrays import Floats, Ints, unit
@@ -27,7 +27,10 @@ def shortlist(centre: Floats, centres: Mapping[str, Floats]) -> list[str]:
 
 
 def choose_sources(
-    rows: Sequence[Row], labels: Labels, candidates: Mapping[str, Expert], count: int = ATTENDED
+    rows: Sequence[EncodedExample],
+    labels: Labels,
+    candidates: Mapping[str, Expert],
+    count: int = ATTENDED,
 ) -> list[str]:
     """The candidates whose tags best foretell the rows' own tags, or else their intents."""
     tagged = [row for row in rows if labels.slots and row[0].slots is not None]

@@ -7,8 +7,9 @@ from functools import partial
 import torch
 
 from hotroute.model.encoders.base import Encoder, Progress, part_of, quiet
+from hotroute.model.errors import ModelError
 from hotroute.model.experts.examples import (
-    Row,
+    EncodedExample,
     annotated,
     canonical_values,
     check_labels,
@@ -29,7 +30,6 @@ from hotroute.model.experts.weights import Header, pack
 from hotroute.model.runtime.blobs import Blob
 from hotroute.model.runtime.devices import Runtime, usable_cores
 from hotroute.model.schema.domain import Domain, Example
-from hotroute.model.schema.errors import ModelError
 
 _LEAST_HELD_OUT = 5
 _ENOUGH_ALONE = 1_000
@@ -53,7 +53,7 @@ class Trained:
         return Expert(self.attending or self.plain, lambda name: Expert(self.sources[name]))
 
 
-class Trainer:
+class ExpertTrainer:
     """One domain's examples, encoded once for the several trainings that they go through."""
 
     def __init__(
@@ -103,12 +103,12 @@ class Trainer:
         used = {name: self.blobs[name] for name in sources if attending}
         return Trained(*forms, used, kept, reason, _warnings(self.rows, len(self.examples)))
 
-    def tensors(self, rows: Sequence[Row], sources: Sequence[str]) -> Tensors:
+    def tensors(self, rows: Sequence[EncodedExample], sources: Sequence[str]) -> Tensors:
         experts = [self.candidates[name] for name in sources]
         return Tensors([*rows, *self._names], self.labels, experts, self._device)
 
     def train(
-        self, rows: Sequence[Row], sources: Sequence[str], progress: Progress = quiet
+        self, rows: Sequence[EncodedExample], sources: Sequence[str], progress: Progress = quiet
     ) -> bytes:
         tensors = self.tensors(rows, sources)
         weights = dict(train_head(tensors, self._seed, progress).export())
@@ -116,7 +116,9 @@ class Trainer:
             weights["tags"] = tensors.tag_embeddings()
         return pack(replace(self._header, sources=tuple(sources)), weights)
 
-    def _sources(self, training: Sequence[Row], held_out: Sequence[Row]) -> tuple[list[str], str]:
+    def _sources(
+        self, training: Sequence[EncodedExample], held_out: Sequence[EncodedExample]
+    ) -> tuple[list[str], str]:
         """Those to try attending to, or else why there are none."""
         if not self.candidates:
             return [], "There is no other expert to attend to."
@@ -129,8 +131,8 @@ class Trainer:
 
     def _trial(
         self,
-        training: Sequence[Row],
-        held_out: Sequence[Row],
+        training: Sequence[EncodedExample],
+        held_out: Sequence[EncodedExample],
         sources: Sequence[str],
         progress: Progress,
     ) -> Score:
@@ -150,7 +152,9 @@ def train_expert(
 ) -> Trained:
     """`candidates` are other domains' plain experts; `sources.shortlist` picks them among many."""
     runtime = runtime or Runtime()
-    trainer = Trainer(domain, encoder, candidates, runtime.device, seed, part_of(progress, 0, 0.1))
+    trainer = ExpertTrainer(
+        domain, encoder, candidates, runtime.device, seed, part_of(progress, 0, 0.1)
+    )
     has_room = (runtime.threads or usable_cores()) >= 2 * torch.get_num_threads()
     return trainer.run(part_of(progress, 0.1, 1), 2 if has_room else 1)
 
@@ -169,7 +173,7 @@ def _source(blob: bytes, encoder: Encoder) -> Expert:
     return expert
 
 
-def _warnings(rows: Sequence[Row], total: int) -> list[str]:
+def _warnings(rows: Sequence[EncodedExample], total: int) -> list[str]:
     warnings = []
     if len(rows) < total:
         warnings.append(

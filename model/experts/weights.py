@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from hotroute.model.errors import ModelError
 from hotroute.model.experts.labels import Labels
 from hotroute.model.runtime.arrays import Array, Floats
-from hotroute.model.schema.errors import ModelError
 
 FORMAT = 1
 

@@ -16,13 +16,12 @@ from hotroute.model.encoders.base import BILSTM, EncoderSpec, Progress, part_of,
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.tokens import micro_batches, pad
 from hotroute.model.encoders.transformer import Transformer
-from hotroute.model.experts.optimiser import seeded
-from hotroute.model.learning.adam import Adam
+from hotroute.model.errors import DeviceError, EncoderError
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.runtime.arrays import Ints
 from hotroute.model.runtime.devices import Runtime
+from hotroute.model.runtime.training import Adam, seeded
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.errors import DeviceError, EncoderError
 
 
 class _Schedule(NamedTuple):

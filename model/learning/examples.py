@@ -13,7 +13,7 @@ from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import DEFAULT, Recipe
 from hotroute.model.routing.table import Base
-from hotroute.model.routing.words import Words
+from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.schema.domain import Availability, Domain, Example, words_of
 from hotroute.model.text.keys import masked_key
@@ -78,7 +78,7 @@ class EncodedDomain:
         probes = firsts[: 0 if never else count]
         written = [examples[i] for i in order if never and not examples[i].is_learnt()]
         remembered = [*written, *filter(Example.is_learnt, examples)]
-        no_words = Words(np.empty(0, np.uint32), np.zeros(len(texts), np.int64))
+        no_words = WordFeatures(np.empty(0, np.uint32), np.zeros(len(texts), np.int64))
         inputs = Inputs(texts, np.empty((len(texts), 0), np.float32), no_words, lists)
         held = np.isin(keys, keys[probes])
         return cls(

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from hotroute.model.errors import Regression
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.rows import neighbours
@@ -18,16 +18,6 @@ _LEAST = 3
 _MUTUAL_SHARE = 0.25
 _SUSPECTS = 8
 _SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Regression:
-    domain: str
-    taken_by: str
-    before: float
-    after: float
-    """The share of its exemplars, or of its probes, that the domain wins."""
-    examples: Sequence[str]
 
 
 def is_large(taken: int, total: int) -> bool:

@@ -12,10 +12,10 @@ from torch.nn import functional
 
 from hotroute.model.encoders.base import Progress
 from hotroute.model.learning import losses
-from hotroute.model.learning.adam import Adam
 from hotroute.model.learning.problem import Problem
-from hotroute.model.routing.network import Batch, Network
+from hotroute.model.routing.network import Network, TrainingBatch
 from hotroute.model.runtime.arrays import Array, Floats
+from hotroute.model.runtime.training import Adam
 
 _MOST_STEPS = 300
 _LEAST_STEPS = 30
@@ -25,7 +25,7 @@ _EPSILON = 1e-3
 
 
 class _Step(NamedTuple):
-    batch: Batch
+    batch: TrainingBatch
     labels: Tensor
     weights: Tensor
     rest: Tensor | None
@@ -141,7 +141,7 @@ class _Trainer:
             logits = torch.cat([logits, step.rest[:, None]], 1)
         return functional.cross_entropy(logits, step.labels.clamp_max(count), reduction="none")
 
-    def _all_scores(self, batch: Batch) -> Tensor:
+    def _all_scores(self, batch: TrainingBatch) -> Tensor:
         hidden = self.network.hidden(batch)
         return torch.cat([self.network(batch, hidden), hidden @ self.network.frozen_rows.T], 1)
 

@@ -8,15 +8,14 @@ from typing import Annotated, TypeGuard, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from hotroute.model.answer.details import Detail
+from hotroute.model.errors import InputError
 from hotroute.model.routing.confidence import RATES
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.errors import InputError
 from hotroute.model.schema.fields import EnabledDomains, Label, Strict, excerpt, input_error
 from hotroute.model.schema.limits import STORED
-from hotroute.model.slots.defaults import ZoneName
-from hotroute.model.slots.locales import LocaleTag
+from hotroute.model.schema.locales import LocaleTag, ZoneName
 
 M = TypeVar("M", bound=BaseModel)
 

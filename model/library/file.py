@@ -13,13 +13,13 @@ from safetensors import SafetensorError
 
 from hotroute.model.encoders.base import AUTO, DEFAULT_ENCODER
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.errors import ModelError
 from hotroute.model.experts.score import Score
 from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.library.arguments import Options
 from hotroute.model.runtime.blobs import Blob, hashes
 from hotroute.model.runtime.files import replacing
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.errors import ModelError
 from hotroute.model.state import parts
 from hotroute.model.state.codec import Codec, encode_domain
 from hotroute.model.state.content import FORMAT, Content
@@ -51,7 +51,7 @@ def save(path: Path, options: Options, state: State, encoders: Encoders) -> None
             archive.writestr(ZipInfo(f"blobs/{blob.hash}"), blob.read())
 
 
-class RouterFile:
+class SavedRouter:
     """It has been read whole, and has passed its checksums."""
 
     def __init__(self, path: Path) -> None:

@@ -29,6 +29,7 @@ from hotroute.model.changes.kinds import (
 from hotroute.model.changes.plan import already_exists, no_such_domain
 from hotroute.model.encoders.base import AUTO
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.library import arguments, file
 from hotroute.model.library.arguments import Included, Names, Options, many, validate
 from hotroute.model.review.result import Review
@@ -38,9 +39,7 @@ from hotroute.model.routing.decision import Result
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice, choose_runtime
 from hotroute.model.schema.answer import Answer, Verdict
 from hotroute.model.schema.domain import Availability, Domain
-from hotroute.model.schema.errors import InputError, RegressionError
-from hotroute.model.schema.query import Feedback, Query
-from hotroute.model.slots.defaults import Defaults
+from hotroute.model.schema.query import Defaults, Feedback, Query
 from hotroute.model.state.state import State
 
 Examples = Iterable[str | Mapping[str, Any]]
@@ -268,7 +267,7 @@ class Router:
         timezone: str | None = None,
     ) -> Self:
         """What is None stays as it was saved. `encoder` says where the same encoder is now."""
-        saved = file.RouterFile(Path(path))
+        saved = file.SavedRouter(Path(path))
         given = {"encoder": encoder, "precision": precision, "refusal_rate": refusal_rate}
         given |= {"early_exit": early_exit, "locale": locale, "timezone": timezone}
         options = saved.options.model_dump()

@@ -13,7 +13,7 @@ from torch import Tensor
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking
 from hotroute.model.routing.table import Table
-from hotroute.model.routing.words import Words
+from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import Array, Floats
 
 
@@ -59,7 +59,7 @@ class _DeviceTable:
         places, own, ranked = np.split(found[:, :-2], 3, axis=1)
         return Ranking(places.astype(np.int64), own, ranked, found[:, -2], found[:, -1])
 
-    def _word_scores(self, words: Words) -> Tensor:
+    def _word_scores(self, words: WordFeatures) -> Tensor:
         """The host finds each word's run in the index, and the device adds the runs up."""
         index = self._table.words
         starts = index.ids.searchsorted(words.ids)

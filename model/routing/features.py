@@ -14,10 +14,10 @@ from hotroute.model.encoders.base import Encoded, Encoder, Progress, quiet
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
-from hotroute.model.routing.words import Words
+from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import Floats
 from hotroute.model.text.courtesy import courtesy_edits
-from hotroute.model.text.edits import Edit, EditedText
+from hotroute.model.text.edits import EditedText, TextEdit
 from hotroute.model.text.emoji import emoji_edits
 from hotroute.model.text.masking import PLACEHOLDER, mask
 from hotroute.model.text.own_spelling import OwnWordsSpeller
@@ -65,7 +65,7 @@ class Features:
         """Cleaned, but not masked."""
         return EditedText.of(text, self._edits(text))
 
-    def _edits(self, text: str) -> list[Edit]:
+    def _edits(self, text: str) -> list[TextEdit]:
         edits = emoji_edits(text) if self.recipe.read_emoji else []
         if self.recipe.read_styled:
             edits += styled_edits(text)
@@ -89,10 +89,10 @@ class Features:
         lists: Sequence[Sequence[str]] | None = None,
     ) -> Inputs:
         if self.recipe.subwords:
-            found = Words.with_subwords(texts, any_script=self.recipe.any_language)
+            found = WordFeatures.with_subwords(texts, any_script=self.recipe.any_language)
             words = self.vocabulary.weighed(found)
         else:
-            words = Words.of([each.text for each in texts])
+            words = WordFeatures.of([each.text for each in texts])
         sent = [each.unmasked or each.sent for each in texts]
         return Inputs(sent, vectors, words, lists or [()] * len(texts))
 

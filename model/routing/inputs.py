@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.routing.words import Words
+from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import Array, Floats
 
 
@@ -14,7 +14,7 @@ from hotroute.model.runtime.arrays import Array, Floats
 class Inputs:
     texts: Sequence[str]
     vectors: Floats
-    words: Words
+    words: WordFeatures
     lists: Sequence[Sequence[str]]
     """Each utterance's enabled domains."""
 
@@ -22,14 +22,14 @@ class Inputs:
     def of(
         cls, texts: Sequence[str], vectors: Floats, lists: Sequence[Sequence[str]] | None = None
     ) -> Self:
-        return cls(texts, vectors, Words.of(texts), lists or [()] * len(texts))
+        return cls(texts, vectors, WordFeatures.of(texts), lists or [()] * len(texts))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(
             [text for part in parts for text in part.texts],
             np.concatenate([part.vectors for part in parts]),
-            Words.join([part.words for part in parts]),
+            WordFeatures.join([part.words for part in parts]),
             [names for part in parts for names in part.lists],
         )
 

@@ -19,7 +19,7 @@ from hotroute.model.routing.table import Base, Row, Table
 from hotroute.model.runtime.arrays import Array, Floats
 
 
-class Batch(NamedTuple):
+class TrainingBatch(NamedTuple):
     vectors: Tensor
     enabled: Tensor | None
     """Which of the new, then the frozen, domains each utterance has enabled."""
@@ -58,7 +58,7 @@ class Network(nn.Module):
     def _fixed(self, array: Floats) -> nn.Parameter:
         return nn.Parameter(self.tensor(array), requires_grad=False)
 
-    def batch(self, inputs: Inputs, hidden: Floats | None = None) -> Batch:
+    def batch(self, inputs: Inputs, hidden: Floats | None = None) -> TrainingBatch:
         """`hidden` holds the inputs' hidden vectors before training, if they are known."""
         enabled, moves = None, np.full(len(inputs), self.weight.requires_grad)
         if self.summary_weight is not None and any(inputs.lists):
@@ -78,7 +78,7 @@ class Network(nn.Module):
                 settled[still] = self._hidden(vectors, enabled, still)
         else:
             settled = self.tensor(hidden)
-        return Batch(
+        return TrainingBatch(
             vectors=vectors,
             enabled=enabled,
             cells=self.tensor(cells),
@@ -97,7 +97,7 @@ class Network(nn.Module):
         )
         return summary
 
-    def hidden(self, batch: Batch) -> Tensor:
+    def hidden(self, batch: TrainingBatch) -> Tensor:
         if not len(batch.moving):
             return batch.settled
         moved = self._hidden(batch.vectors, batch.enabled, batch.moving)
@@ -112,7 +112,7 @@ class Network(nn.Module):
             hidden = functional.selu(hidden)
         return functional.normalize(hidden) * base.dense_share if base.recipe.cosine else hidden
 
-    def forward(self, batch: Batch, hidden: Tensor) -> Tensor:
+    def forward(self, batch: TrainingBatch, hidden: Tensor) -> Tensor:
         """The scores of the new rows."""
         words = self.word_weights.index_select(0, batch.places) * batch.sizes
         scores = (hidden @ self.rows.T).flatten().index_add(0, batch.cells, words)

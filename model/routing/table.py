@@ -24,14 +24,16 @@ _CELLS_AT_ONCE = 1 << 20
 _ROUNDING = 1e-3
 
 
-class Request(Protocol):
+class RequestScope(Protocol):
     @property
     def enabled_domains(self) -> Sequence[str]: ...
     @property
     def restrict(self) -> bool: ...
 
 
-def reaches(request: Request, name: str, availability: Availability, known: Container[str]) -> bool:
+def reaches(
+    request: RequestScope, name: str, availability: Availability, known: Container[str]
+) -> bool:
     """Whether such a domain may answer the request. `known` are the names of all domains."""
     public = availability == "always" or (availability == "open" and not request.restrict)
     return public or (availability != "never" and enables(request.enabled_domains, name, known))
@@ -201,7 +203,7 @@ class Table:
         offsets[self.enabled_only] = offsets[self.never] = -np.inf
         return offsets
 
-    def reaches(self, request: Request, name: str) -> bool:
+    def reaches(self, request: RequestScope, name: str) -> bool:
         availability = self.rows[name].availability if name in self.rows else "never"
         return reaches(request, name, availability, self.places)
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hotroute.model.routing.words import Words, is_subword
+from hotroute.model.routing.words import WordFeatures, is_subword
 from hotroute.model.runtime.arrays import Array
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.hashed_words import HashedWords
@@ -37,7 +37,10 @@ class Vocabulary:
 
     @classmethod
     def of(cls, domains: Sequence[Sequence[EditedText]], *, any_language: bool = False) -> Self:
-        each = [np.unique(Words.with_subwords(own, any_script=any_language).ids) for own in domains]
+        each = [
+            np.unique(WordFeatures.with_subwords(own, any_script=any_language).ids)
+            for own in domains
+        ]
         ids, holders = np.unique(np.concatenate(each), return_counts=True)
         greatest = 1 + np.log(1 + len(domains))
         weights = (1 - np.log(1 + holders) / greatest).astype(np.float16)
@@ -49,7 +52,7 @@ class Vocabulary:
             return cls(NO_VOCABULARY.spellings, NO_VOCABULARY.dictionary, ids, weights)
         return cls(count_words(sent), english_dictionary(), ids, weights)
 
-    def weighed(self, words: Words) -> Words:
+    def weighed(self, words: WordFeatures) -> WordFeatures:
         """The same features, with values that make each text's a vector of length one."""
         values = np.full(len(words.ids), _UNSEEN_WEIGHT, np.float32)
         if len(self.feature_ids):

@@ -83,7 +83,7 @@ def is_subword(ids: Array) -> Bools:
 
 
 @dataclass(frozen=True)
-class Words:
+class WordFeatures:
     """The features of some texts, end to end. Each text's make a vector of length one."""
 
     ids: Array
@@ -174,13 +174,13 @@ class WordIndex:
             np.insert(self.weights, places, other.weights),
         )
 
-    def matches(self, words: Words) -> tuple[Ints, Ints]:
+    def matches(self, words: WordFeatures) -> tuple[Ints, Ints]:
         """How many places in this index hold each id of `words`, and all those places."""
         starts = self.ids.searchsorted(words.ids)
         lengths = self.ids.searchsorted(words.ids, "right") - starts
         return lengths, spans(starts, lengths)
 
-    def products(self, words: Words, rows: int) -> Floats:
+    def products(self, words: WordFeatures, rows: int) -> Floats:
         """The dot product of each text with each row."""
         lengths, places = self.matches(words)
         cells, terms = self.rows.take(places), self.weights.take(places)

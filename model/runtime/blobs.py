@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import safetensors.numpy
 
+from hotroute.model.errors import ModelError
 from hotroute.model.runtime.arrays import Array
-from hotroute.model.schema.errors import ModelError
 
 FORMAT = 1
 _JSON = "json"

@@ -1,4 +1,4 @@
-"""What the engine answers."""
+"""What the engine answers. These are plain dataclasses, since an answer is never validated."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal

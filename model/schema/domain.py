@@ -20,8 +20,8 @@ from hotroute.model.schema.fields import (
     excerpt,
 )
 from hotroute.model.schema.limits import STORED
+from hotroute.model.schema.slot_types import SlotTypes, canonical_types
 from hotroute.model.schema.tools import parameters
-from hotroute.model.slots.declared import SlotTypes, canonical_types
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.masking import mask, masking
 

@@ -19,8 +19,8 @@ from pydantic import (
     model_validator,
 )
 
-from hotroute.model.schema.errors import InputError
-from hotroute.model.schema.limits import Lenient, Limits
+from hotroute.model.errors import InputError
+from hotroute.model.schema.limits import Limits, StoredLimits
 from hotroute.model.text.normal import normal_form
 
 _JOINERS = "\u200c\u200d"  # Invisible, but part of ordinary Persian words and of emoji.
@@ -80,14 +80,8 @@ def clean_name(name: str) -> str:
     return normal_form("NFC", name.strip())
 
 
-def normalise(text: str) -> str:
-    """The form in which two texts count as the same example."""
-    folded = normal_form("NFKC", text).casefold()
-    return " ".join(folded.split()).rstrip(".?!。 ") or folded
-
-
 def _is_lenient(info: ValidationInfo) -> bool:
-    return isinstance(info.context, Lenient)
+    return isinstance(info.context, StoredLimits)
 
 
 @cache

@@ -18,9 +18,9 @@ class Limits(BaseSettings):
     max_pattern_characters: PositiveInt = 4_096
 
 
-class Lenient(Limits):
+class StoredLimits(Limits):
     """Also accepts the names, metadata and `top_k` that the first release's `Router` accepted."""
 
 
-STORED = Lenient.model_validate(dict.fromkeys(Limits.model_fields, 1 << 62))
+STORED = StoredLimits.model_validate(dict.fromkeys(Limits.model_fields, 1 << 62))
 """For reading what was accepted earlier, perhaps under other limits."""

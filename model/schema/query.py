@@ -1,12 +1,15 @@
 """What a caller asks, and what it says that the right answer was."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
 from hotroute.model.schema.domain import Example, Slots, check_spans, masked_fields
 from hotroute.model.schema.fields import EnabledDomains, Label, Strict, TopK, Utterance
-from hotroute.model.slots.locales import LocaleTag, Moment
+from hotroute.model.schema.locales import LocaleTag, Moment
 
 
 class Expectation(Strict):
@@ -76,4 +79,23 @@ class Feedback(Strict):
         )
 
 
-# Answers are never validated, and `Router` gives them to programs that expect dataclasses.
+class Defaults(NamedTuple):
+    """A router's `locale` and `timezone`, which apply where a query has none."""
+
+    locale: str | None = None
+    timezone: str | None = None
+
+    def now(self, given: datetime | None) -> datetime | None:
+        """A given `now` keeps its offset. If that is the zone's, other days get the zone's too."""
+        if self.timezone is None:
+            return given
+        zone = ZoneInfo(self.timezone)
+        if given is None:
+            return datetime.now(zone)
+        local = given.astimezone(zone)
+        return local if local.utcoffset() == given.utcoffset() else given
+
+    def applied_to(self, queries: Sequence[Query]) -> Sequence[Query]:
+        if not (self.locale or self.timezone):
+            return queries
+        return [q.replaced(now=self.now(q.now), locale=q.locale or self.locale) for q in queries]

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from hotroute.model.experts.chances import TagChances
-from hotroute.model.experts.words import Span
 from hotroute.model.schema.answer import SlotValue
-from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.roles import Role, role_in_text
-from hotroute.model.slots.search import BUILT_IN, CERTAIN, PATTERN, Candidate, Search
+from hotroute.model.slots.search import BUILT_IN, CERTAIN, PATTERN, SlotMatch, SlotSearch
+from hotroute.model.text.edits import Span
+from hotroute.model.text.words import overlap
 
 MOST_SLOTS = 100
 
@@ -20,7 +20,7 @@ _BEFORE_A_COUNT = re.compile(r"(?:\b(?:for|of|is)|(?<!\d )\bto) $", re.IGNORECAS
 
 
 def choose(
-    search: Search, tagged: Sequence[SlotValue], chances: TagChances | None
+    search: SlotSearch, tagged: Sequence[SlotValue], chances: TagChances | None
 ) -> list[SlotValue]:
     """The types decide where a value starts and ends, and the expert which slot it fills."""
     candidates = search.candidates
@@ -33,7 +33,7 @@ def choose(
             kept.append(slot)
     slots = _without_overlaps(kept)
     taken = {place for slot in slots for place in range(slot.start, slot.end)}
-    groups = defaultdict[Span, list[Candidate]](list)
+    groups = defaultdict[Span, list[SlotMatch]](list)
     for each in candidates:
         groups[each.span].append(each)
     free = []
@@ -52,7 +52,7 @@ def _span(slot: SlotValue) -> Span:
     return slot.start, slot.end
 
 
-def _gives_way(slot: SlotValue, near: Sequence[Candidate], known: Collection[str]) -> bool:
+def _gives_way(slot: SlotValue, near: Sequence[SlotMatch], known: Collection[str]) -> bool:
     """For a tagged slot with no type. `known` are the names that the expert could have chosen."""
     for each in (each for each in near if each.slot.confidence == CERTAIN):
         is_new, covers = each.slot.name not in known, _covers(each.span, _span(slot))
@@ -64,7 +64,7 @@ def _gives_way(slot: SlotValue, near: Sequence[Candidate], known: Collection[str
     return False
 
 
-def _checked(search: Search, slot: SlotValue, near: Sequence[Candidate]) -> list[SlotValue]:
+def _checked(search: SlotSearch, slot: SlotValue, near: Sequence[SlotMatch]) -> list[SlotValue]:
     """What becomes of a tagged slot that has a type. If it goes, its matches are named later."""
     kind, read = search.types[slot.name], search.with_values(slot)
     own = [each.slot for each in near if each.slot.name == slot.name]
@@ -101,7 +101,7 @@ def _without_overlaps(slots: Sequence[SlotValue]) -> list[SlotValue]:
     return kept
 
 
-def _is_overruled(candidate: Candidate, chances: TagChances | None) -> bool:
+def _is_overruled(candidate: SlotMatch, chances: TagChances | None) -> bool:
     slot = candidate.slot
     is_doubtful = slot.confidence < CERTAIN or (
         candidate.rank == BUILT_IN and slot.resolved is None
@@ -112,7 +112,7 @@ def _is_overruled(candidate: Candidate, chances: TagChances | None) -> bool:
 
 
 def _named(
-    search: Search, rivals: Sequence[Candidate], filled: set[str], chances: TagChances | None
+    search: SlotSearch, rivals: Sequence[SlotMatch], filled: set[str], chances: TagChances | None
 ) -> SlotValue:
     """Of the slots that one span could fill: by the expert, the words before it, or their order."""
     best = min(each.rank for each in rivals)
@@ -130,7 +130,7 @@ def _named(
     return replace(slot, confidence=slot.confidence / len(slots))
 
 
-def _of_likeliest_type(search: Search, slots: Sequence[SlotValue]) -> list[SlotValue]:
+def _of_likeliest_type(search: SlotSearch, slots: Sequence[SlotValue]) -> list[SlotValue]:
     """The 4 of "before 4" is rather a time than a number, but not that of "a table for 4"."""
     is_count = bool(_BEFORE_A_COUNT.search(search.text, max(0, slots[0].start - 8), slots[0].start))
 
@@ -142,7 +142,7 @@ def _of_likeliest_type(search: Search, slots: Sequence[SlotValue]) -> list[SlotV
     return [slot for slot in slots if merit(slot) == best]
 
 
-def _as_range(search: Search, slots: list[SlotValue]) -> list[SlotValue]:
+def _as_range(search: SlotSearch, slots: list[SlotValue]) -> list[SlotValue]:
     """The wording "from A to B" is a surer guide than an expert that saw few ranges."""
     named = {(each.span, each.slot.name): each.slot for each in search.candidates}
 

@@ -1,26 +1,14 @@
 """Lists of values with synonyms. A search costs the same however long the list is."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from hotroute.model.experts.words import Span, split_words
-from hotroute.model.schema.fields import normalise
-from hotroute.model.slots.edges import cuts_a_word
-from hotroute.model.slots.small_words import FUNCTION_WORDS
+from hotroute.model.text.edits import Span
+from hotroute.model.text.normal import normalise
+from hotroute.model.text.small_words import FUNCTION_WORDS
+from hotroute.model.text.words import IGNORED_MARKS, cuts_a_word, loose_key, split_words
 
-# Accents; and spaces and joining marks, unless they stand between digits or are a number's sign.
-_IGNORED = re.compile(
-    r"[\u0300-\u036f'\u2019`\u02bc]|(?<=\D)[\s._\u2010-\u2015-]|[\s._\u2010-\u2015-](?!\d)"
-)
 _MOST_WORDS, _LONGEST_TEXT = 24, 256
-
-
-def loose_key(text: str) -> str:
-    """The same for "Wi-Fi", "wi fi" and "wifi", and for "Zürich" and "zurich"."""
-    folded = text.lower() if text.isascii() else unicodedata.normalize("NFKD", text).casefold()
-    return folded if folded.isalnum() else _IGNORED.sub("", folded) or folded
 
 
 class ValueList:
@@ -68,7 +56,7 @@ class ValueList:
             return None
         return self._lookalikes.get(normalise(text), entry[1]) if self._lookalikes else entry[1]
 
-    def find(self, words: "Words") -> Iterator[Span]:
+    def find(self, words: "WordRuns") -> Iterator[Span]:
         """From left to right, the longest entry at each word."""
         keys = words.runs.keys() & self._entries.keys()
         found = ((first, last, key) for key in keys for first, last in words.runs[key])
@@ -79,14 +67,14 @@ class ValueList:
                 yield words.spans[first][0], words.spans[last][1]
 
 
-class Words:
+class WordRuns:
     """One window of an utterance, cut once for all lists."""
 
     def __init__(self, text: str, window: Span, longest: int) -> None:
         """`longest` is the length of the longest key of any list."""
         spans = ((window[0] + a, window[0] + b) for a, b in split_words(text[slice(*window)]))
         self.text = text
-        self.spans = [(a, b) for a, b in spans if not _IGNORED.fullmatch(text[a:b])]
+        self.spans = [(a, b) for a, b in spans if not IGNORED_MARKS.fullmatch(text[a:b])]
         self.runs = defaultdict[str, list[Span]](list)
         """By `loose_key`, the first and the last word of each run of words."""
         self.keys = keys = [loose_key(text[a:b]) for a, b in self.spans]

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.lists import ValueList, Words
+from hotroute.model.slots.lists import ValueList, WordRuns
 from hotroute.model.slots.plurals import singulars
 from hotroute.model.slots.slips import is_english_word, one_slip_away
-from hotroute.model.slots.small_words import FUNCTION_WORDS, word_set
+from hotroute.model.text.edits import Span
+from hotroute.model.text.small_words import FUNCTION_WORDS, word_set
 
 PLURAL, SLIP = 0.8, 0.5
 """The confidence of each kind of match."""
@@ -53,7 +53,7 @@ class _Guess(NamedTuple):
 class NearSpellings:
     """What the words of one window may have been meant as. It serves all lists of a domain."""
 
-    def __init__(self, words: Words, lists: Sequence[ValueList], language: str) -> None:
+    def __init__(self, words: WordRuns, lists: Sequence[ValueList], language: str) -> None:
         self._words, self._language, self._lists = words, language, lists
         self._longest = max(each.longest for each in lists)
         self._guesses = defaultdict[str, list[_Guess]](list)

@@ -2,7 +2,7 @@
 
 import re
 
-from hotroute.model.slots.small_words import FUNCTION_WORDS, word_set
+from hotroute.model.text.small_words import FUNCTION_WORDS, word_set
 
 # For each language, a plural's form and what replaces it. Accents have been removed. An ending
 # that also makes other words, as the German "-en" of "Eisen" and "weinen" does, is left out.

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from hotroute.model.experts.words import Span
 from hotroute.model.schema.answer import Answer, SlotValue
 from hotroute.model.schema.domain import words_of
 from hotroute.model.schema.query import Expectation
-from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.roles import role_in_text
-from hotroute.model.slots.search import CERTAIN, LIKELY, Search
-from hotroute.model.slots.small_words import COMMANDS, FUNCTION_WORDS, QUESTION_WORDS, word_set
+from hotroute.model.slots.search import CERTAIN, LIKELY, SlotSearch
+from hotroute.model.text.edits import Span
 from hotroute.model.text.masking import EMAIL, NUMBER, PLACEHOLDER
+from hotroute.model.text.small_words import COMMANDS, FUNCTION_WORDS, QUESTION_WORDS, word_set
+from hotroute.model.text.words import overlap
 
 _LONGEST = 300  # Characters. A longer message is routed like any other.
 _SHORT = 4  # Words.
@@ -65,7 +65,7 @@ _MAY_HIDE = {"email": EMAIL, "phone": NUMBER, "number": NUMBER, "money": NUMBER}
 
 
 class Reply:
-    def __init__(self, search: Search, expected: Expectation) -> None:
+    def __init__(self, search: SlotSearch, expected: Expectation) -> None:
         self.search, self._expected = search, expected
         self._text = search.text[: _LONGEST + 1].replace("\u2019", "'")
         self._kind = search.types.get(expected.slot or "")

@@ -10,23 +10,21 @@ from weakref import WeakValueDictionary
 
 from pydantic_core import to_json
 
-from hotroute.model.experts.words import Span
 from hotroute.model.runtime.blobs import Blob
 from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.locales import Locale
 from hotroute.model.schema.query import Query
-from hotroute.model.slots import declared
-from hotroute.model.slots.declared import BuiltIn, Prefer, SlotType
-from hotroute.model.slots.lists import ValueList, Words
-from hotroute.model.slots.locales import Locale
+from hotroute.model.schema.slot_types import BuiltIn, Prefer, SlotType, unpack_types
+from hotroute.model.slots.lists import ValueList, WordRuns
 from hotroute.model.slots.near_matches import NearMatch, NearSpellings
-from hotroute.model.slots.patterns import MOST_MATCHES, Pattern
 from hotroute.model.slots.roles import Role, role_of_name
 from hotroute.model.slots.slips import english_words
-from hotroute.model.text.edits import ends_of
+from hotroute.model.text.edits import Span, ends_of
+from hotroute.model.text.patterns import MOST_MATCHES, Pattern
 
 if TYPE_CHECKING:
     from hotroute.model.slots.values.mentions import Mention, Setting
-    from hotroute.model.slots.values.reader import Reader
+    from hotroute.model.slots.values.reader import ValueReader
 
 CERTAIN, LIKELY = 1.0, 0.5
 """The confidence of a plain match, and of one such as the 400 of "send 400" as money."""
@@ -66,11 +64,11 @@ class CompiledTypes:
         if self.longest_listed:
             english_words()
         # This imports what the types need, so that no request waits for that.
-        Search(self, Query.model_construct(utterance="at 7 on 3 May, £5, +442079460018"))
+        SlotSearch(self, Query.model_construct(utterance="at 7 on 3 May, £5, +442079460018"))
 
 
 def compiled_types(blob: Blob) -> CompiledTypes:
-    types = _types.get(blob.hash) or CompiledTypes(declared.from_bytes(blob.read()))
+    types = _types.get(blob.hash) or CompiledTypes(unpack_types(blob.read()))
     return _types.setdefault(blob.hash, types)
 
 
@@ -79,7 +77,7 @@ def _compiled_list(values: dict[str, list[str]]) -> ValueList:
     return _lists.setdefault(key, _lists.get(key) or ValueList(values))
 
 
-class Candidate(NamedTuple):
+class SlotMatch(NamedTuple):
     slot: SlotValue
     rank: int
     """Of two with the same span, the lower wins."""
@@ -89,7 +87,7 @@ class Candidate(NamedTuple):
         return self.slot.start, self.slot.end
 
 
-class Search:
+class SlotSearch:
     """Only both ends of a long utterance are searched."""
 
     def __init__(self, types: CompiledTypes, query: Query) -> None:
@@ -100,28 +98,28 @@ class Search:
         self._doubted: set[tuple[str, int, int]] = set()
         self.candidates = [each for name in self.types for each in self.of_slot(name)]
 
-    def of_slot(self, name: str, *, asked: bool = False) -> Iterator[Candidate]:
+    def of_slot(self, name: str, *, asked: bool = False) -> Iterator[SlotMatch]:
         """With `asked`, a bare "7" is also a time. A pattern leaves its type only to resolve."""
         kind = self.types[name]
         if kind.pattern:
             for window in self._windows:
                 for span in kind.pattern.find(self.text, window, self._instructions):
-                    yield Candidate(self.with_values(self.slot(name, span)), PATTERN)
+                    yield SlotMatch(self.with_values(self.slot(name, span)), PATTERN)
         if kind.values:
             for words in self._words:
                 for span in islice(kind.values.find(words), MOST_MATCHES):
-                    yield Candidate(self.with_values(self.slot(name, span)), LIST)
+                    yield SlotMatch(self.with_values(self.slot(name, span)), LIST)
             for spellings in self._near_spellings:
                 for near in islice(spellings.find(kind.values), MOST_MATCHES):
                     self._near[name, near.span] = near
                     slot = self.slot(name, near.span, near.confidence)
-                    yield Candidate(self.with_values(slot), NEARLY_LISTED)
+                    yield SlotMatch(self.with_values(slot), NEARLY_LISTED)
         if kind.type and not kind.pattern:
             for reader in self._readers:
                 for found in reader.find(kind.type, self._setting(kind), asked=asked):
                     is_plain = found.strength == found.strength.SURE
                     slot = self.slot(name, found.span, CERTAIN if is_plain else LIKELY)
-                    yield Candidate(self._read_as(slot, found), BUILT_IN)
+                    yield SlotMatch(self._read_as(slot, found), BUILT_IN)
 
     def slot(self, name: str, span: Span, confidence: float = CERTAIN) -> SlotValue:
         return SlotValue(name, self.text[slice(*span)], *span, None, confidence)
@@ -170,8 +168,8 @@ class Search:
         return mention
 
     @cached_property
-    def _words(self) -> list[Words]:
-        return [Words(self.text, window, self._longest_listed) for window in self._windows]
+    def _words(self) -> list[WordRuns]:
+        return [WordRuns(self.text, window, self._longest_listed) for window in self._windows]
 
     @cached_property
     def _near_spellings(self) -> list[NearSpellings]:
@@ -180,17 +178,17 @@ class Search:
         return [NearSpellings(words, lists, language) for words in self._words]
 
     @cached_property
-    def _readers(self) -> list["Reader"]:
+    def _readers(self) -> list["ValueReader"]:
         return [self._reader(self.text, window) for window in self._windows]
 
     @cached_property
     def _now(self) -> datetime:
         return self._query.now or datetime.now(UTC)
 
-    def _reader(self, text: str, window: Span) -> "Reader":
-        from hotroute.model.slots.values.reader import Reader
+    def _reader(self, text: str, window: Span) -> "ValueReader":
+        from hotroute.model.slots.values.reader import ValueReader
 
-        return Reader(text, window, Locale.of(self._query.locale))
+        return ValueReader(text, window, Locale.of(self._query.locale))
 
     def _setting(self, kind: CompiledType) -> "Setting":
         from hotroute.model.slots.values.mentions import Setting

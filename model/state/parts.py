@@ -15,7 +15,7 @@ from hotroute.model.routing.memory import DomainMemory, Pin
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
-from hotroute.model.routing.words import Words
+from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import Array, Floats
 from hotroute.model.runtime.blobs import Blob, pack, unpack
 from hotroute.model.schema.domain import Example
@@ -162,7 +162,7 @@ def pack_exemplars(exemplars: Exemplars) -> bytes:
 
 def unpack_exemplars(blob: Blob) -> Exemplars:
     fields = unpack(blob.read())
-    words = Words(fields["word_ids"], fields["word_counts"], fields.get("word_values"))
+    words = WordFeatures(fields["word_ids"], fields["word_counts"], fields.get("word_values"))
     inputs = Inputs(fields["texts"], fields["vectors"].astype(np.float32), words, fields["lists"])
     return Exemplars(inputs, fields["probes"])
 

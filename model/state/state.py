@@ -17,7 +17,7 @@ from hotroute.model.learning.model import Model
 from hotroute.model.routing.ranking import Ranker, cpu_ranker
 from hotroute.model.runtime.blobs import Blob
 from hotroute.model.schema.domain import Availability, Domain
-from hotroute.model.slots import declared
+from hotroute.model.schema.slot_types import pack_types, unpack_types
 from hotroute.model.slots.search import CompiledTypes, compiled_types
 from hotroute.model.state.amendments import Amendments
 from hotroute.model.state.definitions import (
@@ -100,15 +100,13 @@ class DomainState:
 
         With `keep_types`, the old slot types stay too, and are not read.
         """
-        types = Blob.of(declared.to_bytes(domain.slot_types)) if domain.slot_types else None
+        types = Blob.of(pack_types(domain.slot_types)) if domain.slot_types else None
         types = old.slot_types if old and keep_types else types
         annotations, definition = annotations_hash(domain), pack_definition(domain, types)
         count = len(domain.examples)
         new = cls(domain.description or "", domain.availability, count, annotations, definition)
         new = replace(new, slot_types=types)
         new = replace(new, noted_languages=Languages.of(domain))
-        if domain.slot_types:
-            new = replace(new, slot_types=Blob.of(declared.to_bytes(domain.slot_types)))
         if old is None:
             return new
         expert = old.expert
@@ -131,7 +129,7 @@ class DomainState:
         """Without `types` it has no slot types, whose lists may be long."""
         domain = self.unamended()
         if types and self.slot_types:
-            domain = domain.replaced(slot_types=declared.from_bytes(self.slot_types.read()))
+            domain = domain.replaced(slot_types=unpack_types(self.slot_types.read()))
         return self.pending().applied_to(domain) if self.amendments else domain
 
     def read_bytes(self, *, types: bool = True) -> bytes:

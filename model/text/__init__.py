@@ -1,5 +1,5 @@
-"""Cleaning an utterance before it is encoded: emoji, courtesy and misspellings.
+"""Working on text alone: cleaning, masking, words and patterns.
 
-Stored rows were trained on text that these rules cleaned. A change to a rule moves stored models'
-scores, so it needs a new field in `Recipe`.
+Stored rows were trained on text that the cleaning rules changed. A change to such a rule moves
+stored models' scores, so it needs a new field in `Recipe`.
 """

@@ -10,7 +10,7 @@ from collections.abc import Container, Sequence
 
 from hotroute.model.text import phrases
 from hotroute.model.text.clauses import Clause, clauses_of, is_one_plain_clause
-from hotroute.model.text.edits import Edit
+from hotroute.model.text.edits import TextEdit
 
 _CONTACT = re.compile(r"\w@\w|www\.|https?:|\+\d|\d{3}\)?[ .-]?\d{3,4}[ .-]?\d{3}|\d{3}-\d{4}\b")
 _REFERENCE = re.compile(
@@ -20,7 +20,7 @@ _QUOTING = re.compile(r"\b(?:say|says|saying|translate|spell|play|text|reply)\b|
 _DASH = re.compile(r"[-~\u2013\u2014]\s*$")
 
 
-def courtesy_edits(text: str, topics: Container[str] = ()) -> list[Edit]:
+def courtesy_edits(text: str, topics: Container[str] = ()) -> list[TextEdit]:
     """`topics` are the words of the model's examples. They make a doubtful clause stay."""
     if is_one_plain_clause(text):
         return []
@@ -38,8 +38,8 @@ def courtesy_edits(text: str, topics: Container[str] = ()) -> list[Edit]:
     signed = any(clause.kind in ("other", "footer") or clause.is_signed() for clause in dropped)
     if not signed and _may_be_the_point([*clauses[:first], *dropped], request, greeted):
         return []
-    edits = [Edit(0, start)] if first or greeted else []
-    edits += [Edit(clause.start, clause.stop) for clause in dropped]
+    edits = [TextEdit(0, start)] if first or greeted else []
+    edits += [TextEdit(clause.start, clause.stop) for clause in dropped]
     return edits if kept[-1] is clauses[-1] else [*edits, _all_after(text, kept[-1])]
 
 
@@ -194,15 +194,15 @@ def _is_only_signed(clauses: Sequence[Clause], first: int) -> bool:
     return signed_off and rest[0].is_name() and all(map(_is_signature, rest))
 
 
-def _without_signature(text: str, clauses: Sequence[Clause]) -> list[Edit]:
+def _without_signature(text: str, clauses: Sequence[Clause]) -> list[TextEdit]:
     """Courtesy is all that the text says. Of a whole letter, the middle is kept."""
     end = next((i for i, c in enumerate(clauses) if c.kind in ("other", "footer")), 0)
     if end > 2 and (clauses[0].kind, clauses[end - 1].kind) == ("greeting", "sign_off"):
-        return [Edit(0, clauses[1].start), _all_after(text, clauses[end - 2])]
+        return [TextEdit(0, clauses[1].start), _all_after(text, clauses[end - 2])]
     return [_all_after(text, clauses[end - 1])] if end else []
 
 
-def _all_after(text: str, last: Clause) -> Edit:
+def _all_after(text: str, last: Clause) -> TextEdit:
     """The marks that end its sentence stay."""
     marks = len(last.gap) - len(last.gap.lstrip(".?!"))
-    return Edit(last.end + marks, len(text))
+    return TextEdit(last.end + marks, len(text))

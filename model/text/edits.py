@@ -9,7 +9,7 @@ Span = tuple[int, int]
 _MARGIN = 1024  # Characters. An encoder reads about this much of each end of a long text.
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     start: int
     end: int
     replacement: str = ""
@@ -18,7 +18,7 @@ class Edit(NamedTuple):
 class EditedText(NamedTuple):
     sent: str
     text: str
-    edits: Sequence[Edit] = ()
+    edits: Sequence[TextEdit] = ()
     """In order, and without overlaps."""
     places: Sequence[int] = ()
     """Where each edit's replacement starts in `text`."""
@@ -26,7 +26,7 @@ class EditedText(NamedTuple):
     """Where cleaning began with masking: the text before that. `sent` then has stand-ins."""
 
     @classmethod
-    def of(cls, sent: str, edits: Iterable[Edit] = ()) -> Self:
+    def of(cls, sent: str, edits: Iterable[TextEdit] = ()) -> Self:
         """An edit that starts inside an earlier one is left out."""
         if not edits:
             return cls(sent, sent, [], [])

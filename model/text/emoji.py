@@ -6,7 +6,7 @@ A language model wrote the meanings for this project.
 import re
 import unicodedata
 
-from hotroute.model.text.edits import Edit, ends_of
+from hotroute.model.text.edits import TextEdit, ends_of
 
 PICTURES = "\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff"
 """For a character class. Skin tones are left out: they do not change what an emoji means."""
@@ -38,7 +38,7 @@ _MEANINGS = {
 _DRAWING = re.compile(r"\b(black|white|heavy|sign|symbol|face|with|slice of) ?\b")
 
 
-def emoji_edits(text: str) -> list[Edit]:
+def emoji_edits(text: str) -> list[TextEdit]:
     """Emoji are set apart from words. In a text without words they are replaced by their names."""
     if text.isascii():
         return []
@@ -48,11 +48,11 @@ def emoji_edits(text: str) -> list[Edit]:
     edits = []
     for run in runs:
         if run[0].endswith("\u20e3"):  # A keycap, which leaves its digit.
-            edits.append(Edit(*run.span(), " "))
+            edits.append(TextEdit(*run.span(), " "))
             continue
         for place in run.span():
             if 0 < place < len(text) and not any(map(str.isspace, text[place - 1 : place + 1])):
-                edits.append(Edit(place, place, " "))
+                edits.append(TextEdit(place, place, " "))
     return edits
 
 
@@ -60,11 +60,11 @@ def has_emoji(text: str) -> bool:
     return bool(_PICTURE.search(text))
 
 
-def _named(text: str) -> list[Edit]:
+def _named(text: str) -> list[TextEdit]:
     names = dict.fromkeys(map(_name, _PICTURE.findall(text, *ends_of(text)[0])))
     spelt = ", ".join([name for name in names if name][:_MOST_NAMES])
     start = len(text) - len(text.lstrip())
-    return [Edit(start, len(text.rstrip()), spelt)] if spelt else []
+    return [TextEdit(start, len(text.rstrip()), spelt)] if spelt else []
 
 
 def _name(picture: str) -> str:

@@ -2,8 +2,8 @@
 
 import hashlib
 
-from hotroute.model.schema.fields import normalise
 from hotroute.model.text.masking import mask
+from hotroute.model.text.normal import normalise
 
 
 def text_key(text: str) -> int:

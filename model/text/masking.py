@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from hotroute.model.text.credentials import credentials, short_codes
-from hotroute.model.text.edits import Edit, EditedText, Span
+from hotroute.model.text.edits import EditedText, Span, TextEdit
 from hotroute.model.text.long_numbers import LEAST_DIGITS, digit_count, long_numbers
 
 EMAIL, NUMBER, SECRET = "[email]", "[number]", "[secret]"
@@ -77,8 +77,8 @@ def masking(text: str) -> EditedText:
         if not (found := _values(masked.text)):
             break
         if rounds == _CAREFUL_ROUNDS:  # Only a crafted text gets here, and it loses every digit.
-            found += (Edit(*run.span(), NUMBER) for run in _DIGITS.finditer(masked.text))
-        edits = [Edit(*masked.sent_span(e.start, e.end), e.replacement) for e in found]
+            found += (TextEdit(*run.span(), NUMBER) for run in _DIGITS.finditer(masked.text))
+        edits = [TextEdit(*masked.sent_span(e.start, e.end), e.replacement) for e in found]
         masked = EditedText.of(text, _joined([*masked.edits, *edits]))
     return masked
 
@@ -88,24 +88,24 @@ def has_values(text: str) -> bool:
     return bool(PLACEHOLDER.search(mask(text)))
 
 
-def _values(text: str) -> list[Edit]:
+def _values(text: str) -> list[TextEdit]:
     text = text if text.isascii() else text.translate(_ASCII_FORMS)
-    digits, found = digit_count(text), list[Edit]()
+    digits, found = digit_count(text), list[TextEdit]()
     if _AT.search(text):
-        found += (Edit(*span, EMAIL) for span in _emails(text))
+        found += (TextEdit(*span, EMAIL) for span in _emails(text))
     if digits >= _LEAST_IN_AN_IBAN:
-        found += (Edit(*span, NUMBER) for span in _ibans(text))
-    found += [Edit(*span, SECRET) for span in credentials(text)]
+        found += (TextEdit(*span, NUMBER) for span in _ibans(text))
+    found += [TextEdit(*span, SECRET) for span in credentials(text)]
     if not text.isascii():
-        found += (Edit(run.start(), run.end(), NUMBER) for run in _IN_HAN.finditer(text))
+        found += (TextEdit(run.start(), run.end(), NUMBER) for run in _IN_HAN.finditer(text))
     if digits < 2:
         return found
     if found:  # Their digits are no part of a number beside them.
-        blanks = (Edit(start, end, "\0" * (end - start)) for start, end, _ in _joined(found))
+        blanks = (TextEdit(start, end, "\0" * (end - start)) for start, end, _ in _joined(found))
         text = EditedText.of(text, list(blanks)).text
     spans = list(short_codes(text))
     spans += long_numbers(text) if digits >= LEAST_DIGITS else ()
-    return found + [Edit(*span, NUMBER) for span in spans]
+    return found + [TextEdit(*span, NUMBER) for span in spans]
 
 
 def _emails(text: str) -> Iterator[Span]:
@@ -119,9 +119,9 @@ def _ibans(text: str) -> Iterator[Span]:
     )
 
 
-def _joined(edits: list[Edit]) -> list[Edit]:
+def _joined(edits: list[TextEdit]) -> list[TextEdit]:
     """Edits that overlap become one, of the first one's kind."""
-    joined: list[Edit] = []
+    joined: list[TextEdit] = []
     for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
         if joined and edit.start < joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(edit.end, joined[-1].end))

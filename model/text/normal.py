@@ -32,3 +32,9 @@ def _pieces(text: str) -> Iterator[str]:
 def _joins_previous(character: str) -> bool:
     first = unicodedata.normalize("NFKD", character)[0]
     return unicodedata.category(first)[0] == "M" or "\u1160" <= first <= "\u11ff"  # Hangul.
+
+
+def normalise(text: str) -> str:
+    """The form in which two texts count as the same example."""
+    folded = normal_form("NFKC", text).casefold()
+    return " ".join(folded.split()).rstrip(".?!。 ") or folded

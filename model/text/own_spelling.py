@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hotroute.model.runtime.arrays import Array
-from hotroute.model.text.edits import Edit, ends_of
+from hotroute.model.text.edits import TextEdit, ends_of
 from hotroute.model.text.hashed_words import HashedWords
 from hotroute.model.text.languages import listed
 from hotroute.model.text.scripts import MARKS, UNSPACED
@@ -49,12 +49,12 @@ class OwnWordsSpeller:
         self._english, self._pieces = english, pieces
         self._found: dict[str, str] = {}
 
-    def edits(self, text: str, skip: Sequence[Edit] = ()) -> list[Edit]:
+    def edits(self, text: str, skip: Sequence[TextEdit] = ()) -> list[TextEdit]:
         """Words that the edits in `skip` touch are not looked at."""
         words = (word for start, end in ends_of(text) for word in _WORD.finditer(text, start, end))
         unknown = [word for word in words if word[0].lower() not in self._examples]
         return [
-            Edit(*word.span(), in_case_of(word[0], repair))
+            TextEdit(*word.span(), in_case_of(word[0], repair))
             for word in unknown[:_MOST_LOOKUPS]
             if not any(edit.start < word.end() and word.start() < edit.end for edit in skip)
             and (repair := self._best(word[0].lower()))

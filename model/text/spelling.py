@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from string import ascii_lowercase
 
 from hotroute.model.runtime.arrays import Array
-from hotroute.model.text.edits import Edit, ends_of
+from hotroute.model.text.edits import TextEdit, ends_of
 from hotroute.model.text.hashed_words import HashedWords
 from hotroute.model.text.languages import listed
 
@@ -58,7 +58,7 @@ class Speller:
         # Not an `lru_cache` of a method, whose cycle would keep a dropped model in memory.
         self._found: dict[str, tuple[str, float]] = {}
 
-    def edits(self, text: str, skip: Sequence[Edit] = ()) -> list[Edit]:
+    def edits(self, text: str, skip: Sequence[TextEdit] = ()) -> list[TextEdit]:
         """Words that the edits in `skip` remove are not looked at."""
         words = [word for start, end in ends_of(text) for word in _WORD.finditer(text, start, end)]
         if removed := [edit for edit in skip if edit.end - edit.start > 2]:
@@ -69,7 +69,7 @@ class Speller:
             typed, (repair, chance) = word[0], self._best(word[0].lower())
             doubtful += chance < _SURE_CHANCE
             if chance >= (_SURE_CHANCE if _may_be_a_name(word) else _LEAST_CHANCE):
-                edits.append(Edit(*word.span(), in_case_of(typed, repair)))
+                edits.append(TextEdit(*word.span(), in_case_of(typed, repair)))
         # Many unknown words mean another language, or no language, and not many slips.
         return [] if doubtful >= 2 and 3 * len(unknown) > len(words) else edits
 

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 
-from hotroute.model.text.edits import Edit, EditedText
+from hotroute.model.text.edits import EditedText, TextEdit
 from hotroute.model.text.masking import EMAIL, NUMBER, PLACEHOLDER, SECRET
 
 # Each is as long as its placeholder, so offsets hold.
@@ -22,21 +22,21 @@ def with_shapes(masked: str) -> str:
     return PLACEHOLDER.sub(lambda found: _SHAPES[found[0]], masked)
 
 
-def without_values(masked: str, edits: Sequence[Edit]) -> EditedText:
+def without_values(masked: str, edits: Sequence[TextEdit]) -> EditedText:
     """As an encoder reads it, with these other edits. A text of values alone has a sign for each.
 
     An encoder takes the word in `[number]` for a topic that all such texts share, so a correction
     to one would spread to the others. `python -m benchmarks.masking --only spread` measures that.
     """
     shaped, values = with_shapes(masked), list(PLACEHOLDER.finditer(masked))
-    text = EditedText.of(shaped, [*edits, *(Edit(*each.span(), " ") for each in values)])
+    text = EditedText.of(shaped, [*edits, *(TextEdit(*each.span(), " ") for each in values)])
     if any(map(str.isalnum, text.text)):
         return text
-    return EditedText.of(shaped, [*edits, *(Edit(*at.span(), _SIGNS[at[0]]) for at in values)])
+    return EditedText.of(shaped, [*edits, *(TextEdit(*at.span(), _SIGNS[at[0]]) for at in values)])
 
 
-def made_up_edits(masked: str) -> list[Edit]:
+def made_up_edits(masked: str) -> list[TextEdit]:
     """Values for an expert, which must find real ones as slots. They depend on this text alone."""
     lot = zlib.crc32(masked.encode())
     places = enumerate(PLACEHOLDER.finditer(masked), lot)
-    return [Edit(*at.span(), _MADE_UP[at[0]][i % len(_MADE_UP[at[0]])]) for i, at in places]
+    return [TextEdit(*at.span(), _MADE_UP[at[0]][i % len(_MADE_UP[at[0]])]) for i, at in places]

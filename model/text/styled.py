@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from hotroute.model.text.edits import Edit, ends_of
+from hotroute.model.text.edits import TextEdit, ends_of
 
 _STYLED = re.compile(
     "[\U0001d400-\U0001d6a3\uff21-\uff3a\uff41-\uff5a\u2102\u210a-\u2112\u2115\u2119-\u211d"
@@ -11,9 +11,9 @@ _STYLED = re.compile(
 )
 
 
-def styled_edits(text: str) -> list[Edit]:
+def styled_edits(text: str) -> list[TextEdit]:
     """Each run of styled letters or digits becomes plain ones."""
     if text.isascii():
         return []
     runs = (run for start, end in ends_of(text) for run in _STYLED.finditer(text, start, end))
-    return [Edit(*run.span(), unicodedata.normalize("NFKC", run[0])) for run in runs]
+    return [TextEdit(*run.span(), unicodedata.normalize("NFKC", run[0])) for run in runs]

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 from pydantic import ValidationError
 
-from hotroute.model.schema.errors import InputError, ModelError
+from hotroute.model.errors import InputError, ModelError
 from hotroute.service.cli import (
     backups,
     classify,

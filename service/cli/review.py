@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hotroute.model.schema.domain import OUT_OF_SCOPE
-from hotroute.model.schema.fields import normalise
+from hotroute.model.text.normal import normalise
 from hotroute.service.cli.output import note, percent, print_json, print_table, say
 from hotroute.service.cli.remote import (
     AsJson,

@@ -9,8 +9,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain
-from hotroute.model.schema.fields import excerpt, normalise
+from hotroute.model.schema.fields import excerpt
 from hotroute.model.schema.limits import Limits
+from hotroute.model.text.normal import normalise
 from hotroute.service.formats.budget import EXAMPLES, SLOTS, TEXT
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import FALLBACKS, MAX_WARNINGS, Findings, Sample, Skipped

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from hotroute.model.schema.fields import excerpt, normalise
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.text.normal import normalise
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.options import ReadOptions
 

@@ -9,8 +9,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from hotroute.model.schema.domain import OUT_OF_SCOPE
-from hotroute.model.schema.fields import excerpt, input_error, normalise
+from hotroute.model.schema.fields import excerpt, input_error
 from hotroute.model.schema.query import Query
+from hotroute.model.text.normal import normalise
 from hotroute.service.formats.budget import Budget
 from hotroute.service.formats.columns import OTHER_TEXT, TEXT, column_key
 from hotroute.service.formats.errors import FileError

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from enum import Enum
 
-from hotroute.model.slots.unicode_patterns import UNICODE
+from hotroute.model.text.unicode_patterns import UNICODE
 
 
 class Engine(Enum):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from hotroute.model.slots.declared import LONGEST_VALUE
-from hotroute.model.slots.patterns import Pattern, check_together, compile_pattern
+from hotroute.model.schema.slot_types import LONGEST_VALUE
+from hotroute.model.text.patterns import Pattern, check_together, compile_pattern
 from hotroute.service.formats.budget import MIB, PATTERN_SEARCHES
 from hotroute.service.formats.entity import Entity
 from hotroute.service.formats.findings import Findings

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from hotroute.model.schema.errors import InputError
+from hotroute.model.errors import InputError
 from hotroute.service.errors import ServiceError
 from hotroute.service.http import errors
 from hotroute.service.http.access import Access

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from hotroute.model.schema.errors import InputError
+from hotroute.model.errors import InputError
 from hotroute.model.schema.fields import input_error
 from hotroute.service.errors import ServiceError, Unauthorized, from_engine
 from hotroute.service.http.encoding import json_reply

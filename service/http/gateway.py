@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hotroute.model.schema.errors import InputError
+from hotroute.model.errors import InputError
 from hotroute.service import logs
 from hotroute.service.errors import Overloaded, ServiceError
 from hotroute.service.http import connection

@@ -12,7 +12,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic_core import to_json
 from starlette.types import Message, Scope, Send
 
-from hotroute.model.schema.errors import InputError
+from hotroute.model.errors import InputError
 from hotroute.service.errors import ServiceError
 from hotroute.service.http.requests import ToolSearch
 

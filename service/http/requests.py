@@ -22,7 +22,7 @@ from hotroute.model.schema.fields import (
     excerpt,
 )
 from hotroute.model.schema.query import Feedback, Query
-from hotroute.model.slots.declared import SlotTypes
+from hotroute.model.schema.slot_types import SlotTypes
 from hotroute.service.jobs.job import Status
 from hotroute.service.routers.record import EncoderName, KeyRole
 

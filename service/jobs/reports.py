@@ -6,7 +6,7 @@ from typing import Any
 
 from hotroute.model.changes.differences import Difference, differences
 from hotroute.model.changes.kinds import Change, Report, Write
-from hotroute.model.schema.errors import RegressionError
+from hotroute.model.errors import RegressionError
 from hotroute.model.state.state import State
 from hotroute.service.errors import Conflict
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.errors import ModelError
 from hotroute.model.runtime.blobs import Fetch
-from hotroute.model.schema.errors import ModelError
 from hotroute.model.state.codec import Codec
 from hotroute.service.errors import (
     RouterNotFound,

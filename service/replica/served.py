@@ -6,8 +6,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 
 from hotroute.model.routing.decision import Result
-from hotroute.model.schema.query import Query
-from hotroute.model.slots.defaults import Defaults
+from hotroute.model.schema.query import Defaults, Query
 from hotroute.service.errors import Unavailable
 from hotroute.service.replica.follower import Follower
 from hotroute.service.replica.live import LiveVersion

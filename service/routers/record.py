@@ -8,8 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.schema.fields import Strict, excerpt
-from hotroute.model.slots.defaults import ZoneName
-from hotroute.model.slots.locales import LocaleTag
+from hotroute.model.schema.locales import LocaleTag, ZoneName
 from hotroute.service.errors import Invalid
 from hotroute.service.settings import Settings
 from hotroute.service.store.base import newer_format

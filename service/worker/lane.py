@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from hotroute.model.schema.errors import ModelError
+from hotroute.model.errors import ModelError
 from hotroute.service.errors import (
     ServiceError,
     StoreCorrupt,

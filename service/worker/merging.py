@@ -6,7 +6,7 @@ from dataclasses import replace
 from hotroute.model.changes.apply import apply
 from hotroute.model.changes.kinds import Change, Correct, Report
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.schema.errors import InputError
+from hotroute.model.errors import InputError
 from hotroute.model.state.state import State
 from hotroute.service.errors import ServiceError, StoreUnreachable
 from hotroute.service.jobs.job import JobRecord

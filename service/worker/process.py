@@ -12,12 +12,12 @@ import torch
 
 from hotroute.model.encoders.base import BILSTM, Encoder, EncoderSpec, first_encoder
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.errors import ModelError
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.runtime.devices import choose_runtime, configure_process, usable_cores
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.errors import ModelError
 from hotroute.service.errors import (
     NewerFormat,
     StoreCorrupt,

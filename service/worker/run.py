@@ -19,8 +19,8 @@ from hotroute.model.changes.kinds import (
     Write,
 )
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.errors import ModelError
 from hotroute.model.runtime.blobs import Blob
-from hotroute.model.schema.errors import ModelError
 from hotroute.model.state.codec import Codec, decode_domain, definitions_of
 from hotroute.model.state.content import Content
 from hotroute.model.state.state import DomainState, State

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
+from hotroute.model.errors import DeviceError
 from hotroute.model.runtime import devices
 from hotroute.model.runtime.devices import Runtime, choose_runtime, usable_cores
-from hotroute.model.schema.errors import DeviceError
 
 OLD_DRIVER = "The NVIDIA driver on your system is too old (found version 12040)"
 OLD_CARD = "CUDA error: no kernel image is available for execution on the device"

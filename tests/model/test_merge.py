@@ -11,8 +11,8 @@ from hotroute.model.changes.kinds import Fit, Patch, Policy, Report, Write
 from hotroute.model.changes.losses import with_losses
 from hotroute.model.changes.merge import joined
 from hotroute.model.changes.plan import plan_write
+from hotroute.model.errors import InputError
 from hotroute.model.schema.domain import Domain, Example, utterance_of
-from hotroute.model.schema.errors import InputError
 from hotroute.model.state.state import DomainState, State
 from tests.service.stepping import ENCODERS
 

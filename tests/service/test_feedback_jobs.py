@@ -3,7 +3,7 @@
 import pytest
 
 from hotroute.model.changes.kinds import Correct, Correction, Write
-from hotroute.model.schema.errors import InputError
+from hotroute.model.errors import InputError
 from hotroute.service.history.log import History
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import feedback_job, write_job

@@ -7,8 +7,8 @@ import pytest
 
 from hotroute.model.changes.kinds import Patch, Policy, Rebuild, Write
 from hotroute.model.changes.plan import check_limits
+from hotroute.model.errors import InputError
 from hotroute.model.schema.domain import Domain, Example
-from hotroute.model.schema.errors import InputError
 from hotroute.model.state.state import DomainState, State
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import rebuild_job, write_job

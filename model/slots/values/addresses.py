@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.small_words import word_set
 from hotroute.model.slots.values.mentions import Mention, Strength
+from hotroute.model.text.edits import Span
+from hotroute.model.text.small_words import word_set
 
 _HOST = r"(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}"
 _EMAIL = re.compile(rf"(?<![\w.+%'-])(\w[\w.+%'-]{{0,63}})@({_HOST})(?![\w@-])")

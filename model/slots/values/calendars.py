@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 
-from hotroute.model.slots.declared import Prefer
+from hotroute.model.schema.slot_types import Prefer
 
 
 def weekday_near(today: date, weekday: int, prefer: Prefer | None) -> date:

@@ -9,7 +9,7 @@ import babel
 from babel.core import get_global, parse_locale
 from babel.numbers import get_decimal_symbol
 
-from hotroute.model.slots.locales import Locale
+from hotroute.model.schema.locales import Locale
 
 _LARGEST_SCALE = 10**12
 _ALSO_WRITTEN = {"zh": "zh_Hant", "sr": "sr_Latn", "pt": "pt_PT", "no": "nb"}

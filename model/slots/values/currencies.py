@@ -7,10 +7,10 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from hotroute.model.slots.locales import Locale
-from hotroute.model.slots.small_words import word_set
+from hotroute.model.schema.locales import Locale
 from hotroute.model.slots.values import cldr
-from hotroute.model.slots.values.vocabulary import Table, key_of, pairs
+from hotroute.model.slots.values.vocabulary import PhraseTable, key_of, pairs
+from hotroute.model.text.small_words import word_set
 
 
 class Currency(NamedTuple):
@@ -144,19 +144,19 @@ def _entries(language: str) -> Iterator[tuple[str, Currency]]:
 
 
 @lru_cache(maxsize=64)
-def currencies(language: str) -> Table[Currency]:
-    return Table(
+def currencies(language: str) -> PhraseTable[Currency]:
+    return PhraseTable(
         (name, currency._replace(may_lead=True) if name in _LEADING_NAMES else currency)
         for name, currency in _entries(language)
     )
 
 
 @lru_cache(maxsize=1)
-def nationalities() -> Table[Currency]:
+def nationalities() -> PhraseTable[Currency]:
     """As in "20 dollars Canadian"."""
     names = "US,U.S.,American=USD; Canadian=CAD; Australian=AUD; NZ=NZD; HK=HKD; Mexican=MXN"
     names += "; Singaporean=SGD; Hong Kong=HKD; New Zealand=NZD; kanadisch=CAD"
-    return Table(
+    return PhraseTable(
         (name, _named(code, may_lead=True, needs_capitals=len(name) < 5))
         for name, code in pairs(names)
     )

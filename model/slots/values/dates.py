@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.declared import Prefer
+from hotroute.model.schema.slot_types import Prefer
 from hotroute.model.slots.values import calendars, feasts
 from hotroute.model.slots.values.calendar_words import (
     ANY_WEEKDAY,
@@ -18,6 +17,7 @@ from hotroute.model.slots.values.calendar_words import (
 from hotroute.model.slots.values.durations import LENGTH, Length
 from hotroute.model.slots.values.mentions import Mention, Setting, Strength, apply_rules
 from hotroute.model.slots.values.phrase import Match, Phrase, rule
+from hotroute.model.text.edits import Span
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.values.calendar_words import DAY_PART
 from hotroute.model.slots.values.mentions import Mention, Setting, longest
 from hotroute.model.slots.values.phrase import Phrase
 from hotroute.model.slots.values.zones import zones_near
+from hotroute.model.text.words import overlap
 
 _JOINING = re.compile(
     rf"(?:[\s,@(-]|\b(?:at|on|by|for|around|about|the|in|of|{DAY_PART})\b){{0,12}}|t", re.IGNORECASE

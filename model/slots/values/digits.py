@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from hotroute.model.slots.locales import Locale
+from hotroute.model.schema.locales import Locale
 from hotroute.model.slots.values import cldr
 
 MOST_DIGITS = 15  # What a JSON number holds exactly.

@@ -9,7 +9,7 @@ Case and accents do not count.
 from typing import NamedTuple
 
 
-class Words(NamedTuple):
+class LanguageWords(NamedTuple):
     numerals: str = ""
     articles: str = ""
     """They count as 1 before a unit or a scale word."""
@@ -70,7 +70,7 @@ _HAN = _counted("零,〇 一,壹,壱 二,两,兩,贰,貳,弐 三,叁 四,肆 五
 _HAN_SCALES = "十,拾=10; 百,佰=100; 千,仟=1000; 万,萬=1e4; 亿,億=1e8; 兆=1e12"
 
 LANGUAGES = {
-    "en": Words(
+    "en": LanguageWords(
         numerals="couple,a couple,a pair=2; naught=0",
         articles="a,an,another",
         weak="couple,a couple,a pair",
@@ -103,7 +103,7 @@ LANGUAGES = {
         before_unit="more,extra,full,whole,additional,calendar",
         clock_marks="o'clock,oclock",
     ),
-    "de": Words(
+    "de": LanguageWords(
         articles="ein,eine,einen,einem,einer,eines,ne,nen",
         scales="dutzend=12; hundert=100",
         plural_scales="hunderte=100; tausende,tsd.=1000; mill.,mille=1e6; mia.=1e9",
@@ -130,7 +130,7 @@ LANGUAGES = {
         before_unit="weitere,volle,ganze",
         clock_marks="uhr",
     ),
-    "es": Words(
+    "es": LanguageWords(
         numerals="veintiún=21; veintidos=22; veintitres=23; veintiseis=26; un par=2",
         articles="un,una",
         weak="un par",
@@ -159,7 +159,7 @@ LANGUAGES = {
         before_clock="las,a la",
         after_clock="de la mañana,de la tarde,de la noche,de la madrugada",
     ),
-    "fr": Words(
+    "fr": LanguageWords(
         articles="un,une",
         weak="neuf",
         scales="douzaine=12; mille=1000",
@@ -187,7 +187,7 @@ LANGUAGES = {
         before_clock="à,vers,dès,il est,demain",
         after_clock="du matin,du soir,de l'après-midi",
     ),
-    "it": Words(
+    "it": LanguageWords(
         articles="un,una,un'",
         scales="dozzina=12",
         plural_scales="dozzine=12; mila,migliaia=1000",
@@ -206,7 +206,7 @@ LANGUAGES = {
         no_numbers="per cento",
         unread_units="giorni lavorativi",
     ),
-    "pt": Words(
+    "pt": LanguageWords(
         articles="um,uma",
         scales="dúzia=12",
         plural_scales="dúzias=12; milhares=1000",
@@ -227,7 +227,7 @@ LANGUAGES = {
         unread_units="dia útil,dias úteis",
         before_clock="às",
     ),
-    "nl": Words(
+    "nl": LanguageWords(
         articles="een",
         scales="dozijn=12; honderd=100",
         fractions="anderhalf,anderhalve=3/2; enhalf,eneenhalf=1/2; driekwart=3/4",
@@ -247,7 +247,7 @@ LANGUAGES = {
         units="jaren=year; uren=hour; kwartier=quarter hour",
         before_clock="om",
     ),
-    "da": Words(
+    "da": LanguageWords(
         articles="en,et",
         fractions="halvanden,halvandet=3/2",
         parts="halv,halvt=2; tredjedel,tredjedele=3; kvart,fjerdedel,fjerdedele=4",
@@ -262,7 +262,7 @@ LANGUAGES = {
         nots="ikke",
         units="kvarter=quarter hour",
     ),
-    "ru": Words(
+    "ru": LanguageWords(
         numerals=_counted(
             """ноль,нуль один,одна,одну,одно,одного,одной два,две,двух,двое,двум три,трёх,трое,трём
             четыре,четырёх,четверо пять,пяти шесть,шести семь,семи восемь,восьми девять,девяти
@@ -311,7 +311,7 @@ LANGUAGES = {
         before_clock="в,к",
         after_clock="утра,дня,вечера,ночи",
     ),
-    "hi": Words(
+    "hi": LanguageWords(
         numerals=_counted(
             """शून्य एक दो तीन चार पांच छह,छः,छे,छ सात आठ नौ दस ग्यारह बारह तेरह चौदह पंद्रह,पन्द्रह
             सोलह सत्रह अठारह उन्नीस बीस इक्कीस बाईस,बाइस तेईस,तेइस चौबीस पच्चीस छब्बीस सत्ताईस,सत्ताइस
@@ -338,7 +338,7 @@ LANGUAGES = {
         "घंटों,घण्टा,घण्टे,घन्टे=hour; मिनटों=minute; सेकेंड,सेकण्ड=second",
         clock_marks="बजे,बजकर,बज कर",
     ),
-    "zh": Words(
+    "zh": LanguageWords(
         numerals=_HAN + "廿=20; 卅=30; 俩=2",
         weak="一",
         scales=_HAN_SCALES,
@@ -365,7 +365,7 @@ LANGUAGES = {
         ordinal_marks="第,民国,民國",
         clock_marks="点过,點過,点,點,时,時,月,号,號",
     ),
-    "ja": Words(
+    "ja": LanguageWords(
         numerals=_HAN,
         weak="一",
         scales=_HAN_SCALES,
@@ -385,7 +385,7 @@ LANGUAGES = {
         ordinal_marks="第,令和,平成,昭和",
         clock_marks="時,月",
     ),
-    "ko": Words(
+    "ko": LanguageWords(
         plural_scales="십=10; 백=100",
         parts="반=2",
         minus="마이너스,영하",

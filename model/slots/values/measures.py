@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from hotroute.model.slots.values.mentions import Mention, Strength
-from hotroute.model.slots.values.quantities import Form, Quantity
-from hotroute.model.slots.values.terms import Terms
+from hotroute.model.slots.values.quantities import Notation, Quantity
+from hotroute.model.slots.values.terms import TermSequence
 
 _WIDEST_RANGE = 100  # The ratio of its ends. In "send $5 to 40012345", the second is an account.
 
@@ -22,7 +22,7 @@ class Measure(NamedTuple):
     has_unit: bool = False
 
 
-def mentions(terms: Terms, measures: Iterable[Measure]) -> Iterator[Mention]:
+def mentions(terms: TermSequence, measures: Iterable[Measure]) -> Iterator[Mention]:
     kept: list[Measure] = []
     for each in measures:
         each = _with_neighbours(terms, each)
@@ -37,7 +37,7 @@ def mentions(terms: Terms, measures: Iterable[Measure]) -> Iterator[Mention]:
             yield Mention(span, each.value, each.strength, is_doubtful=is_doubtful)
 
 
-def _with_neighbours(terms: Terms, measure: Measure) -> Measure:
+def _with_neighbours(terms: TermSequence, measure: Measure) -> Measure:
     """As "not $5", "5 euros y pico" and "between 3 and half a million", which is no 3.5."""
     words, end = terms.words, terms.skip(terms.words.vague_after, measure.end)
     is_cut = terms.follows(words.betweens, measure.start) and not terms.take(words.ands, end)
@@ -48,11 +48,11 @@ def _with_neighbours(terms: Terms, measure: Measure) -> Measure:
     return measure
 
 
-def _is_range(terms: Terms, first: Measure, second: Measure) -> bool:
+def _is_range(terms: TermSequence, first: Measure, second: Measure) -> bool:
     words, low, high = terms.words, first.quantity.value, second.quantity.value
-    if second.start <= first.end or Form.ORDINAL in (first.quantity.form, second.quantity.form):
+    if second.start <= first.end or Notation.ORDINAL in (first.quantity.form, second.quantity.form):
         return False
-    if second.quantity.form in (Form.ARTICLE, Form.VAGUE) and not second.has_unit:
+    if second.quantity.form in (Notation.ARTICLE, Notation.VAGUE) and not second.has_unit:
         return False
     if first.has_unit and not second.has_unit:  # "$5-10", but not "2 hours to 180 degrees".
         if not (terms.is_joined(first.end) or terms.ends_phrase(second.end)):
@@ -70,7 +70,7 @@ def _is_range(terms: Terms, first: Measure, second: Measure) -> bool:
     return is_next and terms.typed(first.end, second.start) in (",", "、")  # "Two, three days"
 
 
-def _range(terms: Terms, first: Measure, second: Measure) -> list[Measure]:
+def _range(terms: TermSequence, first: Measure, second: Measure) -> list[Measure]:
     """Both of "from $5 to $10" and of "5 or 6" keep a doubtful value. "$5 to 10" has none."""
     words = terms.words
     is_named = terms.follows(words.froms, first.start) or terms.follows(words.betweens, first.start)

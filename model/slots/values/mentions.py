@@ -6,9 +6,9 @@ from enum import IntEnum
 from re import Pattern
 from typing import Any, Literal, NamedTuple
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.declared import Prefer
+from hotroute.model.schema.slot_types import Prefer
 from hotroute.model.slots.values.phrase import Match, Phrase
+from hotroute.model.text.edits import Span
 
 
 class Strength(IntEnum):

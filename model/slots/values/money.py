@@ -11,13 +11,13 @@ from hotroute.model.slots.values.mentions import Mention, Setting, Strength
 from hotroute.model.slots.values.numbers import plain, with_letter_scale
 from hotroute.model.slots.values.phrase import Phrase
 from hotroute.model.slots.values.quantities import (
-    Form,
+    Notation,
     Quantity,
     added_fraction,
     before_noun,
 )
-from hotroute.model.slots.values.terms import Terms
-from hotroute.model.slots.values.vocabulary import Table
+from hotroute.model.slots.values.terms import TermSequence
+from hotroute.model.slots.values.vocabulary import PhraseTable
 
 _PAYING = re.compile(
     r" (?:pay|paid|send|sent|transfer\w*|spen[dt]|charged?|withdr[ae]w|deposit\w*|costs?|owe|move)"
@@ -39,16 +39,16 @@ def amounts(phrase: Phrase, _: Setting) -> Iterator[Mention]:
 class _Amounts:
     """Each quantity of a text, from left to right, with the currency that it has."""
 
-    def __init__(self, terms: Terms, quantities: list[Quantity]) -> None:
+    def __init__(self, terms: TermSequence, quantities: list[Quantity]) -> None:
         self._terms, self._names = terms, currencies(terms.locale.language)
         self._quantities = {each.start: with_letter_scale(terms, each) for each in quantities}
 
     def __iter__(self) -> Iterator[Measure]:
         free = 0  # The first term that no amount has taken.
         for quantity in self._quantities.values():
-            if quantity.start >= free and quantity.form is not Form.ORDINAL:
+            if quantity.start >= free and quantity.form is not Notation.ORDINAL:
                 measure = self._amount(quantity, free)
-                is_article = quantity.form is Form.ARTICLE and not measure.has_unit  # "A$40"
+                is_article = quantity.form is Notation.ARTICLE and not measure.has_unit  # "A$40"
                 free = free if is_article else measure.end
                 yield measure
 
@@ -57,11 +57,11 @@ class _Amounts:
         start, leading = self._leading(quantity, free)
         end, trailing = self._trailing(quantity, has_leading=bool(leading))
         names = leading + trailing
-        if not names or (quantity.form in (Form.ARTICLE, Form.VAGUE) and not trailing):
+        if not names or (quantity.form in (Notation.ARTICLE, Notation.VAGUE) and not trailing):
             return _bare(terms, quantity)
         value, strength = quantity.value, Strength.SURE
         size = names[0].size  # That of the pound in "£1.50p".
-        if quantity.is_doubtful and quantity.form is not Form.FRACTION:
+        if quantity.is_doubtful and quantity.form is not Notation.FRACTION:
             strength = Strength.LIKELY
         if self._is_weight(quantity, end, names):
             strength = Strength.ASKED
@@ -95,7 +95,9 @@ class _Amounts:
         strength = strength if is_sure else min(strength, Strength.LIKELY)
         return Measure(start, end, _shown(value, code), strength, quantity, has_unit=True)
 
-    def _name(self, at: int, table: Table[Currency] | None = None) -> tuple[Currency, int] | None:
+    def _name(
+        self, at: int, table: PhraseTable[Currency] | None = None
+    ) -> tuple[Currency, int] | None:
         terms = self._terms
         found = terms.take(table or self._names, at)
         if found is None:
@@ -139,7 +141,7 @@ class _Amounts:
             if (names or has_leading) and found[0].size < 1 and terms[at].word != "p":
                 break
             is_sign = found[0].may_lead and not terms[at].word.startswith(_ALSO_NOUNS)
-            if is_sign and quantity.form in (Form.ARTICLE, Form.VAGUE):  # "A $5 fee"
+            if is_sign and quantity.form in (Notation.ARTICLE, Notation.VAGUE):  # "A $5 fee"
                 break
             names.append(found[0])
             at = end = found[1]
@@ -165,7 +167,7 @@ class _Amounts:
             return False
         if is_named or terms.is_joined(at):
             return is_named
-        if terms.is_joined(end) or quantity.form is not Form.DIGITS:
+        if terms.is_joined(end) or quantity.form is not Notation.DIGITS:
             return True
         return terms.locale.language == "en" and not self._name(before_noun(terms, following))
 
@@ -182,7 +184,7 @@ class _Amounts:
             return value and half.value and value + half.value * size, half.end, True
         at = terms.skip(terms.words.ands, end + (terms[end].word == ","))
         rest = self._quantities.get(at)
-        if rest is None or rest.form is Form.ORDINAL:
+        if rest is None or rest.form is Notation.ORDINAL:
             return value, end, True
         coin = self._name(before_noun(terms, rest))
         if coin and coin[0].size < size:
@@ -190,7 +192,7 @@ class _Amounts:
             is_read = is_read and bool(set(coin[0].codes) & set(currency.codes))
             total = (value or 0) + (rest.value or 0) * coin[0].size if is_read else None
             return self._with_coins(total, coin[1], coin[0], True)
-        is_apart = terms[end].word == "," or rest.form in (Form.ARTICLE, Form.VAGUE)
+        is_apart = terms[end].word == "," or rest.form in (Notation.ARTICLE, Notation.VAGUE)
         if rest.value is None and at == end and not (coin or is_apart):
             return value, end, False
         is_small = (
@@ -206,7 +208,7 @@ class _Amounts:
                 return value, end, False  # 十块三个 is three for ten.
             step = size / (100 if at > end else 10)
             return value + rest.value * step, rest.end + (terms[rest.end].word == "分"), True
-        if not ends_in_name and rest.form is Form.DIGITS:  # "$5 20"
+        if not ends_in_name and rest.form is Notation.DIGITS:  # "$5 20"
             return value, end, True
         is_last = terms.ends_phrase(rest.end) or (
             terms.is_joined(at) and not terms[at - 1].word.isalpha()
@@ -241,7 +243,7 @@ def _is_meant(typed: str) -> bool:
     return typed.isupper() or (len(typed) != 3 and not typed.islower())
 
 
-def _is_minus(terms: Terms, at: int) -> bool:
+def _is_minus(terms: TermSequence, at: int) -> bool:
     """As in "-$5". In "rent - $5" and "$3-$5" it is a dash."""
     if terms[at].word == "-":
         return terms.is_joined(at + 1) and not terms.is_joined(at)
@@ -255,11 +257,14 @@ def _shown(value: Fraction | None, code: str | None) -> dict[str, float | str | 
     return None if amount is None else {"amount": float(amount), "currency": code}
 
 
-def _bare(terms: Terms, quantity: Quantity) -> Measure:
+def _bare(terms: TermSequence, quantity: Quantity) -> Measure:
     """With no currency, a number is likely an amount if no noun follows it."""
     start, end, value = quantity[:3]
     typed = terms.typed(start, end).lower()
-    if quantity.form in (Form.ARTICLE, Form.VAGUE, Form.WEAK, Form.FRACTION) or typed == "grand":
+    if (
+        quantity.form in (Notation.ARTICLE, Notation.VAGUE, Notation.WEAK, Notation.FRACTION)
+        or typed == "grand"
+    ):
         return Measure(start, end, None, None, quantity)
     is_price = bool(re.fullmatch(r"\d+[.,]\d\d", typed))
     is_paid = terms.follows_words(_PAYING, start) and typed != "one"

@@ -8,8 +8,8 @@ from hotroute.model.slots.values import digits
 from hotroute.model.slots.values.measures import Measure, mentions
 from hotroute.model.slots.values.mentions import Mention, Setting, Strength
 from hotroute.model.slots.values.phrase import Phrase
-from hotroute.model.slots.values.quantities import Form, Quantity
-from hotroute.model.slots.values.terms import Terms
+from hotroute.model.slots.values.quantities import Notation, Quantity
+from hotroute.model.slots.values.terms import TermSequence
 
 _ONE_AS_PRONOUN = re.compile(
     r""" \ (?:the|this|that|which|no|any|some|every|each|an?|another|new|old|other|next|last
@@ -30,12 +30,12 @@ def numbers(phrase: Phrase, _: Setting) -> Iterator[Mention]:
         yield from (Mention(terms.span(at, at + 1), 2, Strength.ASKED) for at in places)
 
 
-def with_letter_scale(terms: Terms, quantity: Quantity) -> Quantity:
+def with_letter_scale(terms: TermSequence, quantity: Quantity) -> Quantity:
     """With the k of "5k" or the m of "$5m", if one follows. The t of "$5 t-shirt" is none."""
     found = terms.take(terms.words.letter_scales, quantity.end)
     if (
         found is None
-        or quantity.form not in (Form.DIGITS, Form.WORDS, Form.MIXED)
+        or quantity.form not in (Notation.DIGITS, Notation.WORDS, Notation.MIXED)
         or quantity.scale > 100
     ):
         return quantity
@@ -57,7 +57,7 @@ def plain(value: Fraction | None) -> int | float | None:
     return int(value) if value % 1 == 0 else float(value)
 
 
-def _number(terms: Terms, read: Quantity) -> Measure:
+def _number(terms: TermSequence, read: Quantity) -> Measure:
     quantity = with_letter_scale(terms, read)
     start, end, value = quantity[:3]
     strength = _strength(terms, quantity)
@@ -76,15 +76,15 @@ def _number(terms: Terms, read: Quantity) -> Measure:
     return Measure(start, end, plain(value), strength, quantity)
 
 
-def _strength(terms: Terms, quantity: Quantity) -> Strength | None:
+def _strength(terms: TermSequence, quantity: Quantity) -> Strength | None:
     start, end, form = quantity.start, quantity.end, quantity.form
     first, after = terms[start].word, terms[end].word
     is_word = end - start == 1
-    if form is Form.ARTICLE and terms.locale.language == "en":
+    if form is Notation.ARTICLE and terms.locale.language == "en":
         return None
-    if form in (Form.ORDINAL, Form.ARTICLE, Form.WEAK, Form.VAGUE):
+    if form in (Notation.ORDINAL, Notation.ARTICLE, Notation.WEAK, Notation.VAGUE):
         return Strength.ASKED
-    if form is Form.FRACTION and quantity.is_doubtful and terms[end - 1].word.isalpha():
+    if form is Notation.FRACTION and quantity.is_doubtful and terms[end - 1].word.isalpha():
         return Strength.ASKED if first in ("a", "un") or is_word else Strength.LIKELY
     if first == "one" and is_word and after in ("of", "more"):
         return Strength.ASKED

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import phonenumbers
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.locales import Locale
+from hotroute.model.schema.locales import Locale
 from hotroute.model.slots.values.mentions import Mention, Strength
+from hotroute.model.text.edits import Span
 
 _DIGITS = re.compile(r"(?<![\w+])(?:\(?\+|\()?\d(?:[ ./-]?[()]?[ -]?\d){6,16}(?!\d)")
 _DATE = re.compile(r"\d{4}([./-])\d\d?\1\d\d?\b|\d\d?([./-])\d\d?\2\d{4}\b")

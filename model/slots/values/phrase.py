@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import text_to_num
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.locales import Locale
-from hotroute.model.slots.small_words import NO_NOUN
+from hotroute.model.schema.locales import Locale
 from hotroute.model.slots.values.quantities import Quantity, quantities
-from hotroute.model.slots.values.terms import SPELT_LANGUAGES, Terms
+from hotroute.model.slots.values.terms import SPELT_LANGUAGES, TermSequence
+from hotroute.model.text.edits import Span
+from hotroute.model.text.small_words import NO_NOUN
 
 _TOKEN = re.compile(
     r"""(?P<half>(?<![^\W\d_])[ap]\ ?\.\ ?m\b\.?) | (?P<clock>\bo\ ?['\u2019]?\ ?clock\b)
@@ -64,9 +64,9 @@ class Phrase:
         self._window = window
 
     @cached_property
-    def terms(self) -> Terms:
+    def terms(self) -> TermSequence:
         """The same text as numbers, amounts and durations read it."""
-        return Terms(self.sent, self._window, self.locale)
+        return TermSequence(self.sent, self._window, self.locale)
 
     @cached_property
     def quantities(self) -> list[Quantity]:

@@ -12,7 +12,7 @@ from math import gcd
 from typing import NamedTuple
 
 from hotroute.model.slots.values import cldr, digits
-from hotroute.model.slots.values.terms import Terms
+from hotroute.model.slots.values.terms import TermSequence
 from hotroute.model.slots.values.vocabulary import listed
 
 _HAN_FRACTION = listed("分之,分の")
@@ -21,7 +21,7 @@ _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _GROUP = re.compile(r"\d{3}(?:[.,]\d+)?")
 
 
-class Form(Enum):
+class Notation(Enum):
     DIGITS = auto()
     WORDS = auto()
     FRACTION = auto()
@@ -39,16 +39,16 @@ class Quantity(NamedTuple):
     end: int
     """These two are places among the terms."""
     value: Fraction | None
-    form: Form
+    form: Notation
     scale: int = 1
     """That of its last scale word."""
     is_doubtful: bool = False
 
     def unread(self, end: int) -> "Quantity":
-        return Quantity(self.start, end, None, Form.WORDS)
+        return Quantity(self.start, end, None, Notation.WORDS)
 
 
-def quantities(terms: Terms) -> list[Quantity]:
+def quantities(terms: TermSequence) -> list[Quantity]:
     found: list[Quantity] = []
     at = 0
     while at < len(terms):
@@ -67,32 +67,32 @@ def quantities(terms: Terms) -> list[Quantity]:
         if found and (joined := _joined(terms, found[-1], each)):
             found.pop()
             each = joined
-        if each.form is not Form.ARTICLE and (end := _vague_end(terms, each.end)) > each.end:
+        if each.form is not Notation.ARTICLE and (end := _vague_end(terms, each.end)) > each.end:
             each = each.unread(end)
         found.append(each)
         at = each.end
     return found
 
 
-def before_noun(terms: Terms, quantity: Quantity) -> int:
+def before_noun(terms: TermSequence, quantity: Quantity) -> int:
     """The place of what it counts, after the small words in "3/4 of an hour" and "5-minute"."""
     words, at = terms.words, quantity.end
     if terms[at].word == "-":
         at += 1
-    is_part = quantity.form in (Form.FRACTION, Form.MIXED)
-    if is_part or quantity.form in (Form.WEAK, Form.VAGUE) or quantity.scale > 1:
+    is_part = quantity.form in (Notation.FRACTION, Notation.MIXED)
+    if is_part or quantity.form in (Notation.WEAK, Notation.VAGUE) or quantity.scale > 1:
         at = terms.skip(words.ofs, at)
-    if quantity.form is Form.FRACTION or (is_part and _takes_article(terms, quantity, at)):
+    if quantity.form is Notation.FRACTION or (is_part and _takes_article(terms, quantity, at)):
         at = terms.skip(words.articles, at)
     return at + (terms[at].word == "-" and terms.is_joined(at))
 
 
-def _takes_article(terms: Terms, mixed: Quantity, at: int) -> bool:
+def _takes_article(terms: TermSequence, mixed: Quantity, at: int) -> bool:
     """As in "2 and half a million", and not in "2 and a half a week", which is a rate."""
     return at > mixed.end or bool(terms.take(terms.words.scales, at + 1))
 
 
-def added_fraction(terms: Terms, at: int) -> Quantity | None:
+def added_fraction(terms: TermSequence, at: int) -> Quantity | None:
     """The "and a half" or the "1/2" that may follow a whole number or a unit."""
     start = at + (terms[at].word == "-" and terms.is_joined(at))
     after = terms.skip(terms.words.before_fraction, start)
@@ -105,7 +105,7 @@ def added_fraction(terms: Terms, at: int) -> Quantity | None:
     return part if after > start or is_figure or is_suffix else None
 
 
-def _vague_end(terms: Terms, at: int) -> int:
+def _vague_end(terms: TermSequence, at: int) -> int:
     start = at + (terms[at].word == "-")
     end = terms.skip(terms.words.vague_after, start)
     if terms.words.unread_after.fullmatch(terms[start].word) and not terms.take(
@@ -115,7 +115,7 @@ def _vague_end(terms: Terms, at: int) -> int:
     return end if end > start else at
 
 
-def _signed(terms: Terms, at: int, follows_number: bool) -> Quantity | None:
+def _signed(terms: TermSequence, at: int, follows_number: bool) -> Quantity | None:
     """The dash of "5-3" and the word in "5 minus 3" are no signs."""
     start = terms.skip(terms.words.minus, at)
     if terms[at].word == "-" and terms.is_joined(at + 1) and terms[at + 1].word[0] in "0123456789.":
@@ -125,14 +125,14 @@ def _signed(terms: Terms, at: int, follows_number: bool) -> Quantity | None:
         start += not (before.isalnum() and before < "\u2e80") and before not in ("-", "%")
     if start > at and not follows_number:
         found = _number(terms, start)
-        if found and found.form not in (Form.ARTICLE, Form.VAGUE, Form.ORDINAL):
+        if found and found.form not in (Notation.ARTICLE, Notation.VAGUE, Notation.ORDINAL):
             return found._replace(start=at, value=found.value and -found.value)
     return _number(terms, at)
 
 
-def _number(terms: Terms, at: int) -> Quantity | None:
+def _number(terms: TermSequence, at: int) -> Quantity | None:
     if end := (terms.take(terms.words.vague, at) or (None, 0))[1]:
-        return Quantity(at, end, None, Form.VAGUE)
+        return Quantity(at, end, None, Notation.VAGUE)
     found = _scaled(terms, at)
     if (
         found
@@ -140,12 +140,12 @@ def _number(terms: Terms, at: int) -> Quantity | None:
         and (part := _han_fraction(terms, _scaled(terms, found.end + 1)))
     ):
         return Quantity(
-            at, part.end, found.value and part.value and found.value + part.value, Form.MIXED
+            at, part.end, found.value and part.value and found.value + part.value, Notation.MIXED
         )
     return _han_fraction(terms, found) or found
 
 
-def _han_fraction(terms: Terms, below: Quantity | None) -> Quantity | None:
+def _han_fraction(terms: TermSequence, below: Quantity | None) -> Quantity | None:
     """三分之一 is a third. 百分之五 is 5 per cent, and has no value."""
     bar = below and terms.take(_HAN_FRACTION, below.end)
     above = _scaled(terms, bar[1]) if bar else None
@@ -154,10 +154,10 @@ def _han_fraction(terms: Terms, below: Quantity | None) -> Quantity | None:
     value = (
         above.value / below.value if above.value and below.value and below.value != 100 else None
     )
-    return Quantity(below.start, above.end, value, Form.FRACTION)
+    return Quantity(below.start, above.end, value, Notation.FRACTION)
 
 
-def _scaled(terms: Terms, start: int) -> Quantity | None:
+def _scaled(terms: TermSequence, start: int) -> Quantity | None:
     """Counts and scale words, as in "two million three hundred thousand and five"."""
     words = terms.words
     groups: list[tuple[Fraction, int]] = []  # Each sum so far, and its scale, in falling order.
@@ -169,19 +169,19 @@ def _scaled(terms: Terms, start: int) -> Quantity | None:
         begin = terms.skip(words.ands, at) if read else at
         has_comma = bool(read and read.scale >= 1000 and terms[at].word == ",")
         count = _count(terms, begin + has_comma)
-        if count and (count.form is Form.ORDINAL or (read and _is_article_alone(terms, count))):
+        if count and (count.form is Notation.ORDINAL or (read and _is_article_alone(terms, count))):
             return read or count
         place = before_noun(terms, count) if count else at
         scale = None if terms.take(words.no_numbers, place) else terms.take(words.scales, place)
         if has_comma and not (
-            count and (scale or (count.form is Form.WORDS and (count.value or 0) >= 100))
+            count and (scale or (count.form is Notation.WORDS and (count.value or 0) >= 100))
         ):
             return read  # "One thousand, two hundred" is one number, but not "a thousand, twice".
         if scale is None:
             return _with_rest(terms, read, count) if read and count else read or count
         (size, is_singular), end = scale
         if count and count.value is None:
-            return Quantity(start, end, None, Form.WORDS)
+            return Quantity(start, end, None, Notation.WORDS)
         lower = [value for value, each in groups if each < size]
         if has_comma and lower:
             return read
@@ -190,27 +190,27 @@ def _scaled(terms: Terms, start: int) -> Quantity | None:
         if not (count or lower):
             # Korean numerals are not read, and one may come before this syllable.
             if not is_singular or (terms.locale.language == "ko" and terms.is_joined(place)):
-                return read or Quantity(start, end, None, Form.VAGUE)
+                return read or Quantity(start, end, None, Notation.VAGUE)
             times = Fraction(1)
         if groups and times * size >= groups[-1][1]:
             return read
         groups.append((times * size, size))
         is_doubtful = bool(read and read.is_doubtful) or bool(count and _is_rough(count))
         total = sum((value for value, _ in groups), Fraction(0))
-        read, at = Quantity(start, end, total, Form.WORDS, size, is_doubtful), end
+        read, at = Quantity(start, end, total, Notation.WORDS, size, is_doubtful), end
 
 
 def _is_rough(count: Quantity) -> bool:
     """As in "a couple of hundred"."""
-    return count.form is Form.WEAK and count.value == 2 and count.end - count.start > 1
+    return count.form is Notation.WEAK and count.value == 2 and count.end - count.start > 1
 
 
-def _is_article_alone(terms: Terms, count: Quantity) -> bool:
+def _is_article_alone(terms: TermSequence, count: Quantity) -> bool:
     """As in "a thousand a week". In "mil y una noches" it is a numeral."""
-    return count.form is Form.ARTICLE and not terms.follows(terms.words.ands, count.start)
+    return count.form is Notation.ARTICLE and not terms.follows(terms.words.ands, count.start)
 
 
-def _fraction_of_scale(terms: Terms, read: Quantity) -> Quantity | None:
+def _fraction_of_scale(terms: TermSequence, read: Quantity) -> Quantity | None:
     """The half of "a million and a half" is that of a million. After a thousand it is unclear."""
     part = added_fraction(terms, read.end)
     if part is None or terms.take(terms.words.scales, before_noun(terms, part)):
@@ -223,10 +223,10 @@ def _fraction_of_scale(terms: Terms, read: Quantity) -> Quantity | None:
     return read._replace(end=part.end, value=read.value + part.value * size)
 
 
-def _with_rest(terms: Terms, read: Quantity, rest: Quantity) -> Quantity:
+def _with_rest(terms: TermSequence, read: Quantity, rest: Quantity) -> Quantity:
     """What follows the last scale word."""
     is_direct = rest.start == read.end
-    if rest.form is Form.ARTICLE and not terms[rest.start].spelt:
+    if rest.form is Notation.ARTICLE and not terms[rest.start].spelt:
         return read
     if read.value is None or rest.value is None or rest.value >= read.scale or read.scale == 12:
         return read
@@ -234,30 +234,32 @@ def _with_rest(terms: Terms, read: Quantity, rest: Quantity) -> Quantity:
         return read._replace(end=rest.end, value=read.value + rest.value * read.scale / 10, scale=1)
     if is_direct and read.scale >= 10**6 and rest.value < 1000:  # "Two million five" is unclear.
         return read.unread(rest.end)
-    is_doubtful = read.is_doubtful or (rest.form is Form.DIGITS and not terms.is_joined(rest.start))
-    return Quantity(read.start, rest.end, read.value + rest.value, Form.WORDS, 1, is_doubtful)
+    is_doubtful = read.is_doubtful or (
+        rest.form is Notation.DIGITS and not terms.is_joined(rest.start)
+    )
+    return Quantity(read.start, rest.end, read.value + rest.value, Notation.WORDS, 1, is_doubtful)
 
 
-def _count(terms: Terms, at: int) -> Quantity | None:
+def _count(terms: TermSequence, at: int) -> Quantity | None:
     """A number with no scale word."""
     if shift := terms.take(terms.words.shifts, at):
-        base = _numeral(terms, shift[1]) or Quantity(at, shift[1], Fraction(1), Form.WORDS)
-        return Quantity(at, base.end, base.value and base.value + shift[0], Form.WORDS)
+        base = _numeral(terms, shift[1]) or Quantity(at, shift[1], Fraction(1), Notation.WORDS)
+        return Quantity(at, base.end, base.value and base.value + shift[0], Notation.WORDS)
     if part := _fraction(terms, at):
         return part
     whole = _numeral(terms, at)
     if whole is None:
-        return _decimals(terms, Quantity(at, at, Fraction(0), Form.WORDS))
-    if whole.form is Form.ORDINAL or whole.value is None or whole.value % 1:
+        return _decimals(terms, Quantity(at, at, Fraction(0), Notation.WORDS))
+    if whole.form is Notation.ORDINAL or whole.value is None or whole.value % 1:
         return whole
     if decimal := _decimals(terms, whole):
         return decimal
     if (part := added_fraction(terms, whole.end)) and terms[at].word not in ("a", "an"):
-        return Quantity(at, part.end, part.value and whole.value + part.value, Form.MIXED)
+        return Quantity(at, part.end, part.value and whole.value + part.value, Notation.MIXED)
     return whole
 
 
-def _decimals(terms: Terms, whole: Quantity) -> Quantity | None:
+def _decimals(terms: TermSequence, whole: Quantity) -> Quantity | None:
     """What is dictated after "point"."""
     at = first = terms.skip(terms.words.points, whole.end)
     if first == whole.end or whole.value is None:
@@ -272,10 +274,10 @@ def _decimals(terms: Terms, whole: Quantity) -> Quantity | None:
     is_clock = terms[whole.end].word in "点點" and terms[at].word in tuple("十分刻")
     if is_clock or (is_alone and terms[first].word.isdigit()):  # As in "point 3 of the list".
         return whole.unread(at + is_clock) if is_clock else None
-    return Quantity(whole.start, at, value, Form.WORDS, is_doubtful=is_alone)
+    return Quantity(whole.start, at, value, Notation.WORDS, is_doubtful=is_alone)
 
 
-def _figures(terms: Terms, at: int) -> str:
+def _figures(terms: TermSequence, at: int) -> str:
     term = terms[at]
     if term.word.isdecimal() or (term.spelt and not term.is_ordinal):
         return term.spelt or term.word
@@ -283,20 +285,20 @@ def _figures(terms: Terms, at: int) -> str:
     return str(found[0]) if found and found[1] == at + 1 else ""
 
 
-def _fraction(terms: Terms, at: int) -> Quantity | None:
+def _fraction(terms: TermSequence, at: int) -> Quantity | None:
     words, above = terms.words, _numeral(terms, at)
     if found := _figure_fraction(terms, at + (terms[at].word == "a" and above is not None)):
         return found._replace(start=at)  # With the article of "a 1/2 hour".
     if named := terms.take(words.fractions, at):
-        return Quantity(at, named[1], named[0], Form.FRACTION)
-    if above and (above.form is Form.ORDINAL or above.value is None):
+        return Quantity(at, named[1], named[0], Notation.FRACTION)
+    if above and (above.form is Notation.ORDINAL or above.value is None):
         above = None
     place = above.end + (terms[above.end].word == "-") if above else at
     if above and (named := terms.take(words.fractions, place)):
         is_added = terms.is_joined(place) or terms[place].word.startswith("ein")  # "ein einhalb"
         is_added |= terms[named[1]].word == "stunden"  # "Ein dreiviertel Stunden" is 1.75.
-        is_one = above.form is Form.ARTICLE and not is_added
-        return Quantity(at, named[1], named[0], Form.FRACTION) if is_one else None
+        is_one = above.form is Notation.ARTICLE and not is_added
+        return Quantity(at, named[1], named[0], Notation.FRACTION) if is_one else None
     plain = terms.take(words.parts, place)
     below = plain or (terms.take(words.ordinal_parts, place) if above else None)
     if below is None:
@@ -308,40 +310,42 @@ def _fraction(terms: Terms, at: int) -> Quantity | None:
     is_usual = numerator < denominator and numerator % 1 == 0
     is_usual &= denominator % 10 == 0 or gcd(int(numerator), int(denominator)) == 1
     if not is_usual or not (plain or numerator == 1 or is_of or place > at + 1):
-        return Quantity(at, end, None, Form.FRACTION)  # As "five quarters" and "2 third parties".
-    is_counted = above and above.form is not Form.ARTICLE and not terms[at].word.isdigit()
+        return Quantity(
+            at, end, None, Notation.FRACTION
+        )  # As "five quarters" and "2 third parties".
+    is_counted = above and above.form is not Notation.ARTICLE and not terms[at].word.isdigit()
     is_doubtful = not (is_of or is_counted) or (terms[place].word.endswith("artos") and not is_of)
-    return Quantity(at, end, numerator / denominator, Form.FRACTION, is_doubtful=is_doubtful)
+    return Quantity(at, end, numerator / denominator, Notation.FRACTION, is_doubtful=is_doubtful)
 
 
-def _figure_fraction(terms: Terms, at: int) -> Quantity | None:
+def _figure_fraction(terms: TermSequence, at: int) -> Quantity | None:
     """As ½ and 3/4. The latter may be a date."""
     above, bar, below = (terms[at + n].word for n in range(3))
     if _VULGAR.fullmatch(above):
         value = Fraction(unicodedata.numeric(above)).limit_denominator(10)
-        return Quantity(at, at + 1, value, Form.FRACTION)
+        return Quantity(at, at + 1, value, Notation.FRACTION)
     if bar != "/" or not all(re.fullmatch(r"[1-9]\d{0,2}", each) for each in (above, below)):
         return None
     if int(above) >= int(below) or int(below) not in _USUAL_DENOMINATORS:
         return None
     end = at + 3 + (terms.is_joined(at + 3) and terms[at + 3].word in ("rd", "rds", "th", "ths"))
-    return Quantity(at, end, Fraction(int(above), int(below)), Form.FRACTION, is_doubtful=True)
+    return Quantity(at, end, Fraction(int(above), int(below)), Notation.FRACTION, is_doubtful=True)
 
 
-def _numeral(terms: Terms, at: int) -> Quantity | None:
+def _numeral(terms: TermSequence, at: int) -> Quantity | None:
     words, term = terms.words, terms[at]
     if term.word[:1].isdecimal() or term.word == ".":
         return _in_digits(terms, at)
     own = terms.take(words.numerals, at)
     if not own and (article := terms.take(words.articles, at)):
-        return Quantity(at, article[1], Fraction(1), Form.ARTICLE)
+        return Quantity(at, article[1], Fraction(1), Notation.ARTICLE)
     if not (own or term.spelt):
         return None
     value, end = own or (Fraction(int(term.spelt)), at + 1)
     if term.is_ordinal:
-        return Quantity(at, end, value, Form.ORDINAL)
+        return Quantity(at, end, value, Notation.ORDINAL)
     if term.spelt.startswith("0") and len(term.spelt) > 1:  # "Zero five" is a code.
-        return Quantity(at, end, None, Form.WORDS)
+        return Quantity(at, end, None, Notation.WORDS)
     # As Russian "двести сорок два". Each word fills the zeros of the one before.
     while (own or value >= 100) and value >= 20 and (more := terms.take(words.numerals, end)):
         if not more[0] or value % (10 if more[0] < 10 else 100) or more[0] >= 100:
@@ -349,10 +353,12 @@ def _numeral(terms: Terms, at: int) -> Quantity | None:
         if terms.take(words.weak, end) and not own:
             break
         value, end = value + more[0], more[1]
-    return Quantity(at, end, value, Form.WEAK if terms.skip(words.weak, at) == end else Form.WORDS)
+    return Quantity(
+        at, end, value, Notation.WEAK if terms.skip(words.weak, at) == end else Notation.WORDS
+    )
 
 
-def _in_digits(terms: Terms, at: int) -> Quantity | None:
+def _in_digits(terms: TermSequence, at: int) -> Quantity | None:
     written, end = terms[at].word, at + 1
     if written == ".":
         is_point = terms.is_joined(end) and terms[end].word.isdecimal()
@@ -360,30 +366,30 @@ def _in_digits(terms: Terms, at: int) -> Quantity | None:
             return None
         written, end = f"0.{terms[end].word}", end + 1
     elif terms.is_joined(end) and terms[end].word in ("st", "nd", "rd", "th", "rds", "ths"):
-        return Quantity(at, end + 1, digits.value_of(written, terms.locale), Form.ORDINAL)
+        return Quantity(at, end + 1, digits.value_of(written, terms.locale), Notation.ORDINAL)
     elif re.fullmatch(r"[1-9]\d{0,2}", written):
         while _GROUP.fullmatch(terms[end].word) and terms[end - 1].word.isdecimal():
             written, end = f"{written}'{terms[end].word}", end + 1
         # Where spaces do not group thousands, "5 100" may be two numbers.
         if end == at + 2 and "'0" not in written and cldr.decimal_mark(terms.locale) == ".":
-            return Quantity(at, end, None, Form.DIGITS)
-    return Quantity(at, end, digits.value_of(written, terms.locale), Form.DIGITS)
+            return Quantity(at, end, None, Notation.DIGITS)
+    return Quantity(at, end, digits.value_of(written, terms.locale), Notation.DIGITS)
 
 
-def _joined(terms: Terms, first: Quantity, second: Quantity) -> Quantity | None:
+def _joined(terms: TermSequence, first: Quantity, second: Quantity) -> Quantity | None:
     """Two neighbours that belong together, though they could not be read as one number."""
     words, forms = terms.words, (first.form, second.form)
     gap = [terms[at].word for at in range(first.end, min(second.start, first.end + 4))]
     starts_with_scale = bool(terms.take(words.scales, second.start))
     is_next = not gap or (gap == ["-"] and terms.is_joined(first.end))
     is_counted = before_noun(terms, first) == second.start
-    if Form.ARTICLE in forms and not starts_with_scale:
+    if Notation.ARTICLE in forms and not starts_with_scale:
         return None
     if starts_with_scale:
         # In a language that has only CLDR's words, the one between may be "and a half".
         is_unknown = not words.is_complete and len(gap) < 4 and all(map(str.isalpha, gap))
         is_one = is_next or is_counted or is_unknown
-    elif Form.VAGUE in forms:
+    elif Notation.VAGUE in forms:
         is_one = not gap and terms.is_joined(second.start) and terms[first.start].word != "上"
         is_one |= (
             not gap
@@ -395,15 +401,15 @@ def _joined(terms: Terms, first: Quantity, second: Quantity) -> Quantity | None:
         is_one = all(map(terms.is_joined, (first.end, second.start)))
     elif terms.skip(words.joins, first.end) == second.start > first.end:
         is_one = gap != ["over"] or (first.value or 0) <= max(16, second.value or 0)
-    elif second.form is Form.ORDINAL:  # "A hundred and first"
+    elif second.form is Notation.ORDINAL:  # "A hundred and first"
         is_one = first.scale > 1 and terms.skip(words.ands, first.end) == second.start
         is_one |= not gap and terms[second.end - 1].word in ("rds", "ths")
-    elif first.form is Form.FRACTION:  # "Half of 10", and German "halb acht".
+    elif first.form is Notation.FRACTION:  # "Half of 10", and German "halb acht".
         is_one = is_counted
-    elif Form.ORDINAL in forms or terms.typed(second.start, second.end).startswith("a "):
+    elif Notation.ORDINAL in forms or terms.typed(second.start, second.end).startswith("a "):
         is_one = False
-    elif Form.DIGITS in forms:  # "Twenty 5", but not "two 5-minute breaks".
-        is_tens = first.form is Form.WORDS and first.value in range(20, 100, 10)
+    elif Notation.DIGITS in forms:  # "Twenty 5", but not "two 5-minute breaks".
+        is_tens = first.form is Notation.WORDS and first.value in range(20, 100, 10)
         is_one = not gap and (
             terms.is_joined(second.start) or (is_tens and (second.value or 0) < 10)
         )
@@ -412,7 +418,7 @@ def _joined(terms: Terms, first: Quantity, second: Quantity) -> Quantity | None:
     return first.unread(second.end) if is_one else None
 
 
-def _is_tens_and_units(terms: Terms, first: Quantity, second: Quantity) -> bool:
+def _is_tens_and_units(terms: TermSequence, first: Quantity, second: Quantity) -> bool:
     """As "veinte y cinco"."""
     is_linked = terms.skip(terms.words.ands, first.end) == second.start
     is_round = first.value in range(10, 100, 10) and second.value in range(1, 10)

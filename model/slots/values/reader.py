@@ -6,10 +6,8 @@ from datetime import date, datetime, time
 from functools import cached_property
 from typing import Any
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.declared import BuiltIn
-from hotroute.model.slots.edges import overlap, stands_alone
-from hotroute.model.slots.locales import Locale
+from hotroute.model.schema.locales import Locale
+from hotroute.model.schema.slot_types import BuiltIn
 from hotroute.model.slots.values import (
     addresses,
     clock,
@@ -25,6 +23,8 @@ from hotroute.model.slots.values.mentions import Mention, Setting, Strength, lon
 from hotroute.model.slots.values.phrase import Phrase
 from hotroute.model.slots.values.translation import WITH_OWN_RULES, Translation, translated
 from hotroute.model.slots.values.whole import NEGATION, Touch, made_whole
+from hotroute.model.text.edits import Span
+from hotroute.model.text.words import overlap, stands_alone
 
 _MOMENTS = ("date", "date_range", "time", "datetime")
 _FILLING = re.compile(
@@ -37,7 +37,7 @@ _CODE_BEFORE, _CODE_AFTER = re.compile(r"[^\W\d][-_/]$"), re.compile(r"[-_/][^\W
 _LONGEST_SPAN = 200
 
 
-class Reader:
+class ValueReader:
     """It reads one window of a text, and each type at most once."""
 
     def __init__(self, text: str, window: Span, locale: Locale) -> None:
@@ -55,9 +55,9 @@ class Reader:
         return translated(self.text, self.window, self._locale)
 
     @cached_property
-    def _english_reader(self) -> "Reader":
+    def _english_reader(self) -> "ValueReader":
         assert self._english
-        return Reader(self._english.text, (0, len(self._english.text)), self._english.locale)
+        return ValueReader(self._english.text, (0, len(self._english.text)), self._english.locale)
 
     def find(self, kind: BuiltIn, setting: Setting, *, asked: bool = False) -> list[Mention]:
         """Mentions that do not overlap. The 3 of "3 May" is no number, and no time."""
@@ -106,7 +106,7 @@ class Reader:
                 return None  # The sign in "three $" is that of the next amount, "$ 200".
         mention = self._covering(kind, setting, span)
         if mention is None and span != self.window:
-            mention = Reader(self.text, span, self._locale)._covering(kind, setting, span)
+            mention = ValueReader(self.text, span, self._locale)._covering(kind, setting, span)
         return mention and self._as_shown(kind, mention, setting)
 
     def _covering(self, kind: BuiltIn, setting: Setting, span: Span) -> Mention | None:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import text_to_num
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.locales import Locale
-from hotroute.model.slots.small_words import NO_NOUN
-from hotroute.model.slots.values.vocabulary import TOKEN, Table, Vocabulary, folded, vocabulary
+from hotroute.model.schema.locales import Locale
+from hotroute.model.slots.values.vocabulary import TOKEN, Lexicon, PhraseTable, folded, vocabulary
+from hotroute.model.text.edits import Span
+from hotroute.model.text.small_words import NO_NOUN
 
 SPELT_LANGUAGES = ("da", "de", "en", "es", "fr", "it", "nl", "pt")
 """Those whose number words text2num reads."""
@@ -29,7 +29,7 @@ class Term(NamedTuple):
     is_ordinal: bool = False
 
 
-class Terms:
+class TermSequence:
     """A place is the index of a term. One that is out of range holds the word ""."""
 
     def __init__(self, text: str, window: Span, locale: Locale) -> None:
@@ -54,24 +54,24 @@ class Terms:
         """Whether no space comes before this term."""
         return 0 < at < len(self) and self[at - 1].end == self[at].start
 
-    def take(self, table: Table[T], at: int) -> tuple[T, int] | None:
+    def take(self, table: PhraseTable[T], at: int) -> tuple[T, int] | None:
         """The value and the end of the longest phrase that starts here."""
         for end in range(min(at + table.longest.get(self[at].word, 0), len(self)), at, -1):
             if (key := self._key(at, end)) in table.entries:
                 return table.entries[key], end
         return None
 
-    def skip(self, table: Table[T], at: int) -> int:
+    def skip(self, table: PhraseTable[T], at: int) -> int:
         """The end of the phrase that starts here, or else this place."""
         found = self.take(table, at)
         return found[1] if found else at
 
-    def skip_back(self, table: Table[T], at: int) -> int:
+    def skip_back(self, table: PhraseTable[T], at: int) -> int:
         """The start of the phrase that ends here, or else this place."""
         starts = range(max(0, at - _LONGEST_BEFORE), at)
         return next((start for start in starts if self._key(start, at) in table.entries), at)
 
-    def follows(self, table: Table[T], at: int) -> bool:
+    def follows(self, table: PhraseTable[T], at: int) -> bool:
         return self.skip_back(table, at) < at
 
     def follows_words(self, expression: re.Pattern[str], at: int) -> bool:
@@ -92,11 +92,13 @@ class Terms:
     def _with_spelt_numbers(self) -> list[Term]:
         """Scale words, fractions and points are kept from text2num, which reads only some."""
         words, terms = self.words, self._terms
-        kept: tuple[Table[Any], ...] = (words.scales, words.parts, words.points, words.units)
+        kept: tuple[PhraseTable[Any], ...] = (words.scales, words.parts, words.points, words.units)
         if self.locale.language == "en":  # It reads "sixty and three quarters" as 63.
             kept += (words.ands,)
         tokens = [
-            _Token(self.typed(at, at + 1).lower(), any((term.word,) in t.entries for t in kept))
+            _NumberToken(
+                self.typed(at, at + 1).lower(), any((term.word,) in t.entries for t in kept)
+            )
             for at, term in enumerate(terms)
         ]
         merged: list[Term] = []
@@ -116,7 +118,7 @@ class Terms:
         return merged + terms[cursor:]
 
 
-class _Token(NamedTuple):
+class _NumberToken(NamedTuple):
     """What text2num asks of a token."""
 
     word: str
@@ -132,7 +134,7 @@ class _Token(NamedTuple):
         return self.is_kept
 
 
-def _split(text: str, window: Span, words: Vocabulary) -> Iterator[Term]:
+def _split(text: str, window: Span, words: Lexicon) -> Iterator[Term]:
     for token in TOKEN.finditer(text, *window):
         word, start = token[0], token.start()
         if word[0].isdecimal():

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import text_to_num
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.locales import Locale
+from hotroute.model.schema.locales import Locale
 from hotroute.model.slots.values.calendar_words import MONTH_NAMES
 from hotroute.model.slots.values.mentions import Mention
 from hotroute.model.slots.values.wordings.rules import Replacement, Wording, small, unaccented
+from hotroute.model.text.edits import Span
 
 WITH_OWN_RULES = {
     "de": "german",

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from hotroute.model.slots.values import cldr
-from hotroute.model.slots.values.languages import LANGUAGES, Words
+from hotroute.model.slots.values.languages import LANGUAGES, LanguageWords
 
 T = TypeVar("T")
 Sizes = tuple[int, int, Fraction | int]
@@ -58,7 +58,7 @@ def key_of(phrase: str) -> tuple[str, ...]:
     return tuple(map(folded, TOKEN.findall(phrase)))
 
 
-class Table(Generic[T]):
+class PhraseTable(Generic[T]):
     """Phrases and their values. Of two entries for one phrase, the later wins."""
 
     def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
@@ -72,8 +72,8 @@ class Table(Generic[T]):
             self.longest[key[0]] = max(len(key), self.longest.get(key[0], 0))
 
 
-def listed(*phrases: str) -> Table[bool]:
-    return Table((phrase, True) for phrase in ",".join(phrases).split(","))
+def listed(*phrases: str) -> PhraseTable[bool]:
+    return PhraseTable((phrase, True) for phrase in ",".join(phrases).split(","))
 
 
 def pairs(text: str) -> Iterator[tuple[str, str]]:
@@ -83,8 +83,8 @@ def pairs(text: str) -> Iterator[tuple[str, str]]:
         yield from ((phrase.strip(), value) for phrase in phrases.split(","))
 
 
-def _valued(text: str) -> Table[Fraction]:
-    return Table((phrase, Fraction(value)) for phrase, value in pairs(text))
+def _valued(text: str) -> PhraseTable[Fraction]:
+    return PhraseTable((phrase, Fraction(value)) for phrase, value in pairs(text))
 
 
 class Scale(NamedTuple):
@@ -98,11 +98,11 @@ class Unit(NamedTuple):
     is_singular: bool = False
 
 
-class Vocabulary:
-    """The fields of `Words` say what each table holds."""
+class Lexicon:
+    """The fields of `LanguageWords` say what each table holds."""
 
     def __init__(self, language: str) -> None:
-        own = LANGUAGES.get(language, Words())
+        own = LANGUAGES.get(language, LanguageWords())
         self.is_complete = language in LANGUAGES
         """False where only CLDR's words are known, so that "and a half" would go unseen."""
         self.compound = re.compile(own.compound, re.IGNORECASE) if own.compound else None
@@ -122,9 +122,11 @@ class Vocabulary:
         self.before_clock, self.clock_marks = listed(own.before_clock), listed(own.clock_marks)
         self.after_clock, self.ordinal_marks = listed(own.after_clock), listed(own.ordinal_marks)
         scales = _scales(language, own)
-        self.scales = Table((word, each) for word, each in scales.items() if not _is_short(word))
+        self.scales = PhraseTable(
+            (word, each) for word, each in scales.items() if not _is_short(word)
+        )
         letters = _LETTER_SCALES | {w.lower(): s.size for w, s in scales.items() if _is_short(w)}
-        self.letter_scales = Table(letters.items())
+        self.letter_scales = PhraseTable(letters.items())
         """Abbreviations that may be something else, as the m of "5m"."""
         starting = (
             *(self.numerals, self.articles, self.fractions, self.parts, self.shifts, self.scales),
@@ -132,14 +134,14 @@ class Vocabulary:
         )
         self.first_words = frozenset(word for table in starting for word in table.longest)
         """Those with which a number may start, beside the ones that text2num reads."""
-        self.units = Table(_units(language, own).items())
+        self.units = PhraseTable(_units(language, own).items())
 
 
 def _is_short(word: str) -> bool:
     return (word.isascii() and len(word.rstrip(".")) <= 2) or word in ("к", "т.")
 
 
-def _scales(language: str, own: Words) -> dict[str, Scale]:
+def _scales(language: str, own: LanguageWords) -> dict[str, Scale]:
     scales: dict[str, Scale] = {}
     known = [
         *((word, int(Fraction(size)), False) for word, size in pairs(_BORROWED_SCALES)),
@@ -154,7 +156,7 @@ def _scales(language: str, own: Words) -> dict[str, Scale]:
     return scales
 
 
-def _units(language: str, own: Words) -> dict[str, Unit]:
+def _units(language: str, own: LanguageWords) -> dict[str, Unit]:
     units = {"h": Unit(UNITS["hour"]), "min": Unit(UNITS["minute"])}
     for name, sizes in UNITS.items():
         if name == "century" and language != "en":  # Elsewhere, "21 century" is the 21st.
@@ -168,5 +170,5 @@ def _units(language: str, own: Words) -> dict[str, Unit]:
 
 
 @lru_cache(maxsize=64)
-def vocabulary(language: str) -> Vocabulary:
-    return Vocabulary(language)
+def vocabulary(language: str) -> Lexicon:
+    return Lexicon(language)

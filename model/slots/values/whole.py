@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from re import Pattern
 from typing import Literal, NamedTuple
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.edges import overlap
 from hotroute.model.slots.values.mentions import Mention
 from hotroute.model.slots.values.phrase import Phrase, rule
+from hotroute.model.text.edits import Span
+from hotroute.model.text.words import overlap
 
 _MOST_STEPS = 4  # How often one mention grows.
 

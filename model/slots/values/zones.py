@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from hotroute.model.experts.words import Span
+from hotroute.model.text.edits import Span
 
 _PLACES = {
     "America/New_York": "et|eastern|new york|nyc?|toronto",

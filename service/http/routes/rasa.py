@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from hotroute.model.schema.fields import Strict, Text
-from hotroute.model.slots.locales import LocaleTag, Moment
+from hotroute.model.schema.locales import LocaleTag, Moment
 from hotroute.service.http import rasa_shapes
 from hotroute.service.http.context import ContextDep, ServedDep
 from hotroute.service.http.encoding import json_reply

@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from hotroute.model.changes.kinds import Rebuild
 from hotroute.model.changes.plan import check_count
 from hotroute.model.encoders.base import AUTO, BILSTM, EncoderSpec
-from hotroute.model.schema.errors import EncoderError
+from hotroute.model.errors import EncoderError
 from hotroute.model.state.codec import definitions_of
 from hotroute.service.client.router_replies import Key, Keys, NewKey, RouterInfo, RouterList
 from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFound, StoreCorrupt

@@ -9,7 +9,7 @@ import safetensors.torch
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.schema.errors import EncoderError
+from hotroute.model.errors import EncoderError
 from tests.model.encoders.tiny import TEXTS, tiny_spec
 
 pytestmark = pytest.mark.usefixtures("cache")

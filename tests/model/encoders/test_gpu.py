@@ -13,8 +13,8 @@ from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.gpu import GpuEncoder
 from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.errors import EncoderError
 from hotroute.model.runtime.devices import Runtime
-from hotroute.model.schema.errors import EncoderError
 from tests.model.encoders.tiny import FAMILIES, TEXTS, tiny_spec
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")

@@ -13,7 +13,7 @@ from huggingface_hub import constants
 from hotroute.model import Router
 from hotroute.model.encoders.base import DEFAULT_ENCODER, FINGERPRINTS, REVISIONS, EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
-from hotroute.model.schema.errors import EncoderError
+from hotroute.model.errors import EncoderError
 from tests.model.encoders.tiny import tiny_spec
 
 NAME, OLD, NEW = "acme/tiny", "a" * 40, "b" * 40

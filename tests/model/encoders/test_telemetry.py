@@ -8,8 +8,8 @@ import pytest
 from huggingface_hub import constants
 
 from hotroute.model.encoders import cpu, hub
+from hotroute.model.errors import EncoderError
 from hotroute.model.runtime import telemetry
-from hotroute.model.schema.errors import EncoderError
 from tests.processes import environment
 
 PROGRAM = """

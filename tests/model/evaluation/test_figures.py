@@ -3,8 +3,8 @@
 import pytest
 
 from hotroute.model.evaluation import figures, mistakes
-from hotroute.model.evaluation.outcomes import Outcome, Step, Trial
-from hotroute.model.evaluation.splits import Row
+from hotroute.model.evaluation.outcomes import AnsweredRow, ProtocolPoint, Trial
+from hotroute.model.evaluation.splits import LabelledRow
 from hotroute.model.schema.answer import Answer, Candidate
 from tests.model.building import a_domain, an_example
 
@@ -19,7 +19,9 @@ def answer(ranking, confidence=0.6, refused=False):
 
 def outcome(label, ranking, text="text", familiarity=0.5, **fields):
     given = answer(ranking, **fields)
-    return Outcome(Row(label, an_example(text), label != "-"), given, given, familiarity)
+    return AnsweredRow(
+        LabelledRow(label, an_example(text), label != "-"), given, given, familiarity
+    )
 
 
 def test_domains_come_weakest_first_with_their_rivals():
@@ -50,7 +52,7 @@ def test_folds_of_the_protocol_are_pooled_by_rows():
     def trial(*pairs):
         outcomes = [outcome(*pair) for pair in pairs]
         old = [each for each in outcomes if each.row.domain == "a"]
-        return Trial(outcomes, [Step.of(1, old, "a"), Step.of(2, outcomes, "a")])
+        return Trial(outcomes, [ProtocolPoint.of(1, old, "a"), ProtocolPoint.of(2, outcomes, "a")])
 
     found = figures.incremental([trial("aa", "aa", "ba"), trial("ab", "bb")], [trial("aa", "ab")])
     assert found.curve == [figures.Point(1, 2 / 3, 2 / 3, None), figures.Point(2, 0.6, 2 / 3, 0.5)]

@@ -3,9 +3,9 @@ from collections import Counter
 
 import pytest
 
+from hotroute.model.errors import InputError
 from hotroute.model.evaluation.splits import against, cross_validation
-from hotroute.model.schema.errors import InputError
-from hotroute.model.schema.fields import normalise
+from hotroute.model.text.normal import normalise
 from tests.model.building import a_domain, a_slot, an_example
 
 

@@ -3,9 +3,9 @@ import itertools
 import pytest
 import torch
 
-from hotroute.model.experts.attention import Advice, DomainAttention, Form
+from hotroute.model.experts.attention import Advice, AttentionForm, DomainAttention
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
-from hotroute.model.experts.layers import BiLstm, SlotLayer
+from hotroute.model.experts.layers import PaddedBiLstm, SlotLayer
 from hotroute.model.experts.score import score
 from tests.model.building import a_slot, an_example
 
@@ -27,7 +27,7 @@ def test_crf_loss_and_viterbi_agree_with_trying_every_path(seed):
 
 
 def test_padding_does_not_reach_a_rows_states():
-    lstm, rows = BiLstm(3, 2), torch.randn(2, 5, 3)
+    lstm, rows = PaddedBiLstm(3, 2), torch.randn(2, 5, 3)
     real = torch.arange(5) < torch.tensor([[3], [5]])
     assert torch.allclose(lstm(rows, real)[0, :3], lstm(rows[:1, :3], real[:1, :3])[0], atol=1e-6)
 
@@ -37,7 +37,7 @@ def test_selective_attention_hears_only_the_surest_experts(scorer):
     torch.manual_seed(0)
     certainty = torch.tensor([0.1, 0.9, 0.2, 0.8]).expand(1, 3, 4)
     advice = Advice(torch.randn(1, 3, 4, 8), torch.randn(1, 3, 4, 8), certainty)
-    weights = DomainAttention(8, Form(scorer, top=2)).weights(torch.randn(1, 3, 8), advice)
+    weights = DomainAttention(8, AttentionForm(scorer, top=2)).weights(torch.randn(1, 3, 8), advice)
     assert torch.allclose(weights[..., [1, 3]].sum(2), torch.ones(1, 3))
     assert not weights[..., [0, 2]].any()
 

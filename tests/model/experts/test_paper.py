@@ -7,7 +7,7 @@ from benchmarks.domain_attention import methods
 from benchmarks.domain_attention.label_embeddings import embed_labels
 from benchmarks.domain_attention.lexicon import piece_vectors
 from benchmarks.domain_attention.networks import Settings
-from hotroute.model.experts.attention import Form
+from hotroute.model.experts.attention import AttentionForm
 from hotroute.model.experts.score import score
 from tests.model.building import a_slot, an_example
 from tests.model.experts.corpus import generate
@@ -42,7 +42,7 @@ def test_union_and_da_learn_the_target_beside_the_sources():
     assert has_learnt(methods.train_union(domains, settings))
 
 
-@pytest.mark.parametrize("form", [methods.DE_B, methods.DE_2, Form("bilinear")])
+@pytest.mark.parametrize("form", [methods.DE_B, methods.DE_2, AttentionForm("bilinear")])
 def test_attending_learns_and_leaves_the_experts_frozen(panel, form):
     before = [weight.clone() for weight in panel.experts["weather"].parameters()]
     model = methods.train_attending(TRAIN, panel, form, QUICK)

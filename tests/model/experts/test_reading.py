@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hotroute.model.experts.alignment import align
 from hotroute.model.experts.features import encode_all_words
-from hotroute.model.experts.words import split_words
+from hotroute.model.text.words import split_words
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+from hotroute.model.errors import ModelError
 from hotroute.model.experts import examples as examples_module
 from hotroute.model.experts import training
 from hotroute.model.experts.expert import Expert
@@ -17,7 +18,6 @@ from hotroute.model.experts.training import train_expert
 from hotroute.model.experts.weights import Header, pack
 from hotroute.model.runtime.blobs import Blob
 from hotroute.model.schema.answer import SlotValue
-from hotroute.model.schema.errors import ModelError
 from tests.model.building import a_domain, a_slot, an_example
 from tests.model.experts.corpus import generate
 
@@ -139,7 +139,7 @@ def test_a_large_domain_does_not_try_attention(weather, encoder, monkeypatch):
 
 
 def test_two_threads_train_the_same_expert_and_both_stop_when_told(weather, encoder):
-    trainer, told = training.Trainer(generate("weather"), encoder), []
+    trainer, told = training.ExpertTrainer(generate("weather"), encoder), []
     assert trainer.run(told.append, threads=2) == weather
     assert told == sorted(told) and told[-1] == 1
     steps, told = len(told), []

@@ -1,6 +1,6 @@
 import torch
 
-from hotroute.model.learning.adam import Adam
+from hotroute.model.runtime.training import Adam
 
 
 def test_it_steps_as_torchs_own_optimiser_does():

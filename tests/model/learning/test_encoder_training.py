@@ -6,13 +6,13 @@ import torch
 
 from hotroute.model.encoders.base import BILSTM, EncoderSpec
 from hotroute.model.encoders.loading import open_encoder
+from hotroute.model.errors import DeviceError, EncoderError
 from hotroute.model.learning import encoder_training
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import PAPER
 from hotroute.model.runtime.devices import Runtime
-from hotroute.model.schema.errors import DeviceError, EncoderError
 from tests.model.building import a_domain, a_query, an_example, answers_of
 from tests.model.encoders.tiny import FAMILIES, TEXTS, tiny_spec
 

@@ -7,7 +7,7 @@ from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.ranking import EligibleRows, cpu_ranker, eligible_rows
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.routing.table import Base, Row, Table
-from hotroute.model.routing.words import Words
+from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import unit
 from tests.model.building import a_query
 
@@ -23,7 +23,7 @@ def text(generator):
 
 def rows(generator, names, kinds=("open", "open", "always", "enabled_only", "never")):
     def row():
-        ids, dense = Words.of([text(generator)]).ids, unit(generator.normal(size=WIDTH))
+        ids, dense = WordFeatures.of([text(generator)]).ids, unit(generator.normal(size=WIDTH))
         weights = generator.normal(0, 0.2, len(ids)).astype("f4")
         gain, kind = generator.uniform(1, 2), generator.choice(kinds)
         return Row(dense, ids, weights, dense, dense, None, None, gain, kind)

@@ -5,10 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pydantic import ValidationError
 
-from hotroute.model.schema.query import Query
-from hotroute.model.slots.declared import SlotType
-from hotroute.model.slots.defaults import Defaults
-from hotroute.model.slots.search import CompiledTypes, Search
+from hotroute.model.schema.query import Defaults, Query
+from hotroute.model.schema.slot_types import SlotType
+from hotroute.model.slots.search import CompiledTypes, SlotSearch
 from hotroute.service.routers.record import RouterSettings
 
 BERLIN = Defaults("en-GB", "Europe/Berlin")
@@ -16,7 +15,7 @@ BERLIN = Defaults("en-GB", "Europe/Berlin")
 
 def resolved(text, kind="datetime", **request):
     (query,) = BERLIN.applied_to([Query(utterance=text, **request)])
-    candidates = Search(CompiledTypes({"x": SlotType(type=kind)}), query).candidates
+    candidates = SlotSearch(CompiledTypes({"x": SlotType(type=kind)}), query).candidates
     return max(candidates, key=lambda each: len(each.slot.value)).slot.resolved
 
 

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from hotroute.model.schema.query import Query
+from hotroute.model.schema.slot_types import SlotType
 from hotroute.model.slots.choosing import choose
-from hotroute.model.slots.declared import SlotType
-from hotroute.model.slots.search import CompiledTypes, Search
+from hotroute.model.slots.search import CompiledTypes, SlotSearch
 from tests.model.slots import wordings
 from tests.model.slots.finding import NOW
 
@@ -21,7 +21,7 @@ def test_no_confident_value_is_wrong(kind, locale):
     types = CompiledTypes({"x": SlotType(type=kind)})
 
     def confident(text):
-        found = choose(Search(types, Query(utterance=text, now=NOW, locale=locale)), (), None)
+        found = choose(SlotSearch(types, Query(utterance=text, now=NOW, locale=locale)), (), None)
         return [s.resolved for s in found if s.confidence > 0.5 and s.resolved is not None]
 
     wrong, read = {}, 0

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from hotroute.model.slots.patterns import Pattern, compile_pattern
+from hotroute.model.text.patterns import Pattern, compile_pattern
 from hotroute.service.formats.regexes import Engine, to_re2
 
 PYTHON, DOTNET, JAVA, JAVASCRIPT = Engine.PYTHON, Engine.DOTNET, Engine.JAVA, Engine.JAVASCRIPT

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from hotroute.model.schema.errors import ModelError
+from hotroute.model.errors import ModelError
 from hotroute.model.state.content import Content
 from hotroute.service.errors import Conflict, Invalid
 from hotroute.service.history.manifest import EMPTY

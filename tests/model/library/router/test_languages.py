@@ -9,8 +9,8 @@ from hotroute.model import Router
 from hotroute.model.encoders import loading
 from hotroute.model.encoders.base import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from hotroute.model.encoders.choice import Languages, encoder_for
+from hotroute.model.errors import EncoderError
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.errors import EncoderError
 from hotroute.model.text.languages import is_foreign
 from hotroute.model.text.scripts import grams_of, words_in
 from tests.languages import ASKED_IN_RUSSIAN, RUSSIAN

@@ -1,6 +1,7 @@
-"""Adam by torch's functional form. `torch.optim.Adam` imports the compiler, which takes seconds."""
+"""What every training in torch uses: an optimiser and a seed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor
@@ -8,7 +9,10 @@ from torch.optim.adam import adam
 
 
 class Adam:
-    """Each group is some parameters and their learning rate."""
+    """It calls torch's functional form, since `torch.optim.Adam` takes seconds to import.
+
+    Each group is some parameters and their learning rate.
+    """
 
     def __init__(self, *groups: tuple[Iterable[Tensor], float], epsilon: float = 1e-8) -> None:
         self._groups = [(list(map(_with_state, own)), rate) for own, rate in groups]
@@ -40,3 +44,14 @@ class Adam:
 def _with_state(parameter: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     count = torch.zeros((), dtype=torch.float32, device=parameter.device)
     return parameter, torch.zeros_like(parameter), torch.zeros_like(parameter), count
+
+
+@contextmanager
+def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
+    """Seed torch, and give the caller's random state back afterwards."""
+    with torch.random.fork_rng([torch.cuda.current_device()] if device == "cuda" else []):
+        # `torch.manual_seed` would also seed every other GPU, whose state is not given back.
+        torch.default_generator.manual_seed(seed)
+        if device == "cuda":
+            torch.cuda.manual_seed(seed)
+        yield

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-Span = tuple[int, int]
+from hotroute.model.text.edits import Span
 
 # Thai and Lao, Tibetan and Myanmar, Khmer, then kana, Han and Hangul: scripts that put no space
 # between words or before a particle. Each of their letters is a word.
@@ -19,6 +19,11 @@ _UNSPACED = re.compile(
 # Beside combining marks: Hangul vowels and finals, half-width voicing marks, skin tones, flag tags.
 _JOINING = re.compile("[\u1160-\u11ff\uff9e\uff9f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
 _WORD = re.compile(r"a[am]*(?:z[am]+)*|d[dm]*|(?:ff|[fso])(?:m|zo)*")
+_NUMBER = re.compile(r"\d[.,]\d")
+# Accents; and spaces and joining marks, unless they stand between digits or are a number's sign.
+IGNORED_MARKS = re.compile(
+    r"[\u0300-\u036f'\u2019`\u02bc]|(?<=\D)[\s._\u2010-\u2015-]|[\s._\u2010-\u2015-](?!\d)"
+)
 
 
 @lru_cache(maxsize=8192)
@@ -46,3 +51,25 @@ def split_words(text: str) -> list[Span]:
 def is_spaced_word(text: str) -> bool:
     """Whether it is all letters, digits and underscores, of scripts that space their words."""
     return all(character == "_" or _kind(character) in "adm" for character in text)
+
+
+def cuts_a_word(text: str, at: int) -> bool:
+    """`lamp_2`, `QP48213` and `49.99` are one word each."""
+    if not 0 < at < len(text):
+        return False
+    pair = text[at - 1 : at + 1]
+    return is_spaced_word(pair) or bool(_NUMBER.search(text, max(0, at - 2), at + 2))
+
+
+def stands_alone(text: str, start: int, end: int) -> bool:
+    return not (cuts_a_word(text, start) or cuts_a_word(text, end))
+
+
+def overlap(first: Span, second: Span) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
+
+
+def loose_key(text: str) -> str:
+    """The same for "Wi-Fi", "wi fi" and "wifi", and for "Zürich" and "zurich"."""
+    folded = text.lower() if text.isascii() else unicodedata.normalize("NFKD", text).casefold()
+    return folded if folded.isalnum() else IGNORED_MARKS.sub("", folded) or folded

@@ -1,12 +1,15 @@
-"""A request's `now` and `locale`, and what a locale decides."""
+"""A request's `now` and `locale`, a router's `timezone`, and what a locale decides."""
 
 import re
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Literal, NamedTuple, Self
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from hotroute.model.slots.small_words import word_set
+from hotroute.model.schema.fields import excerpt
+from hotroute.model.text.small_words import word_set
 
 _LONGEST = 40
 _TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
@@ -54,5 +57,18 @@ def _tag(tag: str) -> str:
     return tag
 
 
+@cache
+def _zone_names() -> dict[str, str]:
+    """By lower case. `localtime` is left out, since it differs between machines."""
+    return {name.lower(): name for name in available_timezones() - {"localtime", "Factory"}}
+
+
+def _zone_name(name: str) -> str:
+    if (known := _zone_names().get(name.lower())) is None:
+        raise ValueError(f'should be an IANA time zone, as "Europe/Berlin", not {excerpt(name)}')
+    return known
+
+
+ZoneName = Annotated[str, AfterValidator(_zone_name)]
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 LocaleTag = Annotated[str, Field(max_length=_LONGEST), AfterValidator(_tag)]

@@ -10,15 +10,15 @@ from hotroute.model.schema.domain import Example, Slot
 from hotroute.model.schema.query import Query
 from hotroute.model.slots.choosing import choose
 from hotroute.model.slots.replies import Reply
-from hotroute.model.slots.search import NO_TYPES, Search
+from hotroute.model.slots.search import NO_TYPES, SlotSearch
 from hotroute.model.state.state import DomainState
 from hotroute.model.text.masking import masking
 
 _NOTHING = Parse(None, [], [])
 
 
-def search_of(domain: DomainState, query: Query) -> Search:
-    return Search((domain.slot_types and domain.compiled_types) or NO_TYPES, query)
+def search_of(domain: DomainState, query: Query) -> SlotSearch:
+    return SlotSearch((domain.slot_types and domain.compiled_types) or NO_TYPES, query)
 
 
 def parse(

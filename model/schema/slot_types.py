@@ -14,7 +14,7 @@ from pydantic import (
 
 from hotroute.model.schema.fields import Label, Strict, check_size, clean_name, excerpt
 from hotroute.model.schema.limits import STORED
-from hotroute.model.slots.patterns import check_together, compile_pattern
+from hotroute.model.text.patterns import check_together, compile_pattern
 
 BuiltIn = Literal[
     "number", "money", "date", "date_range", "time", "datetime", "duration", "email", "phone", "url"
@@ -100,11 +100,11 @@ SlotTypes = Annotated[
 _STORED_TYPES = TypeAdapter[dict[str, SlotType]](SlotTypes)
 
 
-def to_bytes(types: Mapping[str, SlotType]) -> bytes:
+def pack_types(types: Mapping[str, SlotType]) -> bytes:
     return _STORED_TYPES.dump_json(dict(types), exclude_none=True)
 
 
-def from_bytes(blob: bytes) -> dict[str, SlotType]:
+def unpack_types(blob: bytes) -> dict[str, SlotType]:
     return _STORED_TYPES.validate_json(blob, context=STORED)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from hotroute.model.experts.words import Span
-from hotroute.model.slots.edges import cuts_a_word
-from hotroute.model.slots.unicode_patterns import UNICODE, as_cells, for_cells
+from hotroute.model.text.edits import Span
+from hotroute.model.text.unicode_patterns import UNICODE, as_cells, for_cells
+from hotroute.model.text.words import cuts_a_word
 
 MOST_MATCHES = 64
 """Of one pattern or list, at each end of a text."""

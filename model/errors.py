@@ -1,10 +1,7 @@
 """Errors that a user of the model can put right."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from hotroute.model.learning.gate import Regression
+from dataclasses import dataclass
 
 
 class ModelError(Exception):
@@ -31,12 +28,24 @@ class InputError(ModelError, ValueError):
     code = "invalid"
 
 
+@dataclass(frozen=True)
+class Regression:
+    """A domain that would lose examples to another."""
+
+    domain: str
+    taken_by: str
+    before: float
+    after: float
+    """The share of its exemplars, or of its probes, that the domain wins."""
+    examples: Sequence[str]
+
+
 class RegressionError(ModelError):
     """A change was rejected, since it would lower the accuracy of existing domains."""
 
     code = "regression"
 
-    def __init__(self, message: str, regressions: Sequence["Regression"] = ()) -> None:
+    def __init__(self, message: str, regressions: Sequence[Regression] = ()) -> None:
         super().__init__(message)
         self.regressions = list(regressions)
 
