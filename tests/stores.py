@@ -11,10 +11,11 @@ import pytest
 
 from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History, prepare_commit
-from hotroute.service.jobs.task import NewJob, Outcome
+from hotroute.service.jobs.job import JobRecord
 from hotroute.service.store import blob_hash, open_store
 from hotroute.service.store.base import Change
 from hotroute.service.worker.runner import run_worker
+from hotroute.service.worker.task import Outcome
 from tests.redis_server import RedisServer
 
 
@@ -104,18 +105,21 @@ def texts_of(store, manifest=None):
     return {name: blob.decode() for name, blob in zip(domains, blobs, strict=True)}
 
 
+def texts_job(kind, lane, texts, **fields):
+    payload, frees_space = json.dumps(texts).encode(), not any(texts.values())
+    return JobRecord.new(kind, lane, payload, list(texts), frees_space=frees_space, **fields)
+
+
 def put(**texts):
-    frees_space = not any(texts.values())
-    payload = json.dumps(texts).encode()
-    return NewJob("put", "ordered", tuple(texts), payload, frees_space=frees_space)
+    return texts_job("put", "ordered", texts)
 
 
 def add(**texts):
-    return replace(put(**texts), kind="add", creates=tuple(texts))
+    return texts_job("add", "ordered", texts, creates=list(texts))
 
 
 def background(kind="rebuild", **fields):
-    return NewJob(kind, "background", (), uuid.uuid4().bytes, **fields)
+    return JobRecord.new(kind, "background", uuid.uuid4().bytes, **fields)
 
 
 def apply_texts(task):

@@ -22,9 +22,8 @@ from hotroute.service.errors import (
 )
 from hotroute.service.http.encoding import json_reply
 from hotroute.service.http.requests import Waiting
-from hotroute.service.jobs.job import Job
+from hotroute.service.jobs.job import Job, JobRecord
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.task import NewJob
 from hotroute.service.replica.served import CATCH_UP_SECONDS, ServedRouter
 
 log = logging.getLogger(__name__)
@@ -45,7 +44,10 @@ class Submitter:
         return self._served.live().state
 
     async def reply(
-        self, make: Callable[[], NewJob], waiting: Waiting, more: Mapping[str, object] | None = None
+        self,
+        make: Callable[[], JobRecord],
+        waiting: Waiting,
+        more: Mapping[str, object] | None = None,
     ) -> Response:
         """`more` holds fields to send beside the job's own."""
         return await self.reply_with(partial(self._store, make), waiting, more)
@@ -60,11 +62,11 @@ class Submitter:
             {**vars(job), **(more or {})}, status, {"Location": f"{self._prefix}/jobs/{job.id}"}
         )
 
-    async def submit(self, make: Callable[[], NewJob], waiting: Waiting) -> Job:
+    async def submit(self, make: Callable[[], JobRecord], waiting: Waiting) -> Job:
         """`make` runs off the event loop, since a large job takes a while to check and to write."""
         return await self._accept(partial(self._store, make), waiting)
 
-    def _store(self, make: Callable[[], NewJob]) -> Job:
+    def _store(self, make: Callable[[], JobRecord]) -> Job:
         return self.jobs.submit(make(), self._served.follower.wanted)
 
     async def _accept(self, store: Callable[[], Job], waiting: Waiting) -> Job:

@@ -1,13 +1,13 @@
 """How a write is to be carried out: what its URL and its `If-Match` header say."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Header, Query
 
 from hotroute.service.history.tags import Precondition
 from hotroute.service.http.requests import Writing
-from hotroute.service.jobs.task import NewJob
+from hotroute.service.jobs.job import JobRecord
 
 _IF_MATCH = "The ETag of GET /versions, or of the domain. If it is stale, the reply is 412."
 
@@ -25,8 +25,8 @@ class Terms:
     def precondition(self, domain: str | None = None) -> Precondition | None:
         return None if self.if_match is None else Precondition.of(self.if_match, domain)
 
-    def on(self, job: NewJob, domain: str | None = None) -> NewJob:
-        return replace(job, precondition=self.precondition(domain))
+    def on(self, job: JobRecord, domain: str | None = None) -> JobRecord:
+        return job.only_if(self.precondition(domain))
 
 
 IfMatch = Annotated[str | None, Header(max_length=1_000, description=_IF_MATCH)]

@@ -18,7 +18,7 @@ from hotroute.service.http.parsing import check_values
 from hotroute.service.http.submit import Submitter
 from hotroute.service.http.terms import Terms, TermsDep
 from hotroute.service.http.writes import Kind, PreparedWrite
-from hotroute.service.jobs.task import NewJob
+from hotroute.service.jobs.job import JobRecord
 
 _READ_HERE_BYTES = 1 << 20
 
@@ -53,10 +53,10 @@ class Writer:
         fields, payload = await self.children.run(writes.__name__, request, body, limits)
         return await run_heavy(PreparedWrite.from_child, fields, payload)
 
-    def _checked(self, prepared: PreparedWrite) -> NewJob:
+    def _checked(self, prepared: PreparedWrite) -> JobRecord:
         job, state, policy = prepared.job, self.submitter.live_state(), self.submitter.policy
         check_domain_count(state, prepared.put, prepared.delete, policy)
-        patched = state.domains.get(job.changes[0]) if prepared.added_examples else None
+        patched = state.domains.get(job.must_exist[0]) if prepared.added_examples else None
         if patched and patched.example_count + prepared.added_examples > policy.max_examples:
             patch = {"policy": policy, "patch": json.loads(job.payload)["patch"]}
             check_limits(state, Write.model_validate(patch, context=STORED))

@@ -26,8 +26,8 @@ from hotroute.service.http.requests import (
     Previewable,
     Replacement,
 )
+from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import write_job
-from hotroute.service.jobs.task import NewJob
 
 Kind = Literal["add", "batch", "replace", "patch", "merge", "delete"]
 
@@ -36,7 +36,7 @@ Kind = Literal["add", "batch", "replace", "patch", "merge", "delete"]
 class PreparedWrite:
     """A job, and what must be checked against the live model before it is queued."""
 
-    job: NewJob
+    job: JobRecord
     put: tuple[str, ...]
     delete: tuple[str, ...]
     must_be_new: bool
@@ -140,7 +140,9 @@ _READERS = {
 def _in_child(request: child.Fields, body: bytes, limits: Limits) -> tuple[child.Fields, bytes]:
     policy = Policy(**request["policy"])
     prepared = prepare(request["kind"], request["name"], body, limits, policy, request["dry_run"])
-    return vars(prepared) | {"job": vars(prepared.job) | {"payload": ""}}, prepared.job.payload
+    return vars(prepared) | {
+        "job": prepared.job.model_dump(exclude={"payload"})
+    }, prepared.job.payload
 
 
 if __name__ == "__main__":

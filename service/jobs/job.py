@@ -1,16 +1,24 @@
-"""A job as it is stored, and as callers see it."""
+"""A job's two shapes: `JobRecord` is stored, and `Job` is what callers see."""
 
 import json
-from collections.abc import Iterable
+import uuid
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from hotroute.model.changes.differences import Difference, differences
+from hotroute.model.changes.kinds import Report
 from hotroute.model.state.content import AMENDMENTS, DEFINITION, Content
+from hotroute.model.state.state import State
 from hotroute.service.history.tags import Precondition
-from hotroute.service.jobs.task import NewJob
 from hotroute.service.store.base import Lane, StoredJob, blob_hash
+
+_MOST_LISTED = 50
+_LONGEST_EXAMPLE = 300
+_MOST_REMOVED_CHARACTERS = 2_000_000
+_REMOVED_IN_A_LIST = 5
 
 Status = Literal["queued", "running", "succeeded", "rejected", "failed", "cancelled"]
 
@@ -40,36 +48,27 @@ class Job(BaseModel):
 
 
 class Step(BaseModel):
-    """The work that a job is waiting for, or doing."""
+    """The part of a record that says what to do next. A rebuild's is to train, then to install."""
 
     model_config = ConfigDict(extra="allow")
 
     kind: str
     lane: Lane
     payload: str
+    """The hash of the payload's blob."""
     size: int
     keeps: list[str]
+    """The hashes of other blobs that clean-up keeps while the job is unfinished."""
     frees_space: bool
+    """Lets the job into a full store."""
     precondition: Precondition | None = None
-
-    @classmethod
-    def of(cls, job: NewJob) -> Self:
-        return cls(
-            kind=job.kind,
-            lane=job.lane,
-            payload=blob_hash(job.payload),
-            size=len(job.payload),
-            keeps=list(job.keeps),
-            frees_space=job.frees_space,
-            precondition=job.precondition,
-        )
 
     def blobs(self) -> list[str]:
         return [self.payload, *self.keeps]
 
 
 class JobRecord(BaseModel):
-    """The body of a stored job. Times are seconds on the store's clock."""
+    """A job, from the request that makes it to its end. Times are seconds on the store's clock."""
 
     model_config = ConfigDict(frozen=True, extra="allow")
 
@@ -79,7 +78,9 @@ class JobRecord(BaseModel):
     """The lane that it started in."""
     domains: list[str]
     creates: list[str]
+    """Names that must neither exist nor be queued for creation."""
     once: str | None
+    """At most one unfinished job has this key; another is dropped."""
     request: str
     """A hash of what was asked, by which a repeat is known. Empty for a follow-up."""
     created_at: float
@@ -101,22 +102,48 @@ class JobRecord(BaseModel):
     ended_on: int = 0
     """The newest version when it ended, not counting one that it made."""
 
+    # The record's JSON leaves these two out.
+    payload: bytes = Field(default=b"", repr=False)
+    """The blob that `step.payload` names. It is stored apart, and read only to run the job."""
+    must_exist: list[str] = []
+    """Names that `submit` must find among the domains, or in a job that waits."""
+
     @classmethod
-    def issue(cls, job: NewJob, now: float, since: int, *, requested: bool) -> Self:
-        step = Step.of(job)
-        tags = job.precondition.tags if job.precondition else ()
-        asked = json.dumps([job.kind, job.domains, step.payload, *tags])
+    def new(
+        cls,
+        kind: str,
+        lane: Lane,
+        payload: bytes,
+        domains: Sequence[str] = (),
+        *,
+        creates: Sequence[str] = (),
+        must_exist: Sequence[str] = (),
+        keeps: Iterable[str] = (),
+        frees_space: bool = False,
+        once: str | None = None,
+    ) -> Self:
+        """A job that is not queued yet. Queuing it sets `request`, `created_at` and `since`."""
+        step = Step(
+            kind=kind,
+            lane=lane,
+            payload=blob_hash(payload),
+            size=len(payload),
+            keeps=sorted(keeps),
+            frees_space=frees_space,
+        )
         return cls(
-            id=job.id,
-            kind=job.kind,
-            lane=job.lane,
-            domains=list(job.domains),
-            creates=list(job.creates),
-            once=job.once,
-            request=blob_hash(asked.encode()) if requested else "",
-            created_at=now,
-            since=since,
+            id=uuid.uuid4().hex,
+            kind=kind,
+            lane=lane,
+            domains=list(domains),
+            creates=list(creates),
+            once=once,
+            request="",
+            created_at=0,
+            since=0,
             step=step,
+            payload=payload,
+            must_exist=list(must_exist),
         )
 
     @classmethod
@@ -124,17 +151,20 @@ class JobRecord(BaseModel):
         return cls.model_validate_json(stored.body)
 
     def write(self) -> str:
-        return self.model_dump_json(exclude_defaults=True)
+        return self.model_dump_json(exclude={"payload", "must_exist"}, exclude_defaults=True)
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
+    def only_if(self, precondition: Precondition | None) -> Self:
+        return self.but(step=self.step.model_copy(update={"precondition": precondition}))
+
     def affects_all(self) -> bool:
-        """A job with no domain names does, and feedback, which moves examples out of any."""
+        """True if it names no domain, and for feedback, which can take an example from any."""
         return not self.domains or self.kind == "feedback"
 
     def unknown_fields(self) -> list[str]:
-        """Those that a newer release wrote. They are kept, and the job must not run here."""
+        """Fields that a newer release wrote. They are kept, and the job must not run here."""
         return [*(self.model_extra or ()), *(self.step.model_extra or ())]
 
     def counts(self) -> dict[str, float]:
@@ -158,3 +188,36 @@ def definitions(content: Content, names: Iterable[str]) -> str:
     entries = (content.domains.get(name, {}) for name in names)
     parts = [entry.get(AMENDMENTS) or entry.get(DEFINITION) for entry in entries]
     return blob_hash(json.dumps(parts).encode())
+
+
+def report_fields(report: Report) -> dict[str, Any]:
+    """A change's report as JSON, of bounded size."""
+    return {
+        "domains": list(report.domains),
+        "warnings": list(report.warnings[:_MOST_LISTED]),
+        "regressions": [
+            vars(each) | {"examples": [text[:_LONGEST_EXAMPLE] for text in each.examples]}
+            for each in report.regressions[:_MOST_LISTED]
+        ],
+        "changes": change_rows(report.differences),
+    }
+
+
+def report_of_emptying(state: State) -> dict[str, Any]:
+    return report_fields(Report(differences=differences(state, State())))
+
+
+def change_rows(found: Sequence[Difference]) -> list[dict[str, Any]]:
+    """Every removed example is quoted while there is room. Domains that lose few come first."""
+    room, quoted = _MOST_REMOVED_CHARACTERS, {}
+    for row in sorted(found, key=lambda row: row.examples_removed):
+        quoted[row.name] = [text for text in row.removed if (room := room - len(text) - 3) >= 0]
+    return [vars(row) | {"fields": list(row.fields), "removed": quoted[row.name]} for row in found]
+
+
+def abridged(report: dict[str, Any]) -> dict[str, Any]:
+    """For a list of jobs, which must not grow with the examples that they removed."""
+    if not any(len(row["removed"]) > _REMOVED_IN_A_LIST for row in report.get("changes", ())):
+        return report
+    rows = [row | {"removed": row["removed"][:_REMOVED_IN_A_LIST]} for row in report["changes"]]
+    return report | {"changes": rows}

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -20,8 +19,8 @@ from hotroute.model.text.search import Search
 from hotroute.service.errors import newer_job
 from hotroute.service.history.holding import find_in_versions
 from hotroute.service.history.log import History
-from hotroute.service.jobs.task import NewJob, Task
-from hotroute.service.store import Lane
+from hotroute.service.jobs.job import JobRecord
+from hotroute.service.store import Lane, Store
 
 P = TypeVar("P", bound=BaseModel)
 
@@ -69,53 +68,52 @@ class _ExpertsPayload(Storable):
     notes: dict[str, dict[str, Any]] = {}
 
 
-def write_job(kind: str, write: Write) -> NewJob:
+def write_job(kind: str, write: Write) -> JobRecord:
     """A batch may delete what is gone already, so that it is safe to repeat."""
     put = tuple(domain.name for domain in write.put)
     patched = tuple(filter(None, (write.patch.name, write.patch.into))) if write.patch else ()
     must_exist = patched if write.patch and not write.patch.create else ()
     renamed = (write.patch.new_name,) if write.patch and write.patch.new_name else ()
-    return NewJob(
+    return JobRecord.new(
         kind,
         "ordered",
-        (*put, *patched, *renamed, *write.delete),
         dump_payload(write),
+        (*put, *patched, *renamed, *write.delete),
         creates=() if write.replace or write.merge or write.dry_run else (*put, *renamed),
-        changes=tuple(write.delete) if kind == "delete" else must_exist,
+        must_exist=write.delete if kind == "delete" else must_exist,
         frees_space=not (put or patched),
     )
 
 
-def feedback_job(change: Correct, learners: Iterable[str]) -> NewJob:
-    names, payload = tuple(dict.fromkeys(learners)), dump_payload(change)
-    return NewJob("feedback", "ordered", names, payload)
+def feedback_job(change: Correct, learners: Iterable[str]) -> JobRecord:
+    return JobRecord.new("feedback", "ordered", dump_payload(change), list(dict.fromkeys(learners)))
 
 
-def is_correction(task: Task) -> bool:
+def is_correction(job: JobRecord) -> bool:
     """The first release queued feedback as a patch."""
-    return task.kind == "feedback" and "items" in json.loads(task.payload)
+    return job.step.kind == "feedback" and "items" in json.loads(job.payload)
 
 
-def restore_job(version: int, *, dry_run: bool = False) -> NewJob:
+def restore_job(version: int, *, dry_run: bool = False) -> JobRecord:
     payload = dump_payload(RestorePayload(version=version, dry_run=dry_run))
-    return NewJob("restore", "ordered", (), payload)
+    return JobRecord.new("restore", "ordered", payload)
 
 
-def copy_job(copy: CopyPayload) -> NewJob:
-    return NewJob("copy", "ordered", (), dump_payload(copy))
+def copy_job(copy: CopyPayload) -> JobRecord:
+    return JobRecord.new("copy", "ordered", dump_payload(copy))
 
 
-def rebuild_job(rebuild: Rebuild) -> NewJob:
+def rebuild_job(rebuild: Rebuild) -> JobRecord:
     once = "automatic rebuild" if rebuild.automatic else None
-    return NewJob("rebuild", "background", (), dump_payload(rebuild), once=once)
+    return JobRecord.new("rebuild", "background", dump_payload(rebuild), once=once)
 
 
-def first_stage_job() -> NewJob:
+def first_stage_job() -> JobRecord:
     payload = dump_payload(_FirstStagePayload())
-    return NewJob("first_stage", "background", (), payload, once="first stage")
+    return JobRecord.new("first_stage", "background", payload, once="first stage")
 
 
-def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
+def later_job(change: Change, codec: Codec) -> tuple[JobRecord, set[Blob]]:
     """A next step or a follow-up, and the blobs that it names."""
     blobs: set[Blob] = set()
     lane: Lane = "ordered"
@@ -127,17 +125,17 @@ def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
             fields = {"rebuild": rebuild, "started_from": started_from, "content": vars(content)}
             kind, lane = ("rebuild_experts", "background") if needs_experts else ("install", lane)
             payload = dump_payload(_InstallPayload.model_validate(fields))
-            return NewJob(kind, lane, (), payload, keeps=tuple(sorted(content.blobs()))), blobs
+            return JobRecord.new(kind, lane, payload, keeps=tuple(sorted(content.blobs()))), blobs
         case kinds.TrainFirstStage():
             return first_stage_job(), blobs
         case kinds.InstallFirstStage(trained):
             content, blobs = codec.encode(trained)
             payload = dump_payload(_FirstStagePayload(content=vars(content)))
             keeps = tuple(sorted(content.blobs()))
-            return NewJob("install_first_stage", lane, (), payload, keeps=keeps), blobs
+            return JobRecord.new("install_first_stage", lane, payload, keeps=keeps), blobs
         case kinds.TrainExperts(domains, findings):
             payload = dump_payload(_ExpertsPayload(domains=domains, findings=findings))
-            return NewJob("expert", "background", tuple(domains), payload), blobs
+            return JobRecord.new("expert", "background", payload, domains), blobs
         case kinds.InstallExperts(domains, findings, encoder, trained):
             each = {n: encode_domain(d, ProbeScore(0)) for n, d in trained.domains.items()}
             blobs = {blob for parts, _ in each.values() for blob in parts.values()}
@@ -148,39 +146,39 @@ def later_job(change: Change, codec: Codec) -> tuple[NewJob, set[Blob]]:
                 entries={name: hashes(parts) for name, (parts, _) in each.items()},
                 notes={name: dict(note) for name, (_, note) in each.items()},
             )
-            job = NewJob("install_experts", lane, tuple(each), dump_payload(experts))
-            return replace(job, keeps=tuple(sorted(blob.hash for blob in blobs))), blobs
+            payload, keeps = dump_payload(experts), tuple(blob.hash for blob in blobs)
+            return JobRecord.new("install_experts", lane, payload, keeps=keeps), blobs
     raise TypeError(f"{type(change).__name__} is never a later job.")
 
 
-def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
-    if is_correction(task):
-        return read_payload(Correct, task)
-    if task.kind in _WRITES:
-        return read_payload(Write, task)
-    if task.kind == "rebuild":
-        return read_payload(Rebuild, task)
-    if task.kind == "restore":
-        restore = read_payload(RestorePayload, task)
-        content = History(task.store).at(restore.version).content
+def read_change(job: JobRecord, store: Store, codec: Codec, fetch: Fetch) -> Change:
+    if is_correction(job):
+        return read_payload(Correct, job)
+    if job.step.kind in _WRITES:
+        return read_payload(Write, job)
+    if job.step.kind == "rebuild":
+        return read_payload(Rebuild, job)
+    if job.step.kind == "restore":
+        restore = read_payload(RestorePayload, job)
+        content = History(store).at(restore.version).content
         return kinds.Restore(codec.decode(content), restore.dry_run)
-    if task.kind == "erase":
-        erase = read_payload(ErasePayload, task)
-        learnt = find_in_versions(task.store, Search(erase.containing)).was_learnt
+    if job.step.kind == "erase":
+        erase = read_payload(ErasePayload, job)
+        learnt = find_in_versions(store, Search(erase.containing)).was_learnt
         return kinds.Erase(
             containing=erase.containing, learnt_earlier=learnt, dry_run=erase.dry_run
         )
-    if task.kind in ("install", "rebuild_experts"):
-        held = read_payload(_InstallPayload, task)
+    if job.step.kind in ("install", "rebuild_experts"):
+        held = read_payload(_InstallPayload, job)
         rebuilt = codec.decode(Content(**held.content))
-        return kinds.Install(held.rebuild, held.started_from, rebuilt, task.kind != "install")
-    if task.kind in ("first_stage", "install_first_stage"):
-        if staged := read_payload(_FirstStagePayload, task).content:
+        return kinds.Install(held.rebuild, held.started_from, rebuilt, job.step.kind != "install")
+    if job.step.kind in ("first_stage", "install_first_stage"):
+        if staged := read_payload(_FirstStagePayload, job).content:
             return kinds.InstallFirstStage(codec.decode(Content(**staged)))
         return kinds.TrainFirstStage()
-    if task.kind not in ("expert", "install_experts"):
-        raise newer_job(f"the kind {task.kind!r}")
-    asked = read_payload(_ExpertsPayload, task)
+    if job.step.kind not in ("expert", "install_experts"):
+        raise newer_job(f"the kind {job.step.kind!r}")
+    asked = read_payload(_ExpertsPayload, job)
     if asked.encoder is None:
         return kinds.TrainExperts(asked.domains, asked.findings)
     trained = {n: decode_domain(e, asked.notes[n], fetch)[0] for n, e in asked.entries.items()}
@@ -189,8 +187,8 @@ def read_change(task: Task, codec: Codec, fetch: Fetch) -> Change:
     )
 
 
-def read_payload(model: type[P], task: Task) -> P:
-    fields = json.loads(task.payload)
+def read_payload(model: type[P], job: JobRecord) -> P:
+    fields = json.loads(job.payload)
     if (found := fields.pop("format", 1)) not in range(1, FORMAT + 1):
         raise newer_job(f"format {found}")
     try:

@@ -1,5 +1,6 @@
 """A replica's side of the queue: submitting, reading and cancelling jobs."""
 
+import json
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,11 +10,8 @@ from hotroute.service.errors import Conflict, NotFound, Overloaded, StoreCorrupt
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.history.upgrade import lock_out_older_releases
-from hotroute.service.jobs.job import Job, JobError, JobRecord, Status, definitions
-from hotroute.service.jobs.task import NewJob
-from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store
-
-__all__ = ["Job", "JobStats", "Jobs", "Status", "Unfinished"]
+from hotroute.service.jobs.job import Job, JobError, JobRecord, definitions
+from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store, blob_hash
 
 PAGE = 200
 
@@ -69,7 +67,7 @@ class Jobs:
         # Submits from one process take turns; those of different processes retry.
         self._turn = threading.Lock()
 
-    def submit(self, job: NewJob, seen: Manifest) -> Job:
+    def submit(self, job: JobRecord, seen: Manifest) -> Job:
         """Store the job, or give the one that it repeats.
 
         The rules are checked here against one revision of the store, and the write takes effect
@@ -80,28 +78,30 @@ class Jobs:
         except StoreCorrupt:  # A failover may have lost the payload just after it was written.
             return self._submit(job, seen)
 
-    def _submit(self, job: NewJob, seen: Manifest) -> Job:
+    def _submit(self, job: JobRecord, seen: Manifest) -> Job:
         # Outside the lock, so that in an outage submits fail side by side, not one by one.
         seen = self._history.latest(seen)
-        has_payload = False
+        precondition, has_payload = job.step.precondition, False
+        tags = precondition.tags if precondition else ()
+        request = blob_hash(json.dumps([job.kind, job.domains, job.step.payload, *tags]).encode())
         with self._turn:
             while True:
                 queue, waiting = self._unfinished.read()
                 seen = self._history.latest(seen)
-                record = JobRecord.issue(job, queue.now, seen.version, requested=True)
+                record = job.but(request=request, created_at=queue.now, since=seen.version)
                 # Its own id is there if an earlier write took effect and only the reply was lost.
                 for own in self._views([record.id]):
                     return own
-                if not job.precondition:
-                    _check_present(job.changes, waiting, seen)
+                if not precondition:
+                    _check_present(job.must_exist, waiting, seen)
                 if same := self._same_job(record, waiting, seen):
                     return same
-                if job.precondition:  # The worker checks again, after the jobs that wait.
-                    job.precondition.check(seen)
+                if precondition:  # The worker checks again, after the jobs that wait.
+                    precondition.check(seen)
                 _check_names(record, waiting, seen)
                 self._check_room(record, waiting)
                 if not has_payload:
-                    self._store.put_blobs([job.payload], use_reserve=job.frees_space)
+                    self._store.put_blobs([job.payload], use_reserve=job.step.frees_space)
                     has_payload = True
                     lock_out_older_releases(self._store)
                 change = Change(

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from hotroute.service.history.log import PendingCommit, prepare_commit
 from hotroute.service.history.manifest import Manifest
-from hotroute.service.jobs.job import JobError, JobRecord, Status, Step, definitions
+from hotroute.service.jobs.job import JobError, JobRecord, Status, definitions
 from hotroute.service.jobs.queue import Unfinished
-from hotroute.service.jobs.task import NewJob, Outcome
 from hotroute.service.store.base import Change, JobWrite, Lease, Store
+from hotroute.service.worker.task import Outcome
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Commit:
             version = pending.entry.version if pending else self.store.head().version
             record = self._next_record(outcome, pending, queue.now, version)
             follow_ups = [
-                JobRecord.issue(job, queue.now, version, requested=False)
+                job.but(created_at=queue.now, since=version)
                 for job in self._new_jobs(outcome, waiting)
             ]
             change = self._change(parent, pending, record, follow_ups)
@@ -69,8 +69,9 @@ class Commit:
         return pending
 
     def _put_blobs(self, outcome: Outcome, pending: PendingCommit | None) -> None:
-        if pending or outcome.follow_ups:
-            blobs = [*outcome.blobs, *(job.payload for job in outcome.follow_ups)]
+        later = [*outcome.follow_ups, *filter(None, [outcome.next_step])]
+        if pending or later:
+            blobs = [*outcome.blobs, *(job.payload for job in later)]
             blobs += pending.blobs if pending else []
             self.store.put_blobs(blobs, use_reserve=self.record.step.frees_space)
 
@@ -81,9 +82,8 @@ class Commit:
             report=self.record.report if outcome.report is None else outcome.report,
             expert_job=outcome.expert_job or self.record.expert_job,
         )
-        for job in outcome.follow_ups:
-            if job.continues:
-                return record.but(status="running", step=Step.of(job))
+        if outcome.next_step:
+            return record.but(status="running", step=outcome.next_step.step)
         repeatable = outcome.answers_repeats and not outcome.checkpoint
         if pending and outcome.content and record.domains and repeatable:
             record = record.but(result=definitions(outcome.content, record.domains))
@@ -95,12 +95,12 @@ class Commit:
             ended_on=version - 1 if pending else version,
         )
 
-    def _new_jobs(self, outcome: Outcome, waiting: list[JobRecord]) -> list[NewJob]:
-        goes_on = any(job.continues for job in outcome.follow_ups)
+    def _new_jobs(self, outcome: Outcome, waiting: list[JobRecord]) -> list[JobRecord]:
+        goes_on = outcome.next_step is not None
         taken = {other.once for other in waiting if goes_on or other.id != self.record.id}
         jobs = []
         for job in outcome.follow_ups:
-            if not job.continues and (job.once is None or job.once not in taken):
+            if job.once is None or job.once not in taken:
                 taken.add(job.once)
                 jobs.append(job)
         return jobs

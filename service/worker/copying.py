@@ -12,8 +12,8 @@ from hotroute.service.history.backup import batches, clean_up_held
 from hotroute.service.history.log import History
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import CopyPayload
-from hotroute.service.jobs.task import NotYet, Task
 from hotroute.service.store import Store
+from hotroute.service.worker.task import NotYet, Task
 
 
 def load_copy(task: Task, asked: CopyPayload, codec: Codec, encoders: Encoders) -> Copy:

@@ -18,10 +18,10 @@ from hotroute.service.history.retention import blobs_in_log, cut_before
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import ErasePayload, dump_payload, read_payload
 from hotroute.service.jobs.queue import PAGE, Jobs, Unfinished
-from hotroute.service.jobs.task import NewJob, Outcome, Task
 from hotroute.service.store import Lane, Store
 from hotroute.service.store.base import Change, JobWrite
 from hotroute.service.traffic.settling import settle
+from hotroute.service.worker.task import Outcome, Task
 
 KIND, PURGE = "erase", "purge"
 
@@ -35,9 +35,9 @@ class _Purge(Storable):
     lane: Lane
 
 
-def erasure_job(containing: str, *, dry_run: bool) -> NewJob:
+def erasure_job(containing: str, *, dry_run: bool) -> JobRecord:
     asked = ErasePayload(containing=containing, dry_run=dry_run, request=uuid.uuid4().hex)
-    return NewJob(KIND, "ordered", (), dump_payload(asked), frees_space=True)
+    return JobRecord.new(KIND, "ordered", dump_payload(asked), frees_space=True)
 
 
 def then_purge(task: Task, change: Erase, outcome: Outcome) -> Outcome:
@@ -52,17 +52,17 @@ def then_purge(task: Task, change: Erase, outcome: Outcome) -> Outcome:
     if not change.dry_run:
         erase_from_ended_jobs(task.store, Search(change.containing))
     purge = _purge_job(0 if change.dry_run else first, "ordered")
-    return replace(outcome, report=report, follow_ups=[*outcome.follow_ups, purge])
+    return replace(outcome, report=report, next_step=purge)
 
 
 def run_purge(task: Task) -> Outcome:
     """It waits in the background lane, and deletes in the ordered one, where nothing commits."""
-    store, asked = task.store, read_payload(_Purge, task)
+    store, asked = task.store, read_payload(_Purge, task.job)
     queue, waiting = Unfinished(store).read()
     if any(_trains_on(record, asked.first) for record in waiting):
         return _later(asked)
     if asked.lane == "background":
-        return Outcome(follow_ups=[_purge_job(asked.first, "ordered")])
+        return Outcome(next_step=_purge_job(asked.first, "ordered"))
     settle(store)
     cut_before(store, min(asked.first, task.manifest.version))
     named = blobs_in_log(store).union(*(record.step.blobs() for record in waiting))
@@ -95,15 +95,15 @@ def queued_jobs_holding(store: Store, search: Search) -> list[str]:
     return [r.id for r, p in zip(asked, payloads, strict=True) if any(map(search, strings_in(p)))]
 
 
-def _purge_job(first: int, lane: Lane) -> NewJob:
+def _purge_job(first: int, lane: Lane) -> JobRecord:
     payload = dump_payload(_Purge(first=first, lane=lane))
-    return NewJob(PURGE, lane, (), payload, frees_space=True, continues=True)
+    return JobRecord.new(PURGE, lane, payload, frees_space=True)
 
 
 def _later(asked: _Purge) -> Outcome:
     if asked.lane == "background":
         time.sleep(_TURN_SECONDS)
-    return Outcome(follow_ups=[_purge_job(asked.first, "background")])
+    return Outcome(next_step=_purge_job(asked.first, "background"))
 
 
 def _trains_on(record: JobRecord, first: int) -> bool:

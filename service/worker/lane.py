@@ -22,11 +22,11 @@ from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.jobs.job import JobError, JobRecord
-from hotroute.service.jobs.task import Handler, Interrupted, NotYet, Outcome, Task
 from hotroute.service.logs import job_context
 from hotroute.service.store.base import Lane, Lease, Store, StoredJob
 from hotroute.service.worker.commit import Commit
 from hotroute.service.worker.lease import Renewal
+from hotroute.service.worker.task import Handler, Interrupted, NotYet, Outcome, Task
 
 T = TypeVar("T")
 
@@ -171,10 +171,7 @@ class LaneWorker:
 
     def _task(self, record: JobRecord, renewal: Renewal) -> Task:
         (payload,) = self._store.get_blobs([record.step.payload])
-        step, progress = record.step, renewal.progress
-        return Task(
-            record.id, step.kind, payload, self._latest(), self._store, progress, step.precondition
-        )
+        return Task(record.but(payload=payload), self._latest(), self._store, renewal.progress)
 
     def _latest(self) -> Manifest:
         try:
@@ -206,7 +203,7 @@ def _kills_its_worker() -> ServiceError:
 def _describe(outcome: Outcome) -> str:
     if outcome.rejection:
         return "rejected"
-    return "goes on" if any(job.continues for job in outcome.follow_ups) else "succeeded"
+    return "goes on" if outcome.next_step else "succeeded"
 
 
 def _explain(exception: Exception) -> JobError:

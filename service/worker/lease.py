@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Self
 
 from hotroute.service.errors import RouterNotFound, StoreError
-from hotroute.service.jobs.task import Interrupted
 from hotroute.service.store.base import Lease, Store
+from hotroute.service.worker.task import Interrupted
 
 RENEWALS_PER_LEASE = 5
 

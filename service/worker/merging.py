@@ -1,7 +1,6 @@
 """Feedback jobs that wait in a row are learnt together, as one version."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from hotroute.model.changes.apply import apply
 from hotroute.model.changes.kinds import Change, Correct, Report
@@ -11,7 +10,7 @@ from hotroute.model.state.state import State
 from hotroute.service.errors import ServiceError, StoreUnreachable
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import read_payload
-from hotroute.service.jobs.task import Task
+from hotroute.service.worker.task import Task
 
 _MOST_JOBS = 500
 _MOST_ITEMS = 2000
@@ -56,7 +55,7 @@ def _correction(task: Task, record: JobRecord) -> Correct | None:
         return None
     try:
         (payload,) = task.store.get_blobs([record.step.payload])
-        return read_payload(Correct, replace(task, payload=payload))
+        return read_payload(Correct, record.but(payload=payload))
     except StoreUnreachable:
         raise
     except ServiceError:  # It is of another release, or damaged. Its own turn deals with that.

@@ -26,15 +26,15 @@ from hotroute.service.errors import (
     StoreUnreachable,
 )
 from hotroute.service.history.log import History
-from hotroute.service.jobs.task import Handler, Lane
 from hotroute.service.logs import configure_logging
 from hotroute.service.routers.record import RouterRecord
 from hotroute.service.settings import Settings
-from hotroute.service.store import Store, open_store
+from hotroute.service.store import Lane, Store, open_store
 from hotroute.service.supervisor import exit_with_parent
 from hotroute.service.worker.review import tend_traffic
 from hotroute.service.worker.run import JobContext, run_job
 from hotroute.service.worker.runner import Retention, run_worker
+from hotroute.service.worker.task import Handler
 
 log = logging.getLogger(__name__)
 

@@ -16,13 +16,13 @@ from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.jobs.job import Job, JobRecord
 from hotroute.service.jobs.payloads import dump_payload, read_payload
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.task import NewJob, Outcome, Task
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic.log import TrafficLog
 from hotroute.service.traffic.records import DAY, Draw, Message, Request, StoredReview
 from hotroute.service.traffic.settling import standing_labels
+from hotroute.service.worker.task import Outcome, Task
 
 KIND = "review"
 
@@ -56,7 +56,7 @@ def request_review(
         _Payload(refusal_rate=refusal_rate, request=uuid.uuid4().hex, keep_numbers=keep_numbers)
     )
     status = traffic.status()
-    job = jobs.submit(NewJob(KIND, "background", (), payload), seen)
+    job = jobs.submit(JobRecord.new(KIND, "background", payload), seen)
     request = Request(job.id, status.totals["messages"].appended)
     traffic.requests.append([request], _REQUESTS, status.erasures)
     return job
@@ -85,7 +85,7 @@ def run_review(task: Task, state: State) -> Outcome:
     """If anything was erased meanwhile, the result is thrown away, and the job starts again."""
     traffic = TrafficLog(task.store)
     status = traffic.status()
-    asked = read_payload(_Payload, task)
+    asked = read_payload(_Payload, task.job)
     result = review_log(traffic, state, task.manifest.version, asked.refusal_rate, task.progress)
     task.progress(1)
     newest, bounds = traffic.reviews.newest(), Bounds(status.totals["messages"].seconds or DAY, 0)
@@ -93,7 +93,7 @@ def run_review(task: Task, state: State) -> Outcome:
         result = result.numbered_after(newest)
     overtaken = newest is not None and newest.started_at > result.started_at
     if not (overtaken or traffic.reviews.append([result], bounds, status.erasures)):
-        return Outcome(follow_ups=[NewJob(KIND, "background", (), task.payload, continues=True)])
+        return Outcome(next_step=task.job)
     found = result.found
     counts = {"messages": result.messages, "items": len(found.items), "groups": len(found.groups)}
     return Outcome(report={"domains": [], "warnings": [], "regressions": [], **counts})

@@ -1,5 +1,6 @@
 """What a worker does with a job: load, apply, encode, and hand the outcome over to commit."""
 
+import json
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -19,13 +20,14 @@ from hotroute.model.changes.kinds import (
     Write,
 )
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.errors import ModelError
+from hotroute.model.errors import ModelError, RegressionError
 from hotroute.model.runtime.blobs import Blob
 from hotroute.model.state.codec import Codec, decode_domain, definitions_of
 from hotroute.model.state.content import Content
 from hotroute.model.state.state import DomainState, State
-from hotroute.service.errors import PreconditionFailed, StoreCorrupt
+from hotroute.service.errors import Conflict, PreconditionFailed, StoreCorrupt
 from hotroute.service.history.deleted import deleted_domains
+from hotroute.service.jobs.job import report_fields
 from hotroute.service.jobs.payloads import (
     CopyPayload,
     RestorePayload,
@@ -34,13 +36,12 @@ from hotroute.service.jobs.payloads import (
     read_payload,
 )
 from hotroute.service.jobs.queue import earlier_job_waits
-from hotroute.service.jobs.reports import rejection_of, report_fields
-from hotroute.service.jobs.task import NewJob, Outcome, Task
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.worker import erasure, review
 from hotroute.service.worker.copying import load_copy
 from hotroute.service.worker.merging import apply_with_queued
+from hotroute.service.worker.task import Outcome, Task
 
 _NAMES_IN_A_VERSION = 20
 _TURN_SECONDS = 0.5
@@ -67,7 +68,7 @@ class JobContext:
         if task.kind in _REPLACING:
             return self._load_replacement(task)
         state = self.codec.decode(task.manifest.content)
-        change = read_change(task, self.codec, self._fetch)
+        change = read_change(task.job, task.store, self.codec, self._fetch)
         if isinstance(change, Write) and change.merge:
             change = self._with_former(change, state, task.manifest.version)
         if isinstance(change, Write | Correct | Rebuild) and change.policy:
@@ -85,12 +86,12 @@ class JobContext:
         """A restore or a copy must work when the newest version cannot be loaded."""
         state = definitions_of(task.manifest.content, self._fetch)
         if task.kind == "copy":
-            asked = read_payload(CopyPayload, task)
+            asked = read_payload(CopyPayload, task.job)
             with suppress(StoreCorrupt, ModelError):
                 state = State() if asked.to_new_router else self.codec.decode(task.manifest.content)
             change: Change = load_copy(task, asked, self.codec, self.encoders)
         else:
-            change = read_change(task, self.codec, self._fetch)
+            change = read_change(task.job, task.store, self.codec, self._fetch)
         assert isinstance(change, Restore | Copy)
         return _without_damage(state, change.state), change
 
@@ -119,9 +120,9 @@ class JobContext:
 
 def run_job(task: Task, context: JobContext) -> Outcome:
     """Requests see nothing of a job until its lane commits the outcome, in one atomic step."""
-    if task.precondition:
+    if task.job.step.precondition:
         try:
-            task.precondition.check(task.manifest)
+            task.job.step.precondition.check(task.manifest)
         except PreconditionFailed as stale:
             return Outcome(rejection=stale)
     if task.kind == erasure.PURGE:
@@ -144,22 +145,24 @@ def run_job(task: Task, context: JobContext) -> Outcome:
 def _postponed(task: Task) -> Outcome:
     """Rebuilds run one after another, so that the last one requested is installed last."""
     time.sleep(_TURN_SECONDS)
-    return Outcome(follow_ups=[NewJob(task.kind, "background", (), task.payload, continues=True)])
+    return Outcome(next_step=task.job.only_if(None))
 
 
 def _outcome(task: Task, change: Change, report: Report, codec: Codec) -> Outcome:
     jobs, blobs = [], set[Blob]()
     for later in (*([report.next_step] if report.next_step else ()), *report.follow_ups):
         job, named = later_job(later, codec)
-        jobs.append(replace(job, continues=later is report.next_step))
+        jobs.append(job)
         blobs |= named
+    next_step = jobs.pop(0) if report.next_step else None
     return Outcome(
+        next_step=next_step,
         blobs=list(_in_memory(blobs).values()),
         change=_version_summary(task, report),
         report=report_fields(report) if report.domains or not report.next_step else None,
         rejection=rejection_of(change, report),
         follow_ups=jobs,
-        expert_job=next((j.id for j in jobs if j.kind == "expert" and not j.continues), None),
+        expert_job=next((j.id for j in jobs if j.kind == "expert"), None),
         checkpoint=task.kind in (*_REPLACING, "install"),
         # An import's report says what it changed, and feedback changes domains that it does not
         # name. A repeat of either runs again, and changes nothing.
@@ -191,5 +194,18 @@ def _version_summary(task: Task, report: Report) -> dict[str, Any]:
     listed, kind = names[:_NAMES_IN_A_VERSION], _FINAL_STEPS.get(task.kind, task.kind)
     summary = {"kind": kind, "job": task.id, "domains": listed, "domain_count": len(names)}
     if kind == "restore":
-        summary["restored"] = read_payload(RestorePayload, task).version
+        summary["restored"] = read_payload(RestorePayload, task.job).version
     return summary | {"moved": dict(report.moved)} if report.moved else summary
+
+
+def rejection_of(change: Change, report: Report) -> Conflict | None:
+    """With the remedy in the API's terms."""
+    if (error := report.rejection) is None:
+        return None
+    if not isinstance(error, RegressionError):
+        return Conflict(str(error), code=error.code)
+    if not isinstance(change, Write):
+        return Conflict(f"{error} POST /rebuild installs one.", code=error.code)
+    names = json.dumps([*change.overlaps[:10], *error.domains()[:10]], ensure_ascii=False)
+    remedy = f'send "overlaps": {names}. "force": true allows any overlap.'
+    return Conflict(error.explained(remedy), code=error.code)

@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import partial
 
 from hotroute.service.errors import StoreError
-from hotroute.service.jobs.task import Handler
 from hotroute.service.priority import lower_priority
 from hotroute.service.store.base import LANES, Lane, Store
 from hotroute.service.worker.cleanup import DAY, Retention
 from hotroute.service.worker.lane import LaneWorker, Turns
 from hotroute.service.worker.scheduler import Scheduler
+from hotroute.service.worker.task import Handler
 from hotroute.service.worker.upkeep import Afterwards, Upkeep
 
 __all__ = ["Retention", "run_worker"]

@@ -14,13 +14,13 @@ from hotroute.service.http.routes.classify import reply_fields
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import write_job
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.task import Task
 from hotroute.service.replica.live import LiveVersion
 from hotroute.service.settings import Settings
 from hotroute.service.store import open_store
 from hotroute.service.store.base import Lease
 from hotroute.service.worker.commit import Commit
 from hotroute.service.worker.run import JobContext, run_job
+from hotroute.service.worker.task import Task
 from tests.model.building import a_query
 
 POLICY = Policy(auto_rebuild=False, max_examples=1000, max_domains=100)
@@ -58,8 +58,7 @@ class Service:
     def run(self, stored, token, manifest):
         record = JobRecord.read(stored)
         (payload,) = self.store.get_blobs([record.step.payload])
-        step = record.step
-        task = Task(record.id, step.kind, payload, manifest, self.store, quiet, step.precondition)
+        task = Task(record.but(payload=payload), manifest, self.store, quiet)
         outcome = run_job(task, self.context)
         assert Commit(self.store, Lease(stored.id, token), record).finish(manifest, outcome)
 

@@ -9,8 +9,8 @@ import pytest
 
 from hotroute.model.runtime.blobs import pack, unpack
 from hotroute.service.history.log import History
-from hotroute.service.jobs.task import Outcome
 from hotroute.service.store import blob_hash, open_store
+from hotroute.service.worker.task import Outcome
 from tests import faults
 from tests.processes import Service, Worker
 from tests.redis_group import SYNC_AT_ONCE, replicate

@@ -7,10 +7,10 @@ from hotroute.model.errors import InputError
 from hotroute.service.history.log import History
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import feedback_job, write_job
-from hotroute.service.jobs.task import Task
 from hotroute.service.store.base import Lease
 from hotroute.service.worker.commit import Commit
 from hotroute.service.worker.run import run_job
+from hotroute.service.worker.task import Task
 from tests.model.building import a_domain
 from tests.service.stepping import POLICY, Service
 from tests.utterances import LAUNDRY, PLANTS, RIDES
@@ -62,7 +62,7 @@ def test_a_correction_that_is_cancelled_while_it_is_merged_is_not_learnt(service
     stored, manifest = store.lease("ordered", "token", 600, "cpu"), History(store).latest()
     record = JobRecord.read(stored)
     (payload,) = store.get_blobs([record.step.payload])
-    task = Task(record.id, "feedback", payload, manifest, store, lambda _: None)
+    task = Task(record.but(payload=payload), manifest, store, lambda _: None)
     outcome = run_job(task, service.context)
     assert outcome.merged == [second]
     service.jobs.cancel(second)

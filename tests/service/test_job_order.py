@@ -1,7 +1,6 @@
 """Jobs that are run one step at a time, so that each order of events is made on purpose."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -51,8 +50,9 @@ def test_queued_rebuilds_end_on_the_last_one_requested(service, lanes):
 )
 def test_a_job_from_a_newer_release_fails_by_name_and_changes_nothing(service, kind, newer, cause):
     job = write_job(kind, Write(policy=POLICY, delete=["wash"]))
-    job = replace(job, payload=json.dumps(json.loads(job.payload) | (newer or {})).encode())
-    record = json.loads(JobRecord.issue(job, 0, 1, requested=True).write())
+    payload = json.dumps(json.loads(job.payload) | (newer or {})).encode()
+    job = JobRecord.new(kind, "ordered", payload)
+    record = json.loads(job.write())
     service.store.put_blobs([job.payload])
     body = json.dumps(record | ({"shiny": 1} if newer is None else {}))
     service.store.apply(Change(jobs=[JobWrite(job.id, "ordered", body)]))

@@ -20,8 +20,7 @@ from hotroute.service.http.heavy import run_heavy
 from hotroute.service.http.replies import WRITE, JobList
 from hotroute.service.http.requests import JobFilter
 from hotroute.service.http.submit import WaitDep, status_after_waiting
-from hotroute.service.jobs.job import Job
-from hotroute.service.jobs.reports import abridged
+from hotroute.service.jobs.job import Job, abridged
 
 router = APIRouter(tags=["jobs"], dependencies=READS_STORE)
 

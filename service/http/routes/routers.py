@@ -25,10 +25,9 @@ from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import Copying, KeyWanted, Previewable, RouterPage, Waiting
 from hotroute.service.http.submit import status_after_waiting
 from hotroute.service.http.terms import Terms, TermsDep
-from hotroute.service.jobs.job import Job, JobRecord
+from hotroute.service.jobs.job import Job, JobRecord, report_of_emptying
 from hotroute.service.jobs.payloads import CopyPayload, copy_job, rebuild_job
 from hotroute.service.jobs.queue import Unfinished
-from hotroute.service.jobs.reports import report_of_emptying
 from hotroute.service.replica.tenants import Routers
 from hotroute.service.routers.describing import describe, describe_key
 from hotroute.service.routers.record import RouterRecord, RouterSettings, check_name

@@ -17,9 +17,8 @@ from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import LARGEST_NUMBER, Previewable, Rebuilding, Recent
 from hotroute.service.http.terms import TermsDep
+from hotroute.service.jobs.job import JobRecord, change_rows
 from hotroute.service.jobs.payloads import rebuild_job, restore_job
-from hotroute.service.jobs.reports import change_rows
-from hotroute.service.jobs.task import NewJob
 
 router = APIRouter(tags=["versions"], dependencies=READS_STORE)
 
@@ -56,7 +55,7 @@ async def restore_version(call: ContextDep, version: Number, terms: TermsDep) ->
     """Serve an older version again, as a new one. This also works before a replica is ready."""
     dry_run = (await call.json(Previewable)).dry_run or terms.dry_run
 
-    def make() -> NewJob:
+    def make() -> JobRecord:
         History(call.router.store).at(version)
         return terms.on(restore_job(version, dry_run=dry_run))
 

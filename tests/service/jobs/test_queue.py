@@ -6,8 +6,9 @@ import pytest
 
 from hotroute.service.errors import Conflict, NotFound, Overloaded, StoreMismatch, StoreUnreachable
 from hotroute.service.history.manifest import EMPTY
+from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.task import NewJob, Outcome
+from hotroute.service.worker.task import Outcome
 from tests.stores import add, apply_texts, background, ended, put, texts_of, working, write
 
 
@@ -73,7 +74,7 @@ def test_a_follow_up_on_the_domain_does_not_make_a_repeat_a_conflict(store, jobs
             while True:
                 task.progress(0)
                 store.wait(0.01)
-        expert = NewJob("expert", "background", ("weather",), b"")
+        expert = JobRecord.new("expert", "background", b"", ["weather"])
         return replace(apply_texts(task), follow_ups=[expert], expert_job=expert.id)
 
     with working(store, with_expert):
@@ -97,7 +98,7 @@ def test_the_last_write_wins_however_requests_repeat(store, jobs):
 
 def test_nothing_is_merged_across_a_restore(jobs):
     def restore():
-        return NewJob("restore", "ordered", (), b"3")
+        return JobRecord.new("restore", "ordered", b"3")
 
     ids = [
         jobs.submit(job, EMPTY).id

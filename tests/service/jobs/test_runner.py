@@ -9,13 +9,23 @@ from hotroute.model.state.content import Content
 from hotroute.service.errors import Conflict, Invalid
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.jobs.task import Outcome
 from hotroute.service.store import open_store
 from hotroute.service.store.base import Change, JobWrite
 from hotroute.service.worker.lane import MAX_TRIES
 from hotroute.service.worker.runner import run_worker
+from hotroute.service.worker.task import Outcome
 from tests.redis_server import RedisServer
-from tests.stores import apply_texts, background, ended, eventually, put, texts_of, working, write
+from tests.stores import (
+    apply_texts,
+    background,
+    ended,
+    eventually,
+    put,
+    texts_job,
+    texts_of,
+    working,
+    write,
+)
 
 
 @pytest.fixture
@@ -87,13 +97,13 @@ def test_a_failing_job_ends_with_its_cause_and_the_next_one_runs(store, jobs, re
 
 def test_the_background_lane_cannot_commit(store, jobs):
     with working(store):
-        job = ended(jobs, jobs.submit(replace(put(weather="rain"), lane="background"), EMPTY))
+        job = ended(jobs, jobs.submit(texts_job("put", "background", {"weather": "rain"}), EMPTY))
     assert (job.status, store.head().version) == ("failed", 0)
 
 
 def test_a_rebuild_trains_beside_the_queue_then_installs_as_the_same_job(store, jobs):
-    install = replace(put(rebuilt="rows"), kind="install", continues=True)
-    training = Gate(lambda task: Outcome(follow_ups=[install]))
+    install = texts_job("install", "ordered", {"rebuilt": "rows"})
+    training = Gate(lambda task: Outcome(next_step=install))
     installing = Gate()
     handlers = {"rebuild": training, "install": installing, "put": apply_texts}
     with working(store, lambda task: handlers[task.kind](task)):
@@ -139,7 +149,7 @@ def test_a_worker_that_lost_its_lease_cannot_publish(store, jobs):
         # As another worker's lease would, this leaves the job queued and the token void.
         (stored,) = store.jobs([task.id])
         store.apply(Change(jobs=[JobWrite(task.id, "ordered", stored.body)]))
-        return apply_texts(replace(task, payload=b'{"stale": "result"}'))
+        return apply_texts(replace(task, job=put(stale="result")))
 
     handlers = iter([stall, apply_texts])
     with working(store, lambda task: next(handlers)(task)):

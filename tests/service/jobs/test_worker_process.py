@@ -1,19 +1,18 @@
 import select
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.supervisor import Supervisor
-from tests.stores import background, ended, put, texts_of
+from tests.stores import background, ended, put, texts_job, texts_of
 
 ROOT = Path(__file__).parents[3]
 
 CHILD = """
 import os, threading
-from hotroute.service.jobs.supervisor import exit_with_parent
+from hotroute.service.supervisor import exit_with_parent
 stop = threading.Event()
 exit_with_parent(stop)
 print("started", flush=True)
@@ -22,7 +21,7 @@ print("stopped", os.nice(0), flush=True)
 """
 PARENT = """
 import sys, time
-from hotroute.service.jobs.supervisor import Supervisor
+from hotroute.service.supervisor import Supervisor
 with Supervisor([sys.executable, "-c", sys.argv[1]]):
     time.sleep(600)
 """
@@ -36,7 +35,7 @@ def supervised(backend):
 
 def test_kill_9_during_a_job_loses_nothing_and_the_job_then_ends(backend, store):
     jobs = Jobs(store)
-    job = jobs.submit(replace(put(weather="rain"), kind="die once"), EMPTY)
+    job = jobs.submit(texts_job("die once", "ordered", {"weather": "rain"}), EMPTY)
     with supervised(backend) as supervisor:
         first_pid = supervisor.pid
         assert ended(jobs, job).model_version == 1
@@ -46,7 +45,7 @@ def test_kill_9_during_a_job_loses_nothing_and_the_job_then_ends(backend, store)
 
 def test_a_job_that_keeps_killing_its_worker_fails_alone_and_frees_the_queue(backend, store):
     jobs = Jobs(store)
-    poison = jobs.submit(replace(put(weather="rain"), kind="poison"), EMPTY)
+    poison = jobs.submit(texts_job("poison", "ordered", {"weather": "rain"}), EMPTY)
     bystander = jobs.submit(background("bystander"), EMPTY)
     behind = jobs.submit(put(taxi="ride"), EMPTY)
     with supervised(backend):

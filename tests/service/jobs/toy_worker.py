@@ -7,10 +7,10 @@ import threading
 import time
 from pathlib import Path
 
-from hotroute.service.jobs.task import Outcome
 from hotroute.service.store import open_store
 from hotroute.service.supervisor import exit_with_parent
 from hotroute.service.worker.runner import run_worker
+from hotroute.service.worker.task import Outcome
 from tests.stores import apply_texts
 
 bystanding = threading.Event()

@@ -1,7 +1,5 @@
 """A write with a stale `If-Match` changes nothing."""
 
-from dataclasses import replace
-
 import pytest
 
 from hotroute.model.changes.kinds import Patch, Write
@@ -61,9 +59,7 @@ def test_a_tag_that_goes_stale_in_the_queue_rejects_its_job(tmp_path):
         tag = domain_tag(History(service.store).latest().content.domains["rides"])
         edits = [Write(policy=POLICY, patch=Patch(name="rides", description=d)) for d in "AB"]
         condition = Precondition.of(tag, "rides")
-        ids = [
-            service.submit(replace(write_job("patch", e), precondition=condition)) for e in edits
-        ]
+        ids = [service.submit(write_job("patch", e).only_if(condition)) for e in edits]
         service.settle()
         first, second = map(service.jobs.get, ids)
         assert (first.status, second.status) == ("succeeded", "rejected")
