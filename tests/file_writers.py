@@ -79,6 +79,7 @@ def archive(members):
 def workbook(rows_xml, strings=(), styles="", properties=""):
     """With one sheet, and shared strings as Excel writes them."""
     kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
 
     def links(**targets):
         each = (
@@ -86,16 +87,16 @@ def workbook(rows_xml, strings=(), styles="", properties=""):
         )
         return f"<Relationships>{''.join(each)}</Relationships>"
 
-    sheets = '<sheets><sheet name="Data" r:id="worksheet"/></sheets>'
+    sheets = '<sheets><sheet name="Data" sheetId="1" r:id="worksheet"/></sheets>'
     parts = {"worksheet": "sheet.xml", "sharedStrings": "strings.xml", "styles": "styles.xml"}
     return zipped(
         {
             "_rels/.rels": links(officeDocument="xl/workbook.xml"),
             "xl/_rels/workbook.xml.rels": links(**parts),
-            "xl/workbook.xml": f'<workbook xmlns:r="{kind}">{properties}{sheets}</workbook>',
-            "xl/strings.xml": f"<sst>{''.join(f'<si>{s}</si>' for s in strings)}</sst>",
-            "xl/styles.xml": f"<styleSheet>{styles}</styleSheet>",
-            "xl/sheet.xml": f"<worksheet><sheetData>{rows_xml}</sheetData></worksheet>",
+            "xl/workbook.xml": f'<workbook {main} xmlns:r="{kind}">{properties}{sheets}</workbook>',
+            "xl/strings.xml": f"<sst {main}>{''.join(f'<si>{s}</si>' for s in strings)}</sst>",
+            "xl/styles.xml": f"<styleSheet {main}>{styles}</styleSheet>",
+            "xl/sheet.xml": f"<worksheet {main}><sheetData>{rows_xml}</sheetData></worksheet>",
         }
     )
 

@@ -25,9 +25,6 @@ __all__ = [
     "read_upload",
 ]
 
-Reading = ImportResult
-"""Its name in the first release."""
-
 
 def read_files(paths: Iterable[str | Path], options: ReadOptions | None = None) -> ImportResult:
     """Reads files and folders as one set: examples with the same label make one domain."""

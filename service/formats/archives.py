@@ -3,11 +3,10 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-from hotroute.service.formats.budget import MEMBERS, MIB, UNPACKED
+from hotroute.service.formats.budget import MEMBERS, UNPACKED
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.sources import Source, is_hidden, without_common_root
 
@@ -26,8 +25,8 @@ def members(source: Source) -> list[Source]:
         inner = PurePosixPath(member.filename.replace("\\", "/"))
         if inner.name and not member.is_dir():
             name = f"{source.name}/{inner}"
-            stream = partial(_unpack, archive, member, name)
-            sources.append(Source(name, inner, partial(_whole, stream), source.budget, stream))
+            load = partial(_unpack, archive, member, name)
+            sources.append(Source(name, inner, load, source.budget))
     return sources
 
 
@@ -53,13 +52,10 @@ def _open(source: Source) -> zipfile.ZipFile:
     return archive
 
 
-def _whole(stream: Callable[[], Iterator[bytes]]) -> bytes:
-    return b"".join(stream())
-
-
-def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> Iterator[bytes]:
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> bytes:
     try:
         with archive.open(member) as stream:
-            yield from iter(partial(stream.read, MIB), b"")
+            # `read()` without a size would unpack all before it checks the declared size.
+            return stream.read(member.file_size + 1)
     except _DAMAGE:
         raise FileError(name, "it is damaged or has a password; export it again") from None

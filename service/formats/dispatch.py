@@ -1,37 +1,64 @@
-"""Chooses the reader of a file, and which files of a folder are read."""
+"""Chooses the reader of a file or a document, and which files of a folder are read."""
 
 import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from hotroute.service.formats import documents
 from hotroute.service.formats.archives import from_archive
 from hotroute.service.formats.columns import expected_columns, no_columns
-from hotroute.service.formats.documents import JSON, YAML, Plan
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.lines import LINES
+from hotroute.service.formats.json_text import parse_json
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.readers.alexa import ALEXA
+from hotroute.service.formats.readers.clu import CLU
 from hotroute.service.formats.readers.dialogflow import DIALOGFLOW_ES
 from hotroute.service.formats.readers.dialogflow_cx import DIALOGFLOW_CX
 from hotroute.service.formats.readers.fasttext import FASTTEXT
-from hotroute.service.formats.readers.lex import LEX_V2
+from hotroute.service.formats.readers.lex import LEX_V1, LEX_V2
+from hotroute.service.formats.readers.lines import PLAIN_TEXT
 from hotroute.service.formats.readers.lu import LU
+from hotroute.service.formats.readers.luis import LUIS
+from hotroute.service.formats.readers.nlpjs import NLPJS
+from hotroute.service.formats.readers.openapi import OPENAPI
+from hotroute.service.formats.readers.pairs import PAIRS
 from hotroute.service.formats.readers.parquet import PARQUET
-from hotroute.service.formats.readers.rasa import RASA
+from hotroute.service.formats.readers.rasa import RASA, RASA_JSON
 from hotroute.service.formats.readers.rasa_markdown import RASA_MARKDOWN
-from hotroute.service.formats.readers.records import GROUPED, RECORD, is_definition
-from hotroute.service.formats.readers.tables import CSV
-from hotroute.service.formats.readers.wit import WIT_APP
+from hotroute.service.formats.readers.records import (
+    DOMAINS,
+    GROUPED,
+    RECORD,
+    RECORDS,
+    is_definition,
+    is_record,
+    is_row,
+)
+from hotroute.service.formats.readers.snips import SNIPS_JSON, SNIPS_YAML
+from hotroute.service.formats.readers.tables import CSV, WORKBOOK
+from hotroute.service.formats.readers.tools import TOOLS
+from hotroute.service.formats.readers.tutorial import TUTORIAL
+from hotroute.service.formats.readers.watson import WATSON
+from hotroute.service.formats.readers.wit import WIT_APP, WIT_UTTERANCES
 from hotroute.service.formats.sources import Source
 from hotroute.service.formats.splits import by_path, held_out, holding, split_called
-from hotroute.service.formats.workbooks import WORKBOOK
+from hotroute.service.formats.yaml_text import parse_yaml
 
-FILES = (CSV, WORKBOOK, PARQUET, LU, RASA_MARKDOWN, FASTTEXT, LINES)
+DOCUMENTS = (
+    *(RASA, RASA_JSON, ALEXA, LEX_V1, LUIS, CLU, SNIPS_JSON, SNIPS_YAML, TUTORIAL, WATSON),
+    *(WIT_UTTERANCES, NLPJS, OPENAPI, TOOLS, DOMAINS, PAIRS),
+)
+"""The readers of JSON and YAML. The first that recognises a document reads it."""
+FILES = (CSV, WORKBOOK, PARQUET, LU, RASA_MARKDOWN, FASTTEXT, PLAIN_TEXT)
 FOLDERS = (DIALOGFLOW_ES, DIALOGFLOW_CX, LEX_V2, WIT_APP)
-KNOWN = ", ".join(dict.fromkeys(r.name for r in (*FILES, RECORD, *documents.READERS, *FOLDERS)))
+KNOWN = ", ".join(dict.fromkeys(r.name for r in (*FILES, RECORD, *DOCUMENTS, *FOLDERS)))
 
+Plan = list[tuple[Reader[Node] | None, Node]]
+"""Each document of a JSON or YAML file, with its reader."""
+
+YAML = (".yml", ".yaml")
+JSON = (".json", ".jsonl", ".ndjson")
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", *JSON, *YAML, ".md", ".lu", ".txt", ".zip")
 _NOTES = re.compile(
     r"(?:\w+[-_])?requirements.*|constraints|readme.*|licen[cs]e|copying|notice|authors|changelog"
@@ -46,14 +73,14 @@ def read_file(source: Source, found: Findings) -> None:
         with holding(found, held_out(split_called(source.path.stem), source.name)):
             read_folder(from_archive(source), found)
     elif source.suffix in (*JSON, *YAML):
-        _read(source, documents.plan(source, found), found)
+        _read(source, _plan(source, found), found)
     elif reader := _file_reader(source):
         _read(source, reader, found)
     elif source.suffix in _SUFFIXES and not source.load().strip():
         raise FileError(source.name, "it is empty")
     else:
         remedy = f"save it as one of {', '.join(_SUFFIXES)}"
-        raise unknown_format(source.name, "" if source.suffix in _SUFFIXES else remedy)
+        raise _unknown_format(source.name, "" if source.suffix in _SUFFIXES else remedy)
 
 
 def read_folder(sources: list[Source], found: Findings) -> None:
@@ -71,12 +98,12 @@ def read_folder(sources: list[Source], found: Findings) -> None:
         if source in chosen:
             _read(source, chosen[source], found)
     if not chosen and not any(source.suffix in _CODE for source in sources):
-        chosen = dict.fromkeys(filter(LINES.recognises, data), LINES)
+        chosen = dict.fromkeys(filter(PLAIN_TEXT.recognises, data), PLAIN_TEXT)
         _read_texts(list(chosen), found)
     found.skip_files(source for source in sources if source not in chosen)
 
 
-def unknown_format(where: object, remedy: str = "") -> FileError:
+def _unknown_format(where: object, remedy: str = "") -> FileError:
     cause = f"unknown format: it holds no examples that hotroute knows{remedy and '; '}{remedy}"
     return FileError(where, f"{cause}. The known formats are {KNOWN}")
 
@@ -85,19 +112,37 @@ def _file_reader(source: Source) -> Reader[Source] | None:
     return next((each for each in FILES if each.recognises(source)), None)
 
 
+def _plan(source: Source, found: Findings) -> Plan:
+    documents = parse_yaml(source) if source.suffix in YAML else parse_json(source)
+    return [(_document_reader(document, found), document) for document in documents]
+
+
+def _document_reader(document: Node, found: Findings) -> Reader[Node] | None:
+    """Rows and domains have no key that is theirs alone, and users may name their columns."""
+    if is_row(document, found):
+        return RECORD
+    if reader := next((each for each in DOCUMENTS if each.recognises(document)), None):
+        return reader
+    if isinstance(document.value, list):
+        return RECORDS if any(is_record(item, found) for item in document) else None
+    if is_record(document, found):
+        return RECORD
+    return GROUPED if GROUPED.recognises(document) else None
+
+
 def _with_examples(sources: list[Source], found: Findings) -> dict[Source, Reader[Source] | Plan]:
     """A Rasa project's other files are its results and lookups, whatever they look like."""
     plans = {s: _sure_plan(s, found) for s in sources if s.suffix in YAML}
     readers = {s: RASA_MARKDOWN for s in sources if RASA_MARKDOWN.recognises(s)}
     if not readers and not any(reader is RASA for plan in plans.values() for reader, _ in plan):
         plans |= {s: _sure_plan(s, found) for s in sources if s.suffix in JSON}
-        readers = {s: r for s in sources if (r := _file_reader(s)) and r is not LINES}
+        readers = {s: r for s in sources if (r := _file_reader(s)) and r is not PLAIN_TEXT}
     return {**readers, **{source: plan for source, plan in plans.items() if plan}}
 
 
 def _sure_plan(source: Source, found: Findings) -> Plan:
     """Empty unless the file clearly holds examples, since a settings file can look like a row."""
-    plan = documents.plan(source, found)
+    plan = _plan(source, found)
     for reader, document in plan:
         lone_record = reader is RECORD and len(plan) == 1 and not is_definition(document)
         if reader not in (None, GROUPED) and not lone_record:
@@ -108,7 +153,7 @@ def _sure_plan(source: Source, found: Findings) -> Plan:
 def _read(source: Source, how: Reader[Source] | Plan, found: Findings) -> None:
     found.reading = source.name
     # A text file's name is its domain's.
-    with holding(found, None if how is LINES else by_path(source.path, source.name)):
+    with holding(found, None if how is PLAIN_TEXT else by_path(source.path, source.name)):
         if isinstance(how, Reader):
             how.read(source, found)
             return
@@ -125,15 +170,15 @@ def _read_texts(sources: list[Source], found: Findings) -> None:
     for source, split in splits.items():
         inner = PurePosixPath(*source.path.parts[1:]) if is_divided else source.path
         with holding(found, held_out(split, source.name) if is_divided else None):
-            LINES.read(replace(source, path=inner), found)
+            PLAIN_TEXT.read(replace(source, path=inner), found)
 
 
 def _unknown_document(document: Node, follows_rows: bool, found: Findings) -> FileError:
     first = document.first() if isinstance(document.value, list) else document
     if not isinstance(first.value, dict) or not first.value:
-        return unknown_format(document)
+        return _unknown_format(document)
     if follows_rows:
         return no_columns(first, list(first.value), found.options)
-    return unknown_format(
+    return _unknown_format(
         first, f"for rows it {expected_columns(list(first.value), found.options)}"
     )

@@ -3,8 +3,8 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from hotroute.model.schema.fields import excerpt
@@ -15,18 +15,19 @@ from hotroute.service.formats.sources import Source
 
 _SPACE = re.compile(r"\s*")
 _GAP = re.compile(r"[\s,:]*")
+_DECODER = json.JSONDecoder()
 
 
 def parse_json(source: Source) -> list[Node]:
     """Each top-level value: one for JSON, one a line for JSON Lines, whatever the suffix."""
     text = source.text()
     count_values(text, source.budget, source.name)
-    locator = _Locator(source, text)
+    locator = _locator(source, text)
     decoder = json.JSONDecoder(object_pairs_hook=_object)
     nodes: list[Node] = []
     position = _past(_SPACE, text, 0)
     while position < len(text):
-        locate = partial(locator.locate, position)
+        locate = partial(locator, position)
         if len(nodes) == 1:
             source.budget.spend(LINES, text.count("\n"), source.name)
         if len(nodes) == EXAMPLES.most:
@@ -81,41 +82,28 @@ def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
     return match.end() if match else position
 
 
-class _Locator:
-    """Finds a value's line. It passes over each list or object once, however many are asked for."""
+def _locator(source: Source, text: str) -> Callable[[int, Steps], str]:
+    """`json` keeps no positions, so a message finds its line by walking to the value."""
+    starts = cache(partial(_starts, text))
 
-    def __init__(self, source: Source, text: str) -> None:
-        self._source, self._text = source, text
-        self._items: dict[int, tuple[dict[str | int, int], Iterator[tuple[str | int, int]]]] = {}
-        self._position, self._line = 0, 1
-
-    def locate(self, position: int, steps: Steps) -> str:
+    def locate(position: int, steps: Steps) -> str:
         for step in steps:
-            child = self._child(position, step)
-            if child is None:
+            if step not in starts(position):
                 break
-            position = child
-        breaks = self._text.count("\n", *sorted((position, self._position)))
-        self._line += breaks if position > self._position else -breaks
-        self._position = position
-        return self._source.line(self._line)
+            position = starts(position)[step]
+        return source.line(text.count("\n", 0, position) + 1)
 
-    def _child(self, position: int, step: str | int) -> int | None:
-        seen, rest = self._items.setdefault(position, ({}, _items(self._text, position)))
-        while step not in seen and (item := next(rest, None)):
-            seen[item[0]] = item[1]
-        return seen.get(step)
+    return locate
 
 
-def _items(text: str, position: int) -> Iterator[tuple[str | int, int]]:
-    """Each item's key and start, of the object or list that starts at `position`."""
-    if text[position] not in "{[":
-        return
-    decode = json.JSONDecoder().raw_decode
-    is_object, index = text[position] == "{", 0
-    position = _past(_GAP, text, position + 1)
-    while text[position] not in "}]":
-        key, end = decode(text, position) if is_object else (index, position)
-        position = _past(_GAP, text, end)
-        yield key, position
-        position, index = _past(_GAP, text, decode(text, position)[1]), index + 1
+def _starts(text: str, position: int) -> dict[str | int, int]:
+    """Where each item starts, by its key or index, in the object or list at `position`."""
+    starts: dict[str | int, int] = {}
+    opening, position = text[position], _past(_GAP, text, position + 1)
+    while opening in "{[" and text[position] not in "}]":
+        key, end = (
+            _DECODER.raw_decode(text, position) if opening == "{" else (len(starts), position)
+        )
+        starts[key] = _past(_GAP, text, end)
+        position = _past(_GAP, text, _DECODER.raw_decode(text, starts[key])[1])
+    return starts

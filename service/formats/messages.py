@@ -16,7 +16,7 @@ from hotroute.service.formats.budget import Budget
 from hotroute.service.formats.columns import OTHER_TEXT, TEXT, column_key
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.json_text import parse_json
-from hotroute.service.formats.readers.tables import list_in_cell
+from hotroute.service.formats.rows import list_in_cell
 from hotroute.service.formats.sheets import SUFFIXES, read_sheet
 from hotroute.service.formats.sources import Source, from_file
 

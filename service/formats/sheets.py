@@ -12,16 +12,8 @@ from hotroute.model.runtime.files import replacing
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.columns import column_key
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.readers.tables import (
-    HEADER_WITHIN,
-    SEPARATORS,
-    Row,
-    csv_rows,
-    split_line,
-    top_lines,
-)
+from hotroute.service.formats.rows import HEADER_WITHIN, Row, check_width, csv_rows
 from hotroute.service.formats.sources import Source
-from hotroute.service.formats.xlsx import Workbook
 
 SUFFIXES = (".xlsx", ".csv", ".tsv")
 
@@ -45,15 +37,22 @@ def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]
 
 def read_sheet(source: Source, *needed: Sequence[str]) -> Iterator[Record]:
     """The header is the first row that has one name from each of `needed`."""
+    wanted = " and one named ".join(" or ".join(map(repr, names[:3])) for names in needed)
+    no_header = FileError(source.name, f"expected a header with a column named {wanted}")
     if source.suffix == ".xlsx":
+        from hotroute.service.formats.xlsx import Workbook
+
         book = Workbook(source)
         tables = [list(book.rows(place, part)) for place, visible, part in book.sheets if visible]
     else:
-        tables = [_csv_table(source, needed)]
-    found = [(rows, top) for rows in tables if (top := _header_row(rows, needed)) is not None]
+        split = csv_rows(
+            source, lambda top: _header_in(top, needed) is not None, lambda _: no_header
+        )
+        tables = [list(split)]
+    tops = (_header_in((cells for _, cells in rows), needed) for rows in tables)
+    found = [(rows, top) for rows, top in zip(tables, tops, strict=True) if top is not None]
     if not found:
-        wanted = " and one named ".join(" or ".join(map(repr, names[:3])) for names in needed)
-        raise FileError(source.name, f"expected a header with a column named {wanted}")
+        raise no_header
     for rows, top in found:
         yield from _records(rows[top], rows[top + 1 :], is_text=source.suffix != ".xlsx")
 
@@ -64,33 +63,20 @@ def _records(head: Row, rows: Sequence[Row], *, is_text: bool) -> Iterator[Recor
     if twice := next((key for key, n in Counter(keys).items() if key.strip("_") and n > 1), None):
         raise FileError(where, f"two columns are named {excerpt(twice)}; rename one")
     for where, cells in rows:
-        if is_text and (extra := next((c for c in cells[len(keys) :] if c.strip()), None)):
-            cause = f"{excerpt(extra)} is past the last column; quote text that holds the separator"
-            raise FileError(where, cause)
+        if is_text:
+            check_width(where, cells, len(keys))
         if cells != header and any(cell.strip() for cell in cells):
             texts = map(_unescaped, cells) if is_text else cells
             yield where, dict(zip(keys, (text.strip() for text in texts), strict=False))
 
 
-def _is_header(cells: Sequence[str], needed: Sequence[Sequence[str]]) -> bool:
-    keys = set(map(column_key, cells))
-    return all(keys.intersection(names) for names in needed)
-
-
-def _header_row(rows: Sequence[Row], needed: Sequence[Sequence[str]]) -> int | None:
-    filled = ((n, cells) for n, (_, cells) in enumerate(rows) if any(map(str.strip, cells)))
-    return next(
-        (n for n, cells in islice(filled, HEADER_WITHIN) if _is_header(cells, needed)), None
-    )
-
-
-def _csv_table(source: Source, needed: Sequence[Sequence[str]]) -> list[Row]:
-    data = source.load_lines()
-    top = top_lines(source, data)
-    for separator in "\t" + SEPARATORS if source.suffix == ".tsv" else SEPARATORS:
-        if any(_is_header(split_line(line, separator), needed) for line in top):
-            return list(csv_rows(source, data, separator))
-    return []
+def _header_in(rows: Iterable[list[str]], needed: Sequence[Sequence[str]]) -> int | None:
+    filled = ((index, cells) for index, cells in enumerate(rows) if any(map(str.strip, cells)))
+    for index, cells in islice(filled, HEADER_WITHIN):
+        keys = set(map(column_key, cells))
+        if all(keys.intersection(names) for names in needed):
+            return index
+    return None
 
 
 def _needs_quote(text: str) -> bool:

@@ -12,8 +12,6 @@ from hotroute.service.formats.errors import FileError
 
 MAX_FILE_BYTES = 256 * MIB
 
-_ENCODING = "utf-8-sig"
-
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -23,8 +21,6 @@ class Source:
     """Within its folder or archive."""
     load: Callable[[], bytes]
     budget: Budget = field(default_factory=Budget)
-    stream: Callable[[], Iterator[bytes]] | None = None
-    """The same bytes in pieces, where they must be unpacked."""
 
     @property
     def suffix(self) -> str:
@@ -34,44 +30,26 @@ class Source:
         return f"{self.name}, line {number}"
 
     def text(self) -> str:
-        return self._decoded(self.load())
-
-    def all_lines(self, data: bytes) -> Iterator[str]:
-        """The lines of this file's bytes, each with its end. They are decoded one by one."""
-        stream = io.TextIOWrapper(io.BytesIO(data), _ENCODING)
+        """Every line ends in `\\n`, whichever system wrote it."""
         try:
-            for number, line in enumerate(iter(partial(stream.readline, LONGEST_TEXT + 1), ""), 1):
-                if len(line) > LONGEST_TEXT:
-                    raise too_long(self.line(number))
-                yield line
-        except UnicodeDecodeError:
-            self._decoded(data)  # Only the whole file's error knows its line.
-            raise
-
-    def load_lines(self) -> bytes:
-        """The bytes of a file in which any line may be an example."""
-        kept = []
-        for piece in self.pieces():
-            breaks = max(piece.count(b"\n"), piece.count(b"\r"))
-            self.budget.spend(LINES, breaks, self.name)
-            kept.append(piece)
-        return b"".join(kept)
-
-    def pieces(self) -> Iterator[bytes]:
-        return self.stream() if self.stream else iter([self.load()])
-
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank, with their numbers."""
-        for number, line in enumerate(map(str.strip, self.all_lines(self.load_lines())), 1):
-            if line:
-                yield number, line
-
-    def _decoded(self, data: bytes) -> str:
-        try:
-            return io.TextIOWrapper(io.BytesIO(data), _ENCODING).read()
+            return io.TextIOWrapper(io.BytesIO(self.load()), "utf-8-sig").read()
         except UnicodeDecodeError as error:
             where = self.line(error.object.count(b"\n", 0, error.start) + 1)
             raise FileError(where, "this is not UTF-8 text; save the file as UTF-8") from None
+
+    def all_lines(self) -> list[str]:
+        """The lines without their ends, of a file in which any line may be an example."""
+        text = self.text()
+        self.budget.spend(LINES, text.count("\n"), self.name)
+        lines = text.split("\n")
+        for number, line in enumerate(lines, 1):
+            if len(line) > LONGEST_TEXT:
+                raise too_long(self.line(number))
+        return lines
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, with their numbers."""
+        return ((n, line) for n, line in enumerate(map(str.strip, self.all_lines()), 1) if line)
 
 
 def from_file(path: Path, budget: Budget | None = None) -> Source:

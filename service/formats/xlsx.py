@@ -1,28 +1,40 @@
-"""The rows of an `.xlsx` file, as text. Time and memory follow the cells that are filled.
+"""The rows of an `.xlsx` file as text, read with openpyxl. Importing this also imports numpy.
 
-The libraries for this either allocate a sheet's whole rectangle, or take seven times as long.
+It calls openpyxl's parsers directly. `load_workbook` would pad every gap between two cells,
+refuse a file for a font or a fill that it does not know, and drop `x005F_` from texts.
 """
 
-import posixpath
+import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, time, timedelta
-from functools import lru_cache
+from datetime import datetime
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError, fromstring, iterparse
+
+from openpyxl.packaging.relationship import get_dependents
+from openpyxl.reader.workbook import WorkbookParser
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
+from openpyxl.utils.datetime import from_excel
+from openpyxl.worksheet._reader import WorkSheetParser
+from openpyxl.xml.constants import REL_NS, SHEET_MAIN_NS
 
 from hotroute.service.formats.archives import members
 from hotroute.service.formats.budget import LINES, LONGEST_TEXT, UNPACKED, VALUES, too_long
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.readers.tables import Row
+from hotroute.service.formats.rows import MAX_COLUMNS, Row
 from hotroute.service.formats.sources import Source
-from hotroute.service.formats.xml_text import Element, elements
 
-MAX_COLUMNS = 100
-
-_DATE_STYLES = {*range(14, 23), *range(27, 37), 45, 47, *range(50, 59)}
-_BUILT_IN = {"46": "[h]"} | dict.fromkeys(map(str, _DATE_STYLES), "d")
-_LITERAL = re.compile(r'"[^"]*"|[\\_].|\[(?![hms]{1,2}\])[^\[\]]*\]')
+_STRICT_NAMESPACES = {
+    "http://purl.oclc.org/ooxml/spreadsheetml/main": SHEET_MAIN_NS,
+    "http://purl.oclc.org/ooxml/officeDocument/relationships": REL_NS,
+}
+"""Those of Excel's "Strict Open XML", each with the usual one, which is all that openpyxl knows."""
+_MAIN = f"{{{SHEET_MAIN_NS}}}"
+_TRUTH = {"1": "TRUE", "true": "TRUE", "0": "FALSE", "false": "FALSE"}
+_EAST_ASIAN_DATES = dict.fromkeys((*range(27, 37), *range(50, 59)), "d")
 _LONGEST_FORMAT = 255
+_LAST_DAY = 2_900_000
 _ESCAPE = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
 
 
@@ -30,159 +42,101 @@ class Workbook:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._parts = {str(part.path).lstrip("/").lower(): part for part in members(source)}
-        self.sheets: list[tuple[str, bool, str]] = []
-        """Each sheet's name for messages, whether it is visible, and its part."""
-        self._epoch = datetime(1899, 12, 30)
+        archive: Any = self  # Of an archive, openpyxl calls only `read`.
         with self._damage_explained():
-            main = _of_kind(self._links(""), "officeDocument")[0]
-            links = self._links(main)
-            for name, given, _ in self._elements(main, "sheet", "workbookPr"):
-                if name == "sheet":
-                    kind, part = links[{k.rpartition(":")[2]: v for k, v in given.items()}["id"]]
-                    place = f"{source.name}, sheet {given['name'][:100]}"
-                    if kind == "worksheet":
-                        self.sheets.append(
-                            (place, given.get("state", "visible") == "visible", part)
-                        )
-                elif given.get("date1904") in ("1", "true"):
-                    self._epoch = datetime(1904, 1, 1)
-            self._strings = [s for p in _of_kind(links, "sharedStrings") for s in self._shared(p)]
-            self._formats = [f for part in _of_kind(links, "styles") for f in self._styles(part)]
+            [main] = get_dependents(archive, "_rels/.rels").find(f"{REL_NS}/officeDocument")
+            book: Any = WorkbookParser(archive, main.target, keep_links=False)
+            book.parse()
+            self.sheets = [
+                (f"{source.name}, sheet {sheet.name[:100]}", sheet.state == "visible", link.target)
+                for sheet, link in book.find_sheets()
+                if link.Type == f"{REL_NS}/worksheet"
+            ]
+            """Each sheet's name for messages, whether it is visible, and its part."""
+            self._epoch = book.wb.epoch
+            parts = {link.Type.rpartition("/")[2]: link.target for link in book.rels.values()}
+            strings = self._each(parts["sharedStrings"], "si") if "sharedStrings" in parts else ()
+            self._strings = list(map(_plain_text, strings))
+            self._dates = _date_styles(self.read(parts["styles"])) if "styles" in parts else {}
 
     def rows(self, place: str, part: str) -> Iterator[Row]:
         """The rows that hold anything, each up to its last filled cell."""
-        cells: list[str] = []
-        pieces: list[str] = []
-        number = column = 0
-        budget = self._source.budget
+        parser = WorkSheetParser(io.BytesIO(), self._strings, data_only=True)
         with self._damage_explained():
-            for name, given, text in self._elements(part, "row", "c", "v", "t", "rPh"):
-                if name == "c":
-                    column = (
-                        _column(given["r"].rstrip("0123456789")) if "r" in given else column + 1
-                    )
-                    if pieces and column <= MAX_COLUMNS and (cell := self._cell(given, pieces)):
-                        cells += [""] * (column - len(cells))
-                        cells[column - 1] = cell
-                    pieces = []
-                elif name == "row":
-                    number = int(float(given.get("r", number + 1)))
-                    if cells:
-                        where = f"{place}, row {number}"
-                        budget.spend(VALUES, cells.count(""), where)
-                        budget.spend(UNPACKED, size := sum(map(len, cells)), where)
-                        if size > LONGEST_TEXT:
-                            raise too_long(where)
-                        yield where, cells
-                    cells, column = [], 0
-                else:
-                    _collect(pieces, name, text)
+            for element in self._each(part, "row"):
+                number, cells = parser.parse_row(_simplified(element))
+                texts = {c["column"]: self._text(c) for c in cells if c["column"] <= MAX_COLUMNS}
+                if width := max((column for column in texts if texts[column]), default=0):
+                    where, size = f"{place}, row {number}", sum(map(len, texts.values()))
+                    row = [texts.get(column, "") for column in range(1, width + 1)]
+                    self._source.budget.spend(VALUES, row.count(""), where)
+                    self._source.budget.spend(UNPACKED, size, where)
+                    if size > LONGEST_TEXT:
+                        raise too_long(where)
+                    yield where, row
 
-    def _cell(self, given: dict[str, str], pieces: list[str]) -> str:
-        kind, value = given.get("t", "n"), "".join(pieces)
-        if not value or kind == "e":
+    def read(self, part: str) -> bytes:
+        """The XML of one file in the zip. None can be read twice, however often it is named."""
+        data = self._parts.pop(part.lower()).load()
+        markup = data.replace(b"\0", b"")  # XML may be UTF-16.
+        if b"<!DOCTYPE" in markup:
+            raise ValueError("its entities could expand past any limit")
+        self._source.budget.spend(LINES, markup.count(b"<row"), self._source.name)
+        elements = markup.count(b"<") - markup.count(b"</")
+        self._source.budget.spend(VALUES, elements, self._source.name)
+        for strict, usual in _STRICT_NAMESPACES.items():
+            data = data.replace(strict.encode(), usual.encode())
+        return data
+
+    def _each(self, part: str, tag: str) -> Iterator[Element]:
+        for _, element in iterparse(io.BytesIO(self.read(part))):
+            if element.tag == f"{_MAIN}{tag}":
+                yield element
+                element.clear()
+
+    def _text(self, cell: dict[str, Any]) -> str:
+        """An error such as `#N/A` is an empty cell."""
+        value, style = cell["value"], cell["style_id"]
+        if value is None or cell["data_type"] == "e":
             return ""
-        if kind == "s":
-            return self._strings[abs(int(value))]
-        if kind == "b":
-            return "FALSE" if value in ("0", "false") else "TRUE"
-        if kind == "d":
-            return value.removesuffix("Z").removesuffix("T00:00:00").replace("T", " ")
-        if kind != "n":
-            return _text(value)
-        style, number = abs(int(given.get("s", 0))), float(value)
-        if style < len(self._formats) and self._formats[style] and 0 <= number < 2_900_000:
-            return self._date(number, self._formats[style])
-        if value.isdecimal():
-            return value
-        return str(int(number)) if number.is_integer() else str(number)
-
-    def _date(self, days: float, kind: str) -> str:
-        span = timedelta(milliseconds=round(days * 86_400_000))
-        if kind == "duration":
-            return str(span)
-        # Excel takes 1900 for a leap year.
-        moment = self._epoch + span + timedelta(days < 60 and self._epoch.year < 1904)
-        if not span.days:
-            return str(moment.time())
-        return str(moment.date() if moment.time() == time() else moment)
-
-    def _shared(self, part: str) -> Iterator[str]:
-        pieces: list[str] = []
-        for name, _, text in self._elements(part, "si", "t", "rPh"):
-            if name == "si":
-                yield _text("".join(pieces))
-                pieces = []
-            else:
-                _collect(pieces, name, text)
-
-    def _styles(self, part: str) -> list[str]:
-        """For each cell style, whether it shows a "date", a "duration" or neither."""
-        codes, styles = dict(_BUILT_IN), list[str]()
-        for name, given, _ in self._elements(part, "numFmt", "xf", "cellStyleXfs", "cellXfs"):
-            if name == "numFmt":
-                codes[given["numFmtId"]] = given["formatCode"][:_LONGEST_FORMAT]
-            elif name == "xf":
-                styles.append(_shown_as(codes.get(given.get("numFmtId", ""), "")))
-            elif name == "cellXfs":
-                return styles
-            else:
-                styles = []
-        return []
-
-    def _links(self, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the part of each relationship, by its id."""
-        folder, name = posixpath.split(part)
-        listing = posixpath.join(folder, "_rels", f"{name}.rels")
-        return {
-            given["Id"]: (
-                given["Type"].rpartition("/")[2],
-                posixpath.normpath(posixpath.join("/", folder, given["Target"])).lstrip("/"),
-            )
-            for _, given, _ in self._elements(listing, "Relationship")
-        }
-
-    def _elements(self, name: str, *wanted: str) -> Iterator[Element]:
-        part = self._parts.pop(name.lower())  # No part is read twice, however often it is named.
-        data = part.load()
-        part.budget.spend(LINES, data.count(b"<row"), self._source.name)
-        return elements(part, data, wanted)
+        if isinstance(value, str):
+            return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value).replace("\r\n", "\n")
+        if cell["data_type"] == "n" and style in self._dates and 0 <= value < _LAST_DAY:
+            value = from_excel(value, self._epoch, timedelta=self._dates[style])
+        if isinstance(value, datetime):
+            return str(value).removesuffix(" 00:00:00")
+        return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
     @contextmanager
     def _damage_explained(self) -> Iterator[None]:
         try:
             yield
-        except (LookupError, ValueError, OverflowError):
+        except (ParseError, LookupError, ValueError, TypeError, AttributeError, OverflowError):
             cause = "this is not a whole workbook; save it again"
             raise FileError(self._source.name, cause) from None
 
 
-def _of_kind(links: dict[str, tuple[str, str]], wanted: str) -> list[str]:
-    return [part for kind, part in links.values() if kind == wanted]
+def _simplified(row: Element) -> Any:
+    """With inline strings and truth values as plain text: openpyxl refuses some valid ones."""
+    for cell in row:
+        if (kind := cell.get("t")) in ("inlineStr", "b"):
+            text = "".join(map(_plain_text, cell.findall(f"{_MAIN}is")))
+            text = text or cell.findtext(f"{_MAIN}v", "")
+            cell[:], cell.attrib["t"] = [Element(f"{_MAIN}v")], "str"
+            cell[0].text = _TRUTH.get(text) if kind == "b" else text
+    return row
 
 
-def _collect(pieces: list[str], name: str, text: str) -> None:
-    """The text within `rPh` is a pronunciation guide, which is no part of the cell."""
-    if name == "rPh":
-        del pieces[-1:]
-    else:
-        pieces.append(text)
+def _plain_text(string: Element) -> str:
+    """A string's text, plain or in runs. Its other texts are a guide to saying it."""
+    runs = (string, *string.findall(f"{_MAIN}r"))
+    return "".join(run.findtext(f"{_MAIN}t", "") for run in runs)
 
 
-def _text(value: str) -> str:
-    if "_x" in value:
-        value = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value).replace("\r\n", "\n")
-    return value
-
-
-@lru_cache(maxsize=1024)
-def _column(letters: str) -> int:
-    if not re.fullmatch("[A-Za-z]{1,3}", letters):
-        raise ValueError(letters)
-    return sum((ord(c) - ord("A") + 1) * 26**n for n, c in enumerate(reversed(letters.upper())))
-
-
-@lru_cache(maxsize=1024)
-def _shown_as(code: str) -> str:
-    letters = _LITERAL.sub("", code.lower()).partition(";")[0]
-    return "duration" if "[" in letters else "date" if set(letters) & set("dmyhs") else ""
+def _date_styles(xml: bytes) -> dict[int, bool]:
+    """The cell styles that show a date or a time, each with whether it is a duration."""
+    root, codes = fromstring(xml), BUILTIN_FORMATS | _EAST_ASIAN_DATES
+    for own in root.iterfind("{*}numFmts/{*}numFmt"):
+        codes[int(own.attrib["numFmtId"])] = own.attrib["formatCode"][:_LONGEST_FORMAT]
+    used = (codes.get(int(xf.get("numFmtId", 0)), "") for xf in root.iterfind("{*}cellXfs/{*}xf"))
+    return {n: is_timedelta_format(code) for n, code in enumerate(used) if is_date_format(code)}

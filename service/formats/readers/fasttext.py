@@ -15,7 +15,7 @@ def _recognises(source: Source) -> bool:
     """By its first lines, so a page that only mentions the format is not taken for it."""
     if source.suffix not in _SUFFIXES:
         return False
-    start = next(source.pieces(), b"")[:_SAMPLE_BYTES]
+    start = source.load()[:_SAMPLE_BYTES]
     lines = [line for line in start.splitlines() if line.strip()][:30]
     return 2 * sum(b"__label__" in line for line in lines) >= max(len(lines), 1)
 

@@ -2,27 +2,32 @@
 
 import json
 import re
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import Any
+from urllib.parse import unquote
 
 from hotroute.service.formats.budget import TEXT, VALUES
+from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.reader import Reader
-from hotroute.service.formats.references import Inliner, followed
-from hotroute.service.formats.tools import read_tool
+from hotroute.service.formats.readers.tools import read_tool
 from hotroute.service.formats.yaml_text import typed
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _NOT_SCHEMA = ("name", "in", "required", "allowEmptyValue", "collectionFormat")
 _REFERENCE_DEPTHS = (0, 1, 2, 6)
 _LONGEST_DESCRIPTION = 2_000
+_LONGEST_CHAIN = 20
+_DEEPEST = 20
 _ENVELOPE_BYTES = 256
 _PARAMETER_VALUES = 20  # About what one counts for where it is written out in the file.
 
 
 def _read(document: Node, found: Findings) -> None:
     for path, item in document["paths"].entries():
-        item = followed(document, item, found)
+        item = _followed(document, item, found)
         for method in _METHODS:
             if method in item and not path.startswith("x-"):
                 operation = item[method]
@@ -45,7 +50,7 @@ def _tool(root: Node, route: str, item: Node, operation: Node, found: Findings) 
     schema = _input_schema(root, item, operation, found)
     fitting, is_cut = {"type": "object"}, True
     for depth in _REFERENCE_DEPTHS:
-        writer = Inliner(root, room, found)
+        writer = _Inliner(root, room, found)
         inlined = writer.write(schema, depth, ())
         found.budget.spend(VALUES, writer.values, operation)
         found.budget.spend(TEXT, room - max(writer.room, 0), operation)
@@ -62,9 +67,9 @@ def _input_schema(root: Node, item: Node, operation: Node, found: Findings) -> d
     """The parameters, and beside them the body's own properties where no name is taken twice."""
     properties: dict[str, Any] = {}
     required: dict[str, bool] = {}
-    body = followed(root, operation["requestBody"], found)
+    body = _followed(root, operation["requestBody"], found)
     for given in (*item["parameters"], *operation["parameters"]):
-        parameter = followed(root, given, found)
+        parameter = _followed(root, given, found)
         found.budget.spend(VALUES, _PARAMETER_VALUES, given)
         if parameter["in"].value == "body":
             body = parameter
@@ -73,7 +78,7 @@ def _input_schema(root: Node, item: Node, operation: Node, found: Findings) -> d
             properties[name] = _schema(parameter, found)
             required[name] = typed(parameter["required"].value) is True
     if body.value:
-        whole = followed(root, Node(_schema(body, found), body.locate, body.steps), found)
+        whole = _followed(root, Node(_schema(body, found), body.locate, body.steps), found)
         inner = dict(whole["properties"].entries())
         found.budget.spend(VALUES, len(inner), operation)
         if inner and inner.keys().isdisjoint(properties) and "allOf" not in whole:
@@ -99,6 +104,64 @@ def _schema(holder: Node, found: Findings) -> dict[str, Any]:
     found.budget.spend(VALUES, len(schema), holder)
     description = holder["description"].optional_text()
     return schema | ({"description": description} if description else {})
+
+
+def _followed(root: Node, node: Node, found: Findings) -> Node:
+    for _ in range(_LONGEST_CHAIN):
+        if "$ref" not in node:
+            return node
+        node = _target(root, node["$ref"].text(), found)
+    raise FileError(node, "these references lead in a circle")
+
+
+def _target(root: Node, reference: str, found: Findings) -> Node:
+    """An empty object where the reference leads out of the file, or nowhere."""
+    found.budget.spend(TEXT, len(reference), root)
+    value = root.value if reference.startswith("#/") else None
+    steps = [unquote(s).replace("~1", "/").replace("~0", "~") for s in reference.split("/")[1:]]
+    for step in steps:
+        if isinstance(value, list):
+            is_index = re.fullmatch("[0-9]{1,9}", step) and int(step) < len(value)
+            value = value[int(step)] if is_index else None
+        else:
+            value = value.get(step) if isinstance(value, dict) else None
+    if value is None:
+        found.skip("references to other files, or to nothing", reference)
+    return Node({} if value is None else value, root.locate, tuple(steps))
+
+
+class _Inliner:
+    """Writes a schema with its references in place. It stops once its room is used up."""
+
+    def __init__(self, root: Node, room: int, found: Findings) -> None:
+        self._root, self._found = root, found
+        self.room, self.values, self.is_cut = room, 0, False
+
+    def write(self, value: Any, depth: int, within: tuple[str, ...], level: int = 0) -> Any:
+        self.values += 1
+        self.room -= 3
+        if isinstance(value, list):
+            return [self.write(v, depth, within, level + 1) for v in self._while_room(value)]
+        if not isinstance(value, dict):
+            self.room -= len(json.dumps(value := typed(value)))
+            return value
+        reference = value.get("$ref")
+        if level > _DEEPEST or (isinstance(reference, str) and not depth):
+            self.is_cut = True
+            return {}
+        written = {}
+        if isinstance(reference, str) and reference not in within:
+            target = _target(self._root, reference, self._found).value
+            inlined = self.write(target, depth - 1, (*within, reference), level)
+            written = inlined if isinstance(inlined, dict) else {}
+        for key in self._while_room(value):
+            if not (key == "$ref" and isinstance(reference, str)):
+                self.room -= len(json.dumps(key))
+                written[key] = self.write(value[key], depth, within, level + 1)
+        return written
+
+    def _while_room(self, items: Iterable[Any]) -> Iterator[Any]:
+        return takewhile(lambda _: self.room >= 0, items)
 
 
 OPENAPI = Reader("OpenAPI", lambda d: "paths" in d and ("openapi" in d or "swagger" in d), _read)

@@ -10,7 +10,8 @@ from hotroute.service.formats.columns import find_columns, no_columns
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.reader import Reader
-from hotroute.service.formats.readers.tables import Row, read_table
+from hotroute.service.formats.readers.tables import read_table
+from hotroute.service.formats.rows import Row
 from hotroute.service.formats.sources import Source
 
 _BATCH_BYTES = 256 * MIB

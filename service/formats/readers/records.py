@@ -11,8 +11,8 @@ from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.clu import clu_spans
 from hotroute.service.formats.readers.luis import luis_spans
 from hotroute.service.formats.readers.rasa import rasa_spans
+from hotroute.service.formats.readers.tools import is_tool, read_tool
 from hotroute.service.formats.splits import held_out, split_called
-from hotroute.service.formats.tools import is_tool, read_tool, tool_list
 
 _ENTITY_SHAPES = {"startPos": luis_spans, "offset": clu_spans, "start": rasa_spans}
 """The makers' own lists of rows have `entities`, whose keys tell how to count the offsets."""
@@ -125,11 +125,6 @@ def _read_list(document: Node, found: Findings) -> None:
         (read_tool if has_tools else read_record)(item, found)
 
 
-def _read_tools(document: Node, found: Findings) -> None:
-    for tool in tool_list(document) or ():
-        read_tool(tool, found)
-
-
 def _read_domains(document: Node, found: Findings) -> None:
     found.definitions += document["domains"]
 
@@ -142,4 +137,3 @@ GROUPED = Reader(RECORD.name, is_grouped, read_grouped)
 DOMAINS = Reader(
     RECORD.name, lambda node: "domains" in node and not is_grouped(node), _read_domains
 )
-TOOLS = Reader("MCP, OpenAI or Anthropic tools", lambda n: tool_list(n) is not None, _read_tools)

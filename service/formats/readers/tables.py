@@ -1,75 +1,68 @@
-"""Tables with a header: CSV and TSV here, and the sheets of a workbook."""
+"""Tables with a header: CSV, TSV and the sheets of an Excel workbook."""
 
-import csv
-import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from hotroute.model.schema.fields import excerpt
-from hotroute.service.formats.budget import VALUES, Budget
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.json_text import count_values
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.records import read_row
+from hotroute.service.formats.rows import (
+    HEADER_WITHIN,
+    MAX_COLUMNS,
+    Row,
+    check_width,
+    csv_rows,
+    list_in_cell,
+)
 from hotroute.service.formats.sources import Source
-
-Row = tuple[str, list[str]]
-"""A row's location, for messages, and its cells."""
-
-HEADER_WITHIN = 30
-SEPARATORS = ",;\t|"
+from hotroute.service.formats.splits import held_out, holding, split_called
 
 
-def read_csv(source: Source, found: Findings) -> None:
-    """Uses the first separator with which a line near the top is a valid header."""
-    data = source.load_lines()
-    top = top_lines(source, data)
-    for separator in "\t" + SEPARATORS if source.suffix == ".tsv" else SEPARATORS:
-        rows = [(source.name, split_line(line, separator)) for line in top]
-        if _has_header(rows, found.options):
-            read_table(csv_rows(source, data, separator), found)
-            return
-    first = max((split_line("".join(top[:1]), separator) for separator in SEPARATORS), key=len)
-    raise no_columns(source.line(1), first, found.options)
+def _read_csv(source: Source, found: Findings) -> None:
+    has_header = partial(_has_header, found.options)
+    no_header = partial(no_columns, source.line(1), options=found.options)
+    read_table(csv_rows(source, has_header, no_header), found)
 
 
-def top_lines(source: Source, data: bytes) -> list[str]:
-    """Where the header may be."""
-    top = islice(source.all_lines(data), HEADER_WITHIN)
-    return [line[:10_000] for line in top if line.strip()]
-
-
-def split_line(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-
-
-def _has_header(rows: Sequence[Row], options: ReadOptions) -> bool:
+def _has_header(options: ReadOptions, rows: list[list[str]]) -> bool:
     if columns := numbered_columns(options):
-        return bool(rows) and all(len(c) > max(columns.text, columns.label) for _, c in rows[:3])
+        return bool(rows) and all(len(row) > max(columns.text, columns.label) for row in rows[:3])
     try:
-        return any(find_columns(where, cells, options) for where, cells in rows)
+        return any(find_columns("", row, options) for row in rows)
     except FileError:
         return True  # The header is ambiguous. `read_table` reports that, with its line.
 
 
-def csv_rows(source: Source, data: bytes, separator: str) -> Iterator[Row]:
-    source.budget.spend(VALUES, data.count(separator.encode()), source.name)
-    lines = source.all_lines(data)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = 1
-    try:
-        for cells in reader:
-            yield source.line(line), cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        remedy = 'put the cell in quotes, and write each quote inside it twice ("")'
-        raise FileError(source.line(line), f"a cell is malformed ({error}); {remedy}") from None
+def _read_workbook(source: Source, found: Findings) -> None:
+    """Every visible sheet that has a header is a table."""
+    from hotroute.service.formats.xlsx import Workbook
+
+    book, read = Workbook(source), False
+    unread: list[tuple[str, Row]] = []
+    for place, visible, part in book.sheets:
+        if not visible:
+            found.skip("hidden sheets", place)
+            continue
+        rows = book.rows(place, part)
+        if first := list(islice(rows, 1)):
+            with holding(found, held_out(split_called(place.rpartition(", sheet ")[2]), place)):
+                has_header = read_table(chain(first, rows), found, MAX_COLUMNS)
+            if has_header:
+                read = True
+            else:
+                unread.append((place, first[0]))
+    if not read:
+        where, cells = unread[0][1] if unread else (source.name, [])
+        raise no_columns(where, [cell for cell in cells if cell], found.options)
+    for place, _ in unread:
+        found.skip("sheets without a text and a label column", place)
 
 
 def numbered_columns(options: ReadOptions) -> Columns | None:
@@ -110,9 +103,7 @@ def _read_body(
             # Most rows of most tables, at half the cost of `read_row`.
             found.add_plain(where, label, cells[columns.text])
             continue
-        if extra := next((cell for cell in cells[width:] if cell.strip()), None):
-            cause = f"{excerpt(extra)} is past the last column; quote text that holds the separator"
-            raise FileError(where, cause)
+        check_width(where, cells, width)
         values: dict[int, Any] = {i: cells[i] if i < len(cells) else "" for i in used}
         for index in (columns.slots, columns.enabled_domains):
             if index is not None:
@@ -125,16 +116,5 @@ def _nodes(where: str, values: dict[int, Any]) -> dict[int, Node]:
     return {index: Node(value, lambda _: where) for index, value in values.items()}
 
 
-def list_in_cell(where: str, column: str, cell: str, budget: Budget) -> Any:
-    if not cell.startswith("["):
-        names = [name.strip() for name in re.split("[,;|]", cell) if name.strip()]
-        budget.spend(VALUES, len(names), where)
-        return names or None
-    count_values(cell, budget, where)
-    try:
-        return json.loads(cell)
-    except (ValueError, RecursionError):
-        raise FileError(where, f"the cell under {excerpt(column)} is not a JSON list") from None
-
-
-CSV = Reader("CSV", lambda source: source.suffix in (".csv", ".tsv"), read_csv)
+CSV = Reader("CSV", lambda source: source.suffix in (".csv", ".tsv"), _read_csv)
+WORKBOOK = Reader("Excel", lambda source: source.suffix == ".xlsx", _read_workbook)

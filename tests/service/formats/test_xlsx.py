@@ -1,4 +1,5 @@
 import io
+import re
 from datetime import date, datetime, time, timedelta
 
 import openpyxl
@@ -55,3 +56,18 @@ def test_xml_entities_are_never_expanded(read):
     parts["xl/strings.xml"] = b'<!DOCTYPE sst [<!ENTITY a "b">]>' + parts["xl/strings.xml"]
     with pytest.raises(FileError, match="not a whole workbook"):
         read("a.xlsx", zipped(parts))
+
+
+def test_a_strict_workbook_with_styles_that_openpyxl_refuses_is_read(read):
+    styles = '<fills><fill/></fills><cellXfs><xf/><xf numFmtId="31"/></cellXfs>'
+    cells = (
+        '<c t="inlineStr"><is><r><rPr><family val="34"/></rPr><t>hi</t></r></is></c>',
+        '<c t="b"><v>true</v></c>',
+        '<c s="1"><v>45413</v></c>',
+        '<c t="str"><v>#N/A</v></c>',
+    )
+    rows = "".join(f'<row>{cell}<c t="str"><v>a</v></c></row>' for cell in cells)
+    usual, strict = rb"schemas.openxmlformats.org/(\w+)/2006", rb"purl.oclc.org/ooxml/\1"
+    parts = members_of(workbook(HEADER + rows, NAMES, styles))
+    data = zipped({name: re.sub(usual, strict, xml) for name, xml in parts.items()})
+    assert read("a.xlsx", data).marked("a") == ["hi", "TRUE", "2024-05-01", "#N/A"]

@@ -8,6 +8,7 @@ from hotroute.model.schema.limits import Limits
 from hotroute.model.schema.tools import TOOL
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
+from hotroute.service.formats.reader import Reader
 
 _SCHEMAS = ("inputSchema", "input_schema", "parameters", "function")
 _METADATA = TypeAdapter(Metadata)
@@ -19,7 +20,7 @@ def is_tool(node: Node) -> bool:
     )
 
 
-def tool_list(document: Node) -> Node | None:
+def _tool_list(document: Node) -> Node | None:
     """The list in a `tools/list` result, in the JSON-RPC reply around it, or in a request."""
     if "result" in document:
         document = document["result"]
@@ -61,3 +62,11 @@ def _fits(metadata: dict[str, object], limits: Limits) -> bool:
     except ValidationError:
         return False
     return True
+
+
+def _read(document: Node, found: Findings) -> None:
+    for tool in _tool_list(document) or ():
+        read_tool(tool, found)
+
+
+TOOLS = Reader("MCP, OpenAI or Anthropic tools", lambda node: _tool_list(node) is not None, _read)

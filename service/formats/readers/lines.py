@@ -13,4 +13,4 @@ def _read(source: Source, found: Findings) -> None:
         found.add_plain(source.line(number), label, line)
 
 
-LINES = Reader("one example a line", lambda source: source.suffix == ".txt", _read)
+PLAIN_TEXT = Reader("one example a line", lambda source: source.suffix == ".txt", _read)
