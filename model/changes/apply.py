@@ -9,10 +9,10 @@ from hotroute.model.changes import copy, correct, erase, experts, first_stage, k
 from hotroute.model.changes.differences import differences
 from hotroute.model.changes.kinds import Change, Report
 from hotroute.model.changes.losses import with_losses
-from hotroute.model.changes.plain_words import without_plain_words
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import Progress, quiet
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.state.migrate import without_plain_words
 from hotroute.model.state.state import State
 
 

@@ -3,10 +3,10 @@
 from hotroute.model.changes import rebuild
 from hotroute.model.changes.experts import experts_due
 from hotroute.model.changes.kinds import Change, Erase, Install, Rebuild, Report
-from hotroute.model.changes.plain_words import without_plain_words
 from hotroute.model.changes.plan import Plan
 from hotroute.model.changes.training import Trainer
 from hotroute.model.schema.domain import Example
+from hotroute.model.state.migrate import without_plain_words
 from hotroute.model.state.state import State
 from hotroute.model.text.search import Search
 

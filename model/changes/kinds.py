@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from hotroute.model.changes.differences import Difference
 from hotroute.model.errors import ModelError, Regression
@@ -103,7 +103,7 @@ class Rebuild(Storable):
     automatic: bool = False
     for_language: bool = False
     """Whether it is needed only while some domains are in a language that is not read."""
-    drop_first_stage: bool = Field(default=False, exclude_if=lambda drop: not drop)
+    drop_first_stage: bool = False
     dry_run: bool = False
 
 

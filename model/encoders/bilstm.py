@@ -1,10 +1,10 @@
 """The paper's encoder: word embeddings and a bidirectional LSTM, trained on the first domains."""
 
 import hashlib
-import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -19,6 +19,7 @@ from torch.nn.utils import rnn
 from hotroute.model.encoders.base import BILSTM, Encoded, EncoderSpec, Tokens
 from hotroute.model.encoders.tokens import MAX_TOKENS, Tokenizer, micro_batches, pad
 from hotroute.model.errors import EncoderError
+from hotroute.model.runtime.arrays import Array
 from hotroute.model.text.hashed_words import HashedWords
 
 WIDTH = 200
@@ -110,24 +111,18 @@ class WordTokenizer(Tokenizer):
         return [_START, *ids, _END] if marks else ids
 
 
-def _hashed(stored: bytes) -> tuple[bytes, str]:
-    """The weights without plain words, and their fingerprint.
+def with_vocabulary(weights: Mapping[str, Array], words: Sequence[str], fingerprint: str) -> bytes:
+    """Weights as `BiLstm.to_bytes` stores them, but with a fingerprint that is not their hash."""
+    tensors = {name: torch.tensor(value) for name, value in weights.items()}
+    tensors[_FINGERPRINT] = torch.tensor(list(bytes.fromhex(fingerprint)), dtype=torch.uint8)
+    return safetensors.torch.save(tensors | WordIds.of(words).tensors())
 
-    Releases before format 5 stored the words. Those weights keep the fingerprint that they had,
-    since experts and stored vectors go by it.
-    """
-    fingerprint = hashlib.sha256(stored).digest()
-    try:
-        weights = safetensors.torch.load(stored)
-    except safetensors.SafetensorError:  # Its fingerprint shows the damage.
-        return stored, fingerprint.hex()
-    if "vocabulary" in weights:
-        words = WordIds.of(json.loads(weights.pop("vocabulary").numpy().tobytes()))
-        weights[_FINGERPRINT] = torch.tensor(list(fingerprint), dtype=torch.uint8)
-        stored = safetensors.torch.save(weights | words.tensors())
-    elif _FINGERPRINT in weights:
-        fingerprint = weights[_FINGERPRINT].numpy().tobytes()
-    return stored, fingerprint.hex()
+
+def _fingerprint(stored: bytes) -> str:
+    """Damaged weights get their hash, which then differs from the fingerprint that was expected."""
+    with suppress(safetensors.SafetensorError, KeyError):
+        return safetensors.torch.load(stored)[_FINGERPRINT].numpy().tobytes().hex()
+    return hashlib.sha256(stored).hexdigest()
 
 
 class BiLstmEncoder:
@@ -137,15 +132,14 @@ class BiLstmEncoder:
                 f"The {BILSTM} encoder has no weights until it is trained on some domains. "
                 f"Add domains with another encoder first, then rebuild with {BILSTM}."
             )
-        trained, fingerprint = _hashed(spec.trained)
-        self.spec = replace(spec, fingerprint=fingerprint, trained=trained)
+        self.spec = replace(spec, fingerprint=_fingerprint(spec.trained))
         if spec.fingerprint not in (None, self.spec.fingerprint):
             raise EncoderError(
                 f"The weights of the {BILSTM} encoder are not the ones that this model was "
                 "trained with. Restore a backup, or rebuild."
             )
         self._device = device
-        self._network = BiLstm.from_bytes(trained).to(device).eval().requires_grad_(False)
+        self._network = BiLstm.from_bytes(spec.trained).to(device).eval().requires_grad_(False)
         self.width = self._network.words.embedding_dim
         self.tokenizer: Tokenizer = WordTokenizer(self._network.vocabulary)
         self.piece_embeddings = self._network.words.weight.cpu().numpy()

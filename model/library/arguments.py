@@ -1,6 +1,5 @@
 """Checking what a program hands to a `Router`, by the rules that the service uses."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Annotated, TypeGuard, TypeVar
@@ -13,16 +12,13 @@ from hotroute.model.routing.confidence import RATES
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.fields import EnabledDomains, Label, Strict, excerpt, input_error
-from hotroute.model.schema.limits import STORED
+from hotroute.model.schema.fields import EnabledDomains, Name, Strict, excerpt, input_error
+from hotroute.model.schema.limits import STORED, Limits
 from hotroute.model.schema.locales import LocaleTag, ZoneName
 
 M = TypeVar("M", bound=BaseModel)
 
 _NULLABLE = ("domain", "predicted")  # In feedback, None means out of scope.
-_FIRST_RELEASE = STORED.model_copy(
-    update={"max_utterance_characters": 32_768, "max_name_characters": 128}
-)
 
 
 class Options(Strict):
@@ -33,8 +29,7 @@ class Options(Strict):
     precision: PrecisionChoice
     refusal_rate: Annotated[float, Field(ge=0, le=RATES[-1])]
     auto_rebuild: bool
-    # Releases before this field refuse a file that has it.
-    early_exit: bool = Field(default=False, exclude_if=lambda on: not on)
+    early_exit: bool = False
     locale: LocaleTag | None = None
     timezone: ZoneName | None = None
     device: DeviceChoice = Field(default="auto", exclude=True)
@@ -44,8 +39,8 @@ class Included(Strict):
     include: list[Detail]
 
 
-class Names(Strict):
-    name: Label = ""
+class Naming(Strict):
+    name: Name = ""
     overlaps: EnabledDomains = []
 
 
@@ -53,19 +48,16 @@ class Count(Strict):
     limit: Annotated[int, Field(ge=1)]
 
 
-def validate(model: type[M], given: object, what: str = "") -> M:
-    """What only the first release's `Router` accepted is still accepted, with a warning."""
-    fields = _plain(given)
+def validate(model: type[M], given: object, what: str = "", limits: Limits | None = None) -> M:
     try:
-        return model.model_validate(fields)
-    except ValidationError as strict:
-        try:
-            valid = model.model_validate(fields, context=_FIRST_RELEASE)
-        except ValidationError as error:
-            raise input_error(error.errors(), "The argument", what) from None
-        problem = input_error(strict.errors(), "The argument", what)
-    warnings.warn(f"{problem} A Router accepts this, but the service does not.", stacklevel=3)
-    return valid
+        return model.model_validate(_plain(given), context=limits)
+    except ValidationError as error:
+        raise input_error(error.errors(), "The argument", what) from None
+
+
+def stored_name(given: object) -> str:
+    """The name of an existing domain. A loaded file may hold one that a new domain cannot have."""
+    return validate(Naming, {"name": given}, limits=STORED).name
 
 
 def describe(domain: object) -> str:

@@ -2,31 +2,26 @@
 
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from safetensors import SafetensorError
 
-from hotroute.model.encoders.base import AUTO, DEFAULT_ENCODER
+from hotroute.model.encoders.base import AUTO
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import ModelError
-from hotroute.model.experts.score import Score
-from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.library.arguments import Options
 from hotroute.model.runtime.blobs import Blob, hashes
 from hotroute.model.runtime.files import replacing
-from hotroute.model.schema.domain import Domain
-from hotroute.model.state import parts
-from hotroute.model.state.codec import Codec, encode_domain
+from hotroute.model.state import migrate, parts
+from hotroute.model.state.codec import Codec
 from hotroute.model.state.content import FORMAT, Content
-from hotroute.model.state.state import DomainExpert, DomainState, State
+from hotroute.model.state.state import State
 
 _INDEX = "router.json"
-_FIRST_WITH_AUTO = 5
 _DAMAGE = (
     AttributeError,
     OverflowError,
@@ -64,17 +59,13 @@ class SavedRouter:
                     f"{path} has format {index['format']}, and this release reads up to {FORMAT}. "
                     "Upgrade hotroute."
                 )
-            self.options = Options.model_validate(index["options"])
-            if index["format"] < _FIRST_WITH_AUTO and self.options.encoder == DEFAULT_ENCODER:
-                self.options = self.options.replaced(encoder=AUTO)
             self._blobs = _read_blobs(archive, len(data.getbuffer()))
-            if index["format"] == 1:
-                self._content = _from_format_1(index["model"], self._blobs)
-            else:
-                self._content = Content(**index["content"])
-                # Earlier releases wrote none, and have only the zip's own.
-                if index.get("checksum") not in (None, _checksum(index["content"])):
-                    raise BadZipFile(_INDEX)
+            if index["format"] < FORMAT:
+                index = migrate.router_file(index, self._blobs)
+            elif index["checksum"] != _checksum(index["content"]):
+                raise BadZipFile(_INDEX)
+            self.options = Options.model_validate(index["options"])
+            self._content = Content(**index["content"])
             if missing := self._content.blobs() - self._blobs.keys():
                 raise LookupError(missing)
 
@@ -119,26 +110,3 @@ def _member(archive: ZipFile, name: str) -> bytes:
     if archive.getinfo(name).compress_type != ZIP_STORED:
         raise BadZipFile(name)
     return archive.read(name)
-
-
-def _from_format_1(model: dict[str, Any] | None, blobs: Mapping[str, Blob]) -> Content:
-    """Format 1 has the same blobs under an index of its own, which lacks the notes."""
-    if model is None:
-        return Content()
-    entries, notes = {}, {}
-    for old in model["domains"]:
-        definition = blobs[old["definition"]]
-        own = {part: blobs[old[part]] for part in (parts.SERVED, parts.HELD_OUT, parts.EXEMPLARS)}
-        domain = DomainState.of(Domain.from_bytes(definition.read()))
-        domain = replace(domain, definition=definition, parts=own)
-        if named := old["expert"]:
-            sources = tuple(blobs[name] for name in named["sources"])
-            attending = blobs[named["attending"]] if named["attending"] else None
-            heads = blobs[named["plain"]], attending, sources
-            expert = DomainExpert(*heads, blobs[named["centre"]], domain.annotations or "", Score())
-            domain = domain.with_expert(expert)
-        entry, notes[old["name"]] = encode_domain(domain, ProbeScore(**old["standing"]))
-        entries[old["name"]] = hashes(entry)
-    names = (parts.ENCODER, parts.ENCODER_WEIGHTS, parts.SERVED, parts.HELD_OUT)
-    base = {part: model[part] for part in names if model[part]}
-    return Content(base, entries, notes, {"calibration": model["calibration"]})

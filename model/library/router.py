@@ -31,7 +31,7 @@ from hotroute.model.encoders.base import AUTO
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.library import arguments, file
-from hotroute.model.library.arguments import Included, Names, Options, many, validate
+from hotroute.model.library.arguments import Included, Naming, Options, many, stored_name, validate
 from hotroute.model.review.result import Review
 from hotroute.model.review.review import MOST_MESSAGES, review
 from hotroute.model.routing.confidence import REFUSAL_RATE
@@ -128,7 +128,7 @@ class Router:
         body = {"name": name, "examples": examples, "description": description}
         more = {"availability": availability, "slot_types": slot_types}
         domain = validate(Domain, body | more, arguments.describe(body))
-        allowed = validate(Names, {"overlaps": overlaps}).overlaps
+        allowed = validate(Naming, {"overlaps": overlaps}).overlaps
         gate: dict[str, Any] = {"overlaps": allowed, "force": bool(force), "replace": True}
         with self._changing:
             if domain.name in self._state.domains and not replace:
@@ -137,7 +137,7 @@ class Router:
 
     def remove(self, name: str) -> None:
         """Forget a domain, and leave the others as they are."""
-        name = validate(Names, {"name": name}).name
+        name = stored_name(name)
         with self._changing:
             if name not in self._state.domains:
                 raise no_such_domain(name)
@@ -145,12 +145,12 @@ class Router:
 
     def rename(self, name: str, new_name: str) -> None:
         """It keeps all that it has learnt, and every score stays the same."""
-        old, new = (validate(Names, {"name": each}).name for each in (name, new_name))
+        old, new = stored_name(name), validate(Naming, {"name": new_name}).name
         self._apply(Write(policy=self._policy, patch=Patch(name=old, new_name=new)))
 
     def merge(self, name: str, into: str, *, force: bool = False) -> None:
         """Move all that a domain holds into another, and delete it."""
-        old, new = (validate(Names, {"name": each}).name for each in (name, into))
+        old, new = stored_name(name), stored_name(into)
         self._apply(Write(policy=self._policy, patch=Patch(name=old, into=new), force=bool(force)))
 
     def erase(self, containing: str) -> int:

@@ -32,8 +32,6 @@ class Vocabulary:
     """The idf of each feature, with domains as the documents, over the greatest possible idf."""
     alphabet: str = ""
     """The examples' commonest letters, where they are not in English."""
-    was_plain: bool = False
-    """Whether its blob has the words themselves, as releases before format 5 stored them."""
 
     @classmethod
     def of(cls, domains: Sequence[Sequence[EditedText]], *, any_language: bool = False) -> Self:

@@ -188,7 +188,7 @@ class Domain(Strict):
         )
 
     def to_bytes(self) -> bytes:
-        unused = set() if self.slot_types else {"slot_types"}  # Older releases refuse the field.
+        unused = set() if self.slot_types else {"slot_types"}  # `with_types` appends that field.
         return self.model_dump_json(exclude_unset=True, exclude=unused, warnings=False).encode()
 
     @classmethod

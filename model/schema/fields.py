@@ -80,7 +80,7 @@ def clean_name(name: str) -> str:
     return normal_form("NFC", name.strip())
 
 
-def _is_lenient(info: ValidationInfo) -> bool:
+def _is_stored(info: ValidationInfo) -> bool:
     return isinstance(info.context, StoredLimits)
 
 
@@ -131,19 +131,19 @@ def _filled(text: str) -> str:
 
 
 def _label(name: str, info: ValidationInfo) -> str:
-    name, lenient = name.strip(), _is_lenient(info)
+    name, stored = name.strip(), _is_stored(info)
     name = name if len(name) > _longest_name(info) else clean_name(name)
-    _filled(name if lenient else name.strip(_JOINERS))
+    _filled(name if stored else name.strip(_JOINERS))
     check_size(len(name), "characters", "max_name_characters", info)
     for character in name:
         category = unicodedata.category(character)
-        if category in (_CONTROL if lenient else _UNPRINTABLE) and character not in _JOINERS:
+        if category in (_CONTROL if stored else _UNPRINTABLE) and character not in _JOINERS:
             raise ValueError(f"holds U+{ord(character):04X}, which is not printable. Remove it")
     return name
 
 
 def _segments(name: str, info: ValidationInfo) -> str:
-    if {"", ".", ".."} & {part.strip() for part in name.split("/")} and not _is_lenient(info):
+    if {"", ".", ".."} & {part.strip() for part in name.split("/")} and not _is_stored(info):
         raise ValueError(
             f"{excerpt(name)} has an empty, '.' or '..' segment, which no URL can name"
         )
@@ -158,11 +158,7 @@ def _to_json(value: object) -> str:
 
 
 def _any_json(value: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-    return json.loads(_to_json(value)) if _is_lenient(info) else validate(value)
-
-
-def _any_count(value: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-    return value if _is_lenient(info) and type(value) is int and value > 0 else validate(value)
+    return json.loads(_to_json(value)) if _is_stored(info) else validate(value)
 
 
 def _metadata(metadata: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
@@ -197,4 +193,4 @@ EnabledDomains = Annotated[
 ]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata), WrapValidator(_any_json)]
 Source = Annotated[Literal["feedback"] | None, WrapValidator(_any_json)]
-TopK = Annotated[int, Field(ge=1, le=100), WrapValidator(_any_count)]
+TopK = Annotated[int, Field(ge=1, le=100)]

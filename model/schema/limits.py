@@ -19,7 +19,7 @@ class Limits(BaseSettings):
 
 
 class StoredLimits(Limits):
-    """Also accepts the names, metadata and `top_k` that the first release's `Router` accepted."""
+    """Also accepts any name, metadata and `source`, since an older `Router` file may hold them."""
 
 
 STORED = StoredLimits.model_validate(dict.fromkeys(Limits.model_fields, 1 << 62))

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from functools import lru_cache, partial
 from typing import Any
 
-from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.encoders.choice import Languages
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.experts.score import Score
@@ -18,7 +17,7 @@ from hotroute.model.routing.first_stage import Cut, Exits, FirstStage
 from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.table import Table
 from hotroute.model.runtime.blobs import Blob, Fetch, hashes
-from hotroute.model.state import parts
+from hotroute.model.state import migrate, parts
 from hotroute.model.state.content import (
     AMENDMENTS,
     DEFINITION,
@@ -28,10 +27,9 @@ from hotroute.model.state.content import (
     Entry,
     Note,
 )
+from hotroute.model.state.parts import ATTENDING, CENTRE, EXPERT, SOURCE
 from hotroute.model.state.state import DomainExpert, DomainState, State
 
-_EXPERT, _ATTENDING, _CENTRE = "expert", "expert_attending", "expert_centre"
-_SOURCE = "expert_source_"
 _NOTED = ("description", "availability", "example_count", "annotations")
 _PAGE = 256
 _CACHED_DOMAINS = 1024  # Whose exemplars stay in memory.
@@ -83,18 +81,19 @@ class Codec:
             else:
                 domains[name], scores[name] = decode_domain(entry, note, self._fetch)
         old = old if had.base == content.base else None
-        encoder = old.encoder if old else self._encoders.open(parts.unpack_encoder(base))
+        encoder = old.encoder if old else self._encoders.open(migrate.read_encoder(base))
         served, held_out = self._tables(content, parts.SERVED, parts.HELD_OUT, old)
         exemplars = self._exemplars
         loaders = {n: partial(exemplars, d.parts[parts.EXEMPLARS]) for n, d in domains.items()}
-        fitted = content.shared["calibration"]
-        calibration = Calibration(**{k: _frozen(value) for k, value in fitted.items()})
-        sample = tuple(map(Observation._make, content.shared.get("sample", ())))
-        learnt = self._memory(content, old), sample, content.shared.get("drift", 0)
+        shared = migrate.read_shared(content, encoder.spec)
+        calibration = Calibration(**{k: _frozen(v) for k, v in shared["calibration"].items()})
+        sample = tuple(map(Observation._make, shared["sample"]))
+        learnt = self._memory(content, old), sample, shared["drift"]
         first = self._first_stage(content, old.first if old else None)
         model = Model(encoder, served, held_out, loaders, scores, calibration, *learnt, first)
-        named = content.shared.get("encoder_is_named", encoder.spec.name != DEFAULT_ENCODER)
-        state = State(model, base, domains, self._encoders.runtime.device, named)
+        state = State(
+            model, base, domains, self._encoders.runtime.device, shared["encoder_is_named"]
+        )
         self._content, self._state = content, state
         return state
 
@@ -115,7 +114,7 @@ class Codec:
 
     def _table(self, content: Content, part: str, old: Table | None) -> Table:
         had = self._content.domains if old else {}
-        table = old or Table.of(parts.unpack_base(*self._fetch([content.base[part]])), {})
+        table = old or Table.of(migrate.read_base(*self._fetch([content.base[part]])), {})
         new = {
             name: entry[part]
             for name, entry in content.domains.items()
@@ -156,25 +155,24 @@ def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blo
     note |= {"samples": score.samples, "misses": [list(miss) for miss in score.misses]}
     note |= {"languages": list(domain.noted_languages)} if domain.noted_languages else {}
     if expert := domain.expert:
-        blobs |= {_EXPERT: expert.plain, _CENTRE: expert.centre}
-        blobs |= {_ATTENDING: expert.attending} if expert.attending else {}
-        blobs |= {f"{_SOURCE}{i}": source for i, source in enumerate(expert.sources)}
-        note[_EXPERT] = {"annotations": expert.annotations, "held_out": asdict(expert.held_out)}
-        if expert.sources and not expert.sources_hold_values:
-            note[_EXPERT]["bare_sources"] = True
+        blobs |= {EXPERT: expert.plain, CENTRE: expert.centre}
+        blobs |= {ATTENDING: expert.attending} if expert.attending else {}
+        blobs |= {f"{SOURCE}{i}": source for i, source in enumerate(expert.sources)}
+        note[EXPERT] = {"annotations": expert.annotations, "held_out": asdict(expert.held_out)}
+        note[EXPERT] |= migrate.expert_note(expert)
     return blobs, note
 
 
 def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, ProbeScore]:
     blobs, expert = _blobs(entry, fetch), None
-    if learnt := note.get(_EXPERT):
-        sources = tuple(blob for part, blob in blobs.items() if part.startswith(_SOURCE))
-        own = blobs[_EXPERT], blobs.get(_ATTENDING), sources, blobs[_CENTRE]
-        hold_values = bool(sources) and "bare_sources" not in learnt
-        expert = DomainExpert(*own, learnt["annotations"], Score(**learnt["held_out"]), hold_values)
+    if learnt := note.get(EXPERT):
+        sources = tuple(blob for part, blob in blobs.items() if part.startswith(SOURCE))
+        own = blobs[EXPERT], blobs.get(ATTENDING), sources, blobs[CENTRE]
+        expert = DomainExpert(*own, learnt["annotations"], Score(**learnt["held_out"]))
+        expert = migrate.read_expert(expert, learnt)
     definition, amendments = blobs.pop(DEFINITION), blobs.pop(AMENDMENTS, None)
     slot_types = blobs.pop(SLOT_TYPES, None)
-    rest = {part: blob for part, blob in blobs.items() if not part.startswith(_EXPERT)}
+    rest = {part: blob for part, blob in blobs.items() if not part.startswith(EXPERT)}
     noted = {key: note[key] for key in _NOTED}
     domain = DomainState(
         **noted,

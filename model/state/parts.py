@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, replace
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -32,6 +33,8 @@ EXEMPLARS = "exemplars"
 OTHER_VECTORS = "other_vectors"
 MEMORY = "memory"
 FIRST_HELD_OUT = "first_shadow"
+EXPERT, ATTENDING, CENTRE = "expert", "expert_attending", "expert_centre"
+SOURCE = "expert_source_"
 
 _VOCABULARY_ARRAYS = ("dictionary", "feature_ids", "feature_weights")
 
@@ -101,18 +104,15 @@ def pack_base(base: Base) -> bytes:
     return pack(fields)
 
 
-def unpack_base(blob: bytes) -> Base:
-    fields = unpack(blob)
+def base_of(fields: dict[str, Any]) -> Base:
+    """From the fields that `pack_base` packed."""
     if "dictionary" in fields:
         words = fields["dictionary"]
         fields["dictionary"] = _dictionaries.setdefault(Blob.of(words.tobytes()).hash, words)
-        if was_plain := "spellings" in fields:
-            spellings = HashedWords.of(fields.pop("spellings"))
-        else:
-            spellings = HashedWords(fields.pop("spelling_hashes"), fields.pop("spelling_counts"))
+        spellings = HashedWords(fields.pop("spelling_hashes"), fields.pop("spelling_counts"))
         arrays = {key: fields.pop(key) for key in _VOCABULARY_ARRAYS}
         arrays["alphabet"] = fields.pop("alphabet", "")
-        fields["vocabulary"] = Vocabulary(spellings, **arrays, was_plain=was_plain)
+        fields["vocabulary"] = Vocabulary(spellings, **arrays)
     return Base(recipe=Recipe(**fields.pop("recipe")), **fields)
 
 

@@ -47,8 +47,6 @@ class DomainExpert:
     annotations: str
     """The hash of the annotated examples that it learnt."""
     held_out: Score
-    sources_hold_values: bool = False
-    """True of releases before format 5, whose copies kept their own domains' slot values."""
 
     @cached_property
     def network(self) -> Expert:
@@ -92,7 +90,7 @@ class DomainState:
     """Corrections that its definition and its rows do not have yet."""
     slot_types: Blob | None = None
     noted_languages: Languages | None = None
-    """None where a release before format 5 stored the domain."""
+    """None where its stored note lacks them. `languages` then reads its definition."""
 
     @classmethod
     def of(cls, domain: Domain, old: Self | None = None, *, keep_types: bool = False) -> Self:
@@ -105,8 +103,7 @@ class DomainState:
         annotations, definition = annotations_hash(domain), pack_definition(domain, types)
         count = len(domain.examples)
         new = cls(domain.description or "", domain.availability, count, annotations, definition)
-        new = replace(new, slot_types=types)
-        new = replace(new, noted_languages=Languages.of(domain))
+        new = replace(new, slot_types=types, noted_languages=Languages.of(domain))
         if old is None:
             return new
         expert = old.expert

@@ -48,3 +48,6 @@ def test_such_a_router_can_be_changed_and_saved_again(tmp_path):
     assert again.classify("is my washing done").domain == "laundry"
     again.remove("a//b")
     assert "a//b" not in again.domains
+    invisible = next(name for name in again.domains if not name.isprintable())
+    again.rename(invisible, "visible")
+    assert "visible" in again.domains

@@ -11,7 +11,6 @@ import torch
 from hotroute.model import Router
 from hotroute.model.changes.apply import apply
 from hotroute.model.changes.kinds import Patch, Rebuild, Write
-from hotroute.model.changes.plain_words import without_plain_words
 from hotroute.model.encoders.base import BILSTM, EncoderSpec
 from hotroute.model.encoders.bilstm import BiLstm, BiLstmEncoder, WordIds
 from hotroute.model.experts import head
@@ -20,6 +19,8 @@ from hotroute.model.experts.weights import with_header
 from hotroute.model.runtime.blobs import Blob
 from hotroute.model.state.amendments import Amendments
 from hotroute.model.state.codec import Codec, decode_domain, encode_domain
+from hotroute.model.state.migrate import read_encoder, without_plain_words
+from hotroute.model.state.parts import pack_encoder
 from hotroute.model.text.keys import text_key
 from tests.model.library.examples import flights
 from tests.model.library.test_corrections import scores, teach
@@ -112,6 +113,8 @@ def test_an_older_releases_bilstm_loses_its_words_and_keeps_its_fingerprint():
     words = ["[UNK]", "[CLS]", "[SEP]", "mrs", NAME.lower()]
     spelt = torch.frombuffer(bytearray(json.dumps(words).encode()), dtype=torch.uint8)
     stored = safetensors.torch.save(BiLstm(WordIds.of(words)).state_dict() | {"vocabulary": spelt})
-    spec = BiLstmEncoder(EncoderSpec(BILSTM, None, Blob.of(stored).hash, stored), "cpu").spec
+    described = Blob.of(pack_encoder(EncoderSpec(BILSTM, None, Blob.of(stored).hash)))
+    spec = read_encoder({"encoder": described, "encoder_weights": Blob.of(stored)})
+    assert BiLstmEncoder(spec, "cpu").spec.fingerprint == Blob.of(stored).hash
     assert NAME.lower().encode() not in spec.trained
     assert BiLstmEncoder(spec, "cpu").tokenizer([f"to Mrs {NAME}"])[0] == [[1, 0, 3, 4, 2]]

@@ -131,12 +131,9 @@ def test_numpy_values_and_other_spellings_of_a_name_are_taken(router):
         {"examples": [{"utterance": "order a pizza", "source": "web"}]},
     ],
 )
-def test_what_only_the_service_refuses_is_taken_with_a_warning(fields, tmp_path):
-    domain = {"name": "pizza", "examples": PIZZA} | fields
-    with pytest.warns(UserWarning, match="the service does not"):
-        router = Router().fit([domain])
-    router.save(tmp_path / "file")
-    assert Router.load(tmp_path / "file").definitions() == [domain]
+def test_what_the_service_refuses_a_router_refuses(fields):
+    with pytest.raises(InputError, match="The domain"):
+        Router().fit([{"name": "pizza", "examples": PIZZA} | fields])
 
 
 def test_no_expert_attends_to_a_private_domain(router, monkeypatch):
