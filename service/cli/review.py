@@ -28,7 +28,7 @@ app = typer.Typer()
 
 _ORIGIN = re.compile(r"(?P<router>\S+), version (?P<version>\d{1,9}), erasures (?P<count>\d{1,9})")
 
-Limit = Annotated[int, typer.Option(min=1, max=1_000, help="How many messages.")]
+MessageCount = Annotated[int, typer.Option(min=1, max=1_000, help="How many messages.")]
 Stored = Annotated[
     bool, typer.Option("--stored", help="Use the last review, and do not read the traffic again.")
 ]
@@ -37,7 +37,7 @@ Stored = Annotated[
 @app.callback(invoke_without_command=True)
 def show(
     context: typer.Context,
-    limit: Limit = 10,
+    limit: MessageCount = 10,
     stored: Stored = False,
     url: Url = None,
     router: RouterName = None,
@@ -69,7 +69,7 @@ def show(
 @app.command()
 def export(
     file: Annotated[Path, typer.Argument(help="An .xlsx, .csv or .tsv file.")],
-    limit: Limit = 100,
+    limit: MessageCount = 100,
     stored: Stored = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
     url: Url = None,

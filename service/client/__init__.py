@@ -12,12 +12,14 @@ from hotroute.service.client.replies import (
     Feedback,
     FeedbackBatch,
     Job,
+    Key,
     Message,
+    NewKey,
     Review,
+    RouterInfo,
     Version,
     VersionDiff,
 )
-from hotroute.service.client.router_replies import Key, NewKey, RouterInfo
 from hotroute.service.client.tools import Tools
 
 __all__ = [

@@ -26,16 +26,20 @@ from hotroute.service.client.replies import (
     FeedbackBatch,
     Job,
     Jobs,
+    Key,
+    Keys,
     Message,
+    NewKey,
     Reply,
     Review,
+    RouterInfo,
+    RouterList,
     Traffic,
     Uploaded,
     Version,
     VersionDiff,
     Versions,
 )
-from hotroute.service.client.router_replies import Key, Keys, NewKey, RouterInfo, RouterList
 from hotroute.service.client.tools import Shape, Tools
 
 _RETRIES = 2
@@ -109,7 +113,7 @@ class Operations(ABC):
         return Tools(request | {"utterance": utterance}, answer, shape)
 
     async def tool_used(self, tools: Tools, name: str, *, learn: bool = True) -> Feedback:
-        """Reports the one that the model called. Learning it needs an admin key."""
+        """Reports which tool the language model called. Learning it needs an admin key."""
         told = {**tools.request, "domain": tools.domain_of(name), "predicted": tools.answer.domain}
         return await self._call(Feedback, "POST", "/feedback", told | {"learn": learn})
 
@@ -177,7 +181,7 @@ class Operations(ABC):
         return erasure.model_copy(update=dict(job) | {"remains": remains})
 
     async def start_review(self, *, wait: bool = True, keep_numbers: bool = False) -> Job:
-        """Reads the traffic with the live model. Unless `keep_numbers`, groups count from 1."""
+        """Reviews the logged traffic. Unless `keep_numbers`, its groups are numbered anew."""
         body = {"keep_numbers": True} if keep_numbers else None
         return await self._write("POST", "/review", body, wait)
 
@@ -259,7 +263,7 @@ class Operations(ABC):
         if_match: str | None = None,
         wait: bool = True,
     ) -> Job:
-        """It keeps all that it has learnt."""
+        """Renames a domain. It keeps all that it has learnt."""
         body = {"name": new_name, "dry_run": dry_run}
         return await self._write("PATCH", _path("domains", name), body, wait, if_match)
 
@@ -273,14 +277,14 @@ class Operations(ABC):
         if_match: str | None = None,
         wait: bool = True,
     ) -> Job:
-        """Moves all that it holds into another domain, and deletes it."""
+        """Moves all that a domain holds into the domain `into`, and deletes the first."""
         body = {"into": into, "force": force, "dry_run": dry_run}
         return await self._write("POST", _path("domains", name) + "/merge", body, wait, if_match)
 
     async def update_domain(
         self, /, name: str, *, if_match: str | None = None, wait: bool = True, **changes: object
     ) -> Job:
-        """`changes` are the fields of a PATCH, such as `add_examples` and `description`."""
+        """Changes a domain. `changes` are the fields of a PATCH, such as `add_examples`."""
         return await self._write("PATCH", _path("domains", name), changes, wait, if_match)
 
     async def delete_domain(
@@ -384,14 +388,15 @@ class Operations(ABC):
         return list(found.values())
 
     async def router(self, name: str) -> RouterInfo:
+        """One router's settings and sizes."""
         return await self._call(RouterInfo, "GET", _path("routers", name))
 
     async def put_router(self, name: str, /, **settings: object) -> RouterInfo:
-        """Creates it, or changes these settings. None goes back to the service's own."""
+        """Creates a router, or changes its settings. A setting of None uses the service's."""
         return await self._call(RouterInfo, "PUT", _path("routers", name), settings)
 
     async def erase_router(self, name: str, *, dry_run: bool = False, wait: bool = True) -> Job:
-        """Erases it with its history, traffic and keys. This cannot be undone."""
+        """Erases a router with its history, traffic and keys. This cannot be undone."""
         job = await self._write("DELETE", _path("routers", name), None, False, dry_run=dry_run)
         # No record of this job is kept, so only the first reply has its report.
         return (await self.wait(job)).model_copy(update={"report": job.report}) if wait else job
@@ -407,7 +412,7 @@ class Operations(ABC):
         if_match: str | None = None,
         wait: bool = True,
     ) -> Job:
-        """Makes its model the next version of the router `to`, whose job this is.
+        """Makes a router's model the next version of the router `to`. The job belongs to `to`.
 
         That router keeps its corrections, unless `replace` is true.
         """
@@ -422,13 +427,15 @@ class Operations(ABC):
         return await owner.wait(job) if wait else job
 
     async def keys(self, router: str) -> list[Key]:
+        """A router's keys, without their secrets."""
         return (await self._call(Keys, "GET", _path("routers", router) + "/keys")).keys
 
     async def add_key(self, router: str, role: Literal["api", "admin"]) -> NewKey:
-        """The reply's `key` is shown only this once."""
+        """Makes a key for a router. The reply's `key` is shown only this once."""
         return await self._call(NewKey, "POST", _path("routers", router) + "/keys", {"role": role})
 
     async def revoke_key(self, router: str, key_id: str) -> Key:
+        """Revokes one of a router's keys."""
         return await self._call(Key, "DELETE", _path("routers", router) + _path("keys", key_id))
 
     async def _write(
@@ -440,7 +447,7 @@ class Operations(ABC):
         if_match: str | None = None,
         dry_run: bool = False,
     ) -> Job:
-        """Here `dry_run` goes in the URL, which an older service refuses. It ignored a body."""
+        """Sends a write. `dry_run` goes in the URL, for the routes that take no body."""
         job = _parse(
             Job, await self._request(method, path, body, if_match, dry_run=dry_run or None)
         )

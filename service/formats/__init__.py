@@ -37,7 +37,7 @@ def read_test_split(paths: Iterable[str | Path], options: ReadOptions) -> list[D
     """What `read_files` leaves out of them as a test split, or failing that for validation."""
     found = Findings(options, Limits(), Budget())
     _read_paths(paths, found)
-    found.samples, found.definitions = found.test_samples, found.test_definitions
+    found.drafts, found.definitions = found.test_drafts, found.test_definitions
     return _finish("the test split", found).domains
 
 
@@ -77,7 +77,7 @@ def _nesting_explained(name: object) -> Iterator[None]:
 
 
 def _counts(found: Findings) -> tuple[int, int, int]:
-    return len(found.samples), len(found.definitions), len(found.vocabulary)
+    return len(found.drafts), len(found.definitions), len(found.glossary)
 
 
 def _finish(name: str, found: Findings) -> ImportResult:

@@ -14,9 +14,9 @@ from hotroute.model.schema.limits import Limits
 from hotroute.model.text.normal import normalise
 from hotroute.service.formats.budget import EXAMPLES, SLOTS, TEXT
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import FALLBACKS, MAX_WARNINGS, Findings, Sample, Skipped
+from hotroute.service.formats.findings import FALLBACKS, MAX_WARNINGS, Draft, Findings, Skipped
 from hotroute.service.formats.nodes import Node, Steps
-from hotroute.service.formats.phrases import Part, join, nfc
+from hotroute.service.formats.phrases import PhrasePart, join, nfc
 from hotroute.service.formats.slot_types import SlotTypes
 
 
@@ -52,16 +52,16 @@ def assemble(found: Findings) -> ImportResult:
     for node in found.definitions:
         _add_definition(pending, node, found)
     slot_types = SlotTypes(found)
-    warnings = found.warnings[:MAX_WARNINGS] + _add_samples(pending, slot_types, found)
+    warnings = found.warnings[:MAX_WARNINGS] + _add_drafts(pending, slot_types, found)
     if found.options.slots:
         _add_slot_types(pending, slot_types, found)
-    with_examples = {sample.label for sample in found.samples}
+    with_examples = {draft.label for draft in found.drafts}
     for label in dict.fromkeys(found.declared):
         if label not in with_examples:
             found.skip("intents without examples", label)
     domains = [_validate(name, domain, found.limits) for name, domain in pending.items()]
     warnings += islice(_spelling_warnings(pending), MAX_WARNINGS)
-    has_split = bool(found.test_samples or found.test_definitions)
+    has_split = bool(found.test_drafts or found.test_definitions)
     return ImportResult(domains, list(found.skipped.values()), warnings, has_split)
 
 
@@ -72,48 +72,46 @@ def _domain_name(label: str, never: bool, found: Findings) -> str:
     return found.options.prefix + label
 
 
-def _add_samples(
-    pending: dict[str, _PendingDomain], types: SlotTypes, found: Findings
-) -> list[str]:
+def _add_drafts(pending: dict[str, _PendingDomain], types: SlotTypes, found: Findings) -> list[str]:
     """Returns warnings."""
     unfilled: dict[str, None] = {}
     marked: set[str] = set()
-    for part in (part for sample in found.samples for part in sample.parts if part.entity):
-        found.vocabulary.add_used(part.entity, part.text or "")
+    for part in (part for draft in found.drafts for part in draft.parts if part.entity):
+        found.glossary.add_used(part.entity, part.text or "")
         marked.add(part.entity)
-    found.vocabulary.list_lookups(marked)
+    found.glossary.list_lookups(marked)
     undecided: dict[str, list[dict[str, Any]]] = defaultdict(list)
     # All templates are filled first, so that too many are refused before the slower work.
-    wordings = [_filled(sample, found) for sample in found.samples]
-    for sample, filled in zip(found.samples, wordings, strict=True):
-        label = OUT_OF_SCOPE if sample.label is None else nfc(sample.label).strip()
+    wordings = [_filled(draft, found) for draft in found.drafts]
+    for draft, filled in zip(found.drafts, wordings, strict=True):
+        label = OUT_OF_SCOPE if draft.label is None else nfc(draft.label).strip()
         never = found.is_fallback(label)
         name = _domain_name(label, never, found)
-        blanks = [part for part in sample.parts if part.text is None]
-        lacking = [part.slot for part in blanks if not found.vocabulary.has_values(part.entity)]
+        blanks = [part for part in draft.parts if part.text is None]
+        lacking = [part.slot for part in blanks if not found.glossary.has_values(part.entity)]
         unfilled.update(dict.fromkeys(lacking))
-        for part in sample.parts if never and found.options.slots else ():
+        for part in draft.parts if never and found.options.slots else ():
             if part.slot:
                 found.skip("entity labels in a fallback's examples", part.slot)
-        for example, parts in _examples(sample, filled or [sample.parts], label, found):
+        for example, parts in _examples(draft, filled or [draft.parts], label, found):
             for part in () if never else parts:
                 if part.slot:
                     types.use(name, nfc(part.slot), part.entity)
             if (
                 never
                 or (lacking and not example["slots"])
-                or sample.annotated is False
+                or draft.annotated is False
                 or not found.options.slots
             ):
                 del example["slots"]
-            elif sample.annotated is None:
+            elif draft.annotated is None:
                 undecided[name].append(example)
-            domain = pending.get(name) or pending.setdefault(name, _PendingDomain(sample.where))
+            domain = pending.get(name) or pending.setdefault(name, _PendingDomain(draft.where))
             if never:
                 domain.fields["availability"] = "never"
                 example.pop("intent", None)
             domain.examples.append(example)
-            domain.places.append(sample.where)
+            domain.places.append(draft.where)
     _drop_unannotated_slots(undecided.values())
     if not unfilled:
         return []
@@ -121,37 +119,37 @@ def _add_samples(
     return [f"The files give no values for the slots {names}, so templates use the slot's name."]
 
 
-def _filled(sample: Sample, found: Findings) -> list[list[Part]] | None:
+def _filled(draft: Draft, found: Findings) -> list[list[PhrasePart]] | None:
     """A template's examples. None if it is no template."""
-    if all(part.text is not None for part in sample.parts):
+    if all(part.text is not None for part in draft.parts):
         return None
-    filled = list(found.vocabulary.fill(sample.parts))
-    found.count_filled(sample, filled)
+    filled = list(found.glossary.fill(draft.parts))
+    found.count_filled(draft, filled)
     return filled
 
 
 def _examples(
-    sample: Sample, wordings: Iterable[Sequence[Part]], label: str, found: Findings
-) -> Iterator[tuple[dict[str, Any], Sequence[Part]]]:
+    draft: Draft, wordings: Iterable[Sequence[PhrasePart]], label: str, found: Findings
+) -> Iterator[tuple[dict[str, Any], Sequence[PhrasePart]]]:
     """Each with its parts, in which list entities are marked."""
-    intent = sample.intent or (label if found.options.as_domain is not None else "")
-    plain = sample.annotated is False or not found.options.slots
+    intent = draft.intent or (label if found.options.as_domain is not None else "")
+    plain = draft.annotated is False or not found.options.slots
     for parts in wordings:
-        annotated = parts if plain else found.vocabulary.annotate(parts)
+        annotated = parts if plain else found.glossary.annotate(parts)
         utterance, slots = join(annotated)
         if slots:  # List entities add slots, and synonyms their canonical values.
             added = len(slots) - sum(1 for part in parts if part.slot)
             size = sum(len(slot["name"]) + len(slot.get("canonical", "")) for slot in slots)
-            found.budget.spend(SLOTS, added, sample.where)
-            found.budget.spend(TEXT, size, sample.where)
+            found.budget.spend(SLOTS, added, draft.where)
+            found.budget.spend(TEXT, size, draft.where)
         if not utterance:
-            found.skip("examples without text", sample.where)
+            found.skip("examples without text", draft.where)
             continue
         example: dict[str, Any] = {"utterance": utterance, "slots": slots}
         if intent:
             example["intent"] = intent
-        if sample.enabled_domains:
-            example["enabled_domains"] = [found.options.prefix + n for n in sample.enabled_domains]
+        if draft.enabled_domains:
+            example["enabled_domains"] = [found.options.prefix + n for n in draft.enabled_domains]
         yield example, () if plain else annotated
 
 
@@ -165,13 +163,13 @@ def _drop_unannotated_slots(domains: Iterable[list[dict[str, Any]]]) -> None:
 
 def _add_slot_types(pending: dict[str, _PendingDomain], types: SlotTypes, found: Findings) -> None:
     """A type that a domain's own definition gives is kept."""
-    taught = dict.fromkeys(s.label for s in found.samples if not found.is_fallback(s.label))
+    taught = dict.fromkeys(s.label for s in found.drafts if not found.is_fallback(s.label))
     examples = {}
     for label in filter(None, taught):
         name = _domain_name(nfc(label).strip(), False, found)
         if name in pending and pending[name].fields.get("availability") != "never":
             examples[name] = pending[name].examples
-            for slot, entity in found.vocabulary.slots.get(label, {}).items():
+            for slot, entity in found.glossary.slots.get(label, {}).items():
                 types.use(name, nfc(slot), entity)
     for name, own in types.of_domains(examples).items():
         given = pending[name].fields.get("slot_types") or {}

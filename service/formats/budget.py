@@ -11,34 +11,34 @@ LONGEST_TEXT = MIB
 
 
 @dataclass(frozen=True, eq=False)
-class Limit:
+class Quota:
     most: int
     unit: str
 
 
-EXAMPLES = Limit(1 << 20, "examples")
-LINES = Limit(1 << 20, "lines of examples")
-TEXT = Limit(64 * MIB, "characters of text, with every repeat written out")
-SLOTS = Limit(1_000_000, "slots and entity values")
-PATTERNS = Limit(2_000, "regular expressions")
-PATTERN_SEARCHES = Limit(100_000, "pairs of a domain and an entity that no example marks")
-VALUES = Limit(8_000_000, "cells and JSON values")
-YAML_VALUES = Limit(1_000_000, "YAML values")
-YAML_TEXT = Limit(16 * MIB, "characters of YAML")
-UNPACKED = Limit(128 * MIB, "unpacked bytes")
-MEMBERS = Limit(50_000, "files in archives")
+EXAMPLES = Quota(1 << 20, "examples")
+LINES = Quota(1 << 20, "lines of examples")
+TEXT = Quota(64 * MIB, "characters of text, with every repeat written out")
+SLOTS = Quota(1_000_000, "slots and entity values")
+PATTERNS = Quota(2_000, "regular expressions")
+PATTERN_SEARCHES = Quota(100_000, "pairs of a domain and an entity that no example marks")
+VALUES = Quota(8_000_000, "cells and JSON values")
+YAML_VALUES = Quota(1_000_000, "YAML values")
+YAML_TEXT = Quota(16 * MIB, "characters of YAML")
+UNPACKED = Quota(128 * MIB, "unpacked bytes")
+MEMBERS = Quota(50_000, "files in archives")
 
 
 class Budget:
     """Readers spend before they do the work, wherever the amount can be counted in advance."""
 
     def __init__(self) -> None:
-        self._spent = Counter[Limit]()
+        self._spent = Counter[Quota]()
 
-    def spend(self, limit: Limit, amount: int, where: object, how: str = "this") -> None:
-        self._spent[limit] += amount
-        if self._spent[limit] > limit.most:
-            cause = f"{how} passes the limit of {limit.most:,} {limit.unit}"
+    def spend(self, quota: Quota, amount: int, where: object, how: str = "this") -> None:
+        self._spent[quota] += amount
+        if self._spent[quota] > quota.most:
+            cause = f"{how} passes the limit of {quota.most:,} {quota.unit}"
             raise FileError(where, f"{cause}; import less at once")
 
 

@@ -10,10 +10,19 @@ from hotroute.model.text.normal import normalise
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.options import ReadOptions
 
-TEXT = ("text", "utterance", "sentence")
-LABEL = ("label", "intent", "domain", "category")
-OTHER_TEXT = ("utterances", "sentences", "query", "question", "phrase", "example", "message", "utt")
-OTHER_LABEL = ("labels", "intents", "intent_name", "class", "route")
+TEXT_NAMES = ("text", "utterance", "sentence")
+LABEL_NAMES = ("label", "intent", "domain", "category")
+OTHER_TEXT_NAMES = (
+    "utterances",
+    "sentences",
+    "query",
+    "question",
+    "phrase",
+    "example",
+    "message",
+    "utt",
+)
+OTHER_LABEL_NAMES = ("labels", "intents", "intent_name", "class", "route")
 """The OTHER_ names are used only if none of the usual names is present."""
 _LONGEST_NAME = 300
 
@@ -49,12 +58,12 @@ def _match(names: tuple[str, ...], options: ReadOptions) -> Columns | None:
     if options.text_column:
         texts = named(column_key(options.text_column))
     else:
-        texts = named(*TEXT) or named(*OTHER_TEXT)
+        texts = named(*TEXT_NAMES) or named(*OTHER_TEXT_NAMES)
     if options.label_column:
         labels = named(column_key(options.label_column))
     else:
         # Beside `label_text`, as data sets on Hugging Face have it, `label` is a number.
-        labels = named("label_text") or named(*LABEL) or named(*OTHER_LABEL)
+        labels = named("label_text") or named(*LABEL_NAMES) or named(*OTHER_LABEL_NAMES)
     if not texts or not labels:
         return None
     if sorted(keys[index] for index in labels) == ["domain", "intent"]:
@@ -74,8 +83,8 @@ def no_columns(where: object, names: Sequence[str], options: ReadOptions) -> Fil
 
 
 def expected_columns(names: Sequence[str], options: ReadOptions) -> str:
-    text = options.text_column or ", ".join(TEXT)
-    label = options.label_column or ", ".join(LABEL)
+    text = options.text_column or ", ".join(TEXT_NAMES)
+    label = options.label_column or ", ".join(LABEL_NAMES)
     seen = ", ".join(excerpt(name) for name in names[:8]) or "nothing"
     return (
         f"expected a name for the text ({text}) and one for the label ({label}), but found {seen}; "

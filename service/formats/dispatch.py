@@ -118,7 +118,7 @@ def _plan(source: Source, found: Findings) -> Plan:
 
 
 def _document_reader(document: Node, found: Findings) -> Reader[Node] | None:
-    """Rows and domains have no key that is theirs alone, and users may name their columns."""
+    """A row is tried first, since a user's column may be named like a key of any format."""
     if is_row(document, found):
         return RECORD
     if reader := next((each for each in DOCUMENTS if each.recognises(document)), None):
@@ -131,7 +131,7 @@ def _document_reader(document: Node, found: Findings) -> Reader[Node] | None:
 
 
 def _with_examples(sources: list[Source], found: Findings) -> dict[Source, Reader[Source] | Plan]:
-    """A Rasa project's other files are its results and lookups, whatever they look like."""
+    """The files to read, with their readers. Beside Rasa data, only YAML and Markdown count."""
     plans = {s: _sure_plan(s, found) for s in sources if s.suffix in YAML}
     readers = {s: RASA_MARKDOWN for s in sources if RASA_MARKDOWN.recognises(s)}
     if not readers and not any(reader is RASA for plan in plans.values() for reader, _ in plan):
@@ -152,7 +152,7 @@ def _sure_plan(source: Source, found: Findings) -> Plan:
 
 def _read(source: Source, how: Reader[Source] | Plan, found: Findings) -> None:
     found.reading = source.name
-    # A text file's name is its domain's.
+    # A plain text file's name is a domain's name, and never marks a split.
     with holding(found, None if how is PLAIN_TEXT else by_path(source.path, source.name)):
         if isinstance(how, Reader):
             how.read(source, found)

@@ -10,12 +10,12 @@ from hotroute.model.schema.fields import excerpt
 from hotroute.model.schema.limits import Limits
 from hotroute.service.formats.budget import EXAMPLES, SLOTS, TEXT, Budget
 from hotroute.service.formats.errors import FileError
+from hotroute.service.formats.glossary import Glossary
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.options import ReadOptions
-from hotroute.service.formats.phrases import Part, Span, cut, innermost, splits_a_word
+from hotroute.service.formats.phrases import PhrasePart, Span, cut, innermost, splits_a_word
 from hotroute.service.formats.sources import Source
 from hotroute.service.formats.system_types import system_type
-from hotroute.service.formats.vocabulary import Vocabulary
 
 FALLBACKS = frozenset({OUT_OF_SCOPE, "nlu_fallback", "None"})
 MAX_NAMES = 100
@@ -33,11 +33,13 @@ class HeldOut(NamedTuple):
 
 
 @dataclass(slots=True)
-class Sample:
+class Draft:
+    """An example or a template as a file gives it. `assemble` turns drafts into examples."""
+
     where: Node | str
     label: str | None
     """None is out of scope."""
-    parts: Sequence[Part]
+    parts: Sequence[PhrasePart]
     annotated: bool | None = None
     """Whether its slots are annotated. None means yes if any example of its domain has a slot."""
     intent: str = ""
@@ -58,7 +60,7 @@ class Findings:
     options: ReadOptions
     limits: Limits
     budget: Budget
-    samples: list[Sample] = field(default_factory=list)
+    drafts: list[Draft] = field(default_factory=list)
     definitions: list[Node] = field(default_factory=list)
     """Whole domains, in the form that the API takes."""
     declared: list[str] = field(default_factory=list)
@@ -69,27 +71,27 @@ class Findings:
     reading: str = ""
     """The name of the file that is being read."""
     held_definitions: dict[int, HeldOut] = field(default_factory=dict)
-    test_samples: list[Sample] = field(default_factory=list)
+    test_drafts: list[Draft] = field(default_factory=list)
+    """The test split, which is left out of `drafts`."""
     test_definitions: list[Node] = field(default_factory=list)
-    """These two were left out of training, and can be tested on."""
 
     def __post_init__(self) -> None:
-        self.vocabulary = Vocabulary(self.budget)
+        self.glossary = Glossary(self.budget)
         self._per_domain = Counter[str | None]()
 
-    def add(self, where: Node | str, label: str | None, parts: Sequence[Part]) -> None:
-        self.add_sample(Sample(where, label, parts))
+    def add(self, where: Node | str, label: str | None, parts: Sequence[PhrasePart]) -> None:
+        self.add_draft(Draft(where, label, parts))
 
     def add_plain(self, where: Node | str, label: str | None, text: str) -> None:
-        """From a format that cannot mark slots, so it does not say that there are none."""
-        self.add_sample(Sample(where, label, (Part(text),), annotated=False))
+        """Adds an example from a format that cannot mark slots. Its slots count as unknown."""
+        self.add_draft(Draft(where, label, (PhrasePart(text),), annotated=False))
 
-    def add_sample(self, sample: Sample) -> None:
-        """It stops at the first example past a limit, so the rest of the file is never read."""
-        self._count(sample, sample.parts, 1)
-        self.samples.append(sample)
+    def add_draft(self, draft: Draft) -> None:
+        """Raises at the first example past a limit, so the rest of the file is never read."""
+        self._count(draft, draft.parts, 1)
+        self.drafts.append(draft)
 
-    def count_filled(self, template: Sample, examples: Sequence[Sequence[Part]]) -> None:
+    def count_filled(self, template: Draft, examples: Sequence[Sequence[PhrasePart]]) -> None:
         for index, parts in enumerate(examples):
             self._count(template, parts, min(index, 1))  # The template was counted as the first.
 
@@ -97,10 +99,10 @@ class Findings:
         named = label in self.fallbacks or label in self.options.out_of_scope
         return named or label is None or label in FALLBACKS
 
-    def _count(self, sample: Sample, parts: Sequence[Part], examples: int) -> None:
-        where, label, size = sample.where, sample.label, 0
-        repeated = len(label or "") + len(sample.intent)
-        for name in sample.enabled_domains:
+    def _count(self, draft: Draft, parts: Sequence[PhrasePart], examples: int) -> None:
+        where, label, size = draft.where, draft.label, 0
+        repeated = len(label or "") + len(draft.intent)
+        for name in draft.enabled_domains:
             repeated += len(self.options.prefix) + len(name)
         for part in parts:
             size += len(part.text or "")
@@ -133,10 +135,10 @@ class Findings:
             if shown not in skipped.names:
                 skipped.names.append(shown)
 
-    def add_built_in(self, entity: str, makers_name: str, *, everywhere: bool = True) -> None:
-        if kind := system_type(makers_name):
-            self.vocabulary.entities[entity].type = kind
-            self.vocabulary.entities[entity].is_everywhere |= everywhere
+    def add_built_in(self, entity: str, product_name: str, *, everywhere: bool = True) -> None:
+        if kind := system_type(product_name):
+            self.glossary.entities[entity].type = kind
+            self.glossary.entities[entity].is_everywhere |= everywhere
         else:
             self.skip("prebuilt entities that hotroute has no type for", entity)
 
@@ -144,12 +146,12 @@ class Findings:
         for source in sources:
             self.skip("other files in the folder", source.name)
 
-    def cut(self, where: Node | str, text: str, spans: Iterable[Span]) -> list[Part]:
+    def cut(self, where: Node | str, text: str, spans: Iterable[Span]) -> list[PhrasePart]:
         """The parts of an utterance whose slots are given by their offsets."""
         self._check_length(where, len(text))
         spans = list(spans) if self.options.slots else []
         if not spans:
-            return [Part(text)]
+            return [PhrasePart(text)]
         for span in spans:
             if not span.entity.strip():
                 raise FileError(where, f"a slot in {excerpt(text)} has no name")

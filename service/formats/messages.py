@@ -13,7 +13,7 @@ from hotroute.model.schema.fields import excerpt, input_error
 from hotroute.model.schema.query import Query
 from hotroute.model.text.normal import normalise
 from hotroute.service.formats.budget import Budget
-from hotroute.service.formats.columns import OTHER_TEXT, TEXT, column_key
+from hotroute.service.formats.columns import OTHER_TEXT_NAMES, TEXT_NAMES, column_key
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.json_text import parse_json
 from hotroute.service.formats.rows import list_in_cell
@@ -33,7 +33,7 @@ QUEUE_COLUMNS = (
     "exported_from",
 )
 
-_TEXT = ("utterance", *(name for name in (*TEXT, *OTHER_TEXT) if name != "utterance"))
+_TEXT = ("utterance", *(name for name in (*TEXT_NAMES, *OTHER_TEXT_NAMES) if name != "utterance"))
 _LONGEST = 2_000  # The log keeps less.
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "", "none")
 
@@ -135,7 +135,7 @@ def _query(where: object, text: str, fields: Mapping[str, Any]) -> dict[str, Any
 def _label(
     where: str, cells: Mapping[str, str], domains: Sequence[str], moved: Mapping[str, str | None]
 ) -> str | None:
-    """A domain's name wins over the two keywords, and a name that has moved over its new owner."""
+    """A domain named `ok` wins over that keyword. A renamed domain's old name still means it."""
     label = cells["label"]
     names = {name: name for name in domains} | {old: n for old, n in moved.items() if n in domains}
     if column_key(label) == ACCEPT and label not in names:

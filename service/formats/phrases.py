@@ -13,7 +13,7 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class PhrasePart:
     text: str | None
     """None for a template's blank, which one of the entity's values fills."""
     slot: str = ""
@@ -40,12 +40,12 @@ def nfc(text: str) -> str:
 
 
 def is_spaced(character: str) -> bool:
-    """Whether it is of a word, in a script that has spaces between words."""
+    """Whether it is a letter or digit of a script that has spaces between words."""
     return character.isalnum() and character < _FIRST_UNSPACED
 
 
 def splits_a_word(text: str, span: Span) -> bool:
-    """Most often its text was edited, and its offsets were not. `7pm` is two words."""
+    """Whether it starts or ends between two letters, as when only its text was edited."""
     pairs = (text[at - 1 : at + 1] for at in (span.start, span.end) if 0 < at < len(text))
     return any(pair.isalpha() and all(map(is_spaced, pair)) for pair in pairs)
 
@@ -63,26 +63,26 @@ def innermost(spans: Iterable[Span], length: int) -> tuple[list[Span], list[Span
     return sorted(kept, key=lambda span: span.start), dropped
 
 
-def cut(text: str, spans: Sequence[Span]) -> list[Part]:
+def cut(text: str, spans: Sequence[Span]) -> list[PhrasePart]:
     """`spans` must be sorted, and must not overlap."""
     parts, position = [], 0
     for span in spans:
         name = slot_name(span.entity, span.role)
-        parts.append(Part(text[position : span.start]))
-        parts.append(Part(text[span.start : span.end], name, span.entity, span.canonical))
+        parts.append(PhrasePart(text[position : span.start]))
+        parts.append(PhrasePart(text[span.start : span.end], name, span.entity, span.canonical))
         position = span.end
-    return [*parts, Part(text[position:])]
+    return [*parts, PhrasePart(text[position:])]
 
 
 def split_markup(
-    text: str, markup: re.Pattern[str], slot: Callable[[re.Match[str]], Part]
-) -> list[Part]:
+    text: str, markup: re.Pattern[str], slot: Callable[[re.Match[str]], PhrasePart]
+) -> list[PhrasePart]:
     """Each match of `markup` becomes a slot, and the text between them plain parts."""
     parts, position = [], 0
     for match in markup.finditer(text):
-        parts += [Part(text[position : match.start()]), slot(match)]
+        parts += [PhrasePart(text[position : match.start()]), slot(match)]
         position = match.end()
-    return [*parts, Part(text[position:])]
+    return [*parts, PhrasePart(text[position:])]
 
 
 def from_utf16(text: str, spans: Iterable[Span]) -> list[Span]:
@@ -95,7 +95,7 @@ def from_utf16(text: str, spans: Iterable[Span]) -> list[Span]:
     return [replace(span, start=index(span.start), end=index(span.end)) for span in spans]
 
 
-def join(parts: Iterable[Part]) -> tuple[str, list[dict[str, Any]]]:
+def join(parts: Iterable[PhrasePart]) -> tuple[str, list[dict[str, Any]]]:
     """The utterance and its slots, neither with spaces at its ends."""
     pieces, length, slots = [], 0, []
     for part in parts:

@@ -14,7 +14,7 @@ class Reader(Generic[Input]):
     """Its input is a JSON or YAML document, a file, or the files of a folder."""
 
     name: str
-    """As the list of known formats has it."""
+    """Shown in the list of known formats."""
     recognises: Callable[[Input], bool]
     read: Callable[[Input, Findings], None]
     """Adds the examples to the findings, and names whatever it leaves out."""

@@ -8,11 +8,10 @@ from typing import Any
 from hotroute.model.schema.slot_types import LONGEST_VALUE
 from hotroute.model.text.patterns import Pattern, check_together, compile_pattern
 from hotroute.service.formats.budget import MIB, PATTERN_SEARCHES
-from hotroute.service.formats.entity import Entity
 from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.glossary import ANY_ENTITY, Entity
 from hotroute.service.formats.regexes import Engine, any_of, to_re2
 from hotroute.service.formats.system_types import system_type
-from hotroute.service.formats.vocabulary import ANY_ENTITY
 
 MOST_VALUES = 1_000_000
 MOST_CHARACTERS = 32 * MIB
@@ -24,7 +23,7 @@ SlotType = dict[str, Any]
 
 class SlotTypes:
     def __init__(self, found: Findings) -> None:
-        self._found, self._entities = found, found.vocabulary.entities
+        self._found, self._entities = found, found.glossary.entities
         self._slots: dict[str, dict[str, str]] = defaultdict(dict)
         """By domain, each slot's entity."""
         self._labels = set(found.declared)
@@ -36,14 +35,14 @@ class SlotTypes:
             self._slots[domain].setdefault(slot.strip(), entity)
 
     def of_domains(self, examples: Mapping[str, list[Any]]) -> dict[str, dict[str, SlotType]]:
-        """For these domains. Whatever none of them gets is named as left out."""
+        """Each domain's slot types. An entity that no domain gets is reported as skipped."""
         for entity in self._unused():
             for domain in self._domains_for(entity, examples):
                 self.use(domain, entity, entity)
         for entity in self._unused():
             self._found.skip("entities that no example uses", entity)
         used = dict.fromkeys(e for slots in self._slots.values() for e in slots.values())
-        for synonym in self._found.vocabulary.share_synonyms(used):
+        for synonym in self._found.glossary.share_synonyms(used):
             self._found.skip("synonyms of a value that no entity has", synonym)
         return {name: types for name in examples if (types := self._of_domain(name))}
 
@@ -52,10 +51,10 @@ class SlotTypes:
         return [name for name in self._entities if name not in used and name != ANY_ENTITY]
 
     def _domains_for(self, name: str, examples: Mapping[str, list[Any]]) -> Iterable[str]:
-        """Of an entity that no example marks: those whose examples match it, or else all."""
+        """The domains that get an unmarked entity: those whose examples match it, or else all."""
         entity, matching = self._entities[name], []
         if not (entity.is_everywhere or entity.patterns) or name in self._labels:
-            return ()  # Rasa names a pattern after an intent where it is only a hint for that.
+            return ()  # In Rasa, a pattern named after an intent is a hint, not an entity.
         self._found.budget.spend(PATTERN_SEARCHES, len(examples), "the files")
         if pattern := self._pattern_of(name):
             compiled = Pattern(pattern)
@@ -89,7 +88,7 @@ class SlotTypes:
         if pattern := self._pattern_of(name):
             # A pattern alone would refuse such a value, though an example marks it.
             compiled, listed = Pattern(pattern), {t for own in entity.values.values() for t in own}
-            marked = (text for text in self._found.vocabulary.used(name) if text not in listed)
+            marked = (text for text in self._found.glossary.used(name) if text not in listed)
             values |= {
                 t: [] for t in marked if len(t) <= LONGEST_VALUE and not compiled.matches(_whole(t))
             }
@@ -110,7 +109,7 @@ class SlotTypes:
         return self._usable(name, any_of(usable), Engine.RE2) if usable[1:] else "".join(usable)
 
     def _usable(self, name: str, pattern: str, engine: Engine) -> str:
-        """As RE2 must be given it. It is empty if the pattern is left out."""
+        """The pattern rewritten for RE2, or an empty one if RE2 cannot take it."""
         most = self._found.limits.max_pattern_characters
         try:
             if len(pattern) > most or len(pattern := to_re2(pattern, engine)) > most:

@@ -1,4 +1,4 @@
-"""Test and validation splits. One is trained on only if it was asked for, and never in silence."""
+"""Test and validation splits. They are left out of training, or else trained on with a warning."""
 
 import re
 from collections import Counter, defaultdict
@@ -46,26 +46,26 @@ def by_path(path: PurePath, name: str) -> HeldOut | None:
 
 @contextmanager
 def holding(found: Findings, held: HeldOut | None) -> Iterator[None]:
-    """What is read within this belongs to that split, unless it names one of its own."""
-    samples, definitions = len(found.samples), len(found.definitions)
+    """Puts what the block reads in the split `held`, unless it already has a split."""
+    drafts, definitions = len(found.drafts), len(found.definitions)
     yield
     if held:
-        for sample in found.samples[samples:]:
-            sample.held = sample.held or held
+        for draft in found.drafts[drafts:]:
+            draft.held = draft.held or held
         for index in range(definitions, len(found.definitions)):
             found.held_definitions.setdefault(index, held)
 
 
 @contextmanager
 def choosing(found: Findings) -> Iterator[None]:
-    """Keeps one split of what is read within this: of one file or folder that a user named."""
-    first_sample, first_definition = len(found.samples), len(found.definitions)
+    """Keeps the wanted split of what the block reads, which is one named file or folder."""
+    first_draft, first_definition = len(found.drafts), len(found.definitions)
     yield
-    samples, definitions = found.samples[first_sample:], found.definitions[first_definition:]
+    drafts, definitions = found.drafts[first_draft:], found.definitions[first_definition:]
     holders = [
         found.held_definitions.pop(first_definition + n, None) for n in range(len(definitions))
     ]
-    labelled = [(sample.held, sample.label) for sample in samples]
+    labelled = [(draft.held, draft.label) for draft in drafts]
     labelled += zip(holders, (str(node["name"].value) for node in definitions), strict=True)
     splits = _splits(labelled, found)
     tested = _only(splits, "test") or _only(splits, "validation")
@@ -73,15 +73,15 @@ def choosing(found: Findings) -> Iterator[None]:
     kept = wanted[found.options.split] or set(splits)
     _report(labelled, kept, found)
     pairs = list(zip(definitions, holders, strict=True))
-    found.samples[first_sample:] = [sample for sample in samples if sample.held in kept]
+    found.drafts[first_draft:] = [draft for draft in drafts if draft.held in kept]
     found.definitions[first_definition:] = [node for node, held in pairs if held in kept]
     tested -= kept
-    found.test_samples += [sample for sample in samples if sample.held in tested]
+    found.test_drafts += [draft for draft in drafts if draft.held in tested]
     found.test_definitions += [node for node, held in pairs if held in tested]
 
 
 def _splits(labelled: Labelled, found: Findings) -> dict[HeldOut | None, Split]:
-    """A split has the training rows' labels. A file that has none of them has its own subject."""
+    """`test_drive.yml` is a test split only if it shares a label with the training rows."""
     labels: dict[HeldOut | None, set[str | None]] = defaultdict(set)
     for held, label in labelled:
         labels[held].add(label)

@@ -1,4 +1,4 @@
-"""The makers' built-in entities that hotroute has a type for."""
+"""Other products' built-in entities, such as `sys.date`, and hotroute's type for each."""
 
 _NAMES = {
     "number": (

@@ -83,8 +83,8 @@ def _check_size(source: Source, text: str) -> None:
                 raise _too_deep(source, line)
             more_values, more_characters = anchors.get(event.anchor, (0, 0))
             values, characters = values + more_values, characters + more_characters
-            for limit, more in ((YAML_VALUES, more_values), (YAML_TEXT, more_characters)):
-                source.budget.spend(limit, more, source.line(line + 1), "with its aliases, this")
+            for quota, more in ((YAML_VALUES, more_values), (YAML_TEXT, more_characters)):
+                source.budget.spend(quota, more, source.line(line + 1), "with its aliases, this")
 
 
 def _too_deep(source: Source, line: int) -> FileError:

@@ -6,7 +6,7 @@ from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part, split_markup
+from hotroute.service.formats.phrases import PhrasePart, split_markup
 from hotroute.service.formats.reader import Reader
 
 # {slot}, or {some words|slot} as AMAZON.LITERAL had it
@@ -19,16 +19,16 @@ def read_alexa(document: Node, found: Findings) -> None:
     for kind in model["types"]:
         for value in kind["values"]:
             if isinstance(value.value, str):
-                found.vocabulary.add(value, kind["name"].text(), value.text())
+                found.glossary.add(value, kind["name"].text(), value.text())
             else:
                 name = value["name"]
                 synonyms = name["synonyms"].texts()
-                found.vocabulary.add(value, kind["name"].text(), name["value"].text(), synonyms)
+                found.glossary.add(value, kind["name"].text(), name["value"].text(), synonyms)
     for intent in model["intents"]:
         label = intent["name"].text()
         found.declared.append(label)
         types = {slot["name"].text(): slot["type"].optional_text() for slot in intent["slots"]}
-        found.vocabulary.slots[label] |= types
+        found.glossary.slots[label] |= types
         for sample in intent["samples"]:
             found.add(sample, label, template_parts(sample, types))
         for slot in intent["slots"]:
@@ -36,9 +36,9 @@ def read_alexa(document: Node, found: Findings) -> None:
                 found.skip("replies to a slot's prompt", reply)
 
 
-def template_parts(sample: Node, types: dict[str, str]) -> list[Part]:
-    def slot(match: re.Match[str]) -> Part:
-        return Part(match[1], match[2].strip(), types.get(match[2].strip(), ""))
+def template_parts(sample: Node, types: dict[str, str]) -> list[PhrasePart]:
+    def slot(match: re.Match[str]) -> PhrasePart:
+        return PhrasePart(match[1], match[2].strip(), types.get(match[2].strip(), ""))
 
     text = sample.text()
     parts = split_markup(text, _SLOT, slot)

@@ -32,9 +32,9 @@ def _read_entity(entity: Node, found: Findings) -> None:
     name = entity["category"].text()
     for entry in entity["list"]["sublists"]:
         synonyms = [text for language in entry["synonyms"] for text in language["values"].texts()]
-        found.vocabulary.add_listed(entry, name, entry["listKey"].text(), synonyms)
+        found.glossary.add_listed(entry, name, entry["listKey"].text(), synonyms)
     for each in entity["regex"]["expressions"]:
-        found.vocabulary.add_pattern(
+        found.glossary.add_pattern(
             each, name, each["regexPattern"].text(), Engine.DOTNET, everywhere=True
         )
     for prebuilt in entity["prebuilts"]:

@@ -8,7 +8,7 @@ from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.json_text import one_document
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part, split_markup
+from hotroute.service.formats.phrases import PhrasePart, split_markup
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.sources import Source, json_files
@@ -47,7 +47,7 @@ def read_dialogflow(sources: list[Source], found: Findings) -> None:
             # One with another value than its own is filled from a context, and not from the text.
             name, value = parameter["name"].text(), parameter["value"].optional_text()
             if value in ("", f"${name}"):
-                found.vocabulary.slots[label][name] = (
+                found.glossary.slots[label][name] = (
                     parameter["dataType"].optional_text().lstrip("@")
                 )
         for phrase in (*intent["userSays"], *phrases):
@@ -57,11 +57,11 @@ def read_dialogflow(sources: list[Source], found: Findings) -> None:
 def read_entries(entity: str, entries: list[Node], is_regex: bool, found: Findings) -> None:
     for entry in entries:
         if is_regex:
-            found.vocabulary.add_pattern(entry, entity, entry["value"].text(), Engine.RE2)
+            found.glossary.add_pattern(entry, entity, entry["value"].text(), Engine.RE2)
         elif _REFERENCE.search(entry["value"].text()):
             found.skip("entries of composite entities", entity)
         else:
-            found.vocabulary.add(entry, entity, entry["value"].text(), entry["synonyms"].texts())
+            found.glossary.add(entry, entity, entry["value"].text(), entry["synonyms"].texts())
 
 
 def _with_companions(
@@ -78,22 +78,22 @@ def _with_companions(
     return ((one_document(files[stem]), companions) for stem, companions in items.items())
 
 
-def _parts(phrase: Node) -> list[Part]:
+def _parts(phrase: Node) -> list[PhrasePart]:
     parts = []
     for chunk in phrase["data"]:
         text, entity = chunk["text"].optional_text(), chunk["meta"].optional_text().lstrip("@")
         if phrase["isTemplate"].value:
             parts += split_markup(text, _REFERENCE, _blank)
         elif entity and entity != "sys.ignore":
-            parts.append(Part(text, chunk["alias"].optional_text() or entity, entity))
+            parts.append(PhrasePart(text, chunk["alias"].optional_text() or entity, entity))
         else:
-            parts.append(Part(text))
+            parts.append(PhrasePart(text))
     return parts
 
 
-def _blank(reference: re.Match[str]) -> Part:
+def _blank(reference: re.Match[str]) -> PhrasePart:
     entity, slot = reference.groups()
-    return Part(None, slot or entity.removeprefix("sys."), entity)
+    return PhrasePart(None, slot or entity.removeprefix("sys."), entity)
 
 
 DIALOGFLOW_ES = Reader("Dialogflow ES", lambda sources: _root(sources) is not None, read_dialogflow)

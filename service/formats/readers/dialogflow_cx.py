@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.json_text import one_document
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part
+from hotroute.service.formats.phrases import PhrasePart
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.dialogflow import read_entries
 from hotroute.service.formats.sources import Source, json_files
@@ -33,7 +33,7 @@ def _read(sources: list[Source], found: Findings) -> None:
         types = {
             p["id"].text().strip(): p["entityType"].optional_text() for p in intent["parameters"]
         }
-        found.vocabulary.slots[label] |= {slot: kind.lstrip("@") for slot, kind in types.items()}
+        found.glossary.slots[label] |= {slot: kind.lstrip("@") for slot, kind in types.items()}
         for phrase in phrases:
             found.add(phrase, label, [_part(part, types) for part in phrase["parts"]])
     found.skip_files(unread)
@@ -55,9 +55,9 @@ def _definitions(
         yield definition["displayName"].optional_text() or unquote(place.name), definition, items
 
 
-def _part(part: Node, types: dict[str, str]) -> Part:
+def _part(part: Node, types: dict[str, str]) -> PhrasePart:
     slot = part["parameterId"].optional_text().strip()
-    return Part(part["text"].optional_text(), slot, types.get(slot, slot).lstrip("@"))
+    return PhrasePart(part["text"].optional_text(), slot, types.get(slot, slot).lstrip("@"))
 
 
 DIALOGFLOW_CX = Reader("Dialogflow CX", _recognises, _read)

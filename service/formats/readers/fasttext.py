@@ -26,7 +26,7 @@ def _read(source: Source, found: Findings) -> None:
         if not labels:
             found.skip("rows without a label", where)
             continue
-        # The makers' own data sets put a comma between the label and the text.
+        # fastText's own data sets put a comma between the label and the text.
         text = _LABEL.sub("", line).removeprefix(", ")
         found.add_plain(where, labels[0].removesuffix(","), text)
         for label in labels[1:]:

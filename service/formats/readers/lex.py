@@ -29,9 +29,9 @@ def _read_v1(document: Node, found: Findings) -> None:
     for kind in [resource] if "enumerationValues" in resource else resource["slotTypes"]:
         name = kind["name"].text()
         for entry in kind["enumerationValues"]:
-            found.vocabulary.add(entry, name, entry["value"].text(), entry["synonyms"].texts())
+            found.glossary.add(entry, name, entry["value"].text(), entry["synonyms"].texts())
         for each in kind["slotTypeConfigurations"]:
-            found.vocabulary.add_pattern(
+            found.glossary.add_pattern(
                 each, name, each["regexConfiguration"]["pattern"].text(), Engine.JAVA
             )
     for intent in [resource] if "sampleUtterances" in resource else resource["intents"]:
@@ -48,9 +48,9 @@ def _read_v2(sources: list[Source], found: Findings) -> None:
         name = kind["name"].text()
         for entry in kind["slotTypeValues"]:
             synonyms = [synonym["value"].text() for synonym in entry["synonyms"]]
-            found.vocabulary.add(entry, name, entry["sampleValue"]["value"].text(), synonyms)
+            found.glossary.add(entry, name, entry["sampleValue"]["value"].text(), synonyms)
         if (regex := kind["valueSelectionSetting"]["regexFilter"]).value:
-            found.vocabulary.add_pattern(regex, name, regex["pattern"].text(), Engine.JAVA)
+            found.glossary.add_pattern(regex, name, regex["pattern"].text(), Engine.JAVA)
     types: dict[PurePosixPath, dict[str, str]] = defaultdict(dict)
     for source in slots:
         slot = one_document(source)
@@ -72,7 +72,7 @@ def _read_intent(
     found.declared.append(label)
     if intent["parentIntentSignature"].value == "AMAZON.FallbackIntent":
         found.fallbacks.add(label)
-    found.vocabulary.slots[label] |= types
+    found.glossary.slots[label] |= types
     for sample in samples:
         found.add(sample, label, template_parts(sample, types))
     if any(key.lower().endswith(_NOT_EXAMPLES) and each.value for key, each in intent.entries()):

@@ -5,11 +5,11 @@ import re
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.glossary import IGNORE_CASE
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.luis_markup import add_utterance
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.sources import Source
-from hotroute.service.formats.vocabulary import IGNORE_CASE
 
 Line = tuple[str, str]
 """A line's location, for messages, and its text."""
@@ -32,7 +32,7 @@ def read_lu(source: Source, found: Findings) -> None:
                 add_utterance(place, label, text, found)
         elif old := _OLD_LIST.fullmatch(head):
             synonyms = (word for _, text in items for word in _words(text))
-            found.vocabulary.add_listed(where, old[1].strip(), old[2].strip(), synonyms)
+            found.glossary.add_listed(where, old[1].strip(), old[2].strip(), synonyms)
         elif entity := _ENTITY.match(head):
             # `@ KIND NAME` declares an entity, and a later `@ NAME =` may define it.
             kind, name = entity[1].lower(), entity[2].strip("'\"")
@@ -76,7 +76,7 @@ def _read_entity(kind: str, name: str, lines: list[Line], found: Findings) -> No
     elif kind == "regex":
         for where, text in lines:
             pattern = IGNORE_CASE + text.removeprefix("/").removesuffix("/")
-            found.vocabulary.add_pattern(where, name, pattern, Engine.DOTNET, everywhere=True)
+            found.glossary.add_pattern(where, name, pattern, Engine.DOTNET, everywhere=True)
     elif kind == "prebuilt":
         found.add_built_in(name, name)
     elif kind == "phraselist":
@@ -93,10 +93,10 @@ def _read_list(entity: str, items: list[Line], found: Findings) -> None:
             values[-1][1].append(text)
         else:
             for word in _words(text):
-                found.vocabulary.add_listed(where, entity, word, [])
+                found.glossary.add_listed(where, entity, word, [])
     for (where, value), lines in values:
         synonyms = (word for text in lines for word in _words(text))
-        found.vocabulary.add_listed(where, entity, value, synonyms)
+        found.glossary.add_listed(where, entity, value, synonyms)
 
 
 def _words(text: str) -> list[str]:

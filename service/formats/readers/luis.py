@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.glossary import IGNORE_CASE
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, from_utf16
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.luis_markup import add_pattern
 from hotroute.service.formats.regexes import Engine
-from hotroute.service.formats.vocabulary import IGNORE_CASE
 
 _NOT_READ = {
     "regex_features": "regular expressions that are only hints",
@@ -31,7 +31,7 @@ def read_luis(document: Node, found: Findings) -> None:
     for entity in document["closedLists"]:
         for entry in entity["subLists"]:
             value, synonyms = entry["canonicalForm"].text(), entry["list"].texts()
-            found.vocabulary.add_listed(entry, entity["name"].text(), value, synonyms)
+            found.glossary.add_listed(entry, entity["name"].text(), value, synonyms)
     for utterance in document["utterances"]:
         text = utterance["text"].text()
         spans = (_spans_of_words if counts_words else luis_spans)(text, utterance["entities"])
@@ -41,7 +41,7 @@ def read_luis(document: Node, found: Findings) -> None:
         add_pattern(pattern, pattern["intent"].text(), text, found)
     for entity in document["regex_entities"]:
         regex = IGNORE_CASE + entity["regexPattern"].text()
-        found.vocabulary.add_pattern(
+        found.glossary.add_pattern(
             entity, entity["name"].text(), regex, Engine.DOTNET, everywhere=True
         )
     for entity in (*document["prebuiltEntities"], *document["bing_entities"]):

@@ -9,7 +9,7 @@ from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part, Span, is_spaced, slot_name
+from hotroute.service.formats.phrases import PhrasePart, Span, is_spaced, slot_name
 
 MAX_WORDINGS = 4
 """A pattern with optional words or alternatives gives at most this many examples."""
@@ -19,7 +19,7 @@ _LABEL_START = re.compile(r"(?<!\\)\{[^{}=]*=")
 _LABEL_TOKEN = re.compile(r"\\[\\{}\[\]()|^]|\{[^{}=]*=\s*|\}|[^\\{}]+|.", re.DOTALL)
 _PATTERN_TOKEN = re.compile(r"\\[\\{}\[\]()|^]|\{[^{}]*\}|[^\\{}\[\]()|^]+|.", re.DOTALL)
 _PATTERN_SIGN = re.compile(r"(?<!\\)(?:[{}\[]|\([^()|]*\|)")
-_EDGE = Part("")
+_EDGE = PhrasePart("")
 """Where a group starts or ends. LUIS matches whole words, so a word ends there too."""
 _ENDINGS = ("s", "es", "e", "d", "ed", "ing", "n", "en")
 
@@ -52,7 +52,7 @@ def add_utterance(where: str, label: str, text: str, found: Findings) -> None:
 @dataclass
 class _Group:
     closer: str
-    branches: list[list["Part | _Group"]] = field(default_factory=lambda: [[]])
+    branches: list[list["PhrasePart | _Group"]] = field(default_factory=lambda: [[]])
 
 
 def add_pattern(where: Node | str, label: str, text: str, found: Findings) -> None:
@@ -79,47 +79,47 @@ def _parse(where: Node | str, text: str) -> _Group:
             raise _unpaired(where, text)
         elif token.startswith("{"):
             entity, role = _entity_and_role(token[1:-1])
-            branch.append(Part(None, slot_name(entity, role), entity))
+            branch.append(PhrasePart(None, slot_name(entity, role), entity))
         elif token != "^":
-            branch.append(Part(_unescaped(token)))
+            branch.append(PhrasePart(_unescaped(token)))
     if len(stack) > 1:
         raise _unpaired(where, text)
     return stack[0]
 
 
-def _wording(group: _Group, turn: int) -> Iterator[Part]:
+def _wording(group: _Group, turn: int) -> Iterator[PhrasePart]:
     for item in group.branches[turn % len(group.branches)]:
-        if isinstance(item, Part):
+        if isinstance(item, PhrasePart):
             yield item
         else:
             yield from (_EDGE, *_wording(item, turn), _EDGE)
 
 
-def _spaced(parts: Iterable[Part]) -> list[Part]:
+def _spaced(parts: Iterable[PhrasePart]) -> list[PhrasePart]:
     """`[can]you` is two words, but `ticket[s]` is one."""
-    spaced: list[Part] = []
+    spaced: list[PhrasePart] = []
     at_edge = False
     for part in parts:
         if part is not _EDGE:
             joined = spaced and _is_word(spaced[-1], -1) and _is_word(part, 0)
             if at_edge and joined and part.text not in _ENDINGS:
-                spaced.append(Part(" "))
+                spaced.append(PhrasePart(" "))
             spaced.append(part)
         at_edge = part is _EDGE
     return spaced
 
 
-def _is_word(part: Part, end: int) -> bool:
+def _is_word(part: PhrasePart, end: int) -> bool:
     return part.text is None or is_spaced(part.text[end])
 
 
-def _merge_plain(parts: list[Part]) -> tuple[Part, ...]:
+def _merge_plain(parts: list[PhrasePart]) -> tuple[PhrasePart, ...]:
     """Joins adjacent plain parts, and collapses the spaces that omitted words leave."""
-    merged: list[Part] = []
+    merged: list[PhrasePart] = []
     for is_blank, run in groupby(parts, lambda part: part.text is None):
         alike = list(run)
         plain = "".join(part.text or "" for part in alike)
-        merged += alike if is_blank else [Part(re.sub(" +", " ", plain))]
+        merged += alike if is_blank else [PhrasePart(re.sub(" +", " ", plain))]
     return tuple(merged)
 
 

@@ -4,7 +4,7 @@ import re
 
 from hotroute.service.formats.findings import Findings, HeldOut
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part, split_markup
+from hotroute.service.formats.phrases import PhrasePart, split_markup
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.splits import holding
@@ -44,14 +44,14 @@ def _read(document: Node, found: Findings) -> None:
 def _read_entity(name: str, entity: Node, found: Findings) -> None:
     regex = entity if isinstance(entity.value, str) else entity["regex"]
     for each in [regex] if isinstance(regex.value, str) else regex:
-        found.vocabulary.add_pattern(
+        found.glossary.add_pattern(
             each, name, _pattern(each.text()), Engine.JAVASCRIPT, everywhere=True
         )
     if isinstance(entity.value, str):
         return
     for value, synonyms in entity["options"].entries():
         texts = [synonyms.text()] if isinstance(synonyms.value, str) else synonyms.texts()
-        found.vocabulary.add_listed(synonyms, name, value, texts)
+        found.glossary.add_listed(synonyms, name, value, texts)
     if entity["trim"].value:
         found.skip("entities that are found by the words around them", name)
 
@@ -65,9 +65,9 @@ def _pattern(literal: str) -> str:
     return f"(?{kept}){pattern}" if kept else pattern
 
 
-def _blank(reference: re.Match[str]) -> Part:
+def _blank(reference: re.Match[str]) -> PhrasePart:
     entity = _NUMBERED.sub("", reference[1] or reference[2])
-    return Part(None, entity, entity)
+    return PhrasePart(None, entity, entity)
 
 
 NLPJS = Reader("nlp.js", _recognises, _read)

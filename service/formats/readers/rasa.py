@@ -8,11 +8,11 @@ from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.budget import LINES
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.glossary import ANY_ENTITY, IGNORE_CASE
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part, Span, slot_name
+from hotroute.service.formats.phrases import PhrasePart, Span, slot_name
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
-from hotroute.service.formats.vocabulary import ANY_ENTITY, IGNORE_CASE
 
 # [text](entity), [text](entity:value), [text]{"entity": ...} or [text][{"entity": ...}, ...]
 _MARKUP = re.compile(r"\[([^\[\]]+)\](?:\(([^():]+)(?::([^()]+))?\)|(?=\{|\[\s*\{))")
@@ -29,12 +29,12 @@ def read_section(kind: str, name: str, items: Iterable[Item], found: Findings) -
         for where, text in items:
             found.add(where, name, _parts(where, text, found))
     elif kind == "synonym":
-        found.vocabulary.add(found.reading, ANY_ENTITY, name, (text for _, text in items))
+        found.glossary.add(found.reading, ANY_ENTITY, name, (text for _, text in items))
     elif kind == "lookup":
-        found.vocabulary.add_lookup(found.reading, name, (text for _, text in items))
+        found.glossary.add_lookup(found.reading, name, (text for _, text in items))
     else:
         for where, pattern in items:  # Rasa's extractor ignores case, unless it is told not to.
-            found.vocabulary.add_pattern(where, name, IGNORE_CASE + pattern, Engine.PYTHON)
+            found.glossary.add_pattern(where, name, IGNORE_CASE + pattern, Engine.PYTHON)
 
 
 def read_rasa(document: Node, found: Findings) -> None:
@@ -62,12 +62,12 @@ def _examples(examples: Node, found: Findings) -> Iterator[Item]:
             found.skip("lines among examples that do not start with '-'", where)
 
 
-def _parts(where: Node | str, text: str, found: Findings) -> list[Part]:
+def _parts(where: Node | str, text: str, found: Findings) -> list[PhrasePart]:
     if _UNCLOSED.search(text):
         raise FileError(where, f"the entity in {excerpt(text)} lacks its closing bracket")
     parts, position = [], 0
     while match := _MARKUP.search(text, position):
-        parts.append(Part(text[position : match.start()]))
+        parts.append(PhrasePart(text[position : match.start()]))
         words, entity, value = match.groups()
         role, position = "", match.end()
         if entity is None:
@@ -76,9 +76,9 @@ def _parts(where: Node | str, text: str, found: Findings) -> list[Part]:
             value = first["value"].optional_text()
         canonical = value if value and value != words else None
         if canonical:
-            found.vocabulary.add(where, ANY_ENTITY, canonical, [words])
-        parts.append(Part(words, slot_name(entity, role), entity, canonical))
-    return [*parts, Part(text[position:])]
+            found.glossary.add(where, ANY_ENTITY, canonical, [words])
+        parts.append(PhrasePart(words, slot_name(entity, role), entity, canonical))
+    return [*parts, PhrasePart(text[position:])]
 
 
 def _attributes(where: Node | str, text: str, position: int, found: Findings) -> tuple[Node, int]:
@@ -104,14 +104,14 @@ def read_rasa_json(document: Node, found: Findings) -> None:
         else:
             found.skip("rows without a label", example)
     for entry in data["entity_synonyms"]:
-        found.vocabulary.add(entry, ANY_ENTITY, entry["value"].text(), entry["synonyms"].texts())
+        found.glossary.add(entry, ANY_ENTITY, entry["value"].text(), entry["synonyms"].texts())
     for entry in data["regex_features"]:
         read_section("regex", entry["name"].text(), [(entry, entry["pattern"].text())], found)
     for entry in data["lookup_tables"]:
         if isinstance(entry["elements"].value, str):
             found.skip("lookup tables in other files", entry["elements"].value)
         else:
-            found.vocabulary.add_lookup(entry, entry["name"].text(), entry["elements"].texts())
+            found.glossary.add_lookup(entry, entry["name"].text(), entry["elements"].texts())
 
 
 def rasa_spans(text: str, entities: Node) -> Iterator[Span]:

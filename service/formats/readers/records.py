@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from hotroute.model.schema.domain import Domain
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
-from hotroute.service.formats.findings import Findings, Sample
+from hotroute.service.formats.findings import Draft, Findings
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, nfc
 from hotroute.service.formats.reader import Reader
@@ -15,7 +15,7 @@ from hotroute.service.formats.readers.tools import is_tool, read_tool
 from hotroute.service.formats.splits import held_out, split_called
 
 _ENTITY_SHAPES = {"startPos": luis_spans, "offset": clu_spans, "start": rasa_spans}
-"""The makers' own lists of rows have `entities`, whose keys tell how to count the offsets."""
+"""A row's `entities` are LUIS's, CLU's or Rasa's. The key of the start offset tells which."""
 
 
 def read_record(record: Node, found: Findings) -> None:
@@ -70,7 +70,7 @@ def read_row(where: Node | str, cells: dict[int, Node], columns: Columns, found:
     split = (
         split_called(cells[columns.split].optional_text()) if columns.split is not None else None
     )
-    sample = Sample(
+    draft = Draft(
         where,
         label or None,
         found.cut(where, text, entities or spans),
@@ -79,7 +79,7 @@ def read_row(where: Node | str, cells: dict[int, Node], columns: Columns, found:
         intent=nfc(intent.optional_text()).strip() if intent else "",
         enabled_domains=enabled.texts() if enabled else (),
     )
-    found.add_sample(sample)
+    found.add_draft(draft)
 
 
 def _entities(row: Node | str, text: str, found: Findings) -> Iterable[Span] | None:

@@ -6,7 +6,7 @@ from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part, split_markup
+from hotroute.service.formats.phrases import PhrasePart, split_markup
 from hotroute.service.formats.reader import Reader
 
 # [slot:entity](text), where the entity and the text may each be left out
@@ -27,17 +27,17 @@ def read_snips_json(document: Node, found: Findings) -> None:
             found.add(utterance, label, [_chunk(chunk) for chunk in utterance["data"]])
 
 
-def _chunk(chunk: Node) -> Part:
+def _chunk(chunk: Node) -> PhrasePart:
     entity = chunk["entity"].optional_text()
-    return Part(chunk["text"].text(), chunk["slot_name"].optional_text() or entity, entity)
+    return PhrasePart(chunk["text"].text(), chunk["slot_name"].optional_text() or entity, entity)
 
 
 def _add_value(name: str, entity: Node, texts: list[str], found: Findings) -> None:
     if str(entity["use_synonyms"].value).lower() in ("false", "no"):
         for text in texts:
-            found.vocabulary.add_plain(entity, name, text)
+            found.glossary.add_plain(entity, name, text)
     elif texts:
-        found.vocabulary.add(entity, name, texts[0], texts[1:])
+        found.glossary.add(entity, name, texts[0], texts[1:])
 
 
 def _is_snips_yaml(document: Node) -> bool:
@@ -54,17 +54,17 @@ def read_snips_yaml(document: Node, found: Findings) -> None:
         return
     found.declared.append(name)
     entities = {slot["name"].text(): slot["entity"].text() for slot in document["slots"]}
-    found.vocabulary.slots[name] |= entities
+    found.glossary.slots[name] |= entities
     for text in document["utterances"].texts():
         entities |= {match[1]: match[2] for match in _MARKUP.finditer(text) if match[2]}
     for utterance in document["utterances"]:
         found.add(utterance, name, _parts(utterance, entities))
 
 
-def _parts(utterance: Node, entities: dict[str, str]) -> list[Part]:
+def _parts(utterance: Node, entities: dict[str, str]) -> list[PhrasePart]:
     text = utterance.text()
     parts = split_markup(
-        text, _MARKUP, lambda m: Part(m[3] or None, m[1], entities.get(m[1], m[1]))
+        text, _MARKUP, lambda m: PhrasePart(m[3] or None, m[1], entities.get(m[1], m[1]))
     )
     if any("[" in (part.text or "") for part in parts) or re.search(r"\]\([^()]*$", text):
         raise FileError(utterance, f"the brackets in {excerpt(text)} do not pair up")

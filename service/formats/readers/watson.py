@@ -5,7 +5,13 @@ import re
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.phrases import Part, Span, from_utf16, split_markup, splits_a_word
+from hotroute.service.formats.phrases import (
+    PhrasePart,
+    Span,
+    from_utf16,
+    split_markup,
+    splits_a_word,
+)
 from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
 
@@ -30,7 +36,7 @@ def _read(document: Node, found: Findings) -> None:
         for example in intent["examples"]:
             found.add(example, label, _parts(example, entities, annotated, found))
     for example in skill["counterexamples"]:
-        found.add(example, None, [Part(example["text"].text())])
+        found.add(example, None, [PhrasePart(example["text"].text())])
     for entity in skill["entities"]:
         _read_entity(entity, annotated, found)
     for key in ("dialog_nodes", "actions", "webhooks"):
@@ -45,21 +51,25 @@ def _read_entity(entity: Node, annotated: set[str], found: Findings) -> None:
         found.add_built_in(name, name)
     for entry in entity["values"]:
         for pattern in entry["patterns"]:
-            found.vocabulary.add_pattern(
-                pattern, name, pattern.text(), Engine.JAVA, everywhere=True
-            )
+            found.glossary.add_pattern(pattern, name, pattern.text(), Engine.JAVA, everywhere=True)
         if not entry["patterns"].value:
             value, synonyms = entry["value"].text(), entry["synonyms"].texts()
-            found.vocabulary.add(entry, name, value, synonyms, listed=name not in annotated)
+            found.glossary.add(entry, name, value, synonyms, listed=name not in annotated)
 
 
-def _parts(example: Node, entities: set[str], annotated: set[str], found: Findings) -> list[Part]:
-    def reference(match: re.Match[str]) -> Part:
+def _parts(
+    example: Node, entities: set[str], annotated: set[str], found: Findings
+) -> list[PhrasePart]:
+    def reference(match: re.Match[str]) -> PhrasePart:
         is_entity = match[1] in entities or match[1].startswith("sys-")
-        return Part(match[2] or match[3], match[1], match[1]) if is_entity else Part(match[0])
+        return (
+            PhrasePart(match[2] or match[3], match[1], match[1])
+            if is_entity
+            else PhrasePart(match[0])
+        )
 
     if isinstance(example.value, str):
-        return [Part(example.text())]
+        return [PhrasePart(example.text())]
     text, spans = example["text"].text(), list(map(_span, example["mentions"]))
     annotated.update(span.entity for span in spans)
     if not spans:

@@ -47,9 +47,9 @@ def _read_entity(entity: Node, found: Findings) -> None:
     if name.startswith("wit$"):
         found.add_built_in(name, name, everywhere=False)
     for entry in entity["keywords"]:
-        found.vocabulary.add(entry, name, entry["keyword"].text(), entry["synonyms"].texts())
+        found.glossary.add(entry, name, entry["keyword"].text(), entry["synonyms"].texts())
     for entry in entity["values"] if name != "intent" else ():
-        found.vocabulary.add(entry, name, entry["value"].text(), entry["expressions"].texts())
+        found.glossary.add(entry, name, entry["value"].text(), entry["expressions"].texts())
 
 
 def _read_utterances(document: Node, found: Findings) -> None:

@@ -13,7 +13,7 @@ from hotroute.model.changes.plan import check_count
 from hotroute.model.encoders.base import AUTO, BILSTM, EncoderSpec
 from hotroute.model.errors import EncoderError
 from hotroute.model.state.codec import definitions_of
-from hotroute.service.client.router_replies import Key, Keys, NewKey, RouterInfo, RouterList
+from hotroute.service.client.replies import Key, Keys, NewKey, RouterInfo, RouterList
 from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFound, StoreCorrupt
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY

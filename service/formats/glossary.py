@@ -4,12 +4,11 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from hotroute.service.formats.budget import PATTERNS, SLOTS, TEXT, Budget
-from hotroute.service.formats.entity import Entity
-from hotroute.service.formats.phrases import Part, Span, cut, nfc
+from hotroute.service.formats.phrases import PhrasePart, Span, cut, nfc
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.system_types import SAMPLES, system_type
 
@@ -26,7 +25,29 @@ def _key(text: str) -> str:
     return " ".join(_TOKEN.findall(nfc(text).casefold()))
 
 
-class Vocabulary:
+@dataclass
+class Entity:
+    """What the files define under one name: a list, patterns or a built-in type."""
+
+    values: dict[str, dict[str, None]] = field(default_factory=dict)
+    """Each value's spellings, itself included."""
+    patterns: dict[str, Engine] = field(default_factory=dict)
+    """As they were written, each with the engine that it was written for."""
+    type: str | None = None
+    is_everywhere: bool = False
+    """Whether the product that exported it finds it in every intent, even unmarked."""
+    only_synonyms: bool = False
+    """Whether its values are Rasa's synonyms alone, and so no list."""
+    count: int = 0
+    characters: int = 0
+
+    def add(self, value: str, text: str) -> None:
+        if value and text and text not in self.values.setdefault(value, {}):
+            self.values[value][text] = None
+            self.count, self.characters = self.count + 1, self.characters + len(text)
+
+
+class Glossary:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self.entities: dict[str, Entity] = defaultdict(Entity)
@@ -137,14 +158,14 @@ class Vocabulary:
         own = self._values.get(entity) if entity != ANY_ENTITY else None
         return own or SAMPLES.get(system_type(entity) or "", ())
 
-    def fill(self, parts: Sequence[Part]) -> Iterator[list[Part]]:
+    def fill(self, parts: Sequence[PhrasePart]) -> Iterator[list[PhrasePart]]:
         """The template's examples. A blank with no values gets its slot's name, as plain words."""
         choices = {
             index: self._choices(part.entity)
             for index, part in enumerate(parts)
             if part.text is None and self.has_values(part.entity)
         }
-        filled = [Part(_words(part.slot)) if part.text is None else part for part in parts]
+        filled = [PhrasePart(_words(part.slot)) if part.text is None else part for part in parts]
         if not choices:
             yield filled
             return
@@ -153,21 +174,21 @@ class Vocabulary:
         for turn in range(min(FILLS, max(map(len, choices.values())))):
             for nth, (index, values) in enumerate(choices.items()):
                 value = values[(start + turn + nth) % len(values)]
-                filled[index] = Part(value, parts[index].slot, parts[index].entity)
+                filled[index] = PhrasePart(value, parts[index].slot, parts[index].entity)
             yield list(filled)
 
-    def annotate(self, parts: Iterable[Part]) -> list[Part]:
+    def annotate(self, parts: Iterable[PhrasePart]) -> list[PhrasePart]:
         """Marks list entities' values, and gives each synonym its canonical value."""
         marked = [piece for part in parts for piece in self._mark_listed(part)]
         return [self._resolve(part) if part.slot else part for part in marked]
 
-    def _resolve(self, part: Part) -> Part:
+    def _resolve(self, part: PhrasePart) -> PhrasePart:
         text = (part.text or "").strip()
         key = _key(text)
         value = self._canonical.get((part.entity, key)) or self._canonical.get((ANY_ENTITY, key))
         return replace(part, canonical=part.canonical or (value if value != text else None))
 
-    def _mark_listed(self, part: Part) -> list[Part]:
+    def _mark_listed(self, part: PhrasePart) -> list[PhrasePart]:
         if part.slot or not self._listed or not part.text:
             return [part]
         text = nfc(part.text)
