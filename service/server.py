@@ -22,7 +22,7 @@ from hotroute.service.http.app import create_app
 from hotroute.service.http.connection import IDLE_SECONDS, Connections
 from hotroute.service.logs import configure_logging
 from hotroute.service.replica.replica import Replica
-from hotroute.service.replica.tenants import Routers
+from hotroute.service.replica.tenants import Tenants
 from hotroute.service.settings import Settings
 from hotroute.service.startup import Startup
 from hotroute.service.store import open_store
@@ -47,12 +47,12 @@ def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
     configure_process(runtime)
     location = settings.store_location()
     with _listen(settings) as listener, open_store(*location) as store, _worker(settings):
-        routers = Routers(Replica(settings, runtime, store.kind), store)
-        access = Access(settings, routers.record)
-        startup = Startup(routers, say, threading.Event())
+        tenants = Tenants(Replica(settings, runtime, store.kind), store)
+        access = Access(settings, tenants.record)
+        startup = Startup(tenants, say, threading.Event())
         connections = Connections(settings)
         config = uvicorn.Config(
-            create_app(routers, access),
+            create_app(tenants, access),
             http=connections.protocol(),
             lifespan="off",
             ws="none",
@@ -85,11 +85,11 @@ class _Server(uvicorn.Server):
         self._connections = connections
         self.failure: Exception | None = None
         self._startup, self._seed = startup, seed
-        self._routers, self._say = startup.routers, startup.say
+        self._tenants, self._say = startup.tenants, startup.say
 
     async def serve(self, sockets: list[socket.socket] | None = None) -> None:
         assert sockets
-        async with self._routers.running():
+        async with self._tenants.running():
             threading.Thread(target=self._get_ready, args=(_url(sockets[0]),), daemon=True).start()
             sweeping = asyncio.create_task(self._connections.sweep())
             await super().serve(sockets)
@@ -97,7 +97,7 @@ class _Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._startup.stop.set()
-        self._routers.drain()
+        self._tenants.drain()
         await asyncio.sleep(0)
         await super().shutdown(sockets)
 
@@ -112,15 +112,15 @@ class _Server(uvicorn.Server):
         gc.freeze()  # Or a full collection would walk every imported module, mid-request.
 
     def _announce(self, url: str) -> None:
-        served = self._routers.default.served
+        tenant = self._tenants.default
         self._say(
             "Serving {count:,} domains at {url} (device {device}, {precision}; store {store}; "
             "encoder {encoder}; recipe {recipe})".format(
-                count=len(served.live().state.domains), url=url, **served.info()
+                count=len(tenant.live().state.domains), url=url, **tenant.info()
             )
         )
-        if served.settings.demo:
-            name = "HOTROUTE_API_KEY" if served.settings.api_key else "HOTROUTE_ADMIN_KEY"
+        if tenant.settings.demo:
+            name = "HOTROUTE_API_KEY" if tenant.settings.api_key else "HOTROUTE_ADMIN_KEY"
             key = f' -H "Authorization: Bearer ${name}"' if os.environ.get(name) else ""
             body = f"-H 'Content-Type: application/json' -d {shlex.quote(json.dumps(_TRY))}"
             self._say(f"Open {url} in a browser, or try:")

@@ -20,8 +20,7 @@ from hotroute.service.errors import (
 )
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.payloads import write_job
-from hotroute.service.replica.tenants import Routers
-from hotroute.service.routers.record import DEFAULT
+from hotroute.service.replica.tenants import Tenants
 
 T = TypeVar("T")
 
@@ -36,18 +35,17 @@ class _Stopped(Exception):
 
 @dataclass
 class Startup:
-    routers: Routers
+    tenants: Tenants
     say: Callable[[str], None]
     stop: threading.Event
     _first_encoder: Encoder | None = None
 
     def __post_init__(self) -> None:
-        default = self.routers.default
-        self.served, self.store, self.submitter = default.served, default.store, default.submitter
+        self.tenant, self.store = self.tenants.default, self.tenants.default.store
 
     def run(self, seed: Sequence[Domain]) -> bool:
         """Whether the replica became ready. Raises what waiting cannot put right."""
-        follower, records = self.served.follower, self.routers.records
+        follower, records = self.tenant.follower, self.tenants.records
         try:
             self._patiently(self.store.require_safe_start)
             for warning in self._patiently(self.store.warnings):
@@ -59,7 +57,8 @@ class Startup:
                 self._open_first_encoder()
                 least = self._seed(seed) if seed else 0
             while (
-                not (follower.current and DEFAULT in records.known) or follower.live.version < least
+                not (follower.current and self.tenant.name in records.known)
+                or follower.live.version < least
             ):
                 for error in (follower.load_error, follower.store_error, records.error):
                     if isinstance(error, EncoderError | NewerFormat):
@@ -71,20 +70,20 @@ class Startup:
             return False
         self._warn_of_ignored_flags()
         self._warn_of_idle_keys()
-        self.served.ready = True
+        self.tenant.ready = True
         return True
 
     def _open_first_encoder(self) -> None:
         """So that a mistyped name is an error now, and the first domain is served at once."""
-        name = first_encoder(self.served.settings.encoder)
+        name = first_encoder(self.tenant.settings.encoder)
         if name != BILSTM:
             self.say(f"Loading {name}. The first time, it is downloaded.")
-            self._first_encoder = self.routers.replica.encoders.open(EncoderSpec(name))
+            self._first_encoder = self.tenants.replica.encoders.open(EncoderSpec(name))
 
     def _seed(self, seed: Sequence[Domain]) -> int:
-        jobs = self.submitter.jobs
+        jobs = self.tenant.jobs
         new = write_job(
-            "batch", Write(policy=self.submitter.policy, put=[d.canonical() for d in seed])
+            "batch", Write(policy=self.tenant.policy, put=[d.canonical() for d in seed])
         )
         examples = sum(len(definition.examples) for definition in seed)
         self.say(f"Learning {len(seed):,} domains from {examples:,} examples.")
@@ -108,8 +107,8 @@ class Startup:
 
     def _warn_of_ignored_flags(self) -> None:
         for flag in ("encoder", "recipe"):
-            asked, used = getattr(self.routers.replica.settings, flag), self.served.info()[flag]
-            chooses = asked == AUTO and not self.served.follower.live.state.encoder_is_named
+            asked, used = getattr(self.tenants.replica.settings, flag), self.tenant.info()[flag]
+            chooses = asked == AUTO and not self.tenant.follower.live.state.encoder_is_named
             if asked not in (None, used) and not chooses:
                 self.say(
                     f"warning: the store's {flag} is {used}, and --{flag} only seeds a new store. "
@@ -117,7 +116,7 @@ class Startup:
                 )
 
     def _warn_of_idle_keys(self) -> None:
-        settings, directory = self.routers.replica.settings, self.routers.directory
+        settings, directory = self.tenants.replica.settings, self.tenants.directory
         if settings.admin_key or settings.api_key:
             return
         with suppress(StoreError):

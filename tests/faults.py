@@ -21,7 +21,7 @@ from hotroute.model.encoders.loading import Encoders
 from hotroute.model.runtime.devices import Runtime
 from hotroute.model.state.codec import Codec
 from hotroute.service.history.log import History
-from hotroute.service.replica.live import LiveVersion
+from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.store import open_store
 from tests.model.building import a_query
 from tests.processes import PATIENCE, Service, Worker, demo_domains

@@ -1,18 +1,62 @@
-"""Who may call what. A route that is not named here needs the admin key."""
+"""Who may call what: which router a path is for, which web pages may call, and what each key does.
+
+A route that `_NEEDS` does not name needs the admin key.
+"""
 
 import hashlib
 import hmac
+import ipaddress
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from enum import IntFlag
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from hotroute.service.errors import Forbidden, Invalid, Unauthorized
-from hotroute.service.http.origins import Origins, is_loopback
-from hotroute.service.http.target import Target
-from hotroute.service.routers import keys
-from hotroute.service.routers.record import RouterRecord
+from hotroute.service.routers.record import DEFAULT, NAME, RouterRecord, role_in, router_of
 from hotroute.service.settings import Settings
+
+Headers = Mapping[bytes, bytes]
+
+ROUTERS = "/routers"
+_OF_THE_SERVICE = ("", "keys", "copy", "routers", "healthz", "docs", "openapi.json")
+"""After a router's name, these do not name one of the router's own routes."""
+
+
+class Target(NamedTuple):
+    """`/routers/NAME/classify` is the path `/classify` of the router NAME."""
+
+    router: str
+    path: str
+    prefixed: bool = False
+
+    @classmethod
+    def of(cls, path: str) -> "Target":
+        if not path.startswith(ROUTERS + "/"):
+            return cls(DEFAULT, path)
+        name, slash, rest = path.removeprefix(ROUTERS + "/").partition("/")
+        if (slash, rest) != ("/", "") and rest.partition("/")[0] in _OF_THE_SERVICE:
+            return cls(DEFAULT, path)
+        return cls(name, "/" + rest, prefixed=True)
+
+    @property
+    def manages(self) -> bool:
+        return self.path.startswith(ROUTERS)
+
+
+def console_without_slash(path: str, headers: Headers) -> str | None:
+    """The router's name, where a browser opens `/routers/NAME` as a page."""
+    name = path.removeprefix(ROUTERS + "/")
+    is_page = (
+        headers.get(b"accept", b"").startswith(b"text/html") and b"authorization" not in headers
+    )
+    return name if is_page and NAME.fullmatch(name) else None
+
+
+def is_of_one_router(path: str) -> bool:
+    """Whether this route is also served under a router's prefix."""
+    return Target.of(f"{ROUTERS}/any{path}").prefixed
 
 
 class Role(IntFlag):
@@ -38,7 +82,7 @@ class Caller(NamedTuple):
         return self.role in (Role.SCRAPE, Role.ADMIN)
 
 
-FindRouter = Callable[[str], Awaitable[RouterRecord | None]]
+FindRecord = Callable[[str], Awaitable[RouterRecord | None]]
 
 HEALTH = ("/healthz", "/readyz")
 RASA = "/model/parse"
@@ -54,7 +98,7 @@ PAGES = ("/console/", "/static-offline-docs/")
 
 
 class Access:
-    def __init__(self, settings: Settings, find: FindRouter) -> None:
+    def __init__(self, settings: Settings, find: FindRecord) -> None:
         self._find = find
         self._user = Role.CLASSIFY if settings.api_key_classifies_only else Role.USER
         given = {
@@ -69,9 +113,7 @@ class Access:
         }
         self._origins = Origins(settings, has_keys=bool(self._digests))
 
-    async def admit(
-        self, target: Target, headers: Mapping[bytes, bytes], query: bytes = b""
-    ) -> Caller:
+    async def admit(self, target: Target, headers: Headers, query: bytes = b"") -> Caller:
         path = target.path
         self._origins.check(headers, is_probe=path in HEALTH and not target.prefixed)
         needed = Role.NOBODY if path.startswith(PAGES) else _NEEDS.get(path, Role.ADMIN)
@@ -91,14 +133,14 @@ class Access:
         return caller
 
     async def identify(self, key: bytes, target: Target) -> Caller:
-        """A key for another router is refused unread, so the refusal shows nothing of this one."""
+        """A key of another router is refused with no look-up, so nothing shows of this router."""
         role = self.role_of(key)
-        if (self._digests and role) or (router := keys.router_of(key.strip())) is None:
+        if (self._digests and role) or (router := router_of(key.strip())) is None:
             return Caller(role)
         if router != target.router or target.manages:
             raise Forbidden(f"This key only reaches the routes under /routers/{router}/.")
         record = await self._find(router)
-        found = keys.role_in(record, key.strip()) if record else None
+        found = role_in(record, key.strip()) if record else None
         return Caller({"admin": Role.ADMIN, "api": self._user, None: Role.NOBODY}[found], router)
 
     def role_of(self, key: bytes) -> Role:
@@ -161,3 +203,138 @@ def _rank(caller: Caller) -> int:
 
 def _digest(key: bytes) -> bytes:
     return hashlib.sha256(key.strip()).digest()
+
+
+_ADDRESS = re.compile(r"(?:([a-z][a-z0-9+.-]*)://)?(\[[0-9a-f:.]+\]|[\w.-]+)(?::(\d{0,5}))?/?")
+_LONGEST = 300
+_PORTS = {"http": "80", "https": "443"}
+_ELSEWHERE = (b"cross-site", b"same-site")
+_BROWSER = re.compile(rb"Gecko|AppleWebKit")
+_UNREGISTRABLE = (".localhost", ".internal")
+
+
+class _Address(NamedTuple):
+    scheme: str
+    name: str
+    port: str
+    """Empty if it is the scheme's own."""
+
+
+_UNREADABLE = _Address("", "?.?", "")
+
+
+class Origins:
+    """Keeps other sites' web pages from using the service through a visitor's browser.
+
+    A page can send a request from its own origin, which the browser names in `Origin`. It can also
+    point its own name at this machine (DNS rebinding), and then seems to be the service's page.
+    Such a page has no key, so names are checked only while no key is set.
+    """
+
+    def __init__(self, settings: Settings, *, has_keys: bool) -> None:
+        self._origins = _read_list(settings.allowed_origins, "origins", "https://app.example.com")
+        hosts = _read_list(settings.allowed_hosts, "hosts", "router.example.com")
+        self._names = {address.name for address in hosts | self._origins}
+        self._has_keys, self._lists_hosts = has_keys, bool(hosts)
+        self._local_only = not (has_keys or settings.no_auth)
+
+    def check(self, headers: Headers, *, is_probe: bool) -> None:
+        """A health probe may use any host name, since its reply holds no data."""
+        sent = headers.get(b"origin")
+        if not (self._has_keys or is_probe or self._takes_host(headers)):
+            raise Forbidden(self._refusal_of_name("Host"))
+        if sent is None:
+            # Another site may link to the console, but not load a reply as a script or a picture.
+            is_foreign = headers.get(b"sec-fetch-site") in _ELSEWHERE
+            if is_foreign and headers.get(b"sec-fetch-mode") != b"navigate":
+                raise _foreign_page()
+        elif (origin := _read(sent)) not in self._origins:
+            if not _is_same_origin(origin, headers):
+                raise _foreign_page()
+            # A rebound name cannot be reached over TLS, since it has no certificate here.
+            over_tls = origin.scheme == "https" and not self._local_only
+            if not (self._has_keys or over_tls or self._takes_name(origin.name)):
+                raise Forbidden(self._refusal_of_name("Origin"))
+
+    def _takes_host(self, headers: Headers) -> bool:
+        if self._takes_name(_read(headers.get(b"host", b"localhost")).name):
+            return True
+        if self._local_only or self._lists_hosts:
+            return False
+        # With --no-auth alone, programs may use any name. A browser sends Sec-Fetch-Site only
+        # over TLS or to loopback, and so never to a rebound name.
+        return b"sec-fetch-site" in headers or not _BROWSER.search(headers.get(b"user-agent", b""))
+
+    def _takes_name(self, name: str) -> bool:
+        if name in self._names:
+            return True
+        return is_loopback(name) if self._local_only else _cannot_be_rebound(name)
+
+    def _refusal_of_name(self, header: str) -> str:
+        wanted = "localhost or a loopback address" if self._local_only else "a name that is known"
+        return (
+            f"The {header} header must be {wanted} while no key is set, or a web page could pose "
+            "as this service's own. Add the name to HOTROUTE_ALLOWED_HOSTS, or set "
+            "HOTROUTE_ADMIN_KEY."
+        )
+
+
+@lru_cache(64)
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower().removesuffix(".") == "localhost"
+
+
+@lru_cache(64)
+def _cannot_be_rebound(name: str) -> bool:
+    """An address, or a name that nobody can register, such as that of a container."""
+    try:
+        return bool(ipaddress.ip_address(name))
+    except ValueError:
+        return "." not in name or name.endswith(_UNREGISTRABLE)
+
+
+def _is_same_origin(origin: _Address, headers: Headers) -> bool:
+    """`Sec-Fetch-Site` is trusted over `Host`, since a proxy may have rewritten `Host`."""
+    if origin.scheme not in _PORTS:
+        return False
+    if site := headers.get(b"sec-fetch-site"):
+        return site == b"same-origin"
+    forwarded = headers.get(b"x-forwarded-host", b"").partition(b",")[0]
+    prefix = origin.scheme.encode() + b"://"
+    return origin in (
+        _read(prefix + host.strip()) for host in (headers.get(b"host", b""), forwarded)
+    )
+
+
+def _read(text: bytes) -> _Address:
+    return _read_short(text) if len(text) <= _LONGEST else _UNREADABLE
+
+
+@lru_cache(64)
+def _read_short(text: bytes) -> _Address:
+    if not (found := _ADDRESS.fullmatch(text.decode("latin-1").lower())):
+        return _UNREADABLE
+    scheme, name, port = found.groups("")
+    return _Address(
+        scheme, name.strip("[]").removesuffix("."), "" if port == _PORTS.get(scheme) else port
+    )
+
+
+def _read_list(text: str, what: str, example: str) -> set[_Address]:
+    found = {_read(each.encode(errors="replace")) for each in text.replace(",", " ").split()}
+    if _UNREADABLE in found or (what == "origins" and not all(each.scheme for each in found)):
+        raise Invalid(
+            f"HOTROUTE_ALLOWED_{what.upper()} cannot be read. Write each as {example}, with commas "
+            "between them, and with no path and no *."
+        )
+    return found
+
+
+def _foreign_page() -> Forbidden:
+    return Forbidden(
+        "A page from another Origin cannot use this service. If the page is yours, or a proxy "
+        "changes the Host header, add its origin to HOTROUTE_ALLOWED_ORIGINS."
+    )

@@ -15,11 +15,10 @@ from hotroute.model.errors import InputError
 from hotroute.service.errors import ServiceError
 from hotroute.service.http import errors
 from hotroute.service.http.access import Access
-from hotroute.service.http.encoding import raw_reply
+from hotroute.service.http.call import refuse_unused, run_heavy
 from hotroute.service.http.gateway import Gateway
-from hotroute.service.http.heavy import run_heavy
 from hotroute.service.http.openapi import document
-from hotroute.service.http.replies import ERRORS
+from hotroute.service.http.replies import ERRORS, raw_reply
 from hotroute.service.http.routes import (
     changes,
     classify,
@@ -37,8 +36,7 @@ from hotroute.service.http.routes import (
     traffic,
     versions,
 )
-from hotroute.service.http.unused import refuse_unused
-from hotroute.service.replica.tenants import Routers
+from hotroute.service.replica.tenants import Tenants
 
 _ROUTES = (
     classify,
@@ -60,7 +58,7 @@ _ROUTES = (
 _FAILURES = (ServiceError, InputError, HTTPException, RequestValidationError, Exception)
 
 
-def create_app(loaded: Routers, access: Access) -> ASGIApp:
+def create_app(tenants: Tenants, access: Access) -> ASGIApp:
     app: FastAPI = FastAPIOffline(
         title="hotroute",
         version=version("hotroute"),
@@ -82,4 +80,4 @@ def create_app(loaded: Routers, access: Access) -> ASGIApp:
         return raw_reply(await run_heavy(serialised))
 
     app.router.routes.insert(0, Route("/openapi.json", openapi, include_in_schema=False))
-    return Gateway(app, loaded, access)
+    return Gateway(app, tenants, access)

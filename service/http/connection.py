@@ -116,14 +116,7 @@ class Connection(HttpToolsProtocol):
         if self.cycle and not self.cycle.response_complete:
             self._earlier = [*self._earlier[-_PIPELINED:], self.cycle]
         self._in_body, self._head_bytes = True, 0
-        earlier = self.cycle
         super().on_headers_complete()
-        if self.cycle is earlier or self.expect_100_continue:
-            return
-        if self.scope["path"].endswith("/classify"):
-            cycle: Any = self.cycle
-            cycle.transport = reply = _OneWrite(self.transport, cycle.on_response)
-            cycle.on_response = reply.finish
 
     def on_header(self, name: bytes, value: bytes) -> None:
         if not self._in_body:  # Trailers have no limit of their own, and nothing reads them.
@@ -186,28 +179,6 @@ class Connection(HttpToolsProtocol):
     def _answers_an_earlier_request(self) -> bool:
         busy = self.cycle is not None and not self.cycle.response_complete
         return bool(self.pipeline) or (busy and not self._in_body)
-
-
-class _OneWrite:
-    """Holds a reply until it is whole. Uvicorn writes the head apart, which is a system call."""
-
-    def __init__(self, transport: asyncio.Transport, finished: Callable[[], None]) -> None:
-        self._transport, self._finished, self.is_closing = transport, finished, transport.is_closing
-        self._held: list[bytes] = []
-        self.write = self._held.append
-
-    def finish(self) -> None:
-        self._send()
-        self._finished()
-
-    def close(self) -> None:
-        self._send()
-        self._transport.close()
-
-    def _send(self) -> None:
-        if self._held and not self.is_closing():
-            self._transport.write(b"".join(self._held))
-        self._held.clear()
 
 
 def _allow_files(connections: int) -> int:

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from starlette.concurrency import run_in_threadpool
 
 from hotroute.service.jobs.job import Job
-from hotroute.service.replica.tenants import Routers
+from hotroute.service.replica.tenants import Tenants
 
 _ID = re.compile(r"erase-([0-9a-f]{16})-([0-9]{10})")
 _POLL_SECONDS = 0.05
@@ -22,11 +22,11 @@ def erasure_in(job_id: str) -> tuple[str, datetime] | None:
     return (found[1], datetime.fromtimestamp(int(found[2]), UTC)) if found else None
 
 
-async def erasure_job(routers: Routers, router_id: str, asked_at: datetime, seconds: float) -> Job:
+async def erasure_job(tenants: Tenants, router_id: str, asked_at: datetime, seconds: float) -> Job:
     """The job when it has ended, or as it stands after that long."""
     deadline, pause = time.monotonic() + seconds, _POLL_SECONDS
-    while unfinished := await run_in_threadpool(routers.directory.is_erasing, router_id):
-        if routers.replica.draining or (left := deadline - time.monotonic()) <= 0:
+    while unfinished := await run_in_threadpool(tenants.directory.is_erasing, router_id):
+        if tenants.replica.draining or (left := deadline - time.monotonic()) <= 0:
             break
         await asyncio.sleep(min(left, pause))
         pause = min(1.5 * pause, 1.0)

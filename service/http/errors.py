@@ -11,7 +11,7 @@ from starlette.responses import Response
 from hotroute.model.errors import InputError
 from hotroute.model.schema.fields import input_error
 from hotroute.service.errors import ServiceError, Unauthorized, from_engine
-from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.replies import json_reply
 
 
 def error_reply(error: Exception) -> Response:

@@ -6,8 +6,8 @@ from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 
+from hotroute.service.http.access import is_of_one_router
 from hotroute.service.http.requests import Previewable
-from hotroute.service.http.target import is_of_one_router
 
 _PREFIX = "/routers/{router}"
 _ROUTER = {"name": "router", "in": "path", "required": True, "schema": {"type": "string"}}

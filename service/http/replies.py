@@ -1,11 +1,20 @@
-"""The shapes of replies, for the OpenAPI document. The client's types describe most of them."""
+"""Building replies, and their shapes for the OpenAPI document.
 
+A reply is serialised once, and is not validated on the way out.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import to_json
+from starlette.responses import Response
 
 from hotroute.model.schema import answer as schema
+from hotroute.service.errors import PreconditionFailed
 from hotroute.service.jobs.job import Job, JobError
+
+_AT_ONCE = 64
 
 
 class Error(BaseModel):
@@ -44,3 +53,38 @@ WRITE: dict[str, Any] = {
         412: {"model": Job | Error, "description": "The ETag in `If-Match` is stale."},
     },
 }
+
+
+def json_reply(
+    content: object, status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    return raw_reply(to_json(content), status, headers)
+
+
+def raw_reply(body: bytes, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(body, status, headers, "application/json")
+
+
+def list_reply(name: str, items: Sequence[object], **others: object) -> Response:
+    """For a list that may be long. Call it in a thread: other threads run between its pieces."""
+    starts = range(0, len(items), _AT_ONCE)
+    return pieces_reply(name, (to_json(items[at : at + _AT_ONCE]) for at in starts), **others)
+
+
+def pieces_reply(name: str, pieces: Iterable[bytes], **others: object) -> Response:
+    """Each piece is a JSON list that is not empty."""
+    parts = [part for piece in pieces for part in (b",", piece[1:-1])][1:]
+    end = b"]," + to_json(others)[1:] if others else b"]}"
+    return raw_reply(b"".join([b"{", to_json(name), b":[", *parts, end]))
+
+
+def job_reply(job: Job, wait: float | None, url_prefix: str = "", **others: object) -> Response:
+    """The reply to a write. `others` are sent beside the job's own fields."""
+    status = 202 if wait is None else status_after_waiting(job)
+    return json_reply(vars(job) | others, status, {"Location": f"{url_prefix}/jobs/{job.id}"})
+
+
+def status_after_waiting(job: Job) -> int:
+    if job.error and job.error.code == PreconditionFailed.code:
+        return PreconditionFailed.status
+    return 200 if job.status == "succeeded" else 409 if job.ended else 202

@@ -1,26 +1,71 @@
-"""Runs waiting requests together. It never waits for a batch to fill."""
+"""The version that a request pins, and the threads that answer waiting requests together.
+
+A batch is whatever waits when a thread is free. No thread waits for a batch to fill.
+"""
 
 import asyncio
 import threading
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
+from typing import Self
 
-from hotroute.model.answer.early_exit import Early, going_on, with_the_rest
+from hotroute.model.answer import pipeline
+from hotroute.model.answer.early_exit import Early, answer_early, going_on, with_the_rest
+from hotroute.model.encoders.base import Encoder
+from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.query import Query
+from hotroute.model.state.codec import Codec
+from hotroute.model.state.state import State
+from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.priority import lower_priority
-from hotroute.service.replica.live import LiveVersion
 
 _LIGHT = 4  # The most that a request may cost and still go with the short ones.
 _HEAVY_NICENESS = 5
 _SPLIT_COST = 3  # Splitting a message answers its pieces too.
 
 
+@dataclass(frozen=True)
+class LiveVersion:
+    """A request pins one, and gets everything from it."""
+
+    manifest: Manifest = EMPTY
+    state: State = field(default_factory=State)
+    refusal_rate: float = REFUSAL_RATE
+    early_exit: bool = False
+
+    @classmethod
+    def load(cls, manifest: Manifest, codec: Codec, refusal_rate: float = REFUSAL_RATE) -> Self:
+        """Read all of it and try it once, so that swapping it in cannot fail or stall a request."""
+        state = codec.decode(manifest.content)
+        for expert in state.experts.values():
+            _ = expert.network  # Read now, since answering must not touch the store.
+        state.compile_slot_types()
+        _ = state.unread_domains
+        pipeline.try_out(state)
+        return cls(manifest, state, refusal_rate)
+
+    @property
+    def version(self) -> int:
+        return self.manifest.version
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self.state.model.encoder if self.state.model else None
+
+    def answer_early(self, queries: Sequence[Query]) -> Early:
+        return answer_early(self.state, queries, self.refusal_rate)
+
+    def answer(self, queries: Sequence[Query]) -> list[Result]:
+        """Answer with the full stage, without trying the first."""
+        return pipeline.answer(self.state, queries, self.refusal_rate)
+
+
 def _cost(query: Query) -> int:
-    """In short utterances. Past 256 tokens the encoder reads no more."""
+    """The work of a query, where a short utterance is 1. The encoder reads at most 256 tokens."""
     lists = len(query.enabled_domains) // 128 + query.top_k // 32
     alone = 1 + min(len(query.utterance) // 64, 24) + lists
     return alone * (1 + _SPLIT_COST * query.split)
@@ -221,7 +266,7 @@ def _answer(batch: list[_Piece]) -> tuple[list[_Piece], list[Result]]:
     asked = ((own[0].live, [q for piece in own for q in piece.queries]) for own in groups)
     shares, first = [share for share in asked if share[1]], batch[0].live
     if len(shares) > 1 and first.encoder:
-        answered = first.answer_together(shares)
+        answered = pipeline.answer_together([(v.state, own, v.refusal_rate) for v, own in shares])
     else:
         answered = [live.answer(queries) for live, queries in shares]
     return list(chain(*groups)), list(chain(*answered))

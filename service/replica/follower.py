@@ -1,9 +1,7 @@
 """Keeps a replica on the store's newest version. Whatever goes wrong, the loaded one stays."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from hotroute.model.encoders.loading import Encoders
@@ -20,12 +18,11 @@ from hotroute.service.errors import (
 )
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY, Manifest
-from hotroute.service.replica.live import LiveVersion
+from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.store import Store
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.5
 _RETRY_LOAD_SECONDS = 5.0
 
 
@@ -61,7 +58,7 @@ class Follower:
         return isinstance(self.store_error, StoreMismatch)
 
     def serves(self, version: int) -> bool:
-        """This version or a later one. One that the store has lost does not count."""
+        """Whether this version or a later one is served. One that the store lost does not count."""
         manifest = self.live.manifest
         return version <= (0 if manifest is self._lost else manifest.version)
 
@@ -77,13 +74,6 @@ class Follower:
     def cannot_load(self, version: int) -> bool:
         """Whether the last load failed, and was of this version or a later one."""
         return self.load_error is not None and self._failed_version >= version
-
-    def run(self, stop: threading.Event, on_wake: Callable[[], None]) -> None:
-        mark = -1
-        while not stop.is_set():
-            mark = self._store.wait(_POLL_SECONDS, mark)
-            self.catch_up()
-            on_wake()
 
     def catch_up(self) -> None:
         try:

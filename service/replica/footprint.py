@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from hotroute.model.encoders.base import Encoder
-from hotroute.service.replica.live import LiveVersion
+from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.store import Store
 
 _ROUTER_BYTES = 150_000
@@ -13,7 +13,7 @@ _LAYERS = 12
 
 
 class Footprint:
-    """Of one router. It goes by the sizes of the blobs that loading its version read."""
+    """One tenant's memory, estimated from the sizes of the blobs that its version loaded."""
 
     def __init__(self, store: Store) -> None:
         self.size = _ROUTER_BYTES
@@ -28,7 +28,7 @@ class Footprint:
         return blobs
 
     def begin(self) -> None:
-        """What explanations have read since the last load was not kept."""
+        """Forget the blobs that explanations read since the last load: they are not in memory."""
         self._read = {}
 
     def measure(self, live: LiveVersion) -> None:

@@ -1,21 +1,21 @@
-"""A replica's copies of the records that it has needed. One feed keeps all of them current."""
+"""A replica's copies of the routers' records. The catalog's feed of changes keeps them current."""
 
 import threading
-from collections.abc import Container
+from collections.abc import Collection
 from itertools import islice
 
 from hotroute.service.errors import StoreError, StoreMismatch
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.record import DEFAULT, RouterRecord
+from hotroute.service.routers.record import RouterRecord
 from hotroute.service.store.catalog import ANY, LATEST
 
 _MOST_UNLOADED = 10_000
 
 
-class Records:
+class KnownRecords:
     """In an outage the copies stay as they are, so a key keeps working or stays revoked."""
 
-    def __init__(self, directory: Directory, loaded: Container[str]) -> None:
+    def __init__(self, directory: Directory, loaded: Collection[str]) -> None:
         self.known: dict[str, RouterRecord | None] = {}
         """None for a name that has no router. Any thread may read it."""
         self.error: StoreError | None = None
@@ -34,7 +34,7 @@ class Records:
             (record,) = self._directory.find([name])
             self.known[name] = record
             if len(self.known) > 2 * _MOST_UNLOADED:
-                unused = (n for n in list(self.known) if n not in self._loaded and n != DEFAULT)
+                unused = (n for n in list(self.known) if n not in self._loaded)
                 for old in islice(unused, _MOST_UNLOADED):
                     del self.known[old]
             return record
@@ -71,7 +71,8 @@ class Records:
             )
         # After an outage or a failover, the feed may lack a change that was never seen here.
         everything = self.error or feed.newest < self._mark or ANY in feed.names
-        names = list({DEFAULT, *self.known} if everything else self.known.keys() & feed.names)
-        self.known.update(zip(names, self._directory.find(names) if names else (), strict=True))
+        known = self.known
+        names = list({*self._loaded, *known} if everything else known.keys() & feed.names)
+        known.update(zip(names, self._directory.find(names) if names else (), strict=True))
         self._catalog, self._mark = feed.catalog, feed.newest
         return set(names)

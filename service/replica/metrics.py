@@ -47,7 +47,7 @@ class ProcessMetrics:
         ProcessCollector(registry=registry)
 
 
-class RouterMetrics:
+class TenantMetrics:
     """Counts are plain dictionaries that only the event loop writes: that is the cheapest way."""
 
     def __init__(self, follower: Follower) -> None:

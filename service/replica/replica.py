@@ -1,12 +1,10 @@
-"""What all routers of a serving process share: the encoders and the batcher."""
+"""What all tenants of a serving process share: the encoders and the batcher."""
 
 import asyncio
 from importlib.metadata import version
 
-from hotroute.model.encoders.base import first_encoder
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.runtime.devices import Runtime, usable_cores
-from hotroute.model.state.state import State
 from hotroute.service.replica.batcher import Batcher
 from hotroute.service.replica.metrics import ProcessMetrics
 from hotroute.service.settings import Settings
@@ -24,20 +22,13 @@ class Replica:
         threads = _GPU_THREADS if runtime.device == "cuda" else runtime.threads or usable_cores()
         self.batcher = Batcher(threads, _BATCH[runtime.device], self.metrics.batch_size.observe)
         self.stopping = asyncio.Event()
-        self._store_kind = store_kind
-        self._release = version("hotroute")
+        self.info = {
+            "version": version("hotroute"),
+            "device": runtime.device,
+            "precision": runtime.precision,
+            "store": store_kind,
+        }
 
     @property
     def draining(self) -> bool:
         return self.stopping.is_set()
-
-    def info(self, state: State, settings: Settings) -> dict[str, str]:
-        runtime, model = self.encoders.runtime, state.model
-        return {
-            "version": self._release,
-            "device": runtime.device,
-            "precision": runtime.precision,
-            "store": self._store_kind,
-            "encoder": model.encoder.spec.name if model else first_encoder(settings.encoder),
-            "recipe": model.recipe.name if model else settings.recipe or "default",
-        }

@@ -1,4 +1,4 @@
-"""The series of all loaded routers as one page, of bounded size. It reads only memory."""
+"""The series of all tenants as one page, of bounded size. It reads only memory."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ from prometheus_client import generate_latest
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
-from hotroute.service.replica.tenant import OpenRouter
-from hotroute.service.replica.tenants import Routers
-from hotroute.service.routers.record import DEFAULT
+from hotroute.service.replica.tenant import Tenant
+from hotroute.service.replica.tenants import Tenants
 from hotroute.service.series import counter, gauge
 
-OTHERS = "(others)"
+_PUBLIC = ("open", "always")
+_OTHERS = "(others)"
 """The label under which the requests of routers that have no series of their own are summed."""
 
 
@@ -29,21 +29,20 @@ class _Page(Collector):
         return joined.values()
 
 
-def scrape_all(routers: Routers, every_name: bool) -> bytes:
-    return generate_latest(_Page(chain(_of_service(routers), _of_routers(routers, every_name))))
+def scrape_all(tenants: Tenants, every_name: bool) -> bytes:
+    return generate_latest(_Page(chain(_of_service(tenants), _of_tenants(tenants, every_name))))
 
 
-def scrape_one(router: OpenRouter, every_name: bool) -> bytes:
-    return generate_latest(_Page(_labelled(router.name, router.series(every_name))))
+def scrape_one(tenant: Tenant, every_name: bool) -> bytes:
+    return generate_latest(_Page(_labelled(tenant.record.label, _of_tenant(tenant, every_name))))
 
 
-def _of_service(routers: Routers) -> Iterator[Metric]:
-    replica, served, loaded = routers.replica, routers.default.served, list(routers.loaded.values())
-    info, follower = served.info(), served.follower
+def _of_service(tenants: Tenants) -> Iterator[Metric]:
+    replica, loaded, info = tenants.replica, tenants.droppable(), tenants.default.info()
     yield from replica.metrics.registry.collect()
     yield gauge("info", "What this replica runs.", [(list(info.values()), 1)], list(info))
-    store_up = follower.store_up and all(each.served.follower.store_up for each in loaded)
-    mismatch = follower.mismatch or routers.records.mismatch
+    store_up = all(each.follower.store_up for each in list(tenants.loaded.values()))
+    mismatch = tenants.default.follower.mismatch or tenants.records.mismatch
     unscraped = sum(not each.scraped for each in loaded)
     for name, text, value in (
         ("store_up", "Whether the store answers.", store_up),
@@ -51,27 +50,41 @@ def _of_service(routers: Routers) -> Iterator[Metric]:
         ("waiting_requests", "Requests that wait for a batch.", replica.batcher.waiting),
         ("routers_loaded", "Loaded routers, besides default.", len(loaded)),
         ("routers_not_scraped", "Those of them that have no series of their own.", unscraped),
-        ("router_memory_bytes", "An estimate of the memory that they take.", routers.size),
+        ("router_memory_bytes", "An estimate of the memory that they take.", tenants.size),
         ("router_memory_budget_bytes", "Its limit.", replica.settings.router_memory_bytes),
     ):
         yield gauge(name, text, [((), value)])
-    yield counter("router_loads", "Routers that were loaded.", [((), routers.loads)])
-    yield counter("router_evictions", "Routers dropped for memory.", [((), routers.evictions)])
+    yield counter("router_loads", "Routers that were loaded.", [((), tenants.loads)])
+    yield counter("router_evictions", "Routers dropped for memory.", [((), tenants.evictions)])
 
 
-def _of_routers(routers: Routers, every_name: bool) -> Iterator[Metric]:
-    yield from routers.default.series(every_name)
-    room = routers.replica.settings.max_scraped_domains
-    for router in (each for each in list(routers.loaded.values()) if each.scraped):
-        domains = len(router.served.follower.live.state.domains)
+def _of_tenants(tenants: Tenants, every_name: bool) -> Iterator[Metric]:
+    room = tenants.replica.settings.max_scraped_domains
+    for tenant in (each for each in list(tenants.loaded.values()) if each.scraped):
+        domains = 0 if tenant.permanent else len(tenant.follower.live.state.domains)
         fits = domains <= room
         room -= domains if fits else 0
-        yield from _labelled(router.name, router.series(every_name, by_domain=fits))
-    yield from _labelled(OTHERS, [routers.replica.metrics.other_requests.collect()])
+        yield from _labelled(tenant.record.label, _of_tenant(tenant, every_name, by_domain=fits))
+    yield from _labelled(_OTHERS, [tenants.replica.metrics.other_requests.collect()])
 
 
-def _labelled(name: str, families: Iterable[Metric]) -> Iterator[Metric]:
+def _of_tenant(tenant: Tenant, every_name: bool, *, by_domain: bool = True) -> Iterator[Metric]:
+    """Without `every_name`, no series names a domain that is `enabled_only` or `never`."""
+    yield from tenant.metrics.collect(tenant.settings.refusal_rate)
+    yield from chain(tenant.job_metrics.collect(), tenant.traffic_metrics.collect())
+    if not by_domain:
+        return
+    domains = tenant.follower.live.state.domains
+    public = {"", *(name for name, own in domains.items() if own.availability in _PUBLIC)}
+    for family in chain(tenant.metrics.by_domain(), tenant.traffic_metrics.by_domain()):
+        if not every_name:
+            family.samples = [s for s in family.samples if s.labels["domain"] in public]
+        yield family
+
+
+def _labelled(label: str | None, families: Iterable[Metric]) -> Iterator[Metric]:
     for family in families:
-        for sample in family.samples if name != DEFAULT else ():
-            sample.labels["router"] = name
+        if label:
+            for sample in family.samples:
+                sample.labels["router"] = label
         yield family

@@ -1,1 +1,1 @@
-"""Many routers on one service: their records and keys, and those that a replica has loaded."""
+"""Many routers on one service: their records, keys and backups."""

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from hotroute.service.errors import Conflict, NotFound, RouterNotFound
-from hotroute.service.routers.keys import new_key
 from hotroute.service.routers.record import (
     DEFAULT,
     PLAIN_DEFAULT,
@@ -15,6 +14,7 @@ from hotroute.service.routers.record import (
     RouterSettings,
     StoredKey,
     check_name,
+    new_key,
 )
 from hotroute.service.store import Store
 from hotroute.service.store.catalog import HIDDEN

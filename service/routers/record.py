@@ -1,6 +1,9 @@
 """What the catalog holds of a router: its settings and its keys. This is stored format."""
 
+import hashlib
+import hmac
 import re
+import secrets
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
@@ -16,6 +19,8 @@ from hotroute.service.store.base import newer_format
 DEFAULT = "default"
 NAME = re.compile(r"[a-z0-9_-]{1,63}")
 FORMAT = 1
+_KEY = re.compile(rf"hotroute\.({NAME.pattern})\.[0-9a-f]{{64}}".encode())
+"""A key names its router, so using it on another router is refused without a look-up."""
 
 KeyRole = Literal["api", "admin"]
 EncoderName = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=1024)]
@@ -89,6 +94,15 @@ class RouterRecord(BaseModel):
         return self.model_copy(update=changes)
 
     @property
+    def label(self) -> str | None:
+        """Its name in metrics and logs. `default` has none there."""
+        return None if self.name == DEFAULT else self.name
+
+    @property
+    def url_prefix(self) -> str:
+        return f"/routers/{self.label}" if self.label else ""
+
+    @property
     def rate(self) -> float | None:
         rate: float | None = self.settings.get("limits", {}).get("requests_per_second")
         return rate
@@ -112,3 +126,24 @@ def check_name(name: str, field: str = "router") -> str:
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def new_key(router: str, role: KeyRole) -> tuple[str, StoredKey]:
+    key, now = f"hotroute.{router}.{secrets.token_hex(32)}", datetime.now(UTC)
+    digest = _digest(key.encode())
+    return key, StoredKey(id=secrets.token_hex(8), role=role, digest=digest, created_at=now)
+
+
+def router_of(key: bytes) -> str | None:
+    """The router that the key claims to be for."""
+    found = _KEY.fullmatch(key)
+    return found[1].decode() if found else None
+
+
+def role_in(record: RouterRecord, key: bytes) -> KeyRole | None:
+    sent = _digest(key)
+    return next((each.role for each in record.keys if hmac.compare_digest(each.digest, sent)), None)
+
+
+def _digest(key: bytes) -> str:
+    return hashlib.sha256(key).hexdigest()

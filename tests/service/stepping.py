@@ -14,7 +14,7 @@ from hotroute.service.http.routes.classify import reply_fields
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import write_job
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.replica.live import LiveVersion
+from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.settings import Settings
 from hotroute.service.store import open_store
 from hotroute.service.store.base import Lease

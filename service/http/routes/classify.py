@@ -15,13 +15,12 @@ from hotroute.model.schema import answer as schema
 from hotroute.service.client.replies import Answer, Answers
 from hotroute.service.errors import StoreError, TooLarge
 from hotroute.service.http.access import Role
-from hotroute.service.http.context import ContextDep, ServedDep
-from hotroute.service.http.encoding import json_reply, pieces_reply
-from hotroute.service.http.heavy import run_heavy
+from hotroute.service.http.call import CallDep, TenantDep, run_heavy
 from hotroute.service.http.openapi import takes
+from hotroute.service.http.replies import json_reply, pieces_reply
 from hotroute.service.http.requests import Classification, Classifications
-from hotroute.service.replica.live import LiveVersion
-from hotroute.service.replica.served import ServedRouter
+from hotroute.service.replica.batcher import LiveVersion
+from hotroute.service.replica.tenant import Tenant
 
 router = APIRouter(tags=["classify"])
 
@@ -31,19 +30,19 @@ _MANY = {"items": [_ONE, {"utterance": "wake me up at six", "top_k": 1}]}
 
 
 @router.post("/classify", response_model=Answer, openapi_extra=takes(Classification, _ONE))
-async def classify(call: ContextDep, served: ServedDep) -> Response:
+async def classify(call: CallDep) -> Response:
     """Route one utterance."""
-    return json_reply(await answer(served, call.role, await call.json(Classification)))
+    return json_reply(await answer(call.tenant, call.role, await call.json(Classification)))
 
 
 @router.post("/classify/batch", response_model=Answers, openapi_extra=takes(Classifications, _MANY))
-async def classify_batch(call: ContextDep, served: ServedDep) -> Response:
+async def classify_batch(call: CallDep, tenant: TenantDep) -> Response:
     """Route many utterances, all under one version."""
     items, pieces = (await call.json(Classifications)).items, []
-    live, size = await _version_for(served, items), 0
-    async with aclosing(served.pieces(live, items)) as answered:
+    live, size = await _version_for(tenant, items), 0
+    async with aclosing(tenant.pieces(live, items)) as answered:
         async for own, results in answered:
-            pieces.append(to_json(await _replies(served, call.role, live, items[own], results)))
+            pieces.append(to_json(await _replies(tenant, call.role, live, items[own], results)))
             if (size := size + len(pieces[-1])) > _LARGEST_REPLY:
                 raise TooLarge(
                     f"The reply is over the limit of {_LARGEST_REPLY >> 20} MiB. Send fewer items, "
@@ -54,47 +53,47 @@ async def classify_batch(call: ContextDep, served: ServedDep) -> Response:
     return await run_heavy(pieces_reply, "results", pieces)
 
 
-async def answer(served: ServedRouter, role: Role, item: Classification) -> dict[str, Any]:
+async def answer(tenant: Tenant, role: Role, item: Classification) -> dict[str, Any]:
     items = [item]
-    live = await _version_for(served, items)
-    return (await _replies(served, role, live, items, await served.answer(live, items)))[0]
+    live = await _version_for(tenant, items)
+    return (await _replies(tenant, role, live, items, await tenant.answer(live, items)))[0]
 
 
-async def _version_for(served: ServedRouter, items: Sequence[Classification]) -> LiveVersion:
+async def _version_for(tenant: Tenant, items: Sequence[Classification]) -> LiveVersion:
     least = max((item.min_version or 0 for item in items), default=0)
-    return await served.live_from(least) if least else served.live()
+    return await tenant.live_from(least) if least else tenant.live()
 
 
 async def _replies(
-    served: ServedRouter,
+    tenant: Tenant,
     role: Role,
     live: LiveVersion,
     items: Sequence[Classification],
     results: Sequence[Result],
 ) -> list[dict[str, Any]]:
-    served.metrics.count_answers(result.answer for result in results)
+    tenant.metrics.count_answers(result.answer for result in results)
     replies = [reply_fields(result.answer, live.version) for result in results]
     for item, result, reply in zip(items, results, replies, strict=True):
-        # Without its question, a reply would be reviewed as a stray.
-        if item.log and served.recorder.on and not result.is_reply:
-            served.recorder.record(item, result.answer, live.version)
+        # Don't log bare replies such as "7 pm": out of context they look out of scope.
+        if item.log and tenant.recorder.on and not result.is_reply:
+            tenant.recorder.record(item, result.answer, live.version)
         if item.include:
-            await _include(served, live, item.include, reply["candidates"])
+            await _include(tenant, live, item.include, reply["candidates"])
         if item.explain:
             reply["explanation"] = why = explain(live.state, item, result)
             why["refused_by"] = refusing_example(result) if role == Role.ADMIN else None
-            if role == Role.ADMIN and not served.follower.store_error:
+            if role == Role.ADMIN and not tenant.follower.store_error:
                 with suppress(StoreError):
                     why["examples"] = await run_in_threadpool(nearest_examples, live.state, result)
     return replies
 
 
 async def _include(
-    served: ServedRouter, live: LiveVersion, include: list[Detail], candidates: list[dict[str, Any]]
+    tenant: Tenant, live: LiveVersion, include: list[Detail], candidates: list[dict[str, Any]]
 ) -> None:
     names = [each["domain"] for each in candidates if "metadata" in include]
-    if (metadata := served.metadata.held(live.state, names)) is None:
-        metadata = await run_in_threadpool(served.metadata.read, live.state, names)
+    if (metadata := tenant.metadata.held(live.state, names)) is None:
+        metadata = await run_in_threadpool(tenant.metadata.read, live.state, names)
     for each in candidates:
         each |= details(live.state, each["domain"], include, metadata.__getitem__)
 

@@ -13,8 +13,8 @@ from hotroute.model.state.state import DomainState
 from hotroute.service.client.replies import DomainDetail, Domains
 from hotroute.service.history.log import History
 from hotroute.service.history.tags import domain_tag
-from hotroute.service.http.context import READS_STORE, ServedDep, StoreDep
-from hotroute.service.http.encoding import list_reply, raw_reply
+from hotroute.service.http.call import READS_STORE, TenantDep
+from hotroute.service.http.replies import list_reply, raw_reply
 from hotroute.service.http.requests import AsOf, Page
 
 router = APIRouter(tags=["domains"])
@@ -23,9 +23,9 @@ NameInPath = Annotated[str, Path(openapi_examples={"parking": {"value": "parking
 
 
 @router.get("/domains", response_model=Domains)
-def list_domains(served: ServedDep, page: Annotated[Page, Query()]) -> Response:
+def list_domains(tenant: TenantDep, page: Annotated[Page, Query()]) -> Response:
     """The domains that this replica serves, by name."""
-    live = served.live()
+    live = tenant.live()
     domains, model = live.state.domains, live.state.model
     names = sorted(domains)[page.offset : page.offset + page.limit]
     listed = [_summary(name, domains[name], model.probe_scores[name]) for name in names if model]
@@ -33,11 +33,9 @@ def list_domains(served: ServedDep, page: Annotated[Page, Query()]) -> Response:
 
 
 @router.get("/domains/{name:path}", response_model=DomainDetail, dependencies=READS_STORE)
-def get_domain(
-    served: ServedDep, store: StoreDep, name: NameInPath, as_of: Annotated[AsOf, Query()]
-) -> Response:
+def get_domain(tenant: TenantDep, name: NameInPath, as_of: Annotated[AsOf, Query()]) -> Response:
     """One domain, with its examples as they were sent and the domains that it is confused with."""
-    manifest, name = served.live().manifest, clean_name(name)
+    store, manifest, name = tenant.store, tenant.live().manifest, clean_name(name)
     if as_of.version is not None:
         manifest = History(store).at(as_of.version)
     if name not in (content := manifest.content).domains:

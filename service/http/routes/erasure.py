@@ -12,10 +12,9 @@ from hotroute.model.text.search import Search
 from hotroute.service.client.replies import Erased, ErasureJob
 from hotroute.service.history.holding import Holding, find_in_versions
 from hotroute.service.history.log import History
-from hotroute.service.http.context import READS_STORE, ContextDep, RequestContext
-from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.call import READS_STORE, Call, CallDep, IfMatch, Terms
+from hotroute.service.http.replies import job_reply, json_reply
 from hotroute.service.http.requests import Erasure
-from hotroute.service.http.terms import IfMatch, Terms
 from hotroute.service.traffic.erasing import count_matching
 from hotroute.service.worker.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
 
@@ -32,7 +31,7 @@ _WITH_LEARNT = "erase with learnt=true (--learnt)"
     responses={202: {"model": ErasureJob, "description": "With `learnt`: the job is stored."}},
 )
 async def erase_traffic(
-    call: ContextDep, asked: Annotated[Erasure, Query()], if_match: IfMatch = None
+    call: CallDep, asked: Annotated[Erasure, Query()], if_match: IfMatch = None
 ) -> Response:
     """Erase all messages, or those that hold a text, and say what remains.
 
@@ -42,12 +41,14 @@ async def erase_traffic(
     fields = await run_in_threadpool(_erase_messages, call, asked, terms)
     if not (asked.learnt and asked.containing):
         return json_reply(fields)
-    job = terms.on(erasure_job(asked.containing, dry_run=asked.dry_run))
-    return await call.router.submitter.reply(lambda: job, asked, fields)
+    tenant = call.tenant
+    job = await tenant.submit(terms.on(erasure_job(asked.containing, dry_run=asked.dry_run)))
+    job = await tenant.wait(job, asked.wait)
+    return job_reply(job, asked.wait, tenant.record.url_prefix, **fields)
 
 
-def _erase_messages(call: RequestContext, asked: Erasure, terms: Terms) -> dict[str, Any]:
-    store, recorder = call.router.store, call.router.served.recorder
+def _erase_messages(call: Call, asked: Erasure, terms: Terms) -> dict[str, Any]:
+    store, recorder = call.tenant.store, call.tenant.recorder
     if precondition := terms.precondition():
         precondition.check(History(store).latest())
     search = Search(asked.containing) if asked.containing else None
@@ -108,8 +109,8 @@ def _written(holding: Holding) -> Iterator[str]:
         )
 
 
-def _elsewhere(call: RequestContext) -> Iterator[str]:
-    if copies := call.routers.directory.copies_of(call.router.record):
+def _elsewhere(call: Call) -> Iterator[str]:
+    if copies := call.tenants.directory.copies_of(call.tenant.record):
         # A router's own key may not learn the names of other routers.
         named = "other routers" if call.caller.router else _named(copies)
         yield f"This router's model was copied to {named}. Erase the text there too."

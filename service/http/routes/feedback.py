@@ -14,14 +14,13 @@ from hotroute.model.state.state import State
 from hotroute.service.history.log import History
 from hotroute.service.http import replies
 from hotroute.service.http.access import Role
-from hotroute.service.http.context import ContextDep, RequestContext, ServedDep
-from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.call import Call, CallDep, TenantDep, Terms, TermsDep
 from hotroute.service.http.openapi import takes
-from hotroute.service.http.requests import FeedbackBatch, OneFeedback, Waiting
-from hotroute.service.http.terms import Terms, TermsDep
+from hotroute.service.http.replies import json_reply
+from hotroute.service.http.requests import FeedbackBatch, OneFeedback
 from hotroute.service.jobs.job import Job
 from hotroute.service.jobs.payloads import feedback_job
-from hotroute.service.replica.live import LiveVersion
+from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.traffic.labelling import Labelling
 
 router = APIRouter(tags=["feedback"])
@@ -31,20 +30,20 @@ _MANY = {"items": [_ONE, {"utterance": "put on a tune", "domain": "music"}]}
 
 
 @router.post("/feedback", response_model=replies.Verdict, openapi_extra=takes(OneFeedback, _ONE))
-async def feedback(call: ContextDep, served: ServedDep, terms: TermsDep) -> Response:
+async def feedback(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response:
     """Say what the right answer was. Nothing is stored unless `learn` is true."""
     told = await call.json(OneFeedback)
     if told.learn:
         call.access.require(call.role, Role.ADMIN)
     batch = FeedbackBatch.model_construct(items=[told], dry_run=told.dry_run)
-    (verdict,), job = await _take(call, served.live(), terms, batch)
+    (verdict,), job = await _take(call, tenant.live(), terms, batch)
     return json_reply(replies.Verdict(**vars(verdict), job=job))
 
 
 @router.post(
     "/feedback/batch", response_model=replies.Verdicts, openapi_extra=takes(FeedbackBatch, _MANY)
 )
-async def feedback_batch(call: ContextDep, served: ServedDep, terms: TermsDep) -> Response:
+async def feedback_batch(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response:
     """Say the right answers of many. What is learnt from them is one job and one version.
 
     With the admin key they leave the review, and those that it drew at random count as a sample.
@@ -52,10 +51,10 @@ async def feedback_batch(call: ContextDep, served: ServedDep, terms: TermsDep) -
     batch = await call.json(FeedbackBatch)
     if _makes_a_job(batch):
         call.access.require(call.role, Role.ADMIN)
-    live, labelling = served.live(), None
-    if call.role == Role.ADMIN and (served.recorder.on or _makes_a_job(batch)):
-        await run_in_threadpool(served.follower.check_store)
-        labelling = await run_in_threadpool(Labelling, served.recorder, live.state, live.version)
+    live, labelling = tenant.live(), None
+    if call.role == Role.ADMIN and (tenant.recorder.on or _makes_a_job(batch)):
+        await run_in_threadpool(tenant.follower.check_store)
+        labelling = await run_in_threadpool(Labelling, tenant.recorder, live.state, live.version)
     verdicts, job = await _take(call, live, terms, batch, labelling)
     return json_reply(replies.Verdicts(results=verdicts, job=job))
 
@@ -65,40 +64,41 @@ def _makes_a_job(batch: FeedbackBatch) -> bool:
 
 
 async def _take(
-    call: RequestContext,
+    call: Call,
     live: LiveVersion,
     terms: Terms,
     batch: FeedbackBatch,
     labelling: Labelling | None = None,
 ) -> tuple[list[Verdict], Job | None]:
-    served, submitter, items, job = call.router.served, call.router.submitter, batch.items, None
+    tenant, items, job = call.tenant, batch.items, None
     dry_run = batch.dry_run or terms.dry_run
     if call.role != Role.ADMIN:
         _require_known(live.state, items)
-    results = await served.answer(live, rules.unanswered(items))
+    results = await tenant.answer(live, rules.unanswered(items))
     verdicts, are_new = rules.verdicts(live.state, items, results), [True] * len(items)
     labels: list[Correction] = []
     if labelling or _makes_a_job(batch):
-        masks = not served.settings.no_traffic_masking
+        masks = not tenant.settings.no_traffic_masking
         labels = await run_in_threadpool(_corrections, batch, labelling, masks)
     # The job comes before the counts, so that a refused request is safe to repeat.
     if corrections := [each for each in labels if each.learn or each.sample]:
         names = [rules.learner(live.state, told) for told in corrections if told.learn]
         dry = {"dry_run": True} if dry_run else {}
-        change = Correct.model_construct(None, policy=submitter.policy, items=corrections, **dry)
-        job = await submitter.submit(lambda: terms.on(feedback_job(change, names)), Waiting())
+        change = Correct.model_construct(None, policy=tenant.policy, items=corrections, **dry)
+        record = terms.on(await run_in_threadpool(feedback_job, change, names))
+        job = await tenant.wait(await tenant.submit(record), 0)
     elif precondition := terms.precondition():
-        precondition.check(await run_in_threadpool(History(call.router.store).latest))
+        precondition.check(await run_in_threadpool(History(tenant.store).latest))
     if labelling and not dry_run:  # Before the wait, which ends when the caller leaves.
         job_id = job.id if job else ""
         are_new = await run_in_threadpool(
             labelling.record, items, verdicts, labels, batch.sample, job_id
         )
     if job and terms.asked.wait:
-        job = await submitter.follow(job, terms.asked.wait)
+        job = await tenant.wait(job, terms.asked.wait)
     for told, verdict, is_new in zip(items, verdicts, are_new, strict=True):
         if is_new and not dry_run:
-            served.metrics.count_feedback(told.domain, verdict.correct)
+            tenant.metrics.count_feedback(told.domain, verdict.correct)
     return verdicts, job
 
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from hotroute.model.schema.domain import Domain
 from hotroute.service.formats import ReadOptions, Skipped, child
 from hotroute.service.formats.options import SplitChoice
-from hotroute.service.http.context import ChildrenDep, ContextDep
-from hotroute.service.http.encoding import raw_reply
+from hotroute.service.http.call import CallDep
+from hotroute.service.http.replies import raw_reply
 from hotroute.service.http.requests import Parameters
 
 router = APIRouter(tags=["domains"])
@@ -52,10 +52,8 @@ class FileContents(BaseModel):
 
 
 @router.post("/files", response_model=FileContents, openapi_extra=_BODY)
-async def read_file(
-    call: ContextDep, children: ChildrenDep, upload: Annotated[Upload, Query()]
-) -> Response:
+async def read_file(call: CallDep, upload: Annotated[Upload, Query()]) -> Response:
     """The domains in the file that is the body, ready for `/domains/batch`. It changes nothing."""
     request = {"filename": upload.filename, "options": vars(upload.options())}
-    _, reply = await children.run(child.__name__, request, call.body, call.settings)
+    _, reply = await call.children.run(child.__name__, request, call.body, call.settings)
     return raw_reply(reply)

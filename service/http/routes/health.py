@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from hotroute.service.http.context import ContextDep, RoutersDep, ServedDep
-from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.call import CallDep, TenantDep
+from hotroute.service.http.replies import json_reply
 from hotroute.service.replica.scrape import scrape_all, scrape_one
 
 router = APIRouter(tags=["health"])
@@ -18,11 +18,11 @@ async def healthz() -> Response:
 
 
 @router.get("/readyz")
-async def readyz(served: ServedDep) -> Response:
+async def readyz(tenant: TenantDep) -> Response:
     """The first model is loaded and warm. An outage of the store does not undo that."""
-    live = served.live()
-    fields = {"status": "ready", "model_version": live.version, **served.info()}
-    fields |= {name: value for name, value in served.defaults._asdict().items() if value}
+    live = tenant.live()
+    fields = {"status": "ready", "model_version": live.version, **tenant.info()}
+    fields |= {name: value for name, value in tenant.defaults._asdict().items() if value}
     if live.early_exit:
         stage = live.state.model and live.state.model.first
         fields["early_exit_share"] = stage.exits.share if stage else None
@@ -30,12 +30,12 @@ async def readyz(served: ServedDep) -> Response:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(call: ContextDep, routers: RoutersDep) -> Response:
+def metrics(call: CallDep) -> Response:
     """For Prometheus. Under a router's prefix, or with its key, only that router's series.
 
     With an API key, no series names a domain that is `enabled_only` or `never`.
     """
     alone = call.target.prefixed or call.caller.router is not None
     every_name = call.caller.sees_every_name
-    page = scrape_one(call.router, every_name) if alone else scrape_all(routers, every_name)
+    page = scrape_one(call.tenant, every_name) if alone else scrape_all(call.tenants, every_name)
     return Response(page, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -10,8 +10,7 @@ from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
 from hotroute.model.schema.tools import input_schema
-from hotroute.service.http.context import ContextDep, RequestContext
-from hotroute.service.http.parsing import validate
+from hotroute.service.http.call import Call, CallDep, validate
 from hotroute.service.http.requests import Classification, Parameters, ToolSearch
 from hotroute.service.http.routes.classify import answer
 
@@ -30,7 +29,7 @@ class AgentTools(Parameters):
 class _Exchange(Response):
     """The SDK writes the reply itself."""
 
-    def __init__(self, call: RequestContext, agent: AgentTools) -> None:
+    def __init__(self, call: Call, agent: AgentTools) -> None:
         super().__init__()
         self._call, self._agent = call, agent
 
@@ -41,17 +40,17 @@ class _Exchange(Response):
 
 
 @router.post("/mcp", openapi_extra=_BODY)
-async def mcp(call: ContextDep, agent: Annotated[AgentTools, Query()]) -> Response:
+async def mcp(call: CallDep, agent: Annotated[AgentTools, Query()]) -> Response:
     """An MCP server over streamable HTTP, with one tool: `find_tools(query, top_k)`."""
     return _Exchange(call, agent)
 
 
-async def _find(call: RequestContext, agent: AgentTools, arguments: object) -> dict[str, Any]:
+async def _find(call: Call, agent: AgentTools, arguments: object) -> dict[str, Any]:
     search = validate(ToolSearch, arguments, call.settings, "The arguments")
     fields = {"utterance": search.query, "top_k": search.top_k, **vars(agent)}
     fields["include"] = ["description", "metadata"]
     asked = validate(Classification, fields, call.settings, "The URL")
-    reply = await answer(call.router.served, call.role, asked)
+    reply = await answer(call.tenant, call.role, asked)
     tools = [
         {
             "name": each["domain"],

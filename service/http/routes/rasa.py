@@ -8,10 +8,10 @@ from pydantic import Field
 from hotroute.model.schema.fields import Strict, Text
 from hotroute.model.schema.locales import LocaleTag, Moment
 from hotroute.service.http import rasa_shapes
-from hotroute.service.http.context import ContextDep, ServedDep
-from hotroute.service.http.encoding import json_reply
+from hotroute.service.http.call import CallDep, TenantDep
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.rasa_shapes import RANKING_LENGTH, ParseResult
+from hotroute.service.http.replies import json_reply
 from hotroute.service.http.requests import Classification, Parameters
 from hotroute.service.http.routes.classify import answer
 
@@ -38,7 +38,7 @@ class TokenInUrl(Parameters):
     openapi_extra=takes(RasaMessage, {"text": "do I need a coat in Oslo"}),
 )
 async def parse_as_rasa(
-    call: ContextDep, served: ServedDep, _: Annotated[TokenInUrl, Query()]
+    call: CallDep, tenant: TenantDep, _: Annotated[TokenInUrl, Query()]
 ) -> Response:
     """Route one utterance, and answer as a Rasa server does."""
     message = await call.json(RasaMessage)
@@ -48,9 +48,9 @@ async def parse_as_rasa(
     elif payload := rasa_shapes.from_payload(text):
         result = payload
     else:
-        now = served.defaults.now(message.now)
+        now = tenant.defaults.now(message.now)
         asked = Classification.model_construct(
             utterance=text, top_k=RANKING_LENGTH, now=now, locale=message.locale
         )
-        result = rasa_shapes.from_answer(text, await answer(served, call.role, asked), now)
+        result = rasa_shapes.from_answer(text, await answer(tenant, call.role, asked), now)
     return json_reply(result.model_dump(exclude_unset=True))

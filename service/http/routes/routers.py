@@ -1,6 +1,8 @@
 """Managing routers and their keys. Only the admin key of the environment may."""
 
 import asyncio
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -17,23 +19,20 @@ from hotroute.service.client.replies import Key, Keys, NewKey, RouterInfo, Route
 from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFound, StoreCorrupt
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
-from hotroute.service.http.context import MANAGES, ContextDep, RoutersDep
-from hotroute.service.http.encoding import json_reply, list_reply
+from hotroute.service.http.call import CallDep, TenantsDep, Terms, TermsDep
 from hotroute.service.http.erasing import erasure_job
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
-from hotroute.service.http.replies import WRITE
-from hotroute.service.http.requests import Copying, KeyWanted, Previewable, RouterPage, Waiting
-from hotroute.service.http.submit import status_after_waiting
-from hotroute.service.http.terms import Terms, TermsDep
+from hotroute.service.http.replies import WRITE, job_reply, json_reply, list_reply
+from hotroute.service.http.requests import Copying, KeyWanted, Previewable, RouterPage
 from hotroute.service.jobs.job import Job, JobRecord, report_of_emptying
 from hotroute.service.jobs.payloads import CopyPayload, copy_job, rebuild_job
 from hotroute.service.jobs.queue import Unfinished
-from hotroute.service.replica.tenants import Routers
-from hotroute.service.routers.describing import describe, describe_key
-from hotroute.service.routers.record import RouterRecord, RouterSettings, check_name
+from hotroute.service.replica.tenants import Tenants
+from hotroute.service.routers.record import RouterRecord, RouterSettings, StoredKey, check_name
+from hotroute.service.store import Store
 from hotroute.service.worker import erasure, review
 
-router = APIRouter(prefix="/routers", tags=["routers"], dependencies=MANAGES)
+router = APIRouter(prefix="/routers", tags=["routers"])
 
 Name = Annotated[str, Path(alias="router", openapi_examples={"shop": {"value": "shop"}})]
 
@@ -41,17 +40,17 @@ _SETTINGS = {"refusal_rate": 0.05, "limits": {"max_domains": 100, "requests_per_
 
 
 @router.get("", response_model=RouterList)
-def list_routers(routers: RoutersDep, page: Annotated[RouterPage, Query()]) -> Response:
+def list_routers(tenants: TenantsDep, page: Annotated[RouterPage, Query()]) -> Response:
     """The routers, by name."""
-    names = [name for name in routers.directory.names() if name.startswith(page.prefix)]
-    found = describe(routers, names[page.offset : page.offset + page.limit], counts=page.counts)
+    names = [name for name in tenants.directory.names() if name.startswith(page.prefix)]
+    found = _describe(tenants, names[page.offset : page.offset + page.limit], counts=page.counts)
     return list_reply("routers", found, total=len(names))
 
 
 @router.get("/{router}", response_model=RouterInfo)
-def get_router(routers: RoutersDep, name: Name) -> Response:
+def get_router(tenants: TenantsDep, name: Name) -> Response:
     """Its settings, counts, size and last use."""
-    return json_reply(_describe_one(routers, name))
+    return json_reply(_describe_one(tenants, name))
 
 
 @router.put(
@@ -59,45 +58,39 @@ def get_router(routers: RoutersDep, name: Name) -> Response:
     response_model=RouterInfo,
     openapi_extra=takes(RouterSettings, _SETTINGS, required=False),
 )
-async def put_router(call: ContextDep, routers: RoutersDep, name: Name) -> Response:
+async def put_router(call: CallDep, tenants: TenantsDep, name: Name) -> Response:
     """Create it, or change its settings. Another encoder or recipe starts a rebuild."""
     check_name(name)
     settings, job = await call.json(RouterSettings), None
     if settings.encoder and settings.encoder not in (AUTO, BILSTM):
         try:
-            await asyncio.to_thread(routers.replica.encoders.open, EncoderSpec(settings.encoder))
+            await asyncio.to_thread(tenants.replica.encoders.open, EncoderSpec(settings.encoder))
         except EncoderError as error:
             raise Invalid(str(error), code=error.code, field="encoder") from None
-    before = await routers.record(name)
-    await run_in_threadpool(routers.directory.put, name, settings)
-    await routers.reread(name)
+    before = await tenants.record(name)
+    await run_in_threadpool(tenants.directory.put, name, settings)
+    await tenants.reread(name)
     if before and "traffic_days" in settings.model_fields_set:  # The next clean-up applies it.
-        await run_in_threadpool(routers.directory.catalog.mark, ["clean"], [name])
+        await run_in_threadpool(tenants.directory.catalog.mark, ["clean"], [name])
     if before and (settings.encoder or settings.recipe):
-        job = await _rebuild_if_changed(routers, before, settings)
-    return json_reply(await run_in_threadpool(_describe_one, routers, name) | {"job": job})
+        job = await _rebuild_if_changed(tenants, before, settings)
+    return json_reply(await run_in_threadpool(_describe_one, tenants, name) | {"job": job})
 
 
 @router.delete("/{router}", **WRITE, openapi_extra=MAY_PREVIEW)
-async def erase_router(
-    call: ContextDep, routers: RoutersDep, name: Name, terms: TermsDep
-) -> Response:
+async def erase_router(call: CallDep, tenants: TenantsDep, name: Name, terms: TermsDep) -> Response:
     """Its routes and keys stop at once. The job then erases all of it, history included."""
     dry_run, wait = (await call.json(Previewable)).dry_run or terms.dry_run, terms.asked.wait
-    record, report = await run_in_threadpool(_prepare_erasing, routers, name, terms)
+    record, report = await run_in_threadpool(_prepare_erasing, tenants, name, terms)
     if not dry_run:
-        record = await run_in_threadpool(routers.directory.begin_erasing, name)
-        await routers.reread(name)
-    job = await erasure_job(routers, record.id, datetime.now(UTC), wait or 0)
-    status = 202 if wait is None else status_after_waiting(job)
-    job = job.model_copy(update={"report": report})
-    return json_reply(job, status, {"Location": f"/jobs/{job.id}"})
+        record = await run_in_threadpool(tenants.directory.begin_erasing, name)
+        await tenants.reread(name)
+    job = await erasure_job(tenants, record.id, datetime.now(UTC), wait or 0)
+    return job_reply(job.model_copy(update={"report": report}), wait)
 
 
 @router.post("/{router}/copy", **WRITE, openapi_extra=takes(Copying, {"to": "shop-live"}))
-async def copy_router(
-    call: ContextDep, routers: RoutersDep, name: Name, terms: TermsDep
-) -> Response:
+async def copy_router(call: CallDep, tenants: TenantsDep, name: Name, terms: TermsDep) -> Response:
     """Make its model the next version of another router, which is created if need be.
 
     The job is the other router's. That one keeps its corrections, settings, keys and history.
@@ -106,61 +99,61 @@ async def copy_router(
     asked = asked.replaced(dry_run=asked.dry_run or terms.dry_run)
     if check_name(asked.to, "to") == name:
         raise Invalid("A router cannot be copied to itself. Restore a version instead.", field="to")
-    payload, counts = await run_in_threadpool(_prepare_copy, routers, name, asked, terms)
-    await routers.reread(asked.to)
-    async with routers.using(name if payload.to_new_router else asked.to) as target:
-        policy = target.submitter.policy
+    payload, counts = await run_in_threadpool(_prepare_copy, tenants, name, asked, terms)
+    await tenants.reread(asked.to)
+    async with tenants.using(name if payload.to_new_router else asked.to) as target:
+        policy, wait = target.policy, terms.asked.wait
         check_count(len(counts), policy.max_domains, "domains")
         check_count(max(counts, default=0), policy.max_examples, "examples")
-        job = copy_job(payload.model_copy(update={"policy": policy}))
-        job = job if payload.to_new_router else terms.on(job)
-        return await target.submitter.reply(lambda: job, terms.asked)
+        copy = copy_job(payload.model_copy(update={"policy": policy}))
+        job = await target.submit(copy if payload.to_new_router else terms.on(copy))
+        return job_reply(await target.wait(job, wait), wait, target.record.url_prefix)
 
 
 @router.post(
     "/{router}/keys", response_model=NewKey, openapi_extra=takes(KeyWanted, {"role": "api"})
 )
-async def add_key(call: ContextDep, routers: RoutersDep, name: Name) -> Response:
+async def add_key(call: CallDep, tenants: TenantsDep, name: Name) -> Response:
     """A key that reaches this router alone. It is shown only this once."""
     role = (await call.json(KeyWanted)).role
-    if not routers.replica.settings.admin_key:
+    if not tenants.replica.settings.admin_key:
         raise Conflict(
             "The service has no admin key, so a request with no key may do everything, and a "
             "router's key would guard nothing. Set HOTROUTE_ADMIN_KEY, and restart it.",
             code="no_admin_key",
         )
-    key, stored = await run_in_threadpool(routers.directory.add_key, name, role)
-    await routers.reread(name)
-    return json_reply(describe_key(stored) | {"key": key}, headers={"Cache-Control": "no-store"})
+    key, stored = await run_in_threadpool(tenants.directory.add_key, name, role)
+    await tenants.reread(name)
+    return json_reply(_describe_key(stored) | {"key": key}, headers={"Cache-Control": "no-store"})
 
 
 @router.get("/{router}/keys", response_model=Keys)
-def list_keys(routers: RoutersDep, name: Name) -> Response:
+def list_keys(tenants: TenantsDep, name: Name) -> Response:
     """The ids and roles of its keys."""
-    return json_reply({"keys": list(map(describe_key, routers.directory.get(name).keys))})
+    return json_reply({"keys": list(map(_describe_key, tenants.directory.get(name).keys))})
 
 
 @router.delete("/{router}/keys/{id}", response_model=Key)
-def revoke_key(routers: RoutersDep, name: Name, id: str) -> Response:
+def revoke_key(tenants: TenantsDep, name: Name, id: str) -> Response:
     """It stops working here at once, and on every replica within seconds."""
-    revoked = routers.directory.revoke(name, id)
-    routers.records.forget_key(name, id)
-    return json_reply(describe_key(revoked))
+    revoked = tenants.directory.revoke(name, id)
+    tenants.records.forget_key(name, id)
+    return json_reply(_describe_key(revoked))
 
 
-def _describe_one(routers: Routers, name: str) -> dict[str, Any]:
-    for found in describe(routers, [routers.directory.get(name).name]):
+def _describe_one(tenants: Tenants, name: str) -> dict[str, Any]:
+    for found in _describe(tenants, [tenants.directory.get(name).name]):
         return found
     raise RouterNotFound
 
 
 async def _rebuild_if_changed(
-    routers: Routers, before: RouterRecord, wanted: RouterSettings
+    tenants: Tenants, before: RouterRecord, wanted: RouterSettings
 ) -> Job | None:
     """The earlier setting counts too, since a rebuild toward it may still be queued."""
-    async with routers.using(before.name) as opened:
-        used, asked = opened.served.info(), {"encoder": wanted.encoder, "recipe": wanted.recipe}
-        state = opened.served.live().state
+    async with tenants.using(before.name) as tenant:
+        used, asked = tenant.info(), {"encoder": wanted.encoder, "recipe": wanted.recipe}
+        state = tenant.live().state
         if wanted.encoder == AUTO and not (state.encoder_is_named or state.unread_domains):
             used = used | {"encoder": AUTO}
         changed: dict[str, Any] = {
@@ -168,16 +161,16 @@ async def _rebuild_if_changed(
         }
         if not (changed and state.model):
             return None
-        change = Rebuild(policy=opened.submitter.policy, **changed)
-        return await opened.submitter.submit(lambda: rebuild_job(change), Waiting())
+        change = Rebuild(policy=tenant.policy, **changed)
+        return await tenant.wait(await tenant.submit(rebuild_job(change)), 0)
 
 
 def _prepare_erasing(
-    routers: Routers, name: str, terms: Terms
+    tenants: Tenants, name: str, terms: Terms
 ) -> tuple[RouterRecord, dict[str, Any] | None]:
     """The router, and the report of what goes. A damaged one has no report, and is still erased."""
-    record, report = routers.directory.erasable(name), None
-    with routers.directory.store_of(record) as store, suppress(StoreCorrupt, NewerFormat):
+    record, report = tenants.directory.erasable(name), None
+    with tenants.directory.store_of(record) as store, suppress(StoreCorrupt, NewerFormat):
         newest = History(store).latest()
         if precondition := terms.precondition():
             precondition.check(newest)
@@ -186,10 +179,10 @@ def _prepare_erasing(
 
 
 def _prepare_copy(
-    routers: Routers, name: str, asked: Copying, terms: Terms
+    tenants: Tenants, name: str, asked: Copying, terms: Terms
 ) -> tuple[CopyPayload, list[int]]:
     """What to copy, and how many examples each of its domains has. The target then exists."""
-    directory = routers.directory
+    directory = tenants.directory
     source, is_new = directory.get(name), directory.find([asked.to]) == [None]
     with directory.store_of(source) as store:
         history, (_, waiting) = History(store), Unfinished(store).read()
@@ -218,3 +211,49 @@ def _prepare_copy(
 
 def _is_slow(record: JobRecord) -> bool:
     return record.lane == "background" or record.kind == erasure.KIND
+
+
+def _describe(
+    tenants: Tenants, names: Sequence[str], *, counts: bool = True
+) -> list[dict[str, Any]]:
+    """This loads no router. One that is erased meanwhile is left out."""
+    directory, found = tenants.directory, []
+    uses = directory.catalog.marks("used", names)
+    for record, used in zip(directory.find(names), uses, strict=True):
+        if record is None:
+            continue
+        fields: dict[str, Any] = {
+            "name": record.name,
+            "created_at": record.created_at if record.id else None,
+            "last_used_at": _last_use(tenants, record, used / 1e6),
+            **dict.fromkeys(RouterSettings.model_fields) | {"limits": {}} | record.settings,
+            "keys": len(record.keys),
+        }
+        with suppress(RouterNotFound), directory.store_of(record) as store:
+            found.append(fields | _counts(store) if counts else fields)
+    return found
+
+
+def _describe_key(key: StoredKey) -> dict[str, Any]:
+    return key.model_dump(include={"id", "role", "created_at"})
+
+
+def _last_use(tenants: Tenants, record: RouterRecord, reported: float) -> datetime | None:
+    here = tenants.loaded.get(record.name)
+    if here and here.used_at:
+        reported = max(reported, time.time() - (time.monotonic() - here.used_at))
+    return datetime.fromtimestamp(round(reported), UTC) if reported else None
+
+
+def _counts(store: Store) -> dict[str, Any]:
+    traffic = sum(totals.size for totals in store.streams.status().totals.values())
+    counts = {
+        "bytes": store.blob_bytes() + traffic,
+        "queued_jobs": sum(map(len, store.queue().lanes.values())),
+    }
+    with suppress(StoreCorrupt):  # One damaged router must not hide the list.
+        newest = History(store).latest()
+        examples = [note["example_count"] for note in newest.content.notes.values()]
+        counts |= {"model_version": newest.version, "domains": len(examples)}
+        counts["examples"] = sum(examples)
+    return counts

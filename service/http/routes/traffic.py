@@ -12,10 +12,9 @@ from starlette.concurrency import run_in_threadpool
 from hotroute.model.schema.fields import clean_name
 from hotroute.model.text.search import Search
 from hotroute.service.client.replies import Traffic, Uploaded
-from hotroute.service.http.context import READS_STORE, ContextDep, RecorderDep, ServedDep
-from hotroute.service.http.encoding import json_reply, list_reply
-from hotroute.service.http.heavy import run_heavy
+from hotroute.service.http.call import READS_STORE, CallDep, TenantDep, run_heavy
 from hotroute.service.http.openapi import takes
+from hotroute.service.http.replies import json_reply, list_reply
 from hotroute.service.http.requests import LoggedMessage, TrafficFilter, TrafficUpload
 from hotroute.service.traffic.recorder import Answered
 from hotroute.service.traffic.records import Message
@@ -26,23 +25,24 @@ _UPLOAD = {"items": [{"utterance": "do you sell gift cards"}]}
 
 
 @router.post("/traffic", response_model=Uploaded, openapi_extra=takes(TrafficUpload, _UPLOAD))
-async def add_traffic(call: ContextDep, served: ServedDep, recorder: RecorderDep) -> Response:
+async def add_traffic(call: CallDep, tenant: TenantDep) -> Response:
     """Log messages from elsewhere, each with the live model's answer. 409 while the log is off."""
-    recorder.require_on()
+    tenant.recorder.require_on()
     queries = await run_heavy(
         list, map(LoggedMessage.query, (await call.json(TrafficUpload)).items)
     )
-    live, answered = served.live(), []
-    async with aclosing(served.pieces(live, queries)) as pieces:
+    live, answered = tenant.live(), []
+    async with aclosing(tenant.pieces(live, queries)) as pieces:
         async for own, results in pieces:
             pairs = zip(queries[own], results, strict=True)
             answered += [Answered.of(query, each.answer, live.version) for query, each in pairs]
-    return json_reply({"added": await run_in_threadpool(recorder.upload, answered)})
+    return json_reply({"added": await run_in_threadpool(tenant.recorder.upload, answered)})
 
 
 @router.get("/traffic", response_model=Traffic)
-def list_traffic(recorder: RecorderDep, wanted: Annotated[TrafficFilter, Query()]) -> Response:
+def list_traffic(tenant: TenantDep, wanted: Annotated[TrafficFilter, Query()]) -> Response:
     """Logged messages, newest first, each with the answer that it got."""
+    recorder = tenant.recorder
     recorder.flush()
     domain, since = clean_name(wanted.domain or ""), wanted.since
     start = since.replace(tzinfo=since.tzinfo or UTC).timestamp() if since else 0

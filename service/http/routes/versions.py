@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
+from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes.differences import differences
 from hotroute.model.changes.kinds import Rebuild
@@ -11,14 +12,13 @@ from hotroute.service.client.replies import VersionDiff, Versions
 from hotroute.service.errors import Forbidden
 from hotroute.service.history.log import History
 from hotroute.service.history.tags import version_tag
-from hotroute.service.http.context import READS_STORE, ContextDep, StoreDep, SubmitterDep
-from hotroute.service.http.encoding import list_reply
+from hotroute.service.http.call import READS_STORE, CallDep, TenantDep, Terms, TermsDep
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
-from hotroute.service.http.replies import WRITE
+from hotroute.service.http.replies import WRITE, job_reply, list_reply
 from hotroute.service.http.requests import LARGEST_NUMBER, Previewable, Rebuilding, Recent
-from hotroute.service.http.terms import TermsDep
 from hotroute.service.jobs.job import JobRecord, change_rows
 from hotroute.service.jobs.payloads import rebuild_job, restore_job
+from hotroute.service.replica.tenant import Tenant
 
 router = APIRouter(tags=["versions"], dependencies=READS_STORE)
 
@@ -26,20 +26,20 @@ Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER, openapi_examples={"first":
 
 
 @router.get("/versions", response_model=Versions)
-def list_versions(store: StoreDep, recent: Annotated[Recent, Query()]) -> Response:
+def list_versions(tenant: TenantDep, recent: Annotated[Recent, Query()]) -> Response:
     """The retained versions, newest first. The ETag is the newest one's."""
-    head = store.head()  # Read first, so that the tag is never newer than the list.
-    reply = list_reply("versions", History(store).versions(recent.limit))
+    head = tenant.store.head()  # Read first, so that the tag is never newer than the list.
+    reply = list_reply("versions", History(tenant.store).versions(recent.limit))
     reply.headers["ETag"] = version_tag(head.version, head.digest)
     return reply
 
 
 @router.get("/versions/{version}/diff", response_model=VersionDiff)
-def diff_version(store: StoreDep, version: Number) -> Response:
+def diff_version(tenant: TenantDep, version: Number) -> Response:
     """All that has changed in the domains since that version. Restoring it undoes this."""
-    history = History(store)
+    history, fetch = History(tenant.store), tenant.store.get_blobs
     old, newest = history.at(version), history.latest()
-    states = (definitions_of(each.content, store.get_blobs) for each in (old, newest))
+    states = (definitions_of(each.content, fetch) for each in (old, newest))
     rows = sorted(differences(next(states), next(states)), key=lambda row: row.name)
     kinds = {"added": "added", "changed": "updated", "deleted": "deleted"}
     names = {key: [row.name for row in rows if row.change == kind] for key, kind in kinds.items()}
@@ -51,30 +51,31 @@ def diff_version(store: StoreDep, version: Number) -> Response:
 
 
 @router.post("/versions/{version}/restore", **WRITE, openapi_extra=MAY_PREVIEW)
-async def restore_version(call: ContextDep, version: Number, terms: TermsDep) -> Response:
+async def restore_version(call: CallDep, version: Number, terms: TermsDep) -> Response:
     """Serve an older version again, as a new one. This also works before a replica is ready."""
     dry_run = (await call.json(Previewable)).dry_run or terms.dry_run
-
-    def make() -> JobRecord:
-        History(call.router.store).at(version)
-        return terms.on(restore_job(version, dry_run=dry_run))
-
-    return await call.router.submitter.reply(make, terms.asked)
+    await run_in_threadpool(History(call.tenant.store).at, version)
+    return await _submit(call.tenant, terms, restore_job(version, dry_run=dry_run))
 
 
 @router.post("/rebuild", **WRITE, openapi_extra=takes(Rebuilding, {}, required=False))
-async def rebuild(call: ContextDep, submitter: SubmitterDep, terms: TermsDep) -> Response:
+async def rebuild(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response:
     """Train the base and every row again from the stored examples, while serving goes on."""
     asked = await call.json(Rebuilding)
-    if call.caller.router and asked.encoder not in (None, call.router.served.info()["encoder"]):
+    if call.caller.router and asked.encoder not in (None, tenant.info()["encoder"]):
         # A name can be a folder on the server, or a download of any size.
         raise Forbidden("A router's key cannot choose another encoder. The admin key can.")
-    model = call.router.served.follower.live.state.model
+    model = tenant.follower.live.state.model
     unused = bool(model and model.first and not call.settings.early_exit)
     change = Rebuild(
         **asked.model_dump(exclude={"dry_run"}),
-        policy=submitter.policy,
+        policy=tenant.policy,
         drop_first_stage=unused,
         dry_run=asked.dry_run or terms.dry_run,
     )
-    return await submitter.reply(lambda: terms.on(rebuild_job(change)), terms.asked)
+    return await _submit(tenant, terms, rebuild_job(change))
+
+
+async def _submit(tenant: Tenant, terms: Terms, record: JobRecord) -> Response:
+    job = await tenant.wait(await tenant.submit(terms.on(record)), terms.asked.wait)
+    return job_reply(job, terms.asked.wait, tenant.record.url_prefix)

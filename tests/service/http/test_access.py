@@ -7,10 +7,8 @@ import httpx
 import pytest
 
 from hotroute.service.errors import Forbidden, Invalid, Unauthorized
-from hotroute.service.http.access import Access, Role, check_keys
-from hotroute.service.http.target import Target
-from hotroute.service.routers.keys import new_key
-from hotroute.service.routers.record import PLAIN_DEFAULT
+from hotroute.service.http.access import Access, Role, Target, check_keys
+from hotroute.service.routers.record import PLAIN_DEFAULT, new_key
 from hotroute.service.settings import Settings
 from tests.processes import Service
 from tests.stores import eventually

@@ -22,7 +22,7 @@ def nested(depth):
 
 
 NEW = adding()[2]
-PADDING = b" " * 300_000  # A large body has a parser of its own.
+PADDING = b" " * 300_000  # A large body is parsed in a thread.
 INTENTS = [{"utterance": "hi", "intent": str(number)} for number in range(1001)]
 CASES = [
     (("POST", "/classify", b"{"), 422, None, "not valid JSON"),
@@ -34,8 +34,8 @@ CASES = [
     (("POST", "/classify", b"[" * 100_000 + PADDING), 422, None, "recursion"),
     (("POST", "/classify", b'{"top_k": NaN}' + PADDING), 422, None, "not valid JSON"),
     (("POST", "/classify", b'{"utterance": "\xff"}' + PADDING), 422, None, "UTF-8"),
-    (("POST", "/classify", b'{"utterance": "\\ud800"}' + PADDING), 422, "utterance", "surrogate"),
-    (("POST", "/classify", b'{"\\ud800": 1}' + PADDING), 422, None, "unicode"),
+    (("POST", "/classify", b'{"utterance": "\\ud800"}' + PADDING), 422, None, "not valid JSON"),
+    (("POST", "/classify", b'{"\\ud800": 1}' + PADDING), 422, None, "not valid JSON"),
     (("POST", "/classify", b"[" + b"[]," * 1_300_000 + b"1]"), 413, None, "MAX_CLASSIFY_FIELDS"),
     (("POST", "/model/parse", {"text": "/a" + json.dumps({"b": [1] * 257})}), 422, "text", "256"),
     (("POST", "/domains", b"[" + b"0," * 3_000_000), 413, None, "HOTROUTE_MAX_REGISTER_VALUES"),

@@ -3,7 +3,7 @@
 import pytest
 
 from hotroute.service.errors import Forbidden, Invalid
-from hotroute.service.http.origins import Origins
+from hotroute.service.http.access import Origins
 from hotroute.service.settings import Settings
 from tests.deploy.test_monitoring import compose_settings
 

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode
 
-from hotroute.service.http.target import Target
+from hotroute.service.http.access import Target
 from tests.processes import Service
 from tests.stores import copy_store, eventually
 from tests.utterances import LAUNDRY, RIDES

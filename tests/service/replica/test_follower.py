@@ -1,7 +1,7 @@
 from hotroute.service.history import records
 from hotroute.service.history.log import prepare_commit
+from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.replica.follower import Follower
-from hotroute.service.replica.live import LiveVersion
 from hotroute.service.store import open_store
 from tests.stores import edited, write
 

@@ -10,7 +10,7 @@ import redis
 from hotroute.service.errors import RouterNotFound, StoreMismatch
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.replica.known import Records
+from hotroute.service.replica.known import KnownRecords
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
 from hotroute.service.store.base import Change
@@ -166,7 +166,7 @@ def test_settings_change_one_by_one_and_null_unsets_them(directory):
 @pytest.mark.parametrize("backend", ["redis"], indirect=True)
 def test_a_flushed_store_is_not_taken_for_erased_routers(backend, directory, shared_redis):
     made(directory, "bot")
-    records = Records(Directory(backend.open()), ())
+    records = KnownRecords(Directory(backend.open()), ())
     records.follow()
     record = records.fetch("bot")
     shared_redis.flush()

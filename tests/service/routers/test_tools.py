@@ -5,8 +5,7 @@ from playwright.sync_api import expect
 
 from hotroute.service.client import Client, Refused
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.keys import role_in
-from hotroute.service.routers.record import RouterSettings
+from hotroute.service.routers.record import RouterSettings, role_in
 from hotroute.service.store import open_store
 from tests.browsing import ask, go, press
 from tests.routers import ADMIN, new_router

@@ -7,7 +7,7 @@ import redis
 
 from hotroute.service.client import Client, Refused
 from hotroute.service.history.manifest import EMPTY
-from hotroute.service.http.target import Target
+from hotroute.service.http.access import Target
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.traffic.log import TrafficLog
 from hotroute.service.worker import review as job
