@@ -14,8 +14,7 @@ from hotroute.service.history.log import History, prepare_commit
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.store import blob_hash, open_store
 from hotroute.service.store.base import Change
-from hotroute.service.worker.runner import run_worker
-from hotroute.service.worker.task import Outcome
+from hotroute.service.worker.scheduler import run_worker
 from tests.redis_server import RedisServer
 
 
@@ -122,10 +121,14 @@ def background(kind="rebuild", **fields):
     return JobRecord.new(kind, "background", uuid.uuid4().bytes, **fields)
 
 
-def apply_texts(task):
-    texts = json.loads(task.payload)
-    content, blobs = edited(task.manifest.content, texts)
-    return Outcome(content, blobs, change={"job": task.id}, report={"texts": texts})
+def stage_texts(attempt, **texts):
+    attempt.stage(*edited(attempt.parent.content, texts), {"job": attempt.job.id})
+
+
+def apply_texts(attempt):
+    texts = json.loads(attempt.job.payload)
+    stage_texts(attempt, **texts)
+    attempt.commit({"texts": texts}, repeatable=True)
 
 
 @contextmanager

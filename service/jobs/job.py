@@ -4,16 +4,21 @@ import json
 import uuid
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import to_json
 
 from hotroute.model.changes.differences import Difference, differences
 from hotroute.model.changes.kinds import Report
-from hotroute.model.state.content import AMENDMENTS, DEFINITION, Content
+from hotroute.model.schema.limits import STORED
+from hotroute.model.state.content import AMENDMENTS, DEFINITION, FORMAT, Content
 from hotroute.model.state.state import State
+from hotroute.service.errors import newer_job
 from hotroute.service.history.tags import Precondition
-from hotroute.service.store.base import Lane, StoredJob, blob_hash
+from hotroute.service.store.base import Lane, Store, StoredJob, blob_hash
+
+P = TypeVar("P", bound=BaseModel)
 
 _MOST_LISTED = 50
 _LONGEST_EXAMPLE = 300
@@ -153,6 +158,19 @@ class JobRecord(BaseModel):
     def write(self) -> str:
         return self.model_dump_json(exclude={"payload", "must_exist"}, exclude_defaults=True)
 
+    def with_payload(self, store: Store) -> Self:
+        return self.but(payload=store.get_blobs([self.step.payload])[0])
+
+    def read_payload(self, model: type[P]) -> P:
+        fields = json.loads(self.payload)
+        if (found := fields.pop("format", 1)) not in range(1, FORMAT + 1):
+            raise newer_job(f"format {found}")
+        try:
+            return model.model_validate(fields, context=STORED)
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise newer_job(f"the field {place[:200]!r}, or a value there") from None
+
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
@@ -181,6 +199,10 @@ class JobRecord(BaseModel):
             job.device = stored.device
             job.progress = max(self.progress, stored.progress)
         return job
+
+
+def dump_payload(payload: BaseModel) -> bytes:
+    return to_json({"format": FORMAT} | payload.model_dump(exclude_unset=True))
 
 
 def definitions(content: Content, names: Iterable[str]) -> str:

@@ -1,14 +1,84 @@
 """All that the store holds of real traffic."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
+from typing import Generic, TypeVar
 
+from pydantic import TypeAdapter, ValidationError
+
+from hotroute.service.errors import StoreCorrupt, StoreError
+from hotroute.service.settings import Settings
 from hotroute.service.store import Store
-from hotroute.service.store.streams import NEWEST
-from hotroute.service.traffic import records
+from hotroute.service.store.streams import NEWEST, Batch, Bounds, Stream, Streams
 from hotroute.service.traffic.lineage import Lineage, follow
-from hotroute.service.traffic.records import DAY, Message, Records, Sample, StoredReview
+from hotroute.service.traffic.records import (
+    DAY,
+    Label,
+    Message,
+    ReviewRequest,
+    Sample,
+    StoredReview,
+)
+
+R = TypeVar("R")
+
+_MESSAGES = TypeAdapter(list[Message])
+_LABELS = TypeAdapter(list[Label])
+_SAMPLES = TypeAdapter(list[Sample])
+_REVIEWS = TypeAdapter(list[StoredReview])
+_REQUESTS = TypeAdapter(list[ReviewRequest])
+_TURNS = TypeAdapter(list[Lineage])
+
+
+class TypedStream(Generic[R]):
+    """One stream, as records of one type. A batch is a JSON list of them, the oldest first."""
+
+    def __init__(self, streams: Streams, name: Stream, adapter: TypeAdapter[list[R]]) -> None:
+        self._streams, self._name, self._adapter = streams, name, adapter
+
+    def append(self, records: Sequence[R], bounds: Bounds, erasures: int) -> bool:
+        body = self._encode(records)
+        return self._streams.append(self._name, body, len(records), bounds, erasures)
+
+    def numbered(self, before: int = NEWEST) -> Iterator[tuple[int, R]]:
+        """Newest first, each with a number that `before` takes to go on after it."""
+        for batch in self._streams.batches(self._name, before):
+            records = self._decode(batch)[: before - batch.id]
+            yield from reversed(list(enumerate(records, batch.id)))
+
+    def __iter__(self) -> Iterator[R]:
+        return (record for _, record in self.numbered())
+
+    def newest(self) -> R | None:
+        return next(iter(self), None)
+
+    def rewrite(self, change: Callable[[R], R | None]) -> int:
+        """`change` shortens a record, or gives None to delete it. Returns how many were deleted."""
+        deleted, before = 0, NEWEST
+        while page := self._streams.page(self._name, before):
+            changes = []
+            for batch in page:
+                records = self._decode(batch)
+                if (kept := [new for new in map(change, records) if new is not None]) != records:
+                    changes.append(
+                        (batch, replace(batch, count=len(kept), body=self._encode(kept)))
+                    )
+            if not changes or self._streams.shorten(self._name, changes):
+                deleted += sum(old.count - new.count for old, new in changes)
+                before = page[-1].id
+        return deleted
+
+    def _encode(self, records: Sequence[R]) -> bytes:
+        return self._adapter.dump_json(list(records), exclude_defaults=True)
+
+    def _decode(self, batch: Batch) -> list[R]:
+        try:
+            return self._adapter.validate_json(batch.body)
+        except ValidationError:
+            raise StoreCorrupt(
+                f"The stored traffic is damaged (in its {self._name}). DELETE /traffic clears it."
+            ) from None
 
 
 class TrafficLog:
@@ -16,12 +86,12 @@ class TrafficLog:
         self.store = store
         self.streams = streams = store.streams
         self.status = streams.status
-        self.messages = Records(streams, "messages", records.MESSAGES)
-        self.reviews = Records(streams, "reviews", records.REVIEWS)
-        self.requests = Records(streams, "requests", records.REQUESTS)
-        self.labels = Records(streams, "labels", records.LABELS)
-        self.samples = Records(streams, "samples", records.SAMPLES)
-        self.turns = Records(streams, "turns", records.TURNS)
+        self.messages = TypedStream(streams, "messages", _MESSAGES)
+        self.reviews = TypedStream(streams, "reviews", _REVIEWS)
+        self.requests = TypedStream(streams, "requests", _REQUESTS)
+        self.labels = TypedStream(streams, "labels", _LABELS)
+        self.samples = TypedStream(streams, "samples", _SAMPLES)
+        self.turns = TypedStream(streams, "turns", _TURNS)
 
     def lineage(self) -> Lineage:
         """What clean-up has copied out of the versions, and what has happened since."""
@@ -48,6 +118,10 @@ class TrafficLog:
             if totals[stream].appended and totals[stream].seconds != days * DAY:
                 self.streams.keep_for(stream, days * DAY)
 
+    def announced_days(self) -> float:
+        """What `announce_days` last noted, or 0 if no replica has had the log on."""
+        return self.status().totals["service"].seconds / DAY
+
     def expire(self) -> None:
         """A review quotes no message for longer than the log keeps it."""
         self.streams.expire()
@@ -62,3 +136,17 @@ class TrafficLog:
     def _oldest(self) -> float:
         status = self.status()
         return status.now - status.totals["messages"].seconds
+
+
+def announce_days(store: Store, service: Settings) -> bool:
+    """Tell workers the replica's `--traffic-days`, as the age limit of a stream that stays empty.
+
+    0 is not noted: it is the default, so a restart that forgot the flag would erase the log.
+    Returns False if it must be tried again.
+    """
+    try:
+        if service.traffic_days:
+            store.streams.keep_for("service", service.traffic_days * DAY)
+    except StoreError:
+        return False
+    return True

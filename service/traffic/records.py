@@ -1,21 +1,13 @@
-"""What each stream holds. A batch is a JSON list of its records, the oldest first."""
+"""What the traffic log holds. This is a stored format."""
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
-
-from pydantic import TypeAdapter, ValidationError
 
 from hotroute.model.review.result import Review
 from hotroute.model.schema.answer import Status
 from hotroute.model.schema.query import Query
-from hotroute.service.errors import StoreCorrupt
-from hotroute.service.store.streams import NEWEST, Batch, Bounds, Stream, Streams
-from hotroute.service.traffic.lineage import Lineage, Names, follow
+from hotroute.service.traffic.lineage import Names, follow
 
 DAY = 86_400
-
-R = TypeVar("R")
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,67 +120,9 @@ class StoredReview:
 
 
 @dataclass(frozen=True)
-class Request:
+class ReviewRequest:
     """The review that was last asked for."""
 
     job: str
     appended: int
     """How many messages had ever been logged by then."""
-
-
-class Records(Generic[R]):
-    """One stream, as records of one type."""
-
-    def __init__(self, streams: Streams, name: Stream, adapter: TypeAdapter[list[R]]) -> None:
-        self._streams, self._name, self._adapter = streams, name, adapter
-
-    def append(self, records: Sequence[R], bounds: Bounds, erasures: int) -> bool:
-        body = self._encode(records)
-        return self._streams.append(self._name, body, len(records), bounds, erasures)
-
-    def numbered(self, before: int = NEWEST) -> Iterator[tuple[int, R]]:
-        """Newest first, each with a number that `before` takes to go on after it."""
-        for batch in self._streams.batches(self._name, before):
-            records = self._decode(batch)[: before - batch.id]
-            yield from reversed(list(enumerate(records, batch.id)))
-
-    def __iter__(self) -> Iterator[R]:
-        return (record for _, record in self.numbered())
-
-    def newest(self) -> R | None:
-        return next(iter(self), None)
-
-    def rewrite(self, change: Callable[[R], R | None]) -> int:
-        """`change` shortens a record, or gives None to delete it. Returns how many were deleted."""
-        deleted, before = 0, NEWEST
-        while page := self._streams.page(self._name, before):
-            changes = []
-            for batch in page:
-                records = self._decode(batch)
-                if (kept := [new for new in map(change, records) if new is not None]) != records:
-                    changes.append(
-                        (batch, replace(batch, count=len(kept), body=self._encode(kept)))
-                    )
-            if not changes or self._streams.shorten(self._name, changes):
-                deleted += sum(old.count - new.count for old, new in changes)
-                before = page[-1].id
-        return deleted
-
-    def _encode(self, records: Sequence[R]) -> bytes:
-        return self._adapter.dump_json(list(records), exclude_defaults=True)
-
-    def _decode(self, batch: Batch) -> list[R]:
-        try:
-            return self._adapter.validate_json(batch.body)
-        except ValidationError:
-            raise StoreCorrupt(
-                f"The stored traffic is damaged (in its {self._name}). DELETE /traffic clears it."
-            ) from None
-
-
-MESSAGES = TypeAdapter(list[Message])
-LABELS = TypeAdapter(list[Label])
-SAMPLES = TypeAdapter(list[Sample])
-REVIEWS = TypeAdapter(list[StoredReview])
-REQUESTS = TypeAdapter(list[Request])
-TURNS = TypeAdapter(list[Lineage])

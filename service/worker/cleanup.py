@@ -1,20 +1,36 @@
-"""Removes old versions, ended jobs, and the blobs that nothing names any more."""
+"""Clean-up removes old versions, jobs and traffic, and the blobs that nothing names any more."""
 
-from contextlib import suppress
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
-from hotroute.service.errors import Gone
+from hotroute.service.errors import Gone, RouterNotFound, StoreError
 from hotroute.service.history.retention import blobs_in_log, cut_log
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.queue import PAGE, Unfinished
+from hotroute.service.routers.directory import CLEAN_AFTER_SECONDS, Directory
+from hotroute.service.routers.record import DEFAULT, RouterRecord
+from hotroute.service.settings import Settings
 from hotroute.service.store.base import Store
+from hotroute.service.store.catalog import HIDDEN, MOST_DUE
+from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.records import DAY
+from hotroute.service.traffic.settling import settle
+from hotroute.service.worker.review import tend_traffic
 
-DAY = 86_400
+log = logging.getLogger(__name__)
+
+FIRST_SCRUB_SECONDS = 3_600.0
+_WITH_TRAFFIC_SECONDS = 3_600
 
 
 @dataclass(frozen=True)
 class Retention:
+    """How many versions and ended jobs clean-up keeps, and for how long."""
+
     versions: int = 1_000
     version_days: float = 30
     """Counted from when a version was replaced."""
@@ -76,3 +92,85 @@ def _forget_jobs(store: Store, retention: Retention, now: float) -> int:
         if len(due) < len(page):
             break
     return forgotten
+
+
+class Cleaner:
+    """Cleans up all routers. The catalog says which are due, so an idle one costs nothing."""
+
+    def __init__(self, store: Store, retention: Retention, settings: Settings) -> None:
+        self._directory, self._catalog = Directory(store), store.catalog
+        self._retention, self._settings = retention, settings
+        self._store = store
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.wait(self._retention.every_seconds):
+            with _put_off():
+                self.clean(self._store, self._directory.get(DEFAULT))
+            with _put_off():
+                while self._check_work() == MOST_DUE and not stop.is_set():
+                    pass
+                while self._clean_due() == MOST_DUE and not stop.is_set():
+                    pass
+
+    def _check_work(self) -> int:
+        """Take routers whose jobs have ended off the list of work, and announce the others again.
+
+        A process can die between a write and its announcement. This makes up for that.
+        """
+        old = self._catalog.due("work", self._retention.every_seconds / 2)
+        for name, mark in old.items():
+            ended = False
+            if not name.startswith(HIDDEN):
+                with _put_off(), self._directory.store_of(self._directory.get(name)) as store:
+                    ended = not any(store.queue().lanes.values())
+            if ended:
+                self._catalog.mark(["changed"], [name])
+                self._catalog.mark(["clean"], [name], CLEAN_AFTER_SECONDS)
+                self._catalog.move("work", name, mark, None)
+            else:
+                self._catalog.mark(["changed", "work"], [name])
+        return len(old)
+
+    def _clean_due(self) -> int:
+        due = self._catalog.due("clean")
+        for name, mark in due.items():
+            if self._catalog.move("clean", name, mark, DAY):  # Or another worker has taken it.
+                with _put_off():
+                    record = self._directory.get(name)
+                    with self._directory.store_of(record) as store:
+                        self.clean(store, record)
+                        totals = store.streams.status().totals
+                        if any(totals[each].count for each in ("messages", "reviews", "labels")):
+                            self._catalog.mark(["clean"], [name], _WITH_TRAFFIC_SECONDS)
+        return len(due)
+
+    def clean(self, store: Store, record: RouterRecord) -> None:
+        """One router's versions, jobs, blobs and traffic."""
+        settle(store)
+        cleaned = clean_up(store, self._retention)
+        if record.settings.get("traffic_days") == 0:  # The router has turned its log off.
+            TrafficLog(store).keep_for(0)
+        if days := TrafficLog(self._store).announced_days():
+            record = record.but(settings={"traffic_days": days} | record.settings)
+        tend_traffic(store, record.applied_to(self._settings))
+        if any(vars(cleaned).values()):
+            log.info("Cleaned up", extra=vars(cleaned) | {"router": record.name})
+
+
+@contextmanager
+def _put_off() -> Iterator[None]:
+    try:
+        with suppress(RouterNotFound):
+            yield
+    except StoreError as error:
+        log.warning("Clean-up is put off: %s", error)
+
+
+def scrub_daily(store: Store, stop: threading.Event) -> None:
+    """What clean-up removes stays in Redis's files, which a small store may never rewrite."""
+    seconds = FIRST_SCRUB_SECONDS
+    while not stop.wait(seconds):
+        seconds = FIRST_SCRUB_SECONDS
+        with suppress(StoreError):
+            store.scrub()
+            seconds = DAY

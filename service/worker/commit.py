@@ -1,148 +1,198 @@
 """Ends a leased job: its version, its result and its follow-ups take effect in one step."""
 
+import threading
+import time
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
+from hotroute.model.state.content import Content
+from hotroute.service.errors import ServiceError, StoreUnreachable
 from hotroute.service.history.log import PendingCommit, prepare_commit
-from hotroute.service.history.manifest import Manifest
+from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.job import JobError, JobRecord, Status, definitions
 from hotroute.service.jobs.queue import Unfinished
 from hotroute.service.store.base import Change, JobWrite, Lease, Store
-from hotroute.service.worker.task import Outcome
+
+RETRY_SECONDS = 0.2
+_WITH_CHECKPOINT = ("restore", "copy", "install")
 
 
-@dataclass(frozen=True)
-class Commit:
-    """Each method says whether it took effect. If not, the lease was lost or the parent is old."""
+class Interrupted(BaseException):
+    """The job was cancelled, its lease was lost, or the worker is stopping.
 
-    store: Store
-    lease: Lease
-    record: JobRecord
+    Not an `Exception`, so that no handler takes it for a failure of its own.
+    """
 
-    def finish(self, parent: Manifest, outcome: Outcome) -> bool:
-        if rejection := outcome.rejection:
-            error = JobError(code=rejection.code, message=rejection.message, field=rejection.field)
-            return self._end(self.record.but(report=outcome.report), "rejected", error)
-        pending = self._pending(parent, outcome)
-        self._put_blobs(outcome, pending)
-        unfinished = Unfinished(self.store)
-        reads_queue = bool(outcome.merged) or any(job.once for job in outcome.follow_ups)
+
+class CommitRefused(Interrupted):
+    """The lease was lost, the parent is not the newest version, or a merged job was cancelled."""
+
+
+class NotYet(Interrupted):
+    """The job waits for another router's. It keeps its place, and is tried again shortly."""
+
+
+class Attempt:
+    """A worker's transaction on a leased job.
+
+    Nothing that is set or staged here is seen before `commit`. `reject` and `fail` drop it.
+    """
+
+    def __init__(
+        self, store: Store, job: JobRecord, lease: Lease, device: str, stop: threading.Event
+    ) -> None:
+        self.store, self.job, self.lease = store, job, lease
+        self.parent = EMPTY
+        """The version that the job runs on."""
+        self.share = 0.0
+        self.lease_lost = False
+        self.next_step: JobRecord | None = None
+        """If set, the job does not end. It goes on with this one's step and payload."""
+        self.follow_ups: Sequence[JobRecord] = ()
+        self.merged: Sequence[JobRecord] = ()
+        """Queued jobs whose work is done here too. They end with this one."""
+        self.blobs: list[bytes] = []
+        """New blobs that the staged version or the later jobs name."""
+        self._version: PendingCommit | None = None
+        self._result = ""
+        self._device, self._stop, self._started = device, stop, time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def progress(self, share: float) -> None:
+        """Takes the share done, 0 to 1. Costs no round trip, and raises `Interrupted`."""
+        self.share = max(self.share, min(float(share), 1.0))
+        if self.lease_lost or self._stop.is_set():
+            raise Interrupted
+
+    def stage(self, content: Content, blobs: Iterable[bytes], summary: dict[str, Any]) -> None:
+        """Make this the next version, unless it equals the parent. `summary` is its `change`."""
+        step = self.job.step
+        self._version = prepare_commit(self.parent, content, summary, step.kind in _WITH_CHECKPOINT)
+        self.blobs += blobs
+        if self._version:
+            if step.lane != "ordered":
+                raise ValueError("Only the ordered lane commits.")
+            self.blobs += self._version.blobs
+            self._result = definitions(content, self.job.domains) if self.job.domains else ""
+
+    def commit(self, report: dict[str, Any] | None = None, *, repeatable: bool = False) -> None:
+        """With `repeatable`, the same request gets this job again while its result is live."""
+        job = self.job.but(
+            report=self.job.report if report is None else report,
+            result=self._result if repeatable else "",
+            expert_job=next(
+                (each.id for each in self.follow_ups if each.kind == "expert"), self.job.expert_job
+            ),
+        )
+        self._patiently(lambda: self._commit(job))
+
+    def continue_with(self, next_step: JobRecord) -> None:
+        self.next_step = next_step
+        self.commit()
+
+    def reject(self, error: ServiceError, report: dict[str, Any] | None = None) -> None:
+        self._patiently(lambda: self._end(self.job.but(report=report), "rejected", error))
+
+    def fail(self, error: ServiceError) -> None:
+        self._patiently(lambda: self._end(self.job, "failed", error))
+
+    def _patiently(self, write: Callable[[], JobRecord]) -> None:
+        """Wait out an outage, so that finished work is not done again."""
         while True:
-            queue, waiting = unfinished.read() if reads_queue else (self.store.queue(), [])
-            if (merged := _among(waiting, outcome.merged)) is None:
-                return False  # One of them was cancelled, so the work is done again without it.
-            version = pending.entry.version if pending else self.store.head().version
-            record = self._next_record(outcome, pending, queue.now, version)
-            follow_ups = [
-                job.but(created_at=queue.now, since=version)
-                for job in self._new_jobs(outcome, waiting)
-            ]
-            change = self._change(parent, pending, record, follow_ups)
-            change = _also_ending(change, record, merged)
-            if self.store.apply(
-                replace(change, if_revision=queue.revision if reads_queue else None)
-            ):
-                return True
-            if not reads_queue or self.store.queue().revision == queue.revision:
-                return False
+            try:
+                self.job = write()
+                return
+            except StoreUnreachable:
+                self._stop.wait(RETRY_SECONDS)
+                self.progress(0)
 
-    def fail(self, error: JobError) -> bool:
-        return self._end(self.record, "failed", error)
-
-    def _end(self, record: JobRecord, status: Status, error: JobError) -> bool:
-        record = record.but(
+    def _end(self, job: JobRecord, status: Status, error: ServiceError) -> JobRecord:
+        job = self._with_work_done(job).but(
             status=status,
-            error=error,
+            error=JobError(code=error.code, message=error.message, field=error.field),
             ended_at=self.store.queue().now,
             ended_on=self.store.head().version,
         )
-        write = JobWrite(record.id, None, record.write())
-        return self.store.apply(Change(if_lease=self.lease, jobs=[write], counts=record.counts()))
+        write = JobWrite(job.id, None, job.write())
+        if not self.store.apply(Change(if_lease=self.lease, jobs=[write], counts=job.counts())):
+            raise CommitRefused
+        return job
 
-    def _pending(self, parent: Manifest, outcome: Outcome) -> PendingCommit | None:
-        if outcome.content is None:
-            return None
-        pending = prepare_commit(parent, outcome.content, outcome.change, outcome.checkpoint)
-        if pending and self.record.step.lane != "ordered":
-            raise ValueError("Only the ordered lane commits.")
-        return pending
+    def _commit(self, job: JobRecord) -> JobRecord:
+        store, unfinished = self.store, Unfinished(self.store)
+        payloads = [each.payload for each in (self.next_step, *self.follow_ups) if each]
+        if self._version or payloads:
+            store.put_blobs([*self.blobs, *payloads], use_reserve=job.step.frees_space)
+        reads_queue = bool(self.merged) or any(each.once for each in self.follow_ups)
+        while True:
+            queue, waiting = unfinished.read() if reads_queue else (store.queue(), [])
+            if {each.id for each in self.merged} - {each.id for each in waiting}:
+                raise CommitRefused
+            version = self._version.entry.version if self._version else store.head().version
+            done = self._after_this_step(self._with_work_done(job), queue.now, version)
+            follow_ups = [
+                each.but(created_at=queue.now, since=version)
+                for each in self._new_follow_ups(waiting)
+            ]
+            change = self._change(done, follow_ups)
+            if store.apply(replace(change, if_revision=queue.revision if reads_queue else None)):
+                return done
+            if not reads_queue or store.queue().revision == queue.revision:
+                raise CommitRefused
 
-    def _put_blobs(self, outcome: Outcome, pending: PendingCommit | None) -> None:
-        later = [*outcome.follow_ups, *filter(None, [outcome.next_step])]
-        if pending or later:
-            blobs = [*outcome.blobs, *(job.payload for job in later)]
-            blobs += pending.blobs if pending else []
-            self.store.put_blobs(blobs, use_reserve=self.record.step.frees_space)
+    def _with_work_done(self, job: JobRecord) -> JobRecord:
+        seconds, progress = job.seconds + self.seconds, max(job.progress, self.share)
+        return job.but(seconds=seconds, progress=progress, device=self._device)
 
-    def _next_record(
-        self, outcome: Outcome, pending: PendingCommit | None, now: float, version: int
-    ) -> JobRecord:
-        record = self.record.but(
-            report=self.record.report if outcome.report is None else outcome.report,
-            expert_job=outcome.expert_job or self.record.expert_job,
-        )
-        if outcome.next_step:
-            return record.but(status="running", step=outcome.next_step.step)
-        repeatable = outcome.answers_repeats and not outcome.checkpoint
-        if pending and outcome.content and record.domains and repeatable:
-            record = record.but(result=definitions(outcome.content, record.domains))
-        return record.but(
+    def _after_this_step(self, job: JobRecord, now: float, version: int) -> JobRecord:
+        if self.next_step:
+            return job.but(status="running", step=self.next_step.step, result="")
+        return job.but(
             status="succeeded",
             progress=1.0,
             model_version=version,
             ended_at=now,
-            ended_on=version - 1 if pending else version,
+            ended_on=version - 1 if self._version else version,
         )
 
-    def _new_jobs(self, outcome: Outcome, waiting: list[JobRecord]) -> list[JobRecord]:
-        goes_on = outcome.next_step is not None
-        taken = {other.once for other in waiting if goes_on or other.id != self.record.id}
+    def _new_follow_ups(self, waiting: list[JobRecord]) -> list[JobRecord]:
+        """Without those whose `once` key an unfinished job has."""
+        taken = {other.once for other in waiting if self.next_step or other.id != self.job.id}
         jobs = []
-        for job in outcome.follow_ups:
+        for job in self.follow_ups:
             if job.once is None or job.once not in taken:
                 taken.add(job.once)
                 jobs.append(job)
         return jobs
 
-    def _change(
-        self,
-        parent: Manifest,
-        pending: PendingCommit | None,
-        record: JobRecord,
-        follow_ups: list[JobRecord],
-    ) -> Change:
-        ended = record.status == "succeeded"
-        queued = follow_ups if ended else [record, *follow_ups]
+    def _change(self, done: JobRecord, follow_ups: list[JobRecord]) -> Change:
+        queued = [done, *follow_ups] if self.next_step else follow_ups
+        ended = [] if self.next_step else [done]
+        ended += [_ended_with(done, job) for job in self.merged]
         writes = [JobWrite(job.id, job.step.lane, job.write()) for job in queued]
-        if ended:
-            key = record.request if record.result else ""
-            writes.append(JobWrite(record.id, None, record.write(), key))
+        counts = Counter[str]()
+        for job in ended:
+            writes.append(JobWrite(job.id, None, job.write(), job.request if job.result else ""))
+            counts.update(job.counts())
         needs = {name for job in queued for name in job.step.blobs()}
         return Change(
-            if_digest=parent.digest if self.record.step.lane == "ordered" else None,
+            if_digest=self.parent.digest if self.job.step.lane == "ordered" else None,
             if_lease=self.lease,
-            needs=sorted(needs | pending.needs if pending else needs),
-            entries=[pending.entry] if pending else [],
+            needs=sorted(needs | self._version.needs if self._version else needs),
+            entries=[self._version.entry] if self._version else [],
             jobs=writes,
-            counts=record.counts() if ended else {},
+            counts=counts,
         )
 
 
-def _among(waiting: Sequence[JobRecord], ids: Sequence[str]) -> list[JobRecord] | None:
-    found = {record.id: record for record in waiting}
-    return [found[each] for each in ids] if found.keys() >= set(ids) else None
-
-
-def _also_ending(change: Change, done: JobRecord, merged: Sequence[JobRecord]) -> Change:
-    """Each merged job ends as `done` did, with its own domains' share of the report."""
+def _ended_with(done: JobRecord, merged: JobRecord) -> JobRecord:
+    """A merged job ends as `done` did, with its own domains' share of the report."""
     shared = "status", "progress", "device", "model_version", "expert_job", "ended_at", "ended_on"
-    jobs, counts, report = list(change.jobs), Counter[str](), done.report or {}
-    counts.update(change.counts)
-    for record in merged:
-        own = [each for each in report.get("domains", ()) if each["name"] in record.domains]
-        fields = {name: getattr(done, name) for name in shared}
-        ended = record.but(report=report | {"domains": own}, **fields)
-        jobs.append(JobWrite(ended.id, None, ended.write()))
-        counts.update(ended.counts())
-    return replace(change, jobs=jobs, counts=counts)
+    report = done.report or {}
+    own = [each for each in report.get("domains", ()) if each["name"] in merged.domains]
+    return merged.but(report=report | {"domains": own}, **{n: getattr(done, n) for n in shared})

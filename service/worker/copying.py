@@ -13,25 +13,25 @@ from hotroute.service.history.log import History
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import CopyPayload
 from hotroute.service.store import Store
-from hotroute.service.worker.task import NotYet, Task
+from hotroute.service.worker.commit import Attempt, NotYet
 
 
-def load_copy(task: Task, asked: CopyPayload, codec: Codec, encoders: Encoders) -> Copy:
-    """The source's blobs are written to the task's store, except in a dry run."""
+def load_copy(attempt: Attempt, asked: CopyPayload, codec: Codec, encoders: Encoders) -> Copy:
+    """The source's blobs are written to the job's store, except in a dry run."""
 
     def from_source(hashes: Iterable[str]) -> list[bytes]:
-        with task.store.of_router("", asked.router_id) as source:
+        with attempt.store.of_router("", asked.router_id) as source:
             return source.get_blobs(hashes)
 
-    with task.store.of_router("", asked.router_id) as source:
+    with attempt.store.of_router("", asked.router_id) as source:
         version = _version_to_copy(source, asked)
         with clean_up_held(source) as renew:
             content, renamed = History(source).at(version).content, _renames(source, version)
             pages = [] if asked.dry_run else batches(content.blobs())
             for done, names in enumerate(pages):
                 renew()
-                task.progress(done / len(pages))
-                task.store.put_blobs(source.get_blobs(names))
+                attempt.progress(done / len(pages))
+                attempt.store.put_blobs(source.get_blobs(names))
     state = (Codec(from_source, encoders) if asked.dry_run else codec).decode(content)
     return Copy(state, asked.policy, renamed, asked.replace, asked.dry_run)
 

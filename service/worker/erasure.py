@@ -11,17 +11,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from hotroute.model.changes.kinds import Erase, Storable
+from hotroute.model.changes.kinds import Erase, Report, Storable
 from hotroute.model.text.search import Search
 from hotroute.service.history.holding import strings_in
 from hotroute.service.history.retention import blobs_in_log, cut_before
-from hotroute.service.jobs.job import JobRecord
-from hotroute.service.jobs.payloads import ErasePayload, dump_payload, read_payload
-from hotroute.service.jobs.queue import PAGE, Jobs, Unfinished
+from hotroute.service.jobs.job import JobRecord, dump_payload
+from hotroute.service.jobs.payloads import ErasePayload
+from hotroute.service.jobs.queue import PAGE, Unfinished
 from hotroute.service.store import Lane, Store
 from hotroute.service.store.base import Change, JobWrite
 from hotroute.service.traffic.settling import settle
-from hotroute.service.worker.task import Outcome, Task
+from hotroute.service.worker.commit import Attempt
 
 KIND, PURGE = "erase", "purge"
 
@@ -40,39 +40,42 @@ def erasure_job(containing: str, *, dry_run: bool) -> JobRecord:
     return JobRecord.new(KIND, "ordered", dump_payload(asked), frees_space=True)
 
 
-def then_purge(task: Task, change: Erase, outcome: Outcome) -> Outcome:
-    """The outcome of the first step, with the purge as its next. Its report quotes nothing."""
-    assert outcome.report
-    first, report = task.manifest.version + 1 if change.learnt_earlier else 0, outcome.report
-    report = report | {"changes": [row | {"removed": []} for row in report["changes"]]}
+def then_purge(attempt: Attempt, change: Erase, report: Report) -> Report:
+    """Make the purge the job's next step, and give a report that quotes no example."""
+    first, warnings = attempt.parent.version + 1 if change.learnt_earlier else 0, report.warnings
     if first:
-        oldest = task.store.head().first
-        dropped = f"Versions {oldest} to {first - 1} go, and can no longer be restored."
-        report["warnings"] = [dropped, *report["warnings"]]
+        oldest = attempt.store.head().first
+        warnings = [
+            f"Versions {oldest} to {first - 1} go, and can no longer be restored.",
+            *warnings,
+        ]
     if not change.dry_run:
-        erase_from_ended_jobs(task.store, Search(change.containing))
-    purge = _purge_job(0 if change.dry_run else first, "ordered")
-    return replace(outcome, report=report, next_step=purge)
+        erase_from_ended_jobs(attempt.store, Search(change.containing))
+    attempt.next_step = _purge_job(0 if change.dry_run else first, "ordered")
+    differences = [replace(row, removed=()) for row in report.differences]
+    return replace(report, warnings=warnings, differences=differences)
 
 
-def run_purge(task: Task) -> Outcome:
+def run_purge(attempt: Attempt) -> None:
     """It waits in the background lane, and deletes in the ordered one, where nothing commits."""
-    store, asked = task.store, read_payload(_Purge, task.job)
+    store, asked = attempt.store, attempt.job.read_payload(_Purge)
     queue, waiting = Unfinished(store).read()
     if any(_trains_on(record, asked.first) for record in waiting):
-        return _later(asked)
+        _wait(attempt, asked)
+        return
     if asked.lane == "background":
-        return Outcome(next_step=_purge_job(asked.first, "ordered"))
+        attempt.continue_with(_purge_job(asked.first, "ordered"))
+        return
     settle(store)
-    cut_before(store, min(asked.first, task.manifest.version))
+    cut_before(store, min(asked.first, attempt.parent.version))
     named = blobs_in_log(store).union(*(record.step.blobs() for record in waiting))
     unused = set(store.blobs_before(queue.now)) - named
     swept = store.sweep(sorted(unused), queue.now)
-    is_cut = store.head().first >= min(asked.first, task.manifest.version)
+    is_cut = store.head().first >= min(asked.first, attempt.parent.version)
     if not is_cut or (unused and not swept):  # A backup or a copy holds clean-up back.
-        return _later(asked)
-    report = Jobs(store).get(task.id).report or {}
-    return Outcome(report=report | {"remains": store.scrub()})
+        _wait(attempt, asked)
+        return
+    attempt.commit((attempt.job.report or {}) | {"remains": store.scrub()})
 
 
 def erase_from_ended_jobs(store: Store, search: Search | None) -> None:
@@ -91,7 +94,7 @@ def queued_jobs_holding(store: Store, search: Search) -> list[str]:
     """The ids of the unfinished writes whose request holds the text."""
     _, waiting = Unfinished(store).read()
     asked = [r for r in waiting if r.request and r.step.lane == "ordered" and r.kind != KIND]
-    payloads = (json.loads(store.get_blobs([record.step.payload])[0]) for record in asked)
+    payloads = (json.loads(record.with_payload(store).payload) for record in asked)
     return [r.id for r, p in zip(asked, payloads, strict=True) if any(map(search, strings_in(p)))]
 
 
@@ -100,10 +103,10 @@ def _purge_job(first: int, lane: Lane) -> JobRecord:
     return JobRecord.new(PURGE, lane, payload, frees_space=True)
 
 
-def _later(asked: _Purge) -> Outcome:
+def _wait(attempt: Attempt, asked: _Purge) -> None:
     if asked.lane == "background":
         time.sleep(_TURN_SECONDS)
-    return Outcome(next_step=_purge_job(asked.first, "background"))
+    attempt.continue_with(_purge_job(asked.first, "background"))
 
 
 def _trains_on(record: JobRecord, first: int) -> bool:

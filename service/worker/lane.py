@@ -1,4 +1,4 @@
-"""One lane of one router: lease a job, run its handler, commit."""
+"""One lane of one router: it claims a job, renews its lease, and runs it."""
 
 import logging
 import threading
@@ -6,13 +6,14 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TypeVar
+from contextlib import contextmanager
 
 from hotroute.model.errors import ModelError
 from hotroute.service.errors import (
+    RouterNotFound,
     ServiceError,
     StoreCorrupt,
+    StoreError,
     StoreMismatch,
     StoreUnreachable,
     from_engine,
@@ -21,22 +22,27 @@ from hotroute.service.errors import (
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.history.upgrade import lock_out_older_releases
-from hotroute.service.jobs.job import JobError, JobRecord
+from hotroute.service.jobs.job import JobRecord
 from hotroute.service.logs import job_context
 from hotroute.service.store.base import Lane, Lease, Store, StoredJob
-from hotroute.service.worker.commit import Commit
-from hotroute.service.worker.lease import Renewal
-from hotroute.service.worker.task import Handler, Interrupted, NotYet, Outcome, Task
-
-T = TypeVar("T")
+from hotroute.service.worker.commit import (
+    RETRY_SECONDS,
+    Attempt,
+    CommitRefused,
+    Interrupted,
+    NotYet,
+)
 
 log = logging.getLogger(__name__)
 
 MAX_TRIES = 3
-RETRY_SECONDS = 0.2
+RENEWALS_PER_LEASE = 5
+
+Handler = Callable[[Attempt], None]
+"""Does the job's work, and ends with the attempt's `commit` or `reject`."""
 
 
-class Turns:
+class Isolation:
     """Lets a job run with all others ended, so that a crash can only be its own."""
 
     def __init__(self) -> None:
@@ -72,7 +78,7 @@ class LaneWorker:
         device: str,
         stop: threading.Event,
         lease_seconds: float,
-        turns: Turns,
+        isolation: Isolation,
     ) -> None:
         self._store = store
         self._lane: Lane = lane
@@ -80,7 +86,7 @@ class LaneWorker:
         self._device = device
         self._stop = stop
         self._lease_seconds = lease_seconds
-        self._turns = turns
+        self._isolation = isolation
         self._history = History(store)
         self._manifest = EMPTY
         self._lease: Lease | None = None
@@ -99,7 +105,7 @@ class LaneWorker:
         self.hand_back()
         if time.monotonic() < self._rests_until:
             return False
-        with self._turns.beside_others():
+        with self._isolation.beside_others():
             leased = self._claim()
             if leased is None:
                 return False
@@ -107,7 +113,7 @@ class LaneWorker:
                 self._attempt(*leased)
                 return True
             self.hand_back()
-        with self._turns.alone():
+        with self._isolation.alone():
             if not self._stop.is_set() and (leased := self._claim()):
                 self._attempt(*leased)
         return True
@@ -122,56 +128,57 @@ class LaneWorker:
         return lease, stored
 
     def _attempt(self, lease: Lease, stored: StoredJob) -> None:
-        renewal = Renewal(self._store, lease, self._lease_seconds, self._stop)
-        with job_context(stored.id), renewal, suppress(Interrupted):
-            if self._work(lease, stored, renewal):
+        job, done = JobRecord.read(stored), threading.Event()
+        attempt = Attempt(self._store, job, lease, self._device, self._stop)
+        threading.Thread(
+            target=self._renew, args=(attempt, done), name="lease", daemon=True
+        ).start()
+        with job_context(job.id):
+            try:
+                self._run(attempt, stored.tries)
                 self._lease = None
+                _log_end(job, attempt, _describe(attempt.job))
+            except CommitRefused:
+                _log_end(job, attempt, "was no longer this worker's")
+            except NotYet:
+                self._rests_until = time.monotonic() + RETRY_SECONDS
+            except Interrupted:
+                pass
+            finally:
+                done.set()
         self.hand_back()
 
-    def _work(self, lease: Lease, stored: StoredJob, renewal: Renewal) -> bool:
-        record = JobRecord.read(stored)
-        started = time.monotonic()
+    def _renew(self, attempt: Attempt, done: threading.Event) -> None:
+        """The job goes on through an outage. Its commit checks the lease again."""
+        while not (attempt.lease_lost or done.wait(self._lease_seconds / RENEWALS_PER_LEASE)):
+            try:
+                if not self._store.renew(attempt.lease, self._lease_seconds, attempt.share):
+                    attempt.lease_lost = True
+                    # This worker is alive, so the try is refunded without waiting for the handler.
+                    self._store.release(attempt.lease)
+            except StoreError as error:
+                attempt.lease_lost |= isinstance(error, RouterNotFound)
 
-        def commit() -> Commit:
-            spent = record.but(
-                seconds=record.seconds + time.monotonic() - started,
-                progress=max(record.progress, renewal.share),
-                device=self._device,
-            )
-            return Commit(self._store, lease, spent)
-
+    def _run(self, attempt: Attempt, tries: int) -> None:
+        """An error ends the job as failed, except an outage and the first sign of damage."""
+        job = attempt.job
         try:
-            if stored.tries > MAX_TRIES:
+            if tries > MAX_TRIES:
                 raise _kills_its_worker()
-            if unknown := record.unknown_fields():
+            if unknown := job.unknown_fields():
                 raise newer_job(f"the field {unknown[0]!r}")
             lock_out_older_releases(self._store)
-            task = self._task(record, renewal)
-            outcome = self._handler(task)
-            done = self._patiently(lambda: commit().finish(task.manifest, outcome), renewal)
-            result = _describe(outcome)
-        except NotYet:
-            self._rests_until = time.monotonic() + RETRY_SECONDS
-            return False
+            attempt.job, attempt.parent = job.with_payload(self._store), self._latest()
+            self._handler(attempt)
         except StoreUnreachable:
             raise
         except Exception as exception:
-            if isinstance(exception, StoreCorrupt) and record.id not in self._met_damage:
+            if isinstance(exception, StoreCorrupt) and job.id not in self._met_damage:
                 # A failover may have lost what the job had read or written, so it starts again.
-                self._met_damage.append(record.id)
+                self._met_damage.append(job.id)
                 log.warning("The job starts again. %s", exception)
-                return False
-            error = _explain(exception)
-            done = self._patiently(lambda: commit().fail(error), renewal)
-            result = f"failed: {error.code}"
-        seconds = round(time.monotonic() - started, 3)
-        fields = {"kind": record.step.kind, "lane": self._lane, "seconds": seconds}
-        log.info("Job %s", result if done else "was no longer this worker's", extra=fields)
-        return done
-
-    def _task(self, record: JobRecord, renewal: Renewal) -> Task:
-        (payload,) = self._store.get_blobs([record.step.payload])
-        return Task(record.but(payload=payload), self._latest(), self._store, renewal.progress)
+                raise Interrupted from None
+            attempt.fail(_explain(exception))
 
     def _latest(self) -> Manifest:
         try:
@@ -182,15 +189,6 @@ class LaneWorker:
             self._manifest = self._history.latest()
         return self._manifest
 
-    def _patiently(self, write: Callable[[], T], renewal: Renewal) -> T:
-        """Wait out an outage, so that finished work is not done again."""
-        while True:
-            try:
-                return write()
-            except StoreUnreachable:
-                self._stop.wait(RETRY_SECONDS)
-                renewal.check()
-
 
 def _kills_its_worker() -> ServiceError:
     return ServiceError(
@@ -200,20 +198,24 @@ def _kills_its_worker() -> ServiceError:
     )
 
 
-def _describe(outcome: Outcome) -> str:
-    if outcome.rejection:
-        return "rejected"
-    return "goes on" if outcome.next_step else "succeeded"
+def _log_end(job: JobRecord, attempt: Attempt, result: str) -> None:
+    fields = {"kind": job.step.kind, "lane": job.step.lane, "seconds": round(attempt.seconds, 3)}
+    log.info("Job %s", result, extra=fields)
 
 
-def _explain(exception: Exception) -> JobError:
+def _describe(job: JobRecord) -> str:
+    if job.status == "failed" and job.error:
+        return f"failed: {job.error.code}"
+    return "goes on" if job.status == "running" else job.status
+
+
+def _explain(exception: Exception) -> ServiceError:
     if isinstance(exception, ModelError):
-        exception = from_engine(exception)
+        return from_engine(exception)
     if isinstance(exception, ServiceError):
-        return JobError(code=exception.code, message=exception.message, field=exception.field)
+        return exception
     log.error("Job raised an unexpected error", exc_info=exception)
-    return JobError(
-        code="internal_error",
-        message=f"The job failed with an unexpected {type(exception).__name__}, and changed "
-        "nothing. The worker's log has the details under this job's id.",
+    return ServiceError(
+        f"The job failed with an unexpected {type(exception).__name__}, and changed "
+        "nothing. The worker's log has the details under this job's id."
     )

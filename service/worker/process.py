@@ -27,14 +27,13 @@ from hotroute.service.errors import (
 )
 from hotroute.service.history.log import History
 from hotroute.service.logs import configure_logging
-from hotroute.service.routers.record import RouterRecord
 from hotroute.service.settings import Settings
 from hotroute.service.store import Lane, Store, open_store
 from hotroute.service.supervisor import exit_with_parent
-from hotroute.service.worker.review import tend_traffic
-from hotroute.service.worker.run import JobContext, run_job
-from hotroute.service.worker.runner import Retention, run_worker
-from hotroute.service.worker.task import Handler
+from hotroute.service.worker.cleanup import Retention
+from hotroute.service.worker.lane import Handler
+from hotroute.service.worker.run import Workspace, dispatch
+from hotroute.service.worker.scheduler import run_worker
 
 log = logging.getLogger(__name__)
 
@@ -55,24 +54,19 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
     torch.set_num_threads(max(1, (settings.threads or usable_cores()) // 2))
     retention = Retention(settings.keep_versions, settings.keep_version_days)
     with open_store(*settings.store_location()) as store:
-        first = JobContext(store, encoders, settings)
-        if not supervised:  # Or its replica does this.
+        warm = {("ordered", store): Workspace(store, encoders, settings)}
+        if not supervised:  # The replica that supervises a worker has checked the store.
             _check(store)
-        _kept_open = _warm_up(first, store, settings)
+        _kept_open = _warm_up(warm["ordered", store], store, settings)
         gc.collect()
         gc.freeze()  # So that a later collection need not walk torch's modules.
 
         def handler_for(lane: Lane, own: Store) -> Handler:
-            is_first = own is store and lane == "ordered"
-            return partial(
-                run_job, context=first if is_first else JobContext(own, encoders, settings)
-            )
-
-        def tend(own: Store, record: RouterRecord) -> None:
-            tend_traffic(own, record.applied_to(settings))
+            workspace = warm.get((lane, own)) or Workspace(own, encoders, settings)
+            return partial(dispatch, workspace=workspace)
 
         log.info("The worker is ready", extra={"device": runtime.device, "store": store.kind})
-        run_worker(store, handler_for, runtime.device, stop, retention, after_clean_up=tend)
+        run_worker(store, handler_for, runtime.device, stop, retention, settings=settings)
 
 
 def _check(store: Store) -> None:
@@ -83,21 +77,24 @@ def _check(store: Store) -> None:
             log.warning(warning)
 
 
-def _warm_up(context: JobContext, store: Store, settings: Settings) -> Encoder | None:
+def _warm_up(workspace: Workspace, store: Store, settings: Settings) -> Encoder | None:
     """Pay for loading and for torch's lazy imports before the first job. Jobs report any error."""
     with suppress(ModelError):
         try:
-            model = context.codec.decode(History(store).latest().content).model
+            model = workspace.codec.decode(History(store).latest().content).model
         except NewerFormat:
             raise
         except StoreError:
             return None
         name = first_encoder(settings.encoder)
         if model or name != BILSTM:
-            encoder = model.encoder if model else context.encoders.open(EncoderSpec(name))
+            encoder = model.encoder if model else workspace.encoders.open(EncoderSpec(name))
             domains = [Domain(name=name, examples=[name]) for name in ("one", "two")]
             Model.fit(
-                encoder, DEFAULT, encode_domains(domains, encoder), context.encoders.runtime.device
+                encoder,
+                DEFAULT,
+                encode_domains(domains, encoder),
+                workspace.encoders.runtime.device,
             )
             return encoder
     return None

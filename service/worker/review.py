@@ -13,16 +13,15 @@ from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
 from hotroute.service.errors import NotFound, Overloaded
 from hotroute.service.history.manifest import EMPTY, Manifest
-from hotroute.service.jobs.job import Job, JobRecord
-from hotroute.service.jobs.payloads import dump_payload, read_payload
+from hotroute.service.jobs.job import Job, JobRecord, dump_payload
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic.log import TrafficLog
-from hotroute.service.traffic.records import DAY, Draw, Message, Request, StoredReview
+from hotroute.service.traffic.records import DAY, Draw, Message, ReviewRequest, StoredReview
 from hotroute.service.traffic.settling import standing_labels
-from hotroute.service.worker.task import Outcome, Task
+from hotroute.service.worker.commit import Attempt
 
 KIND = "review"
 
@@ -31,10 +30,10 @@ _REST_RATIO = 20  # Automatic reviews take at most a twentieth of a worker's tim
 _REQUESTS = Bounds(30 * DAY, 0)
 
 
-class _Payload(Storable):
+class _ReviewPayload(Storable):
     refusal_rate: float
     request: str
-    """Differs each time: a review that is running has not read the newest messages."""
+    """Random, so that it never counts as a repeat: more may have been logged since the last."""
     keep_numbers: bool = False
     """For a review whose groups nobody will list, so that an earlier listing stays true."""
 
@@ -53,11 +52,13 @@ def request_review(
     if (job := newest_review_job(jobs, traffic)) and job.status == "queued":
         return job
     payload = dump_payload(
-        _Payload(refusal_rate=refusal_rate, request=uuid.uuid4().hex, keep_numbers=keep_numbers)
+        _ReviewPayload(
+            refusal_rate=refusal_rate, request=uuid.uuid4().hex, keep_numbers=keep_numbers
+        )
     )
     status = traffic.status()
     job = jobs.submit(JobRecord.new(KIND, "background", payload), seen)
-    request = Request(job.id, status.totals["messages"].appended)
+    request = ReviewRequest(job.id, status.totals["messages"].appended)
     traffic.requests.append([request], _REQUESTS, status.erasures)
     return job
 
@@ -81,22 +82,25 @@ def tend_traffic(store: Store, settings: Settings) -> None:
         request_review(Jobs(store), traffic, settings.refusal_rate, EMPTY, keep_numbers=True)
 
 
-def run_review(task: Task, state: State) -> Outcome:
+def run_review(attempt: Attempt, state: State) -> None:
     """If anything was erased meanwhile, the result is thrown away, and the job starts again."""
-    traffic = TrafficLog(task.store)
+    traffic = TrafficLog(attempt.store)
     status = traffic.status()
-    asked = read_payload(_Payload, task.job)
-    result = review_log(traffic, state, task.manifest.version, asked.refusal_rate, task.progress)
-    task.progress(1)
+    asked = attempt.job.read_payload(_ReviewPayload)
+    result = review_log(
+        traffic, state, attempt.parent.version, asked.refusal_rate, attempt.progress
+    )
+    attempt.progress(1)
     newest, bounds = traffic.reviews.newest(), Bounds(status.totals["messages"].seconds or DAY, 0)
     if newest and asked.keep_numbers:
         result = result.numbered_after(newest)
     overtaken = newest is not None and newest.started_at > result.started_at
     if not (overtaken or traffic.reviews.append([result], bounds, status.erasures)):
-        return Outcome(next_step=task.job)
+        attempt.continue_with(attempt.job)
+        return
     found = result.found
     counts = {"messages": result.messages, "items": len(found.items), "groups": len(found.groups)}
-    return Outcome(report={"domains": [], "warnings": [], "regressions": [], **counts})
+    attempt.commit({"domains": [], "warnings": [], "regressions": [], **counts})
 
 
 def review_log(

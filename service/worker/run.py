@@ -1,13 +1,13 @@
-"""What a worker does with a job: load, apply, encode, and hand the outcome over to commit."""
+"""What a worker does with a job: load, apply, encode, commit."""
 
 import json
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from hotroute.model.answer.pipeline import try_out
+from hotroute.model.changes.apply import apply
 from hotroute.model.changes.kinds import (
     Change,
     Copy,
@@ -20,32 +20,30 @@ from hotroute.model.changes.kinds import (
     Write,
 )
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.errors import ModelError, RegressionError
+from hotroute.model.errors import InputError, ModelError, RegressionError
 from hotroute.model.runtime.blobs import Blob
 from hotroute.model.state.codec import Codec, decode_domain, definitions_of
 from hotroute.model.state.content import Content
 from hotroute.model.state.state import DomainState, State
+from hotroute.model.text.search import Search
 from hotroute.service.errors import Conflict, PreconditionFailed, StoreCorrupt
 from hotroute.service.history.deleted import deleted_domains
-from hotroute.service.jobs.job import report_fields
-from hotroute.service.jobs.payloads import (
-    CopyPayload,
-    RestorePayload,
-    later_job,
-    read_change,
-    read_payload,
-)
+from hotroute.service.history.holding import find_in_versions
+from hotroute.service.history.log import History
+from hotroute.service.jobs.job import JobRecord, report_fields
+from hotroute.service.jobs.payloads import CopyPayload, ErasePayload, RestorePayload
 from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.worker import erasure, review
+from hotroute.service.worker.commit import Attempt
 from hotroute.service.worker.copying import load_copy
-from hotroute.service.worker.merging import apply_with_queued
-from hotroute.service.worker.task import Outcome, Task
+from hotroute.service.worker.merging import feedback_behind
+from hotroute.service.worker.steps import later_job, read_later_job
 
 _NAMES_IN_A_VERSION = 20
 _TURN_SECONDS = 0.5
-_REPLACING = ("restore", "copy")
+_WRITES = ("add", "batch", "replace", "patch", "merge", "delete")
 _FINAL_STEPS = {
     "install": "rebuild",
     "install_experts": "expert",
@@ -53,8 +51,58 @@ _FINAL_STEPS = {
 }
 
 
-class JobContext:
-    """What one lane keeps between jobs: above all, the last version that it decoded."""
+def run(attempt: Attempt, workspace: "Workspace") -> None:
+    """A job, from load to commit. Requests see nothing of it before the commit."""
+    state, change = workspace.load(attempt)
+    new, report = apply(state, change, workspace.encoders, attempt.progress)
+    if report.rejection:
+        attempt.reject(_as_conflict(report.rejection, change), report_fields(report))
+        return
+    _plan_later_jobs(attempt, report, workspace.codec)
+    if isinstance(change, Erase):
+        report = erasure.then_purge(attempt, change, report)
+    if new is not state:
+        attempt.stage(*workspace.encode(new), _version_summary(attempt.job, report))
+    attempt.commit(_job_report(report), repeatable=_is_repeatable(change))
+
+
+def dispatch(attempt: Attempt, workspace: "Workspace") -> None:
+    """Every job starts here. All go to `run`, except those that make no version."""
+    job, kind = attempt.job, attempt.job.step.kind
+    try:
+        if job.step.precondition:
+            job.step.precondition.check(attempt.parent)
+    except PreconditionFailed as stale:
+        attempt.reject(stale)
+        return
+    if kind == erasure.PURGE:
+        erasure.run_purge(attempt)
+    elif kind == review.KIND:
+        review.run_review(attempt, workspace.codec.decode(attempt.parent.content))
+    elif kind == "rebuild" and earlier_job_waits(attempt.store, job.id):
+        # Rebuilds run one after another, so that the last one requested is installed last.
+        time.sleep(_TURN_SECONDS)
+        attempt.continue_with(job.only_if(None))
+    elif kind == "feedback":
+        _run_merged(attempt, workspace)
+    else:
+        run(attempt, workspace)
+
+
+def _run_merged(attempt: Attempt, workspace: "Workspace") -> None:
+    """Feedback jobs that wait in a row are learnt together, as one version."""
+    attempt.merged = list(feedback_behind(attempt.store, attempt.job))
+    while attempt.merged:
+        with suppress(InputError):
+            run(attempt, workspace)
+            return
+        # One of them is at fault, and must fail alone.
+        attempt.merged = attempt.merged[: len(attempt.merged) // 2]
+    run(attempt, workspace)
+
+
+class Workspace:
+    """What one lane keeps between a router's jobs: above all, the last version that it decoded."""
 
     def __init__(self, store: Store, encoders: Encoders, settings: Settings) -> None:
         self.encoders = encoders
@@ -62,15 +110,14 @@ class JobContext:
         self._store, self._settings = store, settings
         self._uncommitted: dict[str, bytes] = {}
 
-    def load(self, task: Task) -> tuple[State, Change]:
+    def load(self, attempt: Attempt) -> tuple[State, Change]:
         """The state to change, and the change."""
         self._uncommitted = {}
-        if task.kind in _REPLACING:
-            return self._load_replacement(task)
-        state = self.codec.decode(task.manifest.content)
-        change = read_change(task.job, task.store, self.codec, self._fetch)
+        if attempt.job.step.kind in ("restore", "copy"):
+            return self._load_replacement(attempt)
+        state, change = self.codec.decode(attempt.parent.content), self._read_change(attempt)
         if isinstance(change, Write) and change.merge:
-            change = self._with_former(change, state, task.manifest.version)
+            change = self._with_former(change, state, attempt.parent.version)
         if isinstance(change, Write | Correct | Rebuild) and change.policy:
             change = change.model_copy(update={"policy": self._with_settings(change.policy)})
         return state, change
@@ -82,17 +129,37 @@ class JobContext:
         try_out(self.codec.decode(content).without_slot_types())
         return content, list(self._uncommitted.values())
 
-    def _load_replacement(self, task: Task) -> tuple[State, Change]:
+    def _read_change(self, attempt: Attempt) -> Change:
+        job, kind = attempt.job, attempt.job.step.kind
+        if kind == "feedback" and "items" not in json.loads(job.payload):
+            return job.read_payload(Write)  # The first release queued feedback as a patch.
+        if kind in _WRITES:
+            return job.read_payload(Write)
+        if kind == "feedback":
+            first = job.read_payload(Correct)
+            more = [item for each in attempt.merged for item in each.read_payload(Correct).items]
+            return first.model_copy(update={"items": [*first.items, *more]})
+        if kind == "rebuild":
+            return job.read_payload(Rebuild)
+        if kind == erasure.KIND:
+            asked = job.read_payload(ErasePayload)
+            learnt = find_in_versions(self._store, Search(asked.containing)).was_learnt
+            return Erase(containing=asked.containing, learnt_earlier=learnt, dry_run=asked.dry_run)
+        return read_later_job(job, self.codec, self._fetch)
+
+    def _load_replacement(self, attempt: Attempt) -> tuple[State, Change]:
         """A restore or a copy must work when the newest version cannot be loaded."""
-        state = definitions_of(task.manifest.content, self._fetch)
-        if task.kind == "copy":
-            asked = read_payload(CopyPayload, task.job)
+        job, newest = attempt.job, attempt.parent.content
+        state = definitions_of(newest, self._fetch)
+        if job.step.kind == "copy":
+            copy = job.read_payload(CopyPayload)
             with suppress(StoreCorrupt, ModelError):
-                state = State() if asked.to_new_router else self.codec.decode(task.manifest.content)
-            change: Change = load_copy(task, asked, self.codec, self.encoders)
+                state = State() if copy.to_new_router else self.codec.decode(newest)
+            change: Copy | Restore = load_copy(attempt, copy, self.codec, self.encoders)
         else:
-            change = read_change(task.job, task.store, self.codec, self._fetch)
-        assert isinstance(change, Restore | Copy)
+            restore = job.read_payload(RestorePayload)
+            content = History(self._store).at(restore.version).content
+            change = Restore(self.codec.decode(content), restore.dry_run)
         return _without_damage(state, change.state), change
 
     def _fetch(self, hashes: Iterable[str]) -> list[bytes]:
@@ -118,56 +185,24 @@ class JobContext:
         return policy.model_copy(update=filled)
 
 
-def run_job(task: Task, context: JobContext) -> Outcome:
-    """Requests see nothing of a job until its lane commits the outcome, in one atomic step."""
-    if task.job.step.precondition:
-        try:
-            task.job.step.precondition.check(task.manifest)
-        except PreconditionFailed as stale:
-            return Outcome(rejection=stale)
-    if task.kind == erasure.PURGE:
-        return erasure.run_purge(task)
-    if task.kind == "rebuild" and earlier_job_waits(task.store, task.id):
-        return _postponed(task)
-    if task.kind == review.KIND:
-        return review.run_review(task, context.codec.decode(task.manifest.content))
-    state, change = context.load(task)
-    new, report, merged = apply_with_queued(task, state, change, context.encoders)
-    outcome = replace(_outcome(task, change, report, context.codec), merged=merged)
-    if isinstance(change, Erase):
-        outcome = erasure.then_purge(task, change, outcome)
-    if new is state:
-        return outcome
-    content, blobs = context.encode(new)
-    return replace(outcome, content=content, blobs=[*outcome.blobs, *blobs])
+def _plan_later_jobs(attempt: Attempt, report: Report, codec: Codec) -> None:
+    def as_job(change: Change) -> JobRecord:
+        job, blobs = later_job(change, codec)
+        attempt.blobs += _in_memory(blobs).values()
+        return job
+
+    attempt.next_step = as_job(report.next_step) if report.next_step else None
+    attempt.follow_ups = [as_job(change) for change in report.follow_ups]
 
 
-def _postponed(task: Task) -> Outcome:
-    """Rebuilds run one after another, so that the last one requested is installed last."""
-    time.sleep(_TURN_SECONDS)
-    return Outcome(next_step=task.job.only_if(None))
+def _job_report(report: Report) -> dict[str, Any] | None:
+    """None keeps the report that the job has from an earlier step."""
+    return report_fields(report) if report.domains or not report.next_step else None
 
 
-def _outcome(task: Task, change: Change, report: Report, codec: Codec) -> Outcome:
-    jobs, blobs = [], set[Blob]()
-    for later in (*([report.next_step] if report.next_step else ()), *report.follow_ups):
-        job, named = later_job(later, codec)
-        jobs.append(job)
-        blobs |= named
-    next_step = jobs.pop(0) if report.next_step else None
-    return Outcome(
-        next_step=next_step,
-        blobs=list(_in_memory(blobs).values()),
-        change=_version_summary(task, report),
-        report=report_fields(report) if report.domains or not report.next_step else None,
-        rejection=rejection_of(change, report),
-        follow_ups=jobs,
-        expert_job=next((j.id for j in jobs if j.kind == "expert"), None),
-        checkpoint=task.kind in (*_REPLACING, "install"),
-        # An import's report says what it changed, and feedback changes domains that it does not
-        # name. A repeat of either runs again, and changes nothing.
-        answers_repeats=isinstance(change, Write) and not (change.merge or task.kind == "feedback"),
-    )
+def _is_repeatable(change: Change) -> bool:
+    """An import that is sent again runs again, so that its report says that nothing changed."""
+    return isinstance(change, Write) and not change.merge
 
 
 def _without_damage(old: State, new: State) -> State:
@@ -188,20 +223,18 @@ def _in_memory(blobs: Iterable[Blob]) -> dict[str, bytes]:
     return {blob.hash: blob.source for blob in blobs if isinstance(blob.source, bytes)}
 
 
-def _version_summary(task: Task, report: Report) -> dict[str, Any]:
+def _version_summary(job: JobRecord, report: Report) -> dict[str, Any]:
     differing = (row.name for row in report.differences if row.change != "unchanged")
     names = list(dict.fromkeys([*report.moved, *differing, *report.changed]))
-    listed, kind = names[:_NAMES_IN_A_VERSION], _FINAL_STEPS.get(task.kind, task.kind)
-    summary = {"kind": kind, "job": task.id, "domains": listed, "domain_count": len(names)}
+    listed, kind = names[:_NAMES_IN_A_VERSION], _FINAL_STEPS.get(job.step.kind, job.step.kind)
+    summary = {"kind": kind, "job": job.id, "domains": listed, "domain_count": len(names)}
     if kind == "restore":
-        summary["restored"] = read_payload(RestorePayload, task.job).version
+        summary["restored"] = job.read_payload(RestorePayload).version
     return summary | {"moved": dict(report.moved)} if report.moved else summary
 
 
-def rejection_of(change: Change, report: Report) -> Conflict | None:
+def _as_conflict(error: ModelError, change: Change) -> Conflict:
     """With the remedy in the API's terms."""
-    if (error := report.rejection) is None:
-        return None
     if not isinstance(error, RegressionError):
         return Conflict(str(error), code=error.code)
     if not isinstance(change, Write):

@@ -1,4 +1,4 @@
-"""One lane of one worker, over all routers. They take turns, one job at a time."""
+"""A worker's threads, and which router's job each of them takes next."""
 
 import gc
 import logging
@@ -7,18 +7,27 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from hotroute.service import logs
 from hotroute.service.errors import RouterNotFound, StoreError
 from hotroute.service.heap import trim_heap
+from hotroute.service.priority import lower_priority
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.record import DEFAULT, PLAIN_DEFAULT
-from hotroute.service.store.base import Lane, Store
+from hotroute.service.routers.record import DEFAULT
+from hotroute.service.settings import Settings
+from hotroute.service.store.base import LANES, Lane, Store
 from hotroute.service.store.catalog import HIDDEN
-from hotroute.service.worker.lane import RETRY_SECONDS, LaneWorker
+from hotroute.service.worker.cleanup import Cleaner, Retention, scrub_daily
+from hotroute.service.worker.commit import RETRY_SECONDS
+from hotroute.service.worker.lane import Handler, Isolation, LaneWorker
 
 log = logging.getLogger(__name__)
 
+THREADS = {"ordered": 4, "background": 1}
+"""Experts and encoders train from torch's one random generator, so they run one at a time."""
+BACKGROUND_NICENESS = 10
+STOP_SECONDS = 1.5
 LONG_SECONDS = 1.0
 """Once every running job has taken this long, another router's job starts beside them."""
 _KEPT_ROUTERS = 16
@@ -29,6 +38,71 @@ _COLLECTING = threading.Lock()
 """`gc.collect` does nothing while the other lane is in it."""
 
 
+def run_worker(
+    store: Store,
+    handler_for: Callable[[Lane, Store], Handler],
+    device: str,
+    stop: threading.Event,
+    retention: Retention | None = None,
+    lease_seconds: float = 5.0,
+    settings: Settings | None = None,
+) -> None:
+    """Run jobs until `stop` is set, then hand back those that are unfinished.
+
+    `handler_for` is called for each lane and router. An error that ends a thread stops the worker
+    and is raised here. A handler that never reports progress may still be running, unable to
+    commit, when this returns.
+    """
+    isolation, crashes = Isolation(), list[BaseException]()
+
+    def new_worker(lane: Lane, own: Store) -> LaneWorker:
+        return LaneWorker(own, lane, handler_for(lane, own), device, stop, lease_seconds, isolation)
+
+    lanes = {
+        lane: Scheduler(store, lane, partial(new_worker, lane), stop, lease_seconds / 10)
+        for lane in LANES
+    }
+
+    def run_lane(lane: Lane, number: int) -> None:
+        if lane == "background":
+            lower_priority(BACKGROUND_NICENESS)
+        lanes[lane].run(spare=number > 0)
+
+    def start(name: str, work: Callable[[], None]) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                work()
+            except BaseException as error:
+                crashes.append(error)
+                stop.set()
+
+        thread = threading.Thread(target=guarded, name=name, daemon=True)
+        thread.start()
+        return thread
+
+    threads = [
+        start(f"{lane}-lane", partial(run_lane, lane, number))
+        for lane in LANES
+        for number in range(THREADS[lane])
+    ]
+    cleaner = Cleaner(store, retention or Retention(), settings or Settings())
+    threads.append(start("clean-up", partial(cleaner.run, stop)))
+    if store.kind == "redis":
+        threads.append(start("scrub", partial(scrub_daily, store, stop)))
+    try:
+        stop.wait()
+    finally:
+        stop.set()
+        store.wake()
+        deadline = time.monotonic() + STOP_SECONDS
+        for thread in threads:
+            thread.join(max(0.0, deadline - time.monotonic()))
+        for scheduler in lanes.values():
+            scheduler.hand_back()
+    if crashes:
+        raise crashes[0]
+
+
 @dataclass
 class _Kept:
     """A router's worker holds its decoded model between jobs."""
@@ -37,9 +111,13 @@ class _Kept:
     store: Store
     worker: LaneWorker
     last_turn: float = 0
+    is_polled: bool = False
+    """The catalog does not announce its jobs, so it is never dropped or taken off the list."""
 
 
 class Scheduler:
+    """One lane over all routers. They take turns, one job at a time."""
+
     def __init__(
         self,
         store: Store,
@@ -53,14 +131,13 @@ class Scheduler:
         self._new_worker, self._stop, self._poll_seconds = new_worker, stop, poll_seconds
         self._lock = threading.Lock()
         self._mark = 0
-        # Older releases queue jobs for `default` and do not say so, so it is always looked at.
         self._waiting = {DEFAULT: 0}
         """The routers that may have a job, each with its mark in the catalog."""
         self._served: dict[str, float] = {}
         """When each of them last ran a job."""
         self._running: dict[str, float] = {}
         self._rests_until: dict[str, float] = {}
-        self._kept: dict[str, _Kept] = {}
+        self._kept = {DEFAULT: _Kept("", store, new_worker(store), is_polled=True)}
         self._has_dropped = False
         self._tidy_at = 0.0
 
@@ -77,7 +154,7 @@ class Scheduler:
                 else:
                     empty.add(turn[0])
                 self._tidy()
-            # A lease that runs out announces nothing.
+            # With a timeout, since nothing wakes this when a lease runs out.
             mark = self._store.wait(self._poll_seconds, mark)
 
     def hand_back(self) -> None:
@@ -109,7 +186,7 @@ class Scheduler:
     def _read_feed(self) -> None:
         try:
             feed = self._store.catalog.since("work", self._mark)
-        except StoreError:  # The turn of `default` reports it.
+        except StoreError:  # The next turn of the polled router logs it.
             self._mark = 0
             return
         self._mark = feed.newest if feed.newest >= self._mark else 0
@@ -119,7 +196,8 @@ class Scheduler:
     def _take(self, name: str, mark: int) -> bool:
         """Whether there may be more to do."""
         worked = finished = False
-        logs.router.set(None if name == DEFAULT else name)
+        is_polled = name in self._kept and self._kept[name].is_polled
+        logs.router.set(None if is_polled else name)
         try:
             worked, finished = self._work(name)
             self._rests_until.pop(name, None)
@@ -133,13 +211,13 @@ class Scheduler:
         except StoreError as error:
             if name not in self._rests_until:
                 log.warning("The %s lane is waiting for the store: %s", self._lane, error)
-            rest = RETRY_SECONDS if name == DEFAULT else _REST_SECONDS
+            rest = RETRY_SECONDS if is_polled else _REST_SECONDS
             self._rests_until[name] = time.monotonic() + rest
         with self._lock:
             del self._running[name]
             if worked:
                 self._served[name] = time.monotonic()
-            if finished and name != DEFAULT and self._waiting[name] == mark:
+            if finished and self._waiting[name] == mark:
                 for known in (self._waiting, self._served, self._rests_until):
                     known.pop(name, None)
         return worked
@@ -150,12 +228,12 @@ class Scheduler:
             self._directory.finish_erasing(name.removeprefix(HIDDEN))
             return False, True
         if (kept := self._kept.get(name)) is None:
-            record = PLAIN_DEFAULT if name == DEFAULT else self._directory.get(name)
-            store = self._directory.store_of(record) if record.id else self._store
+            record = self._directory.get(name)
+            store = self._directory.store_of(record)
             kept = self._kept[name] = _Kept(record.id, store, self._new_worker(store))
         worked = kept.worker.take_turn()
         kept.last_turn = time.monotonic()
-        return worked, not (worked or name == DEFAULT or kept.store.queue().lanes[self._lane])
+        return worked, not (worked or kept.is_polled or kept.store.queue().lanes[self._lane])
 
     def _tidy(self) -> None:
         """Give back the memory of routers that were erased, or have had no job lately."""
@@ -167,11 +245,11 @@ class Scheduler:
             has_dropped, self._has_dropped = self._has_dropped, False
         if has_dropped:
             with _COLLECTING:
-                gc.collect()  # A job's context and its codec refer to each other.
+                gc.collect()  # A workspace and its codec refer to each other.
             trim_heap()
 
     def _drop_unused(self, now: float) -> None:
-        idle = [name for name in list(self._kept) if name not in (DEFAULT, *self._running)]
+        idle = [n for n, k in list(self._kept.items()) if not (k.is_polled or n in self._running)]
         idle.sort(key=lambda name: self._kept[name].last_turn, reverse=True)
         ids = {name: self._kept[name].router_id for name in idle}
         with suppress(StoreError):  # Another worker may have erased one.

@@ -1,10 +1,10 @@
 """A queue and a worker in this process, which runs one step of a job when it is told to."""
 
+import threading
 from contextlib import contextmanager
 
 from hotroute.model.answer.explain import explain
 from hotroute.model.changes.kinds import Policy, Write
-from hotroute.model.encoders.base import quiet
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.runtime.devices import Runtime
 from hotroute.model.state.codec import Codec
@@ -18,9 +18,8 @@ from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.settings import Settings
 from hotroute.service.store import open_store
 from hotroute.service.store.base import Lease
-from hotroute.service.worker.commit import Commit
-from hotroute.service.worker.run import JobContext, run_job
-from hotroute.service.worker.task import Task
+from hotroute.service.worker.commit import Attempt
+from hotroute.service.worker.run import Workspace, dispatch
 from tests.model.building import a_query
 
 POLICY = Policy(auto_rebuild=False, max_examples=1000, max_domains=100)
@@ -31,7 +30,7 @@ ENCODERS = Encoders(Runtime())
 class Service:
     def __init__(self, store):
         self.store, self.jobs = store, Jobs(store)
-        self.context = JobContext(store, ENCODERS, Settings())
+        self.workspace = Workspace(store, ENCODERS, Settings())
 
     @classmethod
     @contextmanager
@@ -49,18 +48,21 @@ class Service:
             self.step("ordered")
         return self.jobs.get(job)
 
-    def step(self, lane):
-        if (stored := self.store.lease(lane, "token", 600, "cpu")) is None:
-            return False
-        self.run(stored, "token", History(self.store).latest())
-        return True
+    def lease(self, lane, token="token"):
+        if (stored := self.store.lease(lane, token, 600, "cpu")) is None:
+            return None
+        job = JobRecord.read(stored).with_payload(self.store)
+        attempt = Attempt(self.store, job, Lease(job.id, token), "cpu", threading.Event())
+        attempt.parent = History(self.store).latest()
+        return attempt
 
-    def run(self, stored, token, manifest):
-        record = JobRecord.read(stored)
-        (payload,) = self.store.get_blobs([record.step.payload])
-        task = Task(record.but(payload=payload), manifest, self.store, quiet)
-        outcome = run_job(task, self.context)
-        assert Commit(self.store, Lease(stored.id, token), record).finish(manifest, outcome)
+    def run(self, attempt):
+        dispatch(attempt, self.workspace)
+
+    def step(self, lane):
+        if attempt := self.lease(lane):
+            self.run(attempt)
+        return attempt is not None
 
     def settle(self):
         while self.step("ordered") or self.step("background"):

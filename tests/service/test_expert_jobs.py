@@ -12,7 +12,6 @@ from hotroute.model.experts import head, training
 from hotroute.model.experts.score import Score
 from hotroute.model.schema.domain import Domain
 from hotroute.service.history.backup import backup, restore
-from hotroute.service.history.log import History
 from hotroute.service.jobs.payloads import rebuild_job, restore_job, write_job
 from hotroute.service.store import open_store
 from hotroute.service.worker.cleanup import Retention, clean_up
@@ -149,13 +148,12 @@ def test_a_rebuild_loses_no_expert_even_one_that_went_live_meanwhile(
     service.settle()
     job = service.submit(rebuild_job(Rebuild(encoder=other_encoder if changes_encoder else None)))
     service.submit(write_job("add", Write(policy=POLICY, put=[definition("flights")], force=True)))
-    held = service.store.lease("background", "held", 600, "cpu")
-    started_from = History(service.store).latest()
+    held = service.lease("background", "held")
     service.step("ordered")
     service.step("background")
     service.step("ordered")
     assert service.ask()["slots"]
-    service.run(held, "held", started_from)
+    service.run(held)
     while not service.jobs.get(job).ended:
         assert service.step("ordered") or service.step("background")
     served = service.served()

@@ -10,7 +10,6 @@ import pytest
 from hotroute.model.runtime.blobs import pack, unpack
 from hotroute.service.history.log import History
 from hotroute.service.store import blob_hash, open_store
-from hotroute.service.worker.task import Outcome
 from tests import faults
 from tests.processes import Service, Worker
 from tests.redis_group import SYNC_AT_ONCE, replicate
@@ -169,12 +168,12 @@ def test_a_replica_that_cannot_load_a_version_does_not_say_that_its_job_succeede
     redis, store = copy
     with Service("--no-worker", redis_url=redis.url) as replica:
 
-        def unloadable(task):
-            content = task.manifest.content
+        def unloadable(attempt):
+            content = attempt.parent.content
             entry = {**content.domains["music"], "served": blob_hash(b"no row")}
-            return Outcome(
-                replace(content, domains={**content.domains, "music": entry}), [b"no row"]
-            )
+            content = replace(content, domains={**content.domains, "music": entry})
+            attempt.stage(content, [b"no row"], {})
+            attempt.commit()
 
         with working(store, unloadable):
             error = replica.write("PATCH", "/domains/music", {"description": "Songs"}, 503)["error"]

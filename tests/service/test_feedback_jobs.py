@@ -5,12 +5,8 @@ import pytest
 from hotroute.model.changes.kinds import Correct, Correction, Write
 from hotroute.model.errors import InputError
 from hotroute.service.history.log import History
-from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import feedback_job, write_job
-from hotroute.service.store.base import Lease
-from hotroute.service.worker.commit import Commit
-from hotroute.service.worker.run import run_job
-from hotroute.service.worker.task import Task
+from hotroute.service.worker.commit import CommitRefused
 from tests.model.building import a_domain
 from tests.service.stepping import POLICY, Service
 from tests.utterances import LAUNDRY, PLANTS, RIDES
@@ -53,21 +49,15 @@ def test_a_correction_that_fails_does_not_take_the_others_with_it(service):
         service.step("ordered")
 
 
-def test_a_correction_that_is_cancelled_while_it_is_merged_is_not_learnt(service):
-    store, _, second = (
-        service.store,
-        teach(service, "soak it", "laundry"),
-        teach(service, "zap", "plants"),
-    )
-    stored, manifest = store.lease("ordered", "token", 600, "cpu"), History(store).latest()
-    record = JobRecord.read(stored)
-    (payload,) = store.get_blobs([record.step.payload])
-    task = Task(record.but(payload=payload), manifest, store, lambda _: None)
-    outcome = run_job(task, service.context)
-    assert outcome.merged == [second]
-    service.jobs.cancel(second)
-    assert not Commit(store, Lease(stored.id, "token"), record).finish(manifest, outcome)
-    service.run(stored, "token", manifest)
+def test_a_correction_that_is_cancelled_while_it_is_merged_is_not_learnt(service, monkeypatch):
+    teach(service, "soak it", "laundry")
+    second, attempt = teach(service, "zap", "plants"), service.lease("ordered")
+    monkeypatch.setattr(attempt, "progress", lambda _: service.jobs.cancel(second))
+    with pytest.raises(CommitRefused):
+        service.run(attempt)
+    assert [job.id for job in attempt.merged] == [second]
+    service.store.release(attempt.lease)
+    service.step("ordered")
     domains = service.served().state.domains
     assert [domains[name].example_count for name in domains] == [len(LAUNDRY) + 1, len(PLANTS)]
 

@@ -23,13 +23,10 @@ def rows_of(service):
 
 def test_it_catches_up_with_what_changed_while_it_trained(service):
     job = service.submit(first_stage_job())
-    stored, manifest = (
-        service.store.lease("background", "own", 600, "cpu"),
-        service.served().manifest,
-    )
+    held = service.lease("background", "own")
     service.write(a_domain("parcels", PARCELS), a_domain("rides", RIDES[:6]), delete=["x"])
     before = service.served()
-    service.run(stored, "own", manifest)
+    service.run(held)
     service.settle()
     assert service.jobs.get(job).status == "succeeded"
     assert rows_of(service) == {

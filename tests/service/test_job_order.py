@@ -56,7 +56,7 @@ def test_a_job_from_a_newer_release_fails_by_name_and_changes_nothing(service, k
     service.store.put_blobs([job.payload])
     body = json.dumps(record | ({"shiny": 1} if newer is None else {}))
     service.store.apply(Change(jobs=[JobWrite(job.id, "ordered", body)]))
-    with working(service.store, lambda task: handler.run_job(task, service.context)):
+    with working(service.store, service.run):
         error = ended(service.jobs, job).error
     assert error.code == "newer_format" and cause in error.message and "Upgrade" in error.message
     assert service.store.head().version == 1

@@ -1,3 +1,4 @@
+import json
 import random
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from hotroute.service.store import open_store
 from hotroute.service.store.sqlite.file import SqliteFile
 from hotroute.service.worker.cleanup import Cleaned, Retention, clean_up
 from tests.redis_server import RedisServer
-from tests.stores import apply_texts, background, ended, eventually, put, texts_of, working, write
+from tests.stores import background, ended, eventually, put, stage_texts, texts_of, working, write
 
 AT_ONCE = Retention(versions=1, grace_seconds=0)
 
@@ -112,7 +113,12 @@ def assert_a_delete_gets_through(store, fill):
     with pytest.raises(StoreFull):
         jobs.submit(put(alarm=rng.randbytes(1 << 18).hex()), EMPTY)
     delete = jobs.submit(put(large=None), EMPTY)
-    with working(store, lambda task: replace(apply_texts(task), report=None)):
+
+    def without_report(attempt):
+        stage_texts(attempt, **json.loads(attempt.job.payload))
+        attempt.commit()
+
+    with working(store, without_report):
         assert ended(jobs, delete).status == "succeeded"
         assert jobs.get(accepted.id).error.code == "store_full"
         assert texts_of(store) == {"weather": "rain"}

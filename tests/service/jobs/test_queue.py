@@ -8,7 +8,6 @@ from hotroute.service.errors import Conflict, NotFound, Overloaded, StoreMismatc
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.worker.task import Outcome
 from tests.stores import add, apply_texts, background, ended, put, texts_of, working, write
 
 
@@ -69,13 +68,13 @@ def test_a_repeat_is_the_same_job_until_its_result_stops_being_live(store, jobs)
 
 
 def test_a_follow_up_on_the_domain_does_not_make_a_repeat_a_conflict(store, jobs):
-    def with_expert(task):
-        if task.kind == "expert":
+    def with_expert(attempt):
+        if attempt.job.step.kind == "expert":
             while True:
-                task.progress(0)
+                attempt.progress(0)
                 store.wait(0.01)
-        expert = JobRecord.new("expert", "background", b"", ["weather"])
-        return replace(apply_texts(task), follow_ups=[expert], expert_job=expert.id)
+        attempt.follow_ups = [JobRecord.new("expert", "background", b"", ["weather"])]
+        apply_texts(attempt)
 
     with working(store, with_expert):
         first = ended(jobs, jobs.submit(add(weather="rain"), EMPTY))
@@ -109,7 +108,7 @@ def test_nothing_is_merged_across_a_restore(jobs):
 
 
 def test_a_job_that_made_no_version_is_run_again(store, jobs):
-    with working(store, lambda task: Outcome(report={})):
+    with working(store, lambda attempt: attempt.commit({}, repeatable=True)):
         first = ended(jobs, jobs.submit(put(weather="rain"), EMPTY))
         assert jobs.submit(put(weather="rain"), EMPTY).id != first.id
 

@@ -9,24 +9,23 @@ from pathlib import Path
 
 from hotroute.service.store import open_store
 from hotroute.service.supervisor import exit_with_parent
-from hotroute.service.worker.runner import run_worker
-from hotroute.service.worker.task import Outcome
+from hotroute.service.worker.scheduler import run_worker
 from tests.stores import apply_texts
 
 bystanding = threading.Event()
 
 
-def handle(task):
-    if task.kind == "die once" and task.store.jobs([task.id])[0].tries == 1:
+def handle(attempt):
+    if attempt.job.step.kind == "die once" and attempt.store.jobs([attempt.job.id])[0].tries == 1:
         os.kill(os.getpid(), signal.SIGKILL)
-    if task.kind == "bystander":
+    if attempt.job.step.kind == "bystander":
         bystanding.set()
         time.sleep(1)
-        return Outcome()
-    if task.kind == "poison":
+        return attempt.commit()
+    if attempt.job.step.kind == "poison":
         bystanding.wait(1)  # In vain on its last try, when it has the process to itself.
         os.kill(os.getpid(), signal.SIGKILL)
-    return apply_texts(task)
+    return apply_texts(attempt)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from hotroute.service.store.base import Change
 from hotroute.service.store.catalog import ANY
 from hotroute.service.store.streams import STREAMS, Bounds
 from hotroute.service.worker.cleanup import Retention
-from hotroute.service.worker.runner import run_worker
+from hotroute.service.worker.scheduler import run_worker
 from tests.stores import apply_texts, background, ended, eventually, put, texts_of, working, write
 
 
@@ -57,11 +57,11 @@ def test_nothing_stays_of_a_router_erased_during_its_job_and_made_again(backend,
     for stream in STREAMS:
         old.streams.append(stream, b"confidential", 1, Bounds(600, 1000), 0)
 
-    def held(task):
-        if b"confidential too" in task.payload:
+    def held(attempt):
+        if b"confidential too" in attempt.job.payload:
             running.set()
             go.wait(30)
-        return apply_texts(task)
+        return apply_texts(attempt)
 
     with working(backend.open(), held):
         ended(Jobs(old), Jobs(old).submit(put(news="confidential news"), EMPTY))
@@ -87,11 +87,11 @@ def test_one_routers_flood_takes_turns_with_another(backend, directory):
     order, flood, quiet = [], Jobs(made(directory, "flood")), Jobs(made(directory, "quiet"))
     last = [flood.submit(put(**{f"d{n}": "flood"}), EMPTY) for n in range(12)][-1]
 
-    def handle(task):
-        order.append(b"quiet" in task.payload)
+    def handle(attempt):
+        order.append(b"quiet" in attempt.job.payload)
         if len(order) == 3:
             quiet.submit(put(taxi="quiet"), EMPTY)
-        return apply_texts(task)
+        return apply_texts(attempt)
 
     with working(backend.open(), handle):
         ended(flood, last)
@@ -103,11 +103,11 @@ def test_one_routers_long_job_does_not_hold_up_another(backend, directory, monke
     slow, quick = Jobs(made(directory, "slow")), Jobs(made(directory, "quick"))
     running, go = threading.Event(), threading.Event()
 
-    def handle(task):
-        if b"slow" in task.payload:
+    def handle(attempt):
+        if b"slow" in attempt.job.payload:
             running.set()
             go.wait(60)
-        return apply_texts(task)
+        return apply_texts(attempt)
 
     with working(backend.open(), handle, lease_seconds=1):
         long = slow.submit(put(a="slow"), EMPTY)
@@ -180,8 +180,8 @@ def test_a_worker_keeps_no_model_of_a_router_that_another_erased(store, director
         def __init__(self):
             self.handler = self.handle  # A cycle, as between a real one and its codec.
 
-        def handle(self, task):
-            return apply_texts(task)
+        def handle(self, attempt):
+            return apply_texts(attempt)
 
     contexts, stop = weakref.WeakSet(), threading.Event()
 

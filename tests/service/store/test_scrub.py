@@ -13,7 +13,7 @@ from hotroute.service.store import open_store
 from hotroute.service.store.base import Change, JobWrite
 from hotroute.service.store.redis import files as redis_files
 from hotroute.service.store.sqlite import file as sqlite_file
-from hotroute.service.worker import runner
+from hotroute.service.worker import cleanup
 from tests.redis_group import SYNC_AT_ONCE, replicate
 from tests.redis_server import RedisServer
 from tests.stores import eventually, working
@@ -123,7 +123,7 @@ def test_an_erased_router_leaves_the_append_only_file(tmp_path):
 
 
 def test_what_clean_up_removed_does_not_stay_in_the_append_only_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "FIRST_SCRUB_SECONDS", 0)
+    monkeypatch.setattr(cleanup, "FIRST_SCRUB_SECONDS", 0)
     with RedisServer(tmp_path) as server, open_store(server.url, tmp_path) as store:
         write_name(store)
         delete_name(store)

@@ -8,14 +8,11 @@ import pytest
 
 from hotroute.model.review.result import Group, Review
 from hotroute.service.client import Client
-from hotroute.service.jobs.job import JobError, JobRecord
+from hotroute.service.errors import ServiceError
+from hotroute.service.routers.directory import Directory
 from hotroute.service.settings import Settings
-from hotroute.service.store.base import Lease
 from hotroute.service.traffic.lineage import GONE, Lineage, Turn
-from hotroute.service.worker.cleanup import Retention
-from hotroute.service.worker.commit import Commit
-from hotroute.service.worker.review import tend_traffic
-from hotroute.service.worker.upkeep import Upkeep
+from hotroute.service.worker.cleanup import Cleaner, Retention
 from tests.processes import Service, demo_domains
 from tests.service.cli.conftest import hotroute
 from tests.service.stepping import Service as Stepping
@@ -28,18 +25,13 @@ __all__ = ["hotroute"]
 VET = variations(["book a vet for my", "I need a vet to see my"], ["dog", "cat", "rabbit"])
 PASSWORD = variations(["reset my", "I forgot my"], ["password", "login password", "old password"])
 DOMAINS = {d["name"]: d for d in demo_domains() if d["name"] in ("weather", "music", "news")}
-NOTHING_OLD = Retention(versions=1, grace_seconds=0, every_seconds=0)
+NOTHING_OLD = Retention(versions=1, grace_seconds=0)
 
 
 def clean_up_once(store, retention=None, worker=None):
     """As a worker with these settings would."""
-    stop, worker = threading.Event(), worker or Settings(review_after=0)
-
-    def tend(own, record):
-        tend_traffic(own, record.applied_to(worker))
-        stop.set()
-
-    Upkeep(store, retention or Retention(every_seconds=0), tend).run(stop)
+    cleaner = Cleaner(store, retention or Retention(), worker or Settings(review_after=0))
+    cleaner.clean(store, Directory(store).get("default"))
 
 
 class Bot:
@@ -153,9 +145,7 @@ def test_labels_that_were_lost_are_offered_again_and_count_once(bot, loss):
     if loss == "cancelled":
         bot.service.http.delete(f"/jobs/{job['id']}")
     if loss == "failed":
-        stored = bot.worker.store.lease("ordered", "token", 600, "cpu")
-        commit = Commit(bot.worker.store, Lease(stored.id, "token"), JobRecord.read(stored))
-        assert commit.fail(JobError(code="crashed", message="It ran out of memory."))
+        bot.worker.lease("ordered").fail(ServiceError("It ran out of memory."))
     assert (bot.finish(job)["status"] == "succeeded") == (loss in ("restored", "replaced"))
     if loss == "replaced":
         bot.change("PUT", "/domains/weather", DOMAINS["weather"])

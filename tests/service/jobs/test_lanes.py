@@ -1,6 +1,5 @@
 import threading
 import time
-from dataclasses import replace
 
 import pytest
 
@@ -12,8 +11,7 @@ from hotroute.service.jobs.queue import Jobs
 from hotroute.service.store import open_store
 from hotroute.service.store.base import Change, JobWrite
 from hotroute.service.worker.lane import MAX_TRIES
-from hotroute.service.worker.runner import run_worker
-from hotroute.service.worker.task import Outcome
+from hotroute.service.worker.scheduler import run_worker
 from tests.redis_server import RedisServer
 from tests.stores import (
     apply_texts,
@@ -21,6 +19,7 @@ from tests.stores import (
     ended,
     eventually,
     put,
+    stage_texts,
     texts_job,
     texts_of,
     working,
@@ -41,11 +40,11 @@ class Gate:
         self.entered = 0
         self._then = then
 
-    def __call__(self, task):
+    def __call__(self, attempt):
         self.entered += 1
         while not self.open.wait(0.005):
-            task.progress(0.5)
-        return self._then(task)
+            attempt.progress(0.5)
+        return self._then(attempt)
 
 
 def test_a_write_that_changes_nothing_makes_no_version(store, jobs):
@@ -57,9 +56,12 @@ def test_a_write_that_changes_nothing_makes_no_version(store, jobs):
 
 
 def test_a_rejection_keeps_its_report_and_leaves_no_other_trace(store, jobs):
-    def reject(task):
-        rejection = Conflict("It takes from taxi.", code="regression")
-        return replace(apply_texts(task), rejection=rejection, follow_ups=[background()])
+    def reject(attempt):
+        stage_texts(attempt, cab="ride")
+        attempt.follow_ups = [background()]
+        attempt.reject(
+            Conflict("It takes from taxi.", code="regression"), {"texts": {"cab": "ride"}}
+        )
 
     with working(store, reject):
         job = ended(jobs, jobs.submit(put(cab="ride"), EMPTY))
@@ -75,17 +77,22 @@ def test_a_rejection_keeps_its_report_and_leaves_no_other_trace(store, jobs):
         (Invalid("Say more.", code="too_short"), "too_short"),
         (ModelError("No such encoder."), "model_error"),
         (MemoryError("a secret utterance"), "internal_error"),
-        (Outcome(report={"not json": object()}), "internal_error"),
-        (Outcome(Content(base={"hidden": "never written"})), "store_corrupt"),
+        (lambda attempt: attempt.commit({"not json": object()}), "internal_error"),
+        (
+            lambda attempt: attempt.stage(Content(base={"hidden": "never written"}), [], {}),
+            "store_corrupt",
+        ),
     ],
 )
 def test_a_failing_job_ends_with_its_cause_and_the_next_one_runs(store, jobs, result, code):
-    def handler(task):
-        if b"bad" not in task.payload:
-            return apply_texts(task)
-        if isinstance(result, Exception):
-            raise result
-        return result
+    def handler(attempt):
+        if b"bad" in attempt.job.payload:
+            if isinstance(result, Exception):
+                raise result
+            result(attempt)
+            attempt.commit()
+        else:
+            apply_texts(attempt)
 
     bad, good = jobs.submit(put(bad="text"), EMPTY), jobs.submit(put(good="text"), EMPTY)
     with working(store, handler):
@@ -103,10 +110,10 @@ def test_the_background_lane_cannot_commit(store, jobs):
 
 def test_a_rebuild_trains_beside_the_queue_then_installs_as_the_same_job(store, jobs):
     install = texts_job("install", "ordered", {"rebuilt": "rows"})
-    training = Gate(lambda task: Outcome(next_step=install))
+    training = Gate(lambda attempt: attempt.continue_with(install))
     installing = Gate()
     handlers = {"rebuild": training, "install": installing, "put": apply_texts}
-    with working(store, lambda task: handlers[task.kind](task)):
+    with working(store, lambda attempt: handlers[attempt.job.step.kind](attempt)):
         rebuild = jobs.submit(background(), EMPTY)
         eventually(lambda: training.entered)
         assert ended(jobs, jobs.submit(put(weather="rain"), EMPTY)).model_version == 1
@@ -120,10 +127,11 @@ def test_a_rebuild_trains_beside_the_queue_then_installs_as_the_same_job(store, 
 
 
 def test_adds_start_only_one_rebuild_between_them(store, jobs):
-    def handler(task):
-        if task.kind == "rebuild":
-            return Gate()(task)
-        return replace(apply_texts(task), follow_ups=[background(once="auto") for _ in range(2)])
+    def handler(attempt):
+        if attempt.job.step.kind == "rebuild":
+            Gate()(attempt)
+        attempt.follow_ups = [background(once="auto") for _ in range(2)]
+        apply_texts(attempt)
 
     with working(store, handler):
         for job in [jobs.submit(put(weather=str(number)), EMPTY) for number in range(10)]:
@@ -145,14 +153,15 @@ def test_cancelling_stops_a_running_job(store, jobs):
 
 
 def test_a_worker_that_lost_its_lease_cannot_publish(store, jobs):
-    def stall(task):
+    def stall(attempt):
         # As another worker's lease would, this leaves the job queued and the token void.
-        (stored,) = store.jobs([task.id])
-        store.apply(Change(jobs=[JobWrite(task.id, "ordered", stored.body)]))
-        return apply_texts(replace(task, job=put(stale="result")))
+        (stored,) = store.jobs([attempt.job.id])
+        store.apply(Change(jobs=[JobWrite(attempt.job.id, "ordered", stored.body)]))
+        stage_texts(attempt, stale="result")
+        attempt.commit()
 
     handlers = iter([stall, apply_texts])
-    with working(store, lambda task: next(handlers)(task)):
+    with working(store, lambda attempt: next(handlers)(attempt)):
         ended(jobs, jobs.submit(put(weather="rain"), EMPTY))
     assert texts_of(store) == {"weather": "rain"}
 
