@@ -17,13 +17,14 @@ import numpy as np
 
 from benchmarks import paper_figures
 from benchmarks.data import Remembering, load
+from benchmarks.paper_systems import PAPER_SYSTEMS
 from hotroute.model.encoders.base import BILSTM, EncoderSpec, quiet
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.rows import neighbours, train_beside, train_together
 from hotroute.model.routing.features import Features
-from hotroute.model.routing.recipe import DEFAULT, PAPER, PAPER_SYSTEMS, Recipe
+from hotroute.model.routing.recipe import DEFAULT, PAPER, Recipe
 from hotroute.model.runtime.devices import Runtime
 
 SEEDS = (0, 1, 2)

@@ -43,19 +43,16 @@ def _own_corrections(old: State, new: State, moved: dict[str, str]) -> Iterator[
         if theirs and theirs.definition == domain.definition and not domain.amendments:
             continue
         learnt = list(filter(Example.is_learnt, domain.read(types=False).expanded()))
-        known = set(map(_spelled, theirs.read(types=False).expanded() if theirs and learnt else ()))
+        held = theirs.read(types=False).expanded() if theirs and learnt else ()
+        known = {e.compact_json() for e in held}
         for example in learnt:
             enabled = [moved.get(each, each) for each in example.enabled_domains]
             example = example.replaced(enabled_domains=enabled)
-            if _spelled(example) not in known:
+            if example.compact_json() not in known:
                 fields = {key: value for key, value in example if key != "source"}
                 yield Correction.model_construct(
                     domain=heir if theirs else None, learn=True, **fields
                 )
-
-
-def _spelled(example: Example) -> str:
-    return example.model_dump_json(exclude_defaults=True, warnings=False)
 
 
 def _narrowness(told: Correction) -> tuple[bool, bool]:

@@ -8,7 +8,7 @@ from typing import Any
 from hotroute.model.changes.kinds import Write
 from hotroute.model.errors import InputError
 from hotroute.model.routing.table import reaches
-from hotroute.model.schema.domain import Domain, Example, Merge, utterance_of
+from hotroute.model.schema.domain import Domain, Example, Merge, as_example, utterance_of
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.schema.slot_types import appended
 from hotroute.model.state.state import State
@@ -120,7 +120,7 @@ def _lessons(domains: Iterable[Domain]) -> Lessons:
     found = defaultdict(list)
     for domain in domains:
         for example in filter(is_learnt, domain.examples):
-            found[_text(example)].append((domain.name, _expanded(example)))
+            found[_text(example)].append((domain.name, as_example(example)))
     return found
 
 
@@ -160,7 +160,7 @@ def _merged(stored: Examples, given: Examples, *, appends: bool) -> Examples:
     def key(example: str | Example) -> tuple[int, frozenset[str]]:
         """One learnt example stands for its text with any list of enabled domains."""
         text = _text(example)
-        return text, frozenset(() if text in learnt else _expanded(example).enabled_domains)
+        return text, frozenset(() if text in learnt else as_example(example).enabled_domains)
 
     given = _as_stored(stored, given) if not appends else given
     arriving = {key(each): each for each in given}
@@ -183,7 +183,7 @@ def _as_stored(stored: Examples, given: Examples) -> Examples:
     plain = {_text(each) for each in stored if isinstance(each, str)}
     counts, found = Counter(map(_text, given)), list[str | Example]()
     for each in given:
-        new, text = _expanded(each), _text(each)
+        new, text = as_example(each), _text(each)
         alike = marked.get(text, [])
         if "enabled_domains" in new.model_fields_set or counts[text] > 1:
             alike = [e for e in alike if set(e.enabled_domains) == set(new.enabled_domains)]
@@ -208,7 +208,7 @@ def _combined(stored: str | Example, given: str | Example) -> str | Example:
         return stored
     if is_learnt(given):
         return given
-    example, fields = _expanded(stored), dict[str, object]()
+    example, fields = as_example(stored), dict[str, object]()
     if given.intent is not None and not (is_learnt(stored) and example.intent is not None):
         fields["intent"] = given.intent
     if given.slots is not None and not (is_learnt(stored) and example.slots is not None):
@@ -224,16 +224,11 @@ def _is_same(before: Domain, after: Domain) -> bool:
 
 
 def _spelled(domain: Domain) -> Counter[str]:
-    examples = domain.expanded()
-    return Counter(each.model_dump_json(exclude_defaults=True, warnings=False) for each in examples)
+    return Counter(each.compact_json() for each in domain.expanded())
 
 
 def _text(example: str | Example) -> int:
     return text_key(utterance_of(example))
-
-
-def _expanded(example: str | Example) -> Example:
-    return Example.model_construct(utterance=example) if isinstance(example, str) else example
 
 
 def _left_out_warning(left_out: Sequence[tuple[str, str, str]]) -> str:

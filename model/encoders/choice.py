@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, MULTILINGUAL_ENCODER, Encoder
-from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.domain import Domain, utterance_of
 from hotroute.model.text.languages import is_english, is_foreign
 
 _MOST_JUDGED = 64  # Of one domain's examples.
@@ -26,7 +26,7 @@ class Languages(NamedTuple):
         if domain.availability == "never":
             return cls(0, 0)
         examples = domain.examples[:: len(domain.examples) // _MOST_JUDGED + 1]
-        texts = [each if isinstance(each, str) else each.utterance for each in examples]
+        texts = list(map(utterance_of, examples))
         texts += [domain.description] if domain.description and len(texts) < _LEAST else []
         return cls(len(texts), sum(map(is_foreign, texts)))
 

@@ -1,10 +1,13 @@
 """The encoder on a CPU, by ONNX Runtime."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import onnxruntime
@@ -13,16 +16,55 @@ import platformdirs
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.base import Encoded, Tokens
 from hotroute.model.encoders.checkpoint import EncoderCheckpoint
-from hotroute.model.encoders.cores import Cores
 from hotroute.model.encoders.tokens import micro_batches
 from hotroute.model.runtime import telemetry
 from hotroute.model.runtime.arrays import Array, Floats, unit
 from hotroute.model.runtime.devices import usable_cores
 from hotroute.model.runtime.files import replacing
 
+Item = TypeVar("Item")
 _GRAPH_VERSION = 3  # Part of the cache's key: raise it when graph.py changes.
 _BATCH_TOKENS = 256  # More than this no longer fits a core's cache, and runs slower.
 _SHORT_TOKENS = 64
+
+
+class Cores:
+    """A caller works on its own thread, and takes helpers only for cores that are idle.
+
+    Helpers last for one call. So they have their caller's priority, which a thread inherits on
+    Linux, and a retired encoder leaves no thread behind.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._idle = count
+        self._lock = threading.Lock()
+
+    def each(self, task: Callable[[Item], None], items: Sequence[Item]) -> None:
+        waiting = list(items)
+
+        def work(*, helping: bool) -> None:
+            try:
+                while not (helping and self._idle < 0):  # A new caller wants this core.
+                    with self._lock:
+                        if not waiting:
+                            return
+                        item = waiting.pop()
+                    task(item)
+            finally:
+                with self._lock:
+                    self._idle += 1
+
+        with self._lock:
+            helpers = max(0, min(self._idle, len(items)) - 1)
+            self._idle -= 1 + helpers
+        if not helpers:
+            return work(helping=False)
+        with ThreadPoolExecutor(helpers, "encoder") as pool:
+            helped = [pool.submit(work, helping=True) for _ in range(helpers)]
+            work(helping=False)
+        for future in helped:
+            future.result()
+        return None
 
 
 class CpuEncoder:

@@ -1,8 +1,11 @@
 """Training a domain's expert: a pure function of its examples, the encoder and earlier experts."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self, TypeVar
 
 import torch
 
@@ -23,7 +26,6 @@ from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.features import EncodedWords
 from hotroute.model.experts.head import Tensors, train_head
 from hotroute.model.experts.labels import Labels
-from hotroute.model.experts.pool import TrainingPool
 from hotroute.model.experts.score import Score, score
 from hotroute.model.experts.sources import choose_sources
 from hotroute.model.experts.weights import Header, pack
@@ -31,6 +33,7 @@ from hotroute.model.runtime.blobs import Blob
 from hotroute.model.runtime.devices import Runtime, usable_cores
 from hotroute.model.schema.domain import Domain, Example
 
+T = TypeVar("T")
 _LEAST_HELD_OUT = 5
 _ENOUGH_ALONE = 1_000
 
@@ -51,6 +54,38 @@ class Trained:
 
     def expert(self) -> Expert:
         return Expert(self.attending or self.plain, lambda name: Expert(self.sources[name]))
+
+
+class TrainingPool:
+    """Runs trainings side by side. All stop once its `with` block ends or `progress` raises."""
+
+    def __init__(self, threads: int, most: int, progress: Progress) -> None:
+        self._pool = ThreadPoolExecutor(threads, "expert")
+        self._most, self._progress = most, progress
+        self._done: dict[object, float] = {}
+        self._lock = threading.Lock()
+        self._stopped_by: BaseException | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped_by = CancelledError()
+        self._pool.shutdown(cancel_futures=True)
+
+    def start(self, training: Callable[[Progress], T]) -> Future[T]:
+        def told(share: float) -> None:
+            with self._lock:
+                if self._stopped_by:
+                    raise self._stopped_by
+                self._done[training] = share
+                try:
+                    self._progress(sum(self._done.values()) / self._most)
+                except BaseException as error:
+                    self._stopped_by = error
+                    raise
+
+        return self._pool.submit(training, told)
 
 
 class ExpertTrainer:

@@ -53,15 +53,7 @@ class EncodedDomain:
     title: Inputs | None = None
     """Its name as words. The row may learn from it, but it is no example."""
     features: Features | None = None
-    """What made the inputs. None where they hold given vectors and plain words."""
-
-    @classmethod
-    def of(cls, domain: Domain, vectors: Mapping[str, Floats]) -> Self:
-        """With given vectors, and plain words."""
-        blank = cls.blank(domain)
-        texts, lists = blank.inputs.texts, blank.inputs.lists
-        stacked = _as_stored([vectors[text] for text in texts])
-        return replace(blank, inputs=Inputs.of(texts, stacked, lists))
+    """What made the inputs. None until they are encoded."""
 
     @classmethod
     def blank(cls, domain: Domain) -> Self:

@@ -1,20 +1,25 @@
 """Where training starts: the first base, and each domain's first row."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from hotroute.model.encoders.background import background_and_noise
+from hotroute.model.encoders.base import Encoder
+from hotroute.model.encoders.choice import reads_only_english
 from hotroute.model.learning.examples import EncodedDomain
-from hotroute.model.learning.language_offsets import language_offsets
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
 from hotroute.model.runtime.arrays import Array, Floats, quantised, unit
 from hotroute.model.text.keys import text_key
+from hotroute.model.text.languages import is_foreign, script_of
 
+_MOST_JUDGED = 32  # Of one domain's examples.
+_LEAST_EXAMPLES = 3
 _BACKGROUND_WEIGHT = 4  # In domains: a few domains' own mean is no centre for the next ones.
 _LISTS_FOR_ATTENTION = 32
 _LEAST_NAME_COSINE = 0.2
@@ -27,7 +32,7 @@ def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
     ordinary, gibberish = map(features.vectors, background_and_noise(encoder))
     origin, offsets = ordinary.mean(0), ordinary[:0]
     if recipe.any_language:
-        offsets, shift = language_offsets(encoder, origin, domains)
+        offsets, shift = _language_offsets(encoder, origin, domains)
         origin = origin + shift
     noise = unit(gibberish - origin)
     lists = sum(bool(names) for domain in domains for names in domain.inputs.lists)
@@ -43,6 +48,31 @@ def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
     summary_weight = summary if attends else None
     count, vocabulary = len(domains), features.vocabulary
     return Base(recipe, weight, bias, summary_weight, bonus, origin, noise, count, vocabulary)
+
+
+def _language_offsets(
+    encoder: Encoder, origin: Floats, domains: Sequence[EncodedDomain]
+) -> tuple[Floats, Floats]:
+    """For each script, how far its foreign examples lie from English text; and the mean shift.
+
+    That offset says nothing of the topic. Left in, it makes all German texts look alike.
+    A multilingual encoder is trained to give translations one vector. Its last layer is left alone.
+    """
+    groups, judged = defaultdict[str, list[Floats]](list), 0
+    for inputs in (domain.inputs for domain in domains):
+        places = range(0, len(inputs), len(inputs) // _MOST_JUDGED + 1)
+        foreign = [place for place in places if is_foreign(inputs.texts[place])]
+        # Where most of a domain is foreign, so are its examples that are too short to tell.
+        judged += len(foreign) if 3 * len(foreign) > 2 * len(places) else len(places)
+        for place in foreign:
+            groups[script_of(inputs.texts[place])].append(inputs.vectors[place])
+    found = [group for group in groups.values() if len(group) >= _LEAST_EXAMPLES]
+    offsets = np.array([np.mean(group, 0) - origin for group in found], np.float32)
+    offsets = offsets.reshape(-1, len(origin))
+    if not reads_only_english(encoder):
+        offsets[:, : encoder.width] = 0
+    shares = np.array([len(group) / judged for group in found], np.float32)
+    return offsets[offsets.any(1)], shares @ offsets
 
 
 def _whitening(

@@ -1,4 +1,7 @@
-"""The one training loop: new rows learn to win their examples, beside any frozen ones."""
+"""The one training loop: new rows learn to win their examples, beside any frozen ones.
+
+Equation numbers are those of the CoNDA paper.
+"""
 
 import copy
 import math
@@ -11,9 +14,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from hotroute.model.encoders.base import Progress
-from hotroute.model.learning import losses
 from hotroute.model.learning.problem import Problem
 from hotroute.model.routing.network import Network, TrainingBatch
+from hotroute.model.routing.recipe import Recipe
 from hotroute.model.runtime.arrays import Array, Floats
 from hotroute.model.runtime.training import Adam
 
@@ -59,7 +62,7 @@ class _Trainer:
                 self.network.tensor(np.array([row.mean for row in table.rows.values()]))
                 for table in (problem.new, problem.frozen)
             )
-            self._likeness = losses.similarity_weights(new, old, recipe)
+            self._likeness = similarity_weights(new, old, recipe)
 
     def _groups(self) -> list[tuple[list[Tensor], float]]:
         network, whitened = self.network, self._recipe.hidden == "whitening"
@@ -121,15 +124,15 @@ class _Trainer:
         loss = self._losses(step) @ step.weights
         if self._likeness is not None:
             new, old = self.network.embeddings, self.network.frozen_embeddings
-            loss = loss + losses.embedding_regulariser(new, old, self._likeness, self._recipe)
+            loss = loss + embedding_regulariser(new, old, self._likeness, self._recipe)
         torch.autograd.backward(loss)
         self._optimiser.step(share_of_rate)
 
     def _losses(self, step: _Step) -> Tensor:
         if self._recipe.loss == "hinge":
-            return losses.hinge(self._all_scores(step.batch), step.labels, self._recipe)
+            return hinge(self._all_scores(step.batch), step.labels, self._recipe)
         if self._recipe.loss == "sigmoid":
-            return losses.sigmoid(self._all_scores(step.batch), step.labels)
+            return sigmoid(self._all_scores(step.batch), step.labels)
         logits = self.network(step.batch, self.network.hidden(step.batch)) * self._recipe.scale
         count = logits.shape[1]
         if self._recipe.margin:
@@ -148,3 +151,28 @@ class _Trainer:
     @torch.no_grad()
     def _accuracy(self, step: _Step) -> float:
         return float((self._all_scores(step.batch).argmax(1) == step.labels).float().mean())
+
+
+def hinge(scores: Tensor, labels: Tensor, recipe: Recipe) -> Tensor:
+    """Eq. 2, for each utterance."""
+    own = functional.one_hot(labels, scores.shape[1]).bool()
+    return torch.where(own, recipe.delta_pos - scores, scores - recipe.delta_neg).relu().sum(1)
+
+
+def sigmoid(scores: Tensor, labels: Tensor) -> Tensor:
+    """The log-sigmoid loss of the paper's linear baselines, for each utterance."""
+    own = functional.one_hot(labels, scores.shape[1]).to(scores.dtype)
+    return functional.binary_cross_entropy_with_logits(scores, own, reduction="none").sum(1)
+
+
+def similarity_weights(new_means: Tensor, old_means: Tensor, recipe: Recipe) -> Tensor:
+    """The lambdas of Eq. 3, for each new domain and each old one."""
+    likeness = (functional.normalize(new_means) @ functional.normalize(old_means).T).relu()
+    return recipe.lambda_dsl * (likeness if recipe.weighted_der else torch.ones_like(likeness))
+
+
+def embedding_regulariser(new: Tensor, old: Tensor, weights: Tensor, recipe: Recipe) -> Tensor:
+    """Eq. 3, summed over the new embeddings."""
+    cosines = functional.normalize(new) @ functional.normalize(old).T
+    similarity = (weights * (recipe.delta_der - cosines).relu()).sum()
+    return similarity + recipe.lambda_norm / 2 * new.square().sum()

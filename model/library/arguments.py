@@ -35,17 +35,13 @@ class Options(Strict):
     device: DeviceChoice = Field(default="auto", exclude=True)
 
 
-class Included(Strict):
-    include: list[Detail]
+class Argument(Strict):
+    """The arguments that are no part of a domain or a query. Each is validated alone."""
 
-
-class Naming(Strict):
     name: Name = ""
     overlaps: EnabledDomains = []
-
-
-class Count(Strict):
-    limit: Annotated[int, Field(ge=1)]
+    include: list[Detail] = []
+    limit: Annotated[int, Field(ge=1)] = 1
 
 
 def validate(model: type[M], given: object, what: str = "", limits: Limits | None = None) -> M:
@@ -57,7 +53,7 @@ def validate(model: type[M], given: object, what: str = "", limits: Limits | Non
 
 def stored_name(given: object) -> str:
     """The name of an existing domain. A loaded file may hold one that a new domain cannot have."""
-    return validate(Naming, {"name": given}, limits=STORED).name
+    return validate(Argument, {"name": given}, limits=STORED).name
 
 
 def describe(domain: object) -> str:

@@ -31,7 +31,7 @@ from hotroute.model.encoders.base import AUTO
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.library import arguments, file
-from hotroute.model.library.arguments import Included, Naming, Options, many, stored_name, validate
+from hotroute.model.library.arguments import Argument, Options, many, stored_name, validate
 from hotroute.model.review.result import Review
 from hotroute.model.review.review import MOST_MESSAGES, review
 from hotroute.model.routing.confidence import REFUSAL_RATE
@@ -68,18 +68,13 @@ class Router:
         locale: str | None = None,
         timezone: str | None = None,
     ) -> None:
-        given = {"encoder": os.fspath(encoder), "recipe": recipe, "device": device}
-        rebuilds = bool(auto_rebuild)
-        more = {
-            "refusal_rate": refusal_rate,
-            "auto_rebuild": rebuilds,
-            "early_exit": bool(early_exit),
-            "locale": locale,
-            "timezone": timezone,
-        }
-        self._options = validate(Options, {**given, **more, "precision": precision})
+        name, rebuilds = os.fspath(encoder), bool(auto_rebuild)
+        given = {"encoder": name, "recipe": recipe, "device": device, "precision": precision}
+        more = {"refusal_rate": refusal_rate, "locale": locale, "timezone": timezone}
+        flags = {"auto_rebuild": rebuilds, "early_exit": bool(early_exit)}
+        self._options = validate(Options, {**given, **more, **flags})
         self._encoders = Encoders(replace(choose_runtime(device, precision), capture=False))
-        self._policy = Policy(encoder=given["encoder"], recipe=recipe, auto_rebuild=rebuilds)
+        self._policy = Policy(encoder=name, recipe=recipe, auto_rebuild=rebuilds)
         self._state = State()
         self._changing = threading.RLock()
 
@@ -128,7 +123,7 @@ class Router:
         body = {"name": name, "examples": examples, "description": description}
         more = {"availability": availability, "slot_types": slot_types}
         domain = validate(Domain, body | more, arguments.describe(body))
-        allowed = validate(Naming, {"overlaps": overlaps}).overlaps
+        allowed = validate(Argument, {"overlaps": overlaps}).overlaps
         gate: dict[str, Any] = {"overlaps": allowed, "force": bool(force), "replace": True}
         with self._changing:
             if domain.name in self._state.domains and not replace:
@@ -145,7 +140,7 @@ class Router:
 
     def rename(self, name: str, new_name: str) -> None:
         """It keeps all that it has learnt, and every score stays the same."""
-        old, new = stored_name(name), validate(Naming, {"name": new_name}).name
+        old, new = stored_name(name), validate(Argument, {"name": new_name}).name
         self._apply(Write(policy=self._policy, patch=Patch(name=old, new_name=new)))
 
     def merge(self, name: str, into: str, *, force: bool = False) -> None:
@@ -225,10 +220,8 @@ class Router:
         for i, text in enumerate(texts := many(utterances, "utterances")):
             own = validate(Query, {"utterance": text}, f"utterances[{i}]" if len(texts) > 1 else "")
             queries.append(common.replaced(utterance=own.utterance))
-        state, wanted = (
-            self._state,
-            validate(Included, {"include": many(include, "include")}).include,
-        )
+        wanted = validate(Argument, {"include": many(include, "include")}).include
+        state = self._state
         answers = (r.answer for r in self._answer(state, queries))
         return [with_details(state, each, wanted) if wanted else each for each in answers]
 
@@ -242,7 +235,7 @@ class Router:
             raise InputError(f"A review reads {MOST_MESSAGES:,} messages at most. Give fewer.")
         bodies = (each if isinstance(each, Mapping) else {"utterance": each} for each in given)
         queries = [validate(Query, body, f"messages[{i}]") for i, body in enumerate(bodies)]
-        most = validate(arguments.Count, {"limit": limit}).limit
+        most = validate(Argument, {"limit": limit}).limit
         found, _ = review(self._state, queries, self._options.refusal_rate)
         return replace(found, items=found.items[:most])
 

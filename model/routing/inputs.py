@@ -19,12 +19,6 @@ class Inputs:
     """Each utterance's enabled domains."""
 
     @classmethod
-    def of(
-        cls, texts: Sequence[str], vectors: Floats, lists: Sequence[Sequence[str]] | None = None
-    ) -> Self:
-        return cls(texts, vectors, WordFeatures.of(texts), lists or [()] * len(texts))
-
-    @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(
             [text for part in parts for text in part.texts],

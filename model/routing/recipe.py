@@ -145,15 +145,3 @@ PAPER = Recipe(
     add_batch=128,
 )
 SERVED = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}
-
-_COS = replace(PAPER, name="cos", lambda_dsl=0.0, lambda_norm=0.0, negatives="none")
-_LINEAR = replace(_COS, name="linear", cosine=False, loss="sigmoid", scale=1.0)
-PAPER_SYSTEMS = (
-    replace(_LINEAR, name="linear-full-update", freeze=False),
-    _LINEAR,
-    _COS,
-    replace(PAPER, name="cos+der", negatives="none"),
-    replace(_COS, name="cos+ns", negatives="sampled"),
-    replace(PAPER, name="cos+der+ns"),
-)
-"""What the paper compares. Its upper bound is `PAPER` fitted on all domains at once."""

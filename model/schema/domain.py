@@ -62,6 +62,10 @@ class Example(Strict):
     def is_learnt(self) -> bool:
         return self.source == "feedback"
 
+    def compact_json(self) -> str:
+        """The same for two examples that differ only in whether their defaults are written out."""
+        return self.model_dump_json(exclude_defaults=True, warnings=False)
+
     def masked(self) -> Self:
         return self.replaced(**masked_fields(self.utterance, self.slots))
 
@@ -130,6 +134,10 @@ def utterance_of(example: str | Example) -> str:
     return example if isinstance(example, str) else example.utterance
 
 
+def as_example(example: str | Example) -> Example:
+    return Example.model_construct(utterance=example) if isinstance(example, str) else example
+
+
 def words_of(name: str) -> str:
     """`faq/openingHours` becomes `faq opening Hours`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip()
@@ -158,8 +166,7 @@ class Domain(Strict):
 
     def expanded(self) -> list[Example]:
         """The examples, with each plain text as an `Example`."""
-        plain = Example.model_construct
-        return [plain(utterance=e) if isinstance(e, str) else e for e in self.examples]
+        return list(map(as_example, self.examples))
 
     def training_examples(self) -> list[Example]:
         """What its row learns from: the examples, then texts made from the description.
@@ -174,7 +181,7 @@ class Domain(Strict):
             texts.append(f"Can you help me with this? {self.description}")
         if taken := "; ".join(f"{words_of(n)}, {text}" for n, text in parameters(self.metadata)):
             texts.append(f"{words_of(self.name)}: {taken[:_PARAMETER_CHARACTERS]}")
-        return [*self.expanded(), *(Example.model_construct(utterance=text) for text in texts)]
+        return [*self.expanded(), *map(as_example, texts)]
 
     def canonical(self) -> "Domain":
         """Without a request's own fields, and the same however its defaults were spelt."""

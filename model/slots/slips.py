@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from importlib import resources
 from string import ascii_lowercase
 
 import numpy as np
 
 from hotroute.model.runtime.arrays import Array
+from hotroute.model.text.languages import read_english_words
 
 NEVER = 1 << 30
 
@@ -29,8 +29,7 @@ _FEWEST_AT_THE_END = 8
 @cache
 def english_words() -> Array:
     """The sorted hashes of about 80,000 words, rare ones too."""
-    file = resources.files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt")
-    return np.unique(np.fromiter(map(hash, file.read_text("utf-8-sig").split()[::2]), np.int64))
+    return np.unique(np.fromiter(map(hash, read_english_words()), np.int64))
 
 
 def is_english_word(word: str) -> bool:

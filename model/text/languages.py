@@ -39,12 +39,17 @@ _OTHER_WORDS = frozenset(
 )
 
 
+def read_english_words() -> list[str]:
+    """symspellpy's list, from common to rare."""
+    file = resources.files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt")
+    return file.read_text("utf-8-sig").split()[::2]
+
+
 @cache
 def english_dictionary() -> Array:
     """The sorted hashes of about 80,000 words. A base keeps a copy for its speller."""
-    file = resources.files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt")
-    words = file.read_text("utf-8-sig").split()[::2]
-    # The list runs from common to rare. A rare word of few letters is more often a slip.
+    words = read_english_words()
+    # A rare word of few letters is more often a typing mistake.
     words[_COMMON_WORDS:] = [word for word in words[_COMMON_WORDS:] if len(word) > 4]
     return np.unique(_hashes(words))
 

@@ -2,6 +2,8 @@
 
 from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.routing.confidence import REFUSAL_RATE
+from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.words import WordFeatures
 from hotroute.model.schema.domain import Domain, Example, Slot
 from hotroute.model.schema.query import Query
 from hotroute.model.state.state import State
@@ -34,3 +36,8 @@ def a_query(utterance, enabled_domains=(), restrict=False, top_k=3):
 
 def answers_of(model, queries, refusal_rate=REFUSAL_RATE):
     return [result.answer for result in answer_all(State(model), queries, refusal_rate)]
+
+
+def plain_inputs(texts, vectors, lists=None):
+    """With these vectors in place of an encoder's, and the texts' words as they are."""
+    return Inputs(texts, vectors, WordFeatures.of(texts), lists or [()] * len(texts))

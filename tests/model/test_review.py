@@ -6,7 +6,7 @@ import pytest
 
 from hotroute.model import InputError, Router
 from hotroute.model.review import groups
-from hotroute.model.review.linkage import clusters
+from hotroute.model.review.groups import clusters
 from hotroute.model.review.review import RANDOM_EVERY, review
 from hotroute.model.runtime.arrays import unit
 from hotroute.model.schema.query import Query

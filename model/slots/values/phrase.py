@@ -16,7 +16,7 @@ import text_to_num
 
 from hotroute.model.schema.locales import Locale
 from hotroute.model.slots.values.quantities import Quantity, quantities
-from hotroute.model.slots.values.terms import SPELT_LANGUAGES, TermSequence
+from hotroute.model.slots.values.terms import SPELT_LANGUAGES, TermSequence, Token
 from hotroute.model.text.edits import Span
 from hotroute.model.text.small_words import NO_NOUN
 
@@ -32,22 +32,6 @@ _PLAIN_NUMBER = re.compile(r"\d{1,6}(\.\d{1,6})?")
 _SIGNS = str.maketrans("\u2019\u2010\u2011\u2013\u2212", "'----")
 
 
-class _Token(NamedTuple):
-    word: str
-    start: int
-    end: int
-
-    def text(self) -> str:
-        """This and the next two are what text2num asks of a token."""
-        return self.word
-
-    def nt_separated(self, _: object) -> bool:
-        return False
-
-    def not_a_number_part(self) -> bool:
-        return False
-
-
 def rule(pattern: str) -> re.Pattern[str]:
     """Matches whole tokens of a `Phrase`, at every place, so that matches may overlap."""
     return re.compile(rf" (?=(?P<all>{pattern}) )")
@@ -55,7 +39,7 @@ def rule(pattern: str) -> re.Pattern[str]:
 
 class Phrase:
     def __init__(self, text: str, window: Span, locale: Locale) -> None:
-        tokens = [_Token(_word(match), *match.span()) for match in _TOKEN.finditer(text, *window)]
+        tokens = [Token(_word(match), *match.span()) for match in _TOKEN.finditer(text, *window)]
         if locale.language in SPELT_LANGUAGES:
             tokens = _with_digits(tokens, locale.language)
         self.sent, self.locale, self._tokens = text, locale, tokens
@@ -135,8 +119,8 @@ def _word(match: re.Match[str]) -> str:
     return word.lower() if " " in folded or word in "¼½¾²³" else folded
 
 
-def _with_digits(tokens: list[_Token], language: str) -> list[_Token]:
-    merged: list[_Token] = []
+def _with_digits(tokens: list[Token], language: str) -> list[Token]:
+    merged: list[Token] = []
     cursor = 0
     for number in text_to_num.find_numbers(tokens, language, 0):
         words = [token.word for token in tokens[number.start : number.end]]
@@ -150,9 +134,9 @@ def _with_digits(tokens: list[_Token], language: str) -> list[_Token]:
             if merged[-1].word == "a":
                 start = merged.pop().start
             elif _PLAIN_NUMBER.fullmatch(merged[-1].word):  # "2.5 million"
-                times, start, _ = merged.pop()
+                times, start, *_ = merged.pop()
                 digits = _scaled(Decimal(times), _SCALES[words[0]], Decimal(digits), words)
-        merged.append(_Token(digits, start, tokens[number.end - 1].end))
+        merged.append(Token(digits, start, tokens[number.end - 1].end))
     return merged + tokens[cursor:]
 
 

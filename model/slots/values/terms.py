@@ -29,6 +29,25 @@ class Term(NamedTuple):
     is_ordinal: bool = False
 
 
+class Token(NamedTuple):
+    """A word, with the methods that text2num calls on it."""
+
+    word: str
+    start: int = 0
+    end: int = 0
+    is_kept: bool = False
+    """Whether text2num must leave it out of any number."""
+
+    def text(self) -> str:
+        return "," if self.is_kept else self.word
+
+    def nt_separated(self, _: object) -> bool:
+        return False
+
+    def not_a_number_part(self) -> bool:
+        return self.is_kept
+
+
 class TermSequence:
     """A place is the index of a term. One that is out of range holds the word ""."""
 
@@ -96,10 +115,8 @@ class TermSequence:
         if self.locale.language == "en":  # It reads "sixty and three quarters" as 63.
             kept += (words.ands,)
         tokens = [
-            _NumberToken(
-                self.typed(at, at + 1).lower(), any((term.word,) in t.entries for t in kept)
-            )
-            for at, term in enumerate(terms)
+            Token(self.typed(at, at + 1).lower(), is_kept=any((t.word,) in k.entries for k in kept))
+            for at, t in enumerate(terms)
         ]
         merged: list[Term] = []
         cursor = 0
@@ -116,22 +133,6 @@ class TermSequence:
                 ]
                 cursor = number.end
         return merged + terms[cursor:]
-
-
-class _NumberToken(NamedTuple):
-    """What text2num asks of a token."""
-
-    word: str
-    is_kept: bool
-
-    def text(self) -> str:
-        return "," if self.is_kept else self.word
-
-    def nt_separated(self, _: object) -> bool:
-        return False
-
-    def not_a_number_part(self) -> bool:
-        return self.is_kept
 
 
 def _split(text: str, window: Span, words: Lexicon) -> Iterator[Term]:

@@ -7,13 +7,13 @@ from. `wordings/` has each language's rules.
 import re
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import NamedTuple
 
 import text_to_num
 
 from hotroute.model.schema.locales import Locale
 from hotroute.model.slots.values.calendar_words import MONTH_NAMES
 from hotroute.model.slots.values.mentions import Mention
+from hotroute.model.slots.values.terms import SPELT_LANGUAGES, Token
 from hotroute.model.slots.values.wordings.rules import Replacement, Wording, small, unaccented
 from hotroute.model.text.edits import Span
 
@@ -24,7 +24,6 @@ WITH_OWN_RULES = {
     "ja": "japanese",
     "zh": "chinese",
 }
-_SPELT = ("da", "de", "es", "fr", "it", "nl", "pt")  # text2num reads their number words.
 _ARTICLES = ("ein", "eine", "un", "una", "unos", "unas", "une", "um", "uma", "een", "en", "et")
 _WORD = re.compile(r"[^\W\d_]+|\S")
 _LEFT_OVER = re.compile(
@@ -39,29 +38,13 @@ _DAY_AND_MONTH = re.compile(rf"\d.*(?:{MONTH_NAMES})|(?:{MONTH_NAMES}) \d|\d{{4}
 _SPACES = re.compile(r"\s\s+")
 
 
-class _Word(NamedTuple):
-    """A token as text2num takes it."""
-
-    word: str
-    span: Span
-
-    def text(self) -> str:
-        return self.word
-
-    def nt_separated(self, _: object) -> bool:
-        return False
-
-    def not_a_number_part(self) -> bool:
-        return False
-
-
 class Translation:
     def __init__(self, sent: str, window: Span, locale: Locale, wording: Wording) -> None:
         self.locale = Locale("en", locale.region or wording.home)
         self._is_partial = wording.is_partial
         self.text = "".join(map(small, sent[slice(*window)]))
         self._origins = [(at, at + 1) for at in range(*window)]
-        if locale.language in _SPELT:
+        if locale.language in SPELT_LANGUAGES:
             # Portuguese weekdays are ordinals: "sexta" is Friday.
             self._replace(_number_words(self.text, locale.language, ordinals=not self._is_partial))
         self.text = "".join(map(unaccented, self.text))
@@ -147,10 +130,10 @@ def _without_spaces(match: re.Match[str]) -> Span:
 
 
 def _number_words(text: str, language: str, *, ordinals: bool) -> list[tuple[Span, str]]:
-    words = [_Word(match[0], match.span()) for match in _WORD.finditer(text)]
+    words = [Token(match[0], *match.span()) for match in _WORD.finditer(text)]
     return [
         (
-            (words[number.start].span[0], words[number.end - 1].span[1]),
+            (words[number.start].start, words[number.end - 1].end),
             f"{int(number.value)}TH" if number.is_ordinal else number.text,
         )
         for number in text_to_num.find_numbers(words, language, 0)

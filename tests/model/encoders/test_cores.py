@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hotroute.model.encoders.cores import Cores
+from hotroute.model.encoders.cpu import Cores
 
 
 def threads_of(cores, items, at_once=1):

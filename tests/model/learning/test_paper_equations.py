@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.paper_systems import PAPER_SYSTEMS
 from hotroute.model.encoders.base import quiet
-from hotroute.model.learning import losses, rows, training
+from hotroute.model.learning import rows, training
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.initial import start_row
-from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.network import Network
-from hotroute.model.routing.recipe import PAPER, PAPER_SYSTEMS
+from hotroute.model.routing.recipe import PAPER
 from hotroute.model.routing.table import Base, Table
-from tests.model.building import a_domain, an_example
+from tests.model.building import a_domain, an_example, plain_inputs
 
 WIDTH, HIDDEN = 4, 6
 SYSTEMS = {recipe.name: recipe for recipe in PAPER_SYSTEMS}
@@ -39,7 +39,9 @@ def encoded(name, count=10, enabled=()):
     vectors = generator.normal(size=WIDTH) + generator.normal(0, 0.5, (count, WIDTH))
     texts = [f"{name} {i}" for i in range(count)]
     domain = a_domain(name, tuple(an_example(text, enabled) for text in texts))
-    return EncodedDomain.of(domain, dict(zip(texts, vectors, strict=True)))
+    blank, by_text = EncodedDomain.blank(domain), dict(zip(texts, vectors, strict=True))
+    stacked = np.array([by_text[text] for text in blank.inputs.texts], "f2").astype("f4")
+    return replace(blank, inputs=plain_inputs(blank.inputs.texts, stacked, blank.inputs.lists))
 
 
 def table_of(names, recipe=PAPER):
@@ -73,7 +75,7 @@ def test_eq1_score_is_the_cosine_after_attention_and_selu():
     hidden = [selu(dot(utterance + summary, layer[:, i]) + table.base.bias[i]) for i in range(6)]
     expected = [cosine(hidden, row.dense) for row in table.rows.values()]
 
-    inputs = Inputs.of(["u"], np.array([utterance], "f4"), [("c", "a")])
+    inputs = plain_inputs(["u"], np.array([utterance], "f4"), [("c", "a")])
     assert table.scores(inputs)[0] == pytest.approx(expected, abs=1e-5)
     network = Network(table, table.only(()), "cpu")
     network.rows.data *= 7  # A row's length must not count.
@@ -84,12 +86,12 @@ def test_eq1_score_is_the_cosine_after_attention_and_selu():
 def test_eq2_hinge_counts_only_what_passes_a_threshold():
     scores = torch.tensor([[0.2, 0.45, 0.3, 0.9], [0.1, 0.6, -0.8, 0.29]])
     # (0.5 - 0.2) + (0.45 - 0.3) + (0.9 - 0.3), and nothing.
-    assert losses.hinge(scores, torch.tensor([0, 1]), PAPER).tolist() == pytest.approx([1.05, 0])
+    assert training.hinge(scores, torch.tensor([0, 1]), PAPER).tolist() == pytest.approx([1.05, 0])
 
 
 def test_linear_baseline_has_the_log_sigmoid_loss():
     scores = torch.tensor([[math.log(3), 0.0, math.log(4)]])  # Sigmoids of 3/4, 1/2 and 4/5.
-    loss = losses.sigmoid(scores, torch.tensor([0]))
+    loss = training.sigmoid(scores, torch.tensor([0]))
     assert loss.item() == pytest.approx(-math.log(3 / 4 * 1 / 2 * 1 / 5))
 
 
@@ -97,10 +99,10 @@ def test_linear_baseline_has_the_log_sigmoid_loss():
 def test_eq3_regulariser_weighs_each_old_domain_by_likeness(weighted, expected):
     recipe = replace(PAPER, weighted_der=weighted)
     means = torch.tensor([[1.0, 0], [3, 4], [-1, 1]])  # Cosines to the new one: 1, 0.6, below 0.
-    weights = losses.similarity_weights(torch.tensor([[2.0, 0]]), means, recipe)
+    weights = training.similarity_weights(torch.tensor([[2.0, 0]]), means, recipe)
     old = torch.tensor([[1.0, 0], [-2, 0], [0, -1]])  # Cosines 0.6, -0.6, -0.8: hinges 0, 0.7, 0.9.
     # 5 * 0.6 * 0.7, or 5 * (0.7 + 0.9); and 0.4 / 2 * 25 for the length.
-    loss = losses.embedding_regulariser(torch.tensor([[3.0, 4]]), old, weights, recipe)
+    loss = training.embedding_regulariser(torch.tensor([[3.0, 4]]), old, weights, recipe)
     assert loss.item() == pytest.approx(expected)
 
 

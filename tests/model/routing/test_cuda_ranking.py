@@ -3,13 +3,12 @@ import pytest
 import torch
 
 from hotroute.model.routing.cuda_ranking import cuda_ranker
-from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.ranking import EligibleRows, cpu_ranker, eligible_rows
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.routing.table import Base, Row, Table
 from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import unit
-from tests.model.building import a_query
+from tests.model.building import a_query, plain_inputs
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 pytestmark = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
@@ -33,7 +32,7 @@ def rows(generator, names, kinds=("open", "open", "always", "enabled_only", "nev
 
 def request(generator, size):
     vectors = unit(generator.normal(size=(size, WIDTH)))
-    return Inputs.of([text(generator) for _ in vectors], vectors), vectors
+    return plain_inputs([text(generator) for _ in vectors], vectors), vectors
 
 
 @pytest.mark.parametrize("seed", range(40))
