@@ -21,7 +21,7 @@ Early = list[Result | None]
 
 
 def answer_early(state: State, queries: Sequence[Query], refusal_rate: float) -> Early:
-    """The first stage never refuses."""
+    """Answer the queries of which the first stage is sure. It never refuses one."""
     early: Early = [None] * len(queries)
     model = state.model
     if not (model and model.first and (cut := model.first.exits.cut(refusal_rate))):

@@ -36,7 +36,7 @@ Ask = Callable[[Sequence[Query]], list[Result]]
 
 
 class Signs(NamedTuple):
-    """What speaks for or against a cut. Where there is one of each side, it is the lower."""
+    """The features of one joint. Where each side has a value, the feature is the lower one."""
 
     constant: float
     adds: float
@@ -186,7 +186,7 @@ def _confidence(result: Result) -> float:
 
 
 def _fit(model: Model, result: Result) -> float:
-    """From the cut at which this model refuses, so that it means the same in every model."""
+    """The fit less this model's refusal cut, so that it means the same in every model."""
     return min(0.4, max(-0.2, result.familiarity - model.calibration.default_cut))
 
 

@@ -56,7 +56,7 @@ def _own_corrections(old: State, new: State, moved: dict[str, str]) -> Iterator[
 
 
 def _narrowness(told: Correction) -> tuple[bool, bool]:
-    """A request that reaches fewer domains is taught later, so that it undoes no other."""
+    """The sort key that teaches restricted requests last, so that they overrule no others."""
     return told.restrict, not told.enabled_domains
 
 

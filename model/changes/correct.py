@@ -32,7 +32,7 @@ _EXAMPLES_A_CORRECTION = 8
 
 
 def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Report]:
-    """The gate never rejects a correction: the owner's last word wins."""
+    """Learn feedback. The regression gate only warns here, and never rejects a correction."""
     for told in change.items:
         feedback.right_answer(old, told)
     queries = [told.query().replaced(top_k=CANDIDATES) for told in change.items]
@@ -94,7 +94,7 @@ def _plan(
 
 
 def _can_wait(state: State, name: str, new: Amendments) -> bool:
-    """An example that leaves must leave the definition and the exemplars at once."""
+    """Whether training can be put off. It cannot if an example is removed or is annotated."""
     learnt = new.learnt()
     if len(learnt) < len(new) or any(each.is_annotated() for each in learnt):
         return False

@@ -125,7 +125,7 @@ def _setting(definition: Definition, key: str) -> str:
 
 
 def _of_examples(name: str, was: Sequence[Any], now: Sequence[Any]) -> Difference:
-    """An example with the same text, but for case, spacing and final punctuation, has stayed."""
+    """Compares two lists of examples. Case, spacing and final punctuation make no new example."""
     if not was:
         return Difference(name, "updated", ("examples",) if now else (), len(now))
     had, has = Counter(map(_Example.of, was)), Counter(map(_Example.of, now))

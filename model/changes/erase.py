@@ -38,7 +38,7 @@ def _holds(search: Search, example: Example) -> bool:
 
 
 def _rebuilt(state: State, trainer: Trainer) -> State:
-    """All steps at once, so that no version lacks the examples and still has their base."""
+    """Rebuild within this change, so that no version keeps a base trained on the erased text."""
     step: Change | None = rebuild.rebuild(state, Rebuild(), trainer)[1].next_step
     while isinstance(step, Install):
         state, report = rebuild.install(state, step, trainer)

@@ -66,7 +66,7 @@ def with_trained_experts(
         domain = state.domains[name].read(types=False)
         annotations = state.domains[name].annotations or ""
         centres[name] = centre_of(domain, encoder)
-        # Its own former expert saw its held-out rows, and a private domain must not be revealed.
+        # Leave out its own former expert, which saw its held-out rows, and private domains.
         others = {n: centre for n, centre in centres.items() if n != name and n in public}
         nearest = [
             without_values(experts[n].plain.read()) for n in shortlist(centres[name], others)

@@ -1,4 +1,4 @@
-"""What it means to be told the right answer to an utterance. It needs no training."""
+"""Judges feedback, and works out which examples it adds and removes. Nothing is trained here."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ def right_answer(state: State, told: Feedback, field: str = "domain") -> str | N
 
 
 def unanswered(items: Sequence[Feedback]) -> list[Query]:
-    """The queries of those that do not say what the user was answered."""
+    """The queries of the items that have no `predicted`, which the live model must answer."""
     return [told.query() for told in items if "predicted" not in told.model_fields_set]
 
 
@@ -99,7 +99,7 @@ def _copies(state: State, items: Sequence[Feedback]) -> dict[int, _Copies]:
     if not (with_values and state.model):
         return copies
     names = set[str]().union(*state.holders(set(map(state.key, with_values))).values())
-    if not state.model.recipe.masks:  # Its keys do not show which texts have one masked form.
+    if not state.model.recipe.masks:  # Its keys hash unmasked texts, so they miss some copies.
         names.update(name for name, memory in state.model.memory.domains.items() if memory.pins)
     for name in names:
         for example in state.domains[name].read(types=False).expanded():
@@ -109,7 +109,7 @@ def _copies(state: State, items: Sequence[Feedback]) -> dict[int, _Copies]:
 
 
 def _overruled(state: State, told: Feedback, copies: _Copies) -> list[tuple[str, int]]:
-    """The owner's own example gives way only to its very text, and never to another number."""
+    """The stored copies that this feedback removes. A written example needs the very same text."""
     name, text = learner(state, told), told.utterance
     key, form = text_key(text), masked_key(text)
 

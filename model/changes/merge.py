@@ -1,4 +1,4 @@
-"""Merging a given domain with a stored one. All that the given one does not speak of is kept."""
+"""Merging a given domain with a stored one. Whatever the given one leaves out is kept."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -143,7 +143,7 @@ class _Former:
         self._lessons = _lessons(domains)
 
     def returning(self, domain: Domain, live: Lessons) -> Examples:
-        """What it had learnt, less what a live or a later deleted domain has learnt since."""
+        """The learnt examples of a deleted domain, but for those that another has learnt since."""
 
         def still_its_own(example: str | Example) -> bool:
             others = _taught_elsewhere(self._lessons, domain, example)

@@ -53,7 +53,7 @@ def plan_write(state: State, write: Write) -> Plan:
 
 
 def _withdraw_refusals(state: State, write: Write, plan: Plan) -> None:
-    """A new example is a later word than a learnt refusal. A file that is sent again is not."""
+    """Remove the learnt refusals of texts that a new domain or a patch now gives as examples."""
     name, patch = OUT_OF_SCOPE, write.patch
     memory = state.model.memory.domains.get(name) if state.model else None
     answered = {domain.name: domain for domain in plan.define if domain.availability != "never"}
@@ -115,7 +115,7 @@ def _wanted(state: State, write: Write, old: dict[str, Domain], plan: Plan) -> l
 
 
 def check_merged(domain: Domain, before: Domain | None, policy: Policy) -> None:
-    """Each request is within the limits, but what is merged adds up."""
+    """Checks the limits again, since a merged domain can be larger than either of its parts."""
     name, examples = excerpt(domain.name), len(before.examples) if before else 0
     check_count(len(domain.examples), max(policy.max_examples, examples), f"examples in {name}")
     if before and domain.metadata and domain.metadata != before.metadata:
@@ -166,7 +166,7 @@ def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
 
 
 def _edited(stored: str | Example, given: str | Example) -> str | Example:
-    """It keeps the marks that are not given."""
+    """The given example, with the stored intent, slots and list wherever it gives none."""
     if isinstance(stored, str) or isinstance(given, str):
         return given if isinstance(stored, str) else stored
     return stored.replaced(**{key: getattr(given, key) for key in given.model_fields_set})

@@ -31,7 +31,7 @@ def rebuild_due(old: State, new: State, policy: Policy) -> list[Rebuild]:
 
 
 def _drifted(old: State, new: State) -> bool:
-    """Once enough examples have changed, at twice as many and so on."""
+    """True when the count of changed examples passes a threshold, and each time it doubles."""
     before, now = (state.model.drift if state.model else 0 for state in (old, new))
     if now <= before:
         return False
@@ -41,7 +41,7 @@ def _drifted(old: State, new: State) -> bool:
 
 
 def doubled(count_before: int, model: Model) -> bool:
-    """At twice the base's domains, at four times and so on: a rejected rebuild is not retried."""
+    """True each time that the count of domains doubles. A rejected rebuild waits for the next."""
     counts = count_before, len(model.served.names)
     before, now = (max(1, count // model.served.base.domains) for count in counts)
     return now.bit_length() > before.bit_length()

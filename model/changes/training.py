@@ -123,7 +123,7 @@ class Trainer:
 
 
 def with_sample_of(old: State, model: Model) -> Model:
-    """The labelled sample outlives a base, unless the next one reads text in another way."""
+    """Carry the labelled sample over to a new base, unless the recipe or the encoder differs."""
     recipe = old.model and replace(old.model.recipe, masks=model.recipe.masks)
     alike = recipe == model.recipe and same_encoder(old, model.encoder)
     return model.with_sample(old.model.sample) if old.model and alike else model

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from hotroute.model.encoders.tokens import Tokenizer
 
 AUTO = "auto"
-"""In place of a name: the examples choose between these two."""
+"""In place of an encoder's name: the examples choose between the next two."""
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISIONS = {
@@ -21,7 +21,7 @@ FINGERPRINTS = {
     DEFAULT_ENCODER: "51a96e8a30df986d433f69320fc093dc97be39e31f3a51d15d344137a853251a",
     MULTILINGUAL_ENCODER: "57db85a0e24fe83b9e9441e33c8cec6686d238f754a66a6b3b0c7997c97ea7ab",
 }
-"""Of those revisions, so that a copy from another revision can stand in."""
+"""The fingerprints of those revisions. A cached copy that matches one is accepted."""
 BILSTM = "bilstm"
 """The name of the encoder that is trained on the initial domains, and has no files."""
 

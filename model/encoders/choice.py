@@ -9,6 +9,7 @@ from hotroute.model.schema.domain import Domain, utterance_of
 from hotroute.model.text.languages import is_english, is_foreign
 
 _MOST_JUDGED = 64  # Of one domain's examples.
+# `python -m benchmarks.languages DATA --only detection` measures these.
 _SHARE_OF_ALL, _SHARE_OF_ONE = 0.1, 0.3
 _LEAST = 3
 _COMMON_WORDS = 2000

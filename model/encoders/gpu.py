@@ -100,7 +100,7 @@ class GpuEncoder:
         return _Launch(positions, sequences, vectors, shown, done)
 
     def _step(self, shape: Shape) -> Tensor:
-        """Buffers in, buffers out: a graph owns nothing that outlives its replay."""
+        """It reads and writes only fixed buffers, as a CUDA graph requires."""
         ids = self._ids[: shape.cells].view(shape)
         real = ids != buckets.PADDING
         last, shown = self._transformer(ids.clamp(min=0), real)

@@ -47,6 +47,6 @@ class Encoders:
             encoder = self._open.get(key)
         encoder = encoder or open_encoder(spec, self.runtime)
         with self._lock:
-            # Of two that opened side by side, or under two specs, all callers get the first.
+            # If two threads opened the same encoder at once, every caller gets the first.
             self._open[key] = encoder = self._open.setdefault(encoder.spec, encoder)
         return encoder

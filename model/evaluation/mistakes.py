@@ -10,6 +10,7 @@ from hotroute.model.schema.domain import Domain
 from hotroute.model.text.normal import normalise
 
 _EXAMPLES = 5
+# `python -m benchmarks.mislabelled DATA` measures these.
 _SURE = 0.9
 _LIKELY = 0.5  # Enough where the row's own label is not even a candidate.
 
@@ -55,7 +56,7 @@ def suspects(domains: Sequence[Domain], outcomes: Sequence[AnsweredRow]) -> list
 
 
 def _predicted(outcomes: Sequence[AnsweredRow]) -> Iterator[Suspect]:
-    """A list may be what misled the model, or what tells twins apart: both answers must agree."""
+    """A row is suspect only if it is answered wrongly both with its list and without it."""
     for row, answer, unlisted, *_ in outcomes:
         other, confidence = answer.domain, min(answer.confidence, unlisted.confidence)
         near = not row.in_scope or any(each.domain == row.domain for each in unlisted.candidates)

@@ -22,13 +22,13 @@ class ValueScore:
     """Counts. A marked slot's `canonical` is its right value."""
 
     typed: int = 0
-    """The slots of a built-in type that were found,"""
+    """How many slots of a built-in type were found."""
     resolved: int = 0
-    """and those of them that had a value."""
+    """How many of those had a value."""
     wanted: int = 0
     right: int = 0
     wrong: int = 0
-    """The rest of those wanted got no value."""
+    """How many got a wrong value. Those that are neither right nor wrong got none."""
 
     def __add__(self, other: "ValueScore") -> "ValueScore":
         return ValueScore(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))

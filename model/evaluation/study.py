@@ -24,7 +24,7 @@ from hotroute.model.schema.query import Query
 from hotroute.model.text.keys import text_key
 
 Stage = Callable[[str], Progress]
-"""Told what begins, and gives the means to say how far that has come."""
+"""Called with a stage's name when it begins. It returns that stage's `Progress`."""
 
 Scores = dict[str, tuple[Score, ValueScore]]
 
@@ -83,7 +83,7 @@ class Study:
         return encoder_for({domain.name: Languages.of(domain) for domain in self.train})
 
     def _rates(self) -> list[float]:
-        """Cross-validation has no curve: training rows say little about where to cut traffic."""
+        """The refusal rates to measure. None in cross-validation, whose rows are unlike traffic."""
         return [] if self.test is None else sorted({*_CURVE_RATES, self.refusal_rate})
 
     def _routable(self) -> list[str]:

@@ -59,7 +59,7 @@ class Expert:
         return known.get(normalise(value)) or self._loosely_known[slot].get(loose_key(value))
 
     def advise(self, encoded: EncodedWords) -> tuple[Floats, Floats]:
-        """As a source: each word's state, and the chance of each tag there."""
+        """For an expert that attends to this one: each word's state, and its tags' chances."""
         (states,) = _own_states([self._weights], encoded.features)
         return states, self._tag_chances(states)
 

@@ -21,6 +21,7 @@ from hotroute.model.runtime.arrays import Floats, Ints, unit
 WIDTH = 128
 SERVED_FORM = AttentionForm("feedforward", labels=True)
 
+# `python -m benchmarks.experts DATA` measures these.
 _BATCH = 16
 _EPOCHS = 16
 _STEPS = (140, 2_000)

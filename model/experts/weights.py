@@ -57,7 +57,7 @@ def with_header(blob: bytes, **fields: Any) -> bytes:
 
 
 def without_values(blob: bytes) -> bytes:
-    """As another domain keeps it. That copy outlives the examples, so it holds none of them."""
+    """The expert without its slot values. Another domain's copy outlives the examples."""
     return with_header(blob, canonical={})
 
 

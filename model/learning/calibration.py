@@ -29,12 +29,14 @@ from hotroute.model.text.keys import text_key
 _MOST_DOMAINS = 500
 _MOST_PROBES = 2000
 _PRIOR_PROBES = 80
+# `python -m benchmarks.accuracy DATA --split dev` measures these.
 # The median familiarity of requests in scope. One author's examples are more alike than their
 # users' requests are, so the probes may raise it only so far.
 _TYPICAL, _FIRST_TYPICAL, _HIGHEST_TYPICAL = 0.49, 0.53, 0.59
 _SHARPNESSES = np.geomspace(0.25, 4, 97)
 _PRIOR_FIRMNESS = 8.0
 
+# `python -m benchmarks.traffic DATA --split dev` measures these.
 _ENOUGH_EXAMPLES, _FEW_EXAMPLES = 80, 20
 _CUT_ABOVE_CROWDING = 0.23
 _PROBES_FOR_A_LIMIT = 10
@@ -95,7 +97,7 @@ def _score_probes(
 
 
 def _sharpened_on_probes(calibration: Calibration, probes: _Probes) -> Calibration:
-    """Every probe is in scope, so the sharpness must not make up for a cut that expects strays."""
+    """Fit the sharpness as if no strays were expected, since every probe is in scope."""
     familiarities = probes.familiarities
     fitted = Calibration(1.0, _cuts(familiarities, 1)) if calibration.caution else calibration
     in_scope = np.array([fitted.in_scope(each) for each in familiarities])

@@ -118,7 +118,7 @@ def by_centrality(vectors: Floats) -> Array:
 
 
 def template(example: Example) -> str:
-    """Utterances that differ only in their slots' values are too alike to test each other."""
+    """The text with slot names for values. Texts that share one cannot test each other."""
     text = example.utterance
     for slot in sorted(example.slots or (), key=lambda slot: -slot.start):
         text = f"{text[: slot.start]}{{{slot.name}}}{text[slot.end :]}"

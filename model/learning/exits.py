@@ -23,6 +23,7 @@ from hotroute.model.schema.query import Query
 
 _MOST_PROBES = 3200
 _AT_ONCE = 256
+# `python -m benchmarks.early_exit DATA --split dev` measures these.
 _TOLERANCE = 0.0035  # Of all answers, those that may differ from the full stage's.
 _LEAST_LEAD = 2.0
 # The share of the probes whose score is too low to exit: this, and twice the refusal rate. No probe

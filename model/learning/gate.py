@@ -13,6 +13,7 @@ from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.table import Table
 from hotroute.model.runtime.arrays import Floats
 
+# `python -m benchmarks.accuracy DATA --split dev` measures these.
 _SHARE = 0.2
 _LEAST = 3
 _MUTUAL_SHARE = 0.25
@@ -40,7 +41,7 @@ def regressions(
     rows = [*(before.served.rows[name] for name in near), *(after.served.rows[n] for n in new)]
     both = Table.of(after.served.base, {str(place): row for place, row in enumerate(rows)})
     later = [*map(near.index, old), *range(len(near), len(rows))]
-    # What a changed domain shared with an old one before counted as taken when it came.
+    # Examples that a changed domain already shared with an old one are not counted again.
     settled = set(_owners(before.served, new))
     copiers = _owners(after.served, new)
     if not copies:
@@ -77,7 +78,7 @@ def regressions(
 def _twin(
     name: str, before: Model, after: Model, new: Collection[str], settled: Collection[int]
 ) -> Regression | None:
-    """A row keeps the examples that it was trained on even from a twin. Probes give one away.
+    """Finds a new domain that nearly duplicates an old one, by the probes that it takes.
 
     They are few, so the twin's own probes that go to the old domain are counted as evidence too.
     """

@@ -20,7 +20,8 @@ from hotroute.model.text.languages import is_foreign, script_of
 
 _MOST_JUDGED = 32  # Of one domain's examples.
 _LEAST_EXAMPLES = 3
-_BACKGROUND_WEIGHT = 4  # In domains: a few domains' own mean is no centre for the next ones.
+# Ordinary text counts as this many domains in the centre, which few domains would skew.
+_BACKGROUND_WEIGHT = 4
 _LISTS_FOR_ATTENTION = 32
 _LEAST_NAME_COSINE = 0.2
 _MOST_WORDS = 8192
@@ -88,7 +89,7 @@ def _whitening(
     """
     width = len(origin)
     means = np.array([domain.inputs.vectors.mean(0) for domain in domains])
-    # What descriptions have in common, requests do not: centring on it would tilt every request.
+    # Descriptions are worded unlike requests, so domains with no examples are left out here.
     spoken = means[[len(domain.inputs) > domain.described for domain in domains]].sum(0)
     centre = (spoken + _BACKGROUND_WEIGHT * origin) / (len(means) + _BACKGROUND_WEIGHT)
     freedom = sum(min(200, len(domain.inputs)) - 1 for domain in domains)
@@ -99,7 +100,7 @@ def _whitening(
     rest = shrinkage**-0.5  # For the directions in which no examples differ.
     weight = axes * (((1 - shrinkage) * sizes + shrinkage) ** -0.5 - rest) @ axes.T
     weight += rest * np.eye(width)
-    # The middle layer tells wording as much as meaning, and only examples show which is which.
+    # The middle layer also encodes wording, so it gains weight only as examples grow.
     weight[:, last_layer:] *= freedom / (freedom + recipe.middle_examples)
     if len(ignored):
         directions = np.linalg.qr(ignored.T).Q

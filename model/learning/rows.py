@@ -103,7 +103,7 @@ def _labels(parts: Sequence[Inputs]) -> tuple[Ints, Floats]:
 def _also_unlisted(
     base: Base, inputs: Inputs, labels: Ints, weights: Floats
 ) -> tuple[Inputs, Ints, Floats]:
-    """Half of a listed example's weight goes to a copy without the list, or rows lean on lists."""
+    """Also train each listed example without its list, so that rows do not depend on lists."""
     if base.summary_weight is None or base.recipe.loss != "softmax":
         return inputs, labels, weights
     listed = np.flatnonzero([bool(names) for names in inputs.lists])
@@ -133,7 +133,7 @@ def _against_threatened(
     negatives = [
         pool[i].take(chosen[labels[chosen] == i] - starts[i]) for i in np.unique(labels[chosen])
     ]
-    emphasis = (new.scales / base.recipe.scale) ** 2  # Few examples must push harder.
+    emphasis = (new.scales / base.recipe.scale) ** 2  # Small domains get more weight.
     inputs, labels, weights = _also_unlisted(
         base,
         Inputs.join([own[0], *negatives]),

@@ -13,8 +13,9 @@ from hotroute.model.runtime.arrays import Array, Floats
 
 MOST_OBSERVATIONS = 1000
 CANDIDATES = 4
-"""An observation needs an answer with so many."""
+"""How many candidates an answer must list to give an observation."""
 
+# `python -m benchmarks.traffic DATA --split dev --only labels` measures these.
 # What a sample is expected to show, and how far it may move each coefficient of the logistic
 # function: its intercept, then those of `Evidence`.
 _STRAY_COEFFICIENT, _SIZE_COEFFICIENT = -2.0, 0.7
@@ -33,7 +34,7 @@ class Observation(NamedTuple):
     size: float
     in_scope: bool
     right: bool
-    """Whether the first candidate was."""
+    """Whether the first candidate was right."""
     gaps: Sequence[float]
     """How far the next candidates' logits lay below the first's, at a sharpness of 1."""
 

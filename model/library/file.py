@@ -47,7 +47,7 @@ def save(path: Path, options: Options, state: State, encoders: Encoders) -> None
 
 
 class SavedRouter:
-    """It has been read whole, and has passed its checksums."""
+    """A file that `Router.save` wrote. Making one reads all of it, and checks it for damage."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -98,7 +98,7 @@ def _checksum(content: object) -> str:
 
 
 def _read_blobs(archive: ZipFile, file_size: int) -> dict[str, Blob]:
-    """By their true hashes, so that one that was changed is missing."""
+    """Each blob under the hash of its bytes, so that a damaged blob shows as a missing one."""
     if sum(member.compress_size for member in archive.infolist()) > file_size:
         raise BadZipFile("Its members overlap.")
     blobs = (Blob.of(_member(archive, name)) for name in set(archive.namelist()))

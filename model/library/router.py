@@ -139,7 +139,7 @@ class Router:
             self._apply(Write(policy=self._policy, delete=[name]))
 
     def rename(self, name: str, new_name: str) -> None:
-        """It keeps all that it has learnt, and every score stays the same."""
+        """Give a domain another name. It keeps all that it has learnt, and no score changes."""
         old, new = stored_name(name), validate(Argument, {"name": new_name}).name
         self._apply(Write(policy=self._policy, patch=Patch(name=old, new_name=new)))
 
@@ -242,7 +242,7 @@ class Router:
     def save(self, path: PathLike) -> None:
         """Write one file, whole or not at all. It holds the examples as text."""
         state, options = self._state, self._options
-        if state.model:  # There a folder's name is absolute.
+        if state.model:  # The model names an encoder's folder by its absolute path.
             options = options.replaced(encoder=state.model.encoder.spec.name)
         file.save(Path(path), options, state, self._encoders)
 

@@ -16,6 +16,7 @@ from hotroute.model.runtime.arrays import Floats, Ints
 MOST_GROUPS = 50
 MOST_UTTERANCES = 200
 
+# `python -m benchmarks.review DATA --split dev --only groups` measures these.
 _LEAST_FAMILIAR = 0.5
 _LEAST_DOUBT = 0.05
 _ORDINARY_DOMAINS = 5
@@ -28,7 +29,7 @@ _WORD = re.compile(r"(?<!\[)\b[^\W\d_]{3,30}\b")  # Not a mask, such as [email].
 
 
 def find_groups(messages: Messages, rng: np.random.Generator) -> list[Group]:
-    """The likeliest first. Few of an untaught domain's messages are refused, so more are read."""
+    """The likeliest first. It also reads answered messages, since few new topics are refused."""
     rank = np.argsort(np.argsort(messages.familiarity)) / len(messages)
     unsure = np.where(messages.refused, 1, 1 - messages.confidence)
     doubt = np.maximum(1 - rank / _LEAST_FAMILIAR, unsure / 2)

@@ -9,6 +9,7 @@ from hotroute.model.review.messages import Messages
 from hotroute.model.runtime.arrays import Floats, Ints
 
 _CANDIDATES = 3_000
+# `python -m benchmarks.review DATA --split dev --only labels` measures these.
 _NEARLY_THE_SAME = 0.9
 _UNRELATED = 0.5  # A label says nothing about a message that is less alike than this.
 _AT_ONCE = 256
@@ -22,7 +23,7 @@ def most_useful(messages: Messages, rng: np.random.Generator) -> Iterator[int]:
     cover = vectors @ vectors.T
     cover -= _UNRELATED
     covered = np.zeros(len(places), np.float32)
-    # A gain only falls, so an old one bounds it, and few need working out again.
+    # A gain can only fall, so a stale one is an upper bound, and few are computed again.
     heap = [(-np.inf, candidate) for candidate in range(len(places))]
     while heap:
         _, candidate = heapq.heappop(heap)
@@ -48,7 +49,7 @@ def near_repeats(messages: Messages, picked: Ints) -> list[list[int]]:
 
 
 def _doubt(messages: Messages) -> Floats:
-    """Greatest near the cut. A plain stray is refused already, so its label would teach little."""
+    """How much a label would teach. It is greatest near the cut, and small for a plain stray."""
     sure = messages.confidence
     doubt: Floats = np.maximum(np.where(messages.refused, sure, sure * (1 - sure)), 0.005)
     return doubt

@@ -42,7 +42,7 @@ class Group:
     utterances: list[str]
     """Without repeats, and the most typical first."""
     number: int = 0
-    """Its place in the review, from 1. It keeps that when groups above it go."""
+    """Its number in the review, from 1. The number stays when groups above it are removed."""
 
 
 @dataclass(frozen=True)

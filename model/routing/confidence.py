@@ -18,7 +18,8 @@ SUREST = 0.9999
 """It leaves room for rounding, so that confidences never sum past one."""
 
 _MOST_FAMILIAR = 0.999  # 1 means an exact match.
-_SMALL_WORDS = 2.0  # Chosen as `OTHER_LANGUAGES` was.
+_SMALL_WORDS = 2.0  # `python -m benchmarks.languages DATA --split dev` measures this.
+# `python -m benchmarks.traffic DATA --split dev` measures these.
 _LEAST_NOISE = 0.4
 _NOISE_SCORE = 0.3
 _FEW_EXAMPLES = 0.06  # An utterance lies further from the nearest example when there are few.
@@ -50,9 +51,9 @@ class Calibration:
     age: int = 0
     """How many domains have changed since it was fitted."""
     odds: float = 1.0
-    """The log odds that an utterance at the default cut is in scope,"""
+    """The log odds that an utterance at the default cut is in scope."""
     slope: float = 25.0
-    """and how they grow with its fit."""
+    """How fast those log odds grow with the utterance's fit."""
     caution: float = 0.0
     """From 0 to 1: how far doubt between domains counts toward a refusal."""
     stray_weight: float = 0.0
@@ -73,7 +74,7 @@ class Calibration:
         return self.less_doubt(fit, share) < _cut_at(refusal_rate, self.cuts)
 
     def less_doubt(self, fit: float, share: float) -> float:
-        """What is compared with the cut."""
+        """The fit, lowered where the best domain has close rivals. It is compared with the cut."""
         return fit + self.caution * math.log(max(share, 1e-9)) / self.slope
 
     def refused_share(self, refusal_rate: float) -> float | None:
@@ -124,7 +125,7 @@ def familiarity(base: Base, judges: list[tuple[Row, float, float]], centred: Flo
 
 
 def _gain(base: Base, row: Row) -> float:
-    """Where words weigh much, a row of few examples scores higher on strays, by small words."""
+    """Scales down rows of few examples, whose small words would make strays look familiar."""
     if not base.recipe.any_language:
         return 1.0
     return base.recipe.familiarity_gain / (1 + _SMALL_WORDS / max(len(row.keys), 4))

@@ -12,6 +12,7 @@ from hotroute.model.routing.table import Table
 from hotroute.model.schema.answer import Candidate
 from hotroute.model.schema.domain import Example
 
+# `python -m benchmarks.traffic DATA --split dev --only corrections` measures these.
 # These are cosines between centred vectors.
 _RELATED = 0.7
 _PARAPHRASE = 0.85
@@ -43,7 +44,7 @@ def nearness(table: Table, ranked: RankedQuery, name: str) -> float:
     row, memory = table.rows[name], ranked.memory.domains.get(name)
     if row.holds(ranked.key):
         return 1.0
-    # Corrections are a domain's oddest examples, so only a near one makes an utterance familiar.
+    # A correction is often unusual for its domain, so it counts only if it is very near.
     taught = memory.nearest(ranked.centred)[0] if memory else -1.0
     near = max(nearest_prototype(row, ranked.centred), taught if taught > _RELATED else -1.0)
     return min(near, SUREST)

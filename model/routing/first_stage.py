@@ -48,14 +48,14 @@ class FirstStage:
 
 
 class Leaders(NamedTuple):
-    """For each request."""
+    """The first stage's best row for each request."""
 
     rows: list[int]
     leads: list[float]
     """The log odds of that row against all the others."""
     scores: Floats
     logits: Floats
-    """These two have every row."""
+    """`scores` and `logits` have a column for every row."""
     eligible: Sequence[EligibleRows]
 
 

@@ -24,11 +24,11 @@ class TrainingBatch(NamedTuple):
     enabled: Tensor | None
     """Which of the new, then the frozen, domains each utterance has enabled."""
     cells: Tensor
-    """For each word that an utterance shares with a new row: that cell of the scores,"""
+    """For each word that an utterance shares with a new row, its cell in the scores."""
     places: Tensor
-    """the word weight's place,"""
+    """For each such word, the place of its weight."""
     sizes: Tensor
-    """and the feature's value."""
+    """For each such word, its feature's value."""
     moving: Tensor
     """The utterances whose hidden vector training can change."""
     settled: Tensor

@@ -18,7 +18,7 @@ class EligibleRows(NamedTuple):
     """The rows that get the bonus: the user's, and those that are always enabled."""
     restrict: bool
     listed: Ints = NO_ROWS
-    """The user's alone."""
+    """The rows that the request's own list enables."""
 
 
 class Ranking(NamedTuple):

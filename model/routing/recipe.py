@@ -42,7 +42,7 @@ class Recipe:
     familiarity_gain: float = 1.0
     """It puts familiarity on the scale that the priors of the cut were fitted on."""
     most_under_the_cut: float = 0.2
-    """Of the probes, where the cut is raised for strays. It holds for any encoder and language."""
+    """When the cut is raised for strays, it may refuse at most this share of the probes."""
     expect_strays: bool = False
     """Whether the cut and the confidence allow for real traffic where there are few examples."""
 
@@ -96,10 +96,11 @@ class Recipe:
         return OTHER_LANGUAGES if foreign and self == DEFAULT else self
 
     def key(self, text: str) -> int:
-        """What the model knows a text by, in its rows' keys, its memory and its sample."""
+        """The hash that identifies a text in the rows' keys, the memory and the sample."""
         return masked_key(text) if self.masks else text_key(text)
 
 
+# `python -m benchmarks.accuracy DATA --split dev` measures these settings.
 DEFAULT = Recipe(
     masks=True,
     read_emoji=True,

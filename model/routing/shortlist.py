@@ -34,7 +34,7 @@ class RankedQuery(NamedTuple):
     """The domains that it may reach, and that this very utterance was taught to."""
     total: float
     refusal: float
-    """These two are as in a `Ranking`."""
+    """`total` and `refusal` are as in a `Ranking`."""
     vector: Floats
     centred: Floats
     truncated: bool

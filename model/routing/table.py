@@ -63,7 +63,7 @@ class Base:
     noise: Floats
     """Prototypes of gibberish."""
     domains: int
-    """How many it was trained with."""
+    """How many domains the base was trained with."""
     vocabulary: Vocabulary = NO_VOCABULARY
 
     @property

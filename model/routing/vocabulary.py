@@ -14,6 +14,7 @@ from hotroute.model.text.languages import english_dictionary, is_english
 from hotroute.model.text.own_spelling import words_and_alphabet
 from hotroute.model.text.spelling import count_words
 
+# `python -m benchmarks.accuracy DATA --split dev` measures these.
 _SUBWORD_WEIGHT = 0.5
 # Of the greatest idf. A feature that the base never saw belongs to an added domain or to none, and
 # in neither case is it known to be rare.

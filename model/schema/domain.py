@@ -92,7 +92,7 @@ def check_spans(text: str, slots: list[Slot]) -> None:
 
 
 def masked_fields(utterance: str, slots: list[Slot] | None) -> dict[str, Any]:
-    """A slot takes all of a value that it touches. Where two share one, none can be marked."""
+    """A slot that touches a masked value covers all of it. If two then overlap, all are dropped."""
     masked = masking(utterance)
     if not slots:
         return {"utterance": masked.text}
@@ -184,7 +184,7 @@ class Domain(Strict):
         return [*self.expanded(), *map(as_example, texts)]
 
     def canonical(self) -> "Domain":
-        """Without a request's own fields, and the same however its defaults were spelt."""
+        """The domain as it is stored: only a domain's fields, with every default written out."""
         return Domain.model_construct(
             name=self.name,
             description=self.description or "",

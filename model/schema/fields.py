@@ -48,7 +48,7 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _first_keys(cls, fields: object) -> object:
-        """Each unknown key costs an error, and only the first is reported."""
+        """Drops surplus keys: pydantic would build an error for each, and we report only one."""
         if type(fields) is dict and len(fields) > _MOST_KEYS:
             return dict(islice(fields.items(), _MOST_KEYS))
         return fields
@@ -95,7 +95,7 @@ def _limit(setting: str, info: ValidationInfo) -> int:
 
 
 def _longest_name(info: ValidationInfo) -> int:
-    """A longer one is too long in any normal form."""
+    """A name longer than this is over the limit however it is normalised."""
     return _MOST_SHRINKING * _limit("max_name_characters", info)
 
 
@@ -174,7 +174,7 @@ def _depth(value: object) -> int:
 
 
 def _clean_names(names: list[str], info: ValidationInfo) -> list[str]:
-    """One that is too long to be a domain's name is left as it is, and so is unknown."""
+    """A name that is too long for a domain is not normalised. It is then reported as unknown."""
     "".join(names).encode()
     longest, stripped = _longest_name(info), map(str.strip, names)
     return [name if len(name) > longest else clean_name(name) for name in stripped]

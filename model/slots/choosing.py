@@ -14,6 +14,7 @@ from hotroute.model.text.words import overlap
 
 MOST_SLOTS = 100
 
+# `python -m benchmarks.slots DATA --split dev` measures these.
 _DOUBTED = 0.02  # An expert that gives a slot less than this overrules a doubtful match.
 _TRUSTED = 0.5  # From this confidence, an expert's longer span wins over a listed part of it.
 _BEFORE_A_COUNT = re.compile(r"(?:\b(?:for|of|is)|(?<!\d )\bto) $", re.IGNORECASE)
@@ -65,7 +66,7 @@ def _gives_way(slot: SlotValue, near: Sequence[SlotMatch], known: Collection[str
 
 
 def _checked(search: SlotSearch, slot: SlotValue, near: Sequence[SlotMatch]) -> list[SlotValue]:
-    """What becomes of a tagged slot that has a type. If it goes, its matches are named later."""
+    """Checks a slot that the expert tagged against the slot's type, which may drop it."""
     kind, read = search.types[slot.name], search.with_values(slot)
     own = [each.slot for each in near if each.slot.name == slot.name]
     is_sole = len(own) == len(near)

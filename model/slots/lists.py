@@ -12,7 +12,7 @@ _MOST_WORDS, _LONGEST_TEXT = 24, 256
 
 
 class ValueList:
-    """Where two entries are spelt alike, a value wins over a synonym, and then the earlier one."""
+    """A slot's values. If two are spelt alike, a value wins over a synonym, then the earlier."""
 
     def __init__(self, values: Mapping[str, Sequence[str]]) -> None:
         self._entries: dict[str, tuple[str, str]] = {}

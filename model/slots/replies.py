@@ -15,11 +15,13 @@ from hotroute.model.text.masking import EMAIL, NUMBER, PLACEHOLDER
 from hotroute.model.text.small_words import COMMANDS, FUNCTION_WORDS, QUESTION_WORDS, word_set
 from hotroute.model.text.words import overlap
 
+# `python -m benchmarks.slots DATA --split dev` measures these.
 _LONGEST = 300  # Characters. A longer message is routed like any other.
 _SHORT = 4  # Words.
-_CLEAR = 0.25  # The confidence from which another domain takes a request,
-_PLAIN = 0.8  # a message that also holds the value asked for,
-_SURE, _FAMILIAR = 0.9, 0.55  # and, from this fit, a few words that could be a name.
+# The confidence that another domain needs to take a message away from the domain that asked:
+_CLEAR = 0.25  # In most cases.
+_PLAIN = 0.8  # If it holds the value that was asked for, and is not worded as a request.
+_SURE, _FAMILIAR = 0.9, 0.55  # If it is a few words that could be a name. It also needs this fit.
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _ASSENT = r"yes|yeah|yep|yup|sure|ok|okay|alright|no|nope|nah|oh|ah|um+|uh+|erm?|hm+|well|so|sorry"
@@ -160,7 +162,7 @@ class Reply:
         return sorted([*others, self.search.capped(value)], key=lambda slot: slot.start)
 
     def _value(self, slots: Sequence[SlotValue]) -> SlotValue | None:
-        """Asked where to, "from Leeds" still says where from."""
+        """If the bot asked where to, the reply "from Leeds" still fills the slot for where from."""
         assert self._kind
         for value in self._values:
             span, role = (value.start, value.end), role_in_text(self._text, value.start)

@@ -99,7 +99,7 @@ class SlotSearch:
         self.candidates = [each for name in self.types for each in self.of_slot(name)]
 
     def of_slot(self, name: str, *, asked: bool = False) -> Iterator[SlotMatch]:
-        """With `asked`, a bare "7" is also a time. A pattern leaves its type only to resolve."""
+        """With `asked`, a bare "7" is also a time. A slot with a pattern is found by that alone."""
         kind = self.types[name]
         if kind.pattern:
             for window in self._windows:
@@ -151,7 +151,7 @@ class SlotSearch:
         return self._read_as(slot, self._mention(kind, slot) if kind.type else None)
 
     def no_surer_than_listed(self, slot: SlotValue) -> SlotValue:
-        """An expert or a question can make a span sure, but not the value of a near match."""
+        """Caps the confidence of a near match. An expert is sure of the span, but not the value."""
         near = self._near.get((slot.name, (slot.start, slot.end)))
         is_surer = near and slot.canonical == near.value and slot.confidence > near.confidence
         return replace(slot, confidence=near.confidence) if near and is_surer else slot

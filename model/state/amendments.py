@@ -54,13 +54,14 @@ def _combined(earlier: Example | None, later: Example) -> Example:
     """One example for both. It keeps the earlier intent and slots where the later gives none."""
     if earlier is None:
         return later
-    if earlier.enabled_domains:  # So that the earlier request still gets this answer.
+    if earlier.enabled_domains:  # Keep both lists, so that both requests get this answer.
         both = dict.fromkeys([*earlier.enabled_domains, *later.enabled_domains])
         later = later.replaced(enabled_domains=list(both))
     if later.restrict and not earlier.restrict:
         later = later.replaced(restrict=False)
     if earlier.intent is not None and later.intent is None:
         later = later.replaced(intent=earlier.intent)
-    if earlier.slots is not None and later.slots is None:  # Offsets hold for their own text only.
+    # Slot offsets belong to the earlier text, so that text stays.
+    if earlier.slots is not None and later.slots is None:
         later = later.replaced(utterance=earlier.utterance, slots=earlier.slots)
     return later

@@ -1,4 +1,4 @@
-"""A state as the names of its blobs."""
+"""A stored state: the hashes of its blobs, and a little JSON."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

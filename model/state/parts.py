@@ -1,4 +1,4 @@
-"""Each part of a model as a blob. Part names and dataclass field names are the stored format."""
+"""Packs each part of a model as a blob. Part names and dataclass field names are stored format."""
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, replace

@@ -41,7 +41,7 @@ class DomainExpert:
     plain: Blob
     attending: Blob | None
     sources: tuple[Blob, ...]
-    """The plain experts that `attending` attends to. Held here, they outlive their own domains."""
+    """The plain experts that `attending` reads. They are kept here in case their domains go."""
     centre: Blob
     """The mean vector of the domain's examples."""
     annotations: str
@@ -53,7 +53,7 @@ class DomainExpert:
         return self._load(self.attending or self.plain)
 
     def knowing_only(self, domain: Domain) -> Self:
-        """Without the slot values of examples that have gone, though it is not trained yet."""
+        """A copy that has forgotten the slot values of removed examples. Nothing is trained."""
         kept = canonical_values(annotated(domain))
         values = {
             slot: {value: form for value, form in known.items() if own.get(value) == form}
@@ -142,7 +142,7 @@ class DomainState:
         return unpack_definition(self.definition.read())
 
     def redefined(self, domain: Domain) -> Self:
-        """With this in place of what `unamended` gives. All else stays."""
+        """A copy with another definition. Its amendments, slot types and rows stay."""
         return replace(self, definition=pack_definition(domain, self.slot_types))
 
     def pending(self) -> Amendments:
@@ -176,7 +176,7 @@ class State:
 
     @cached_property
     def unread_domains(self) -> list[str]:
-        """Those in a language that the encoder does not read."""
+        """The domains whose examples are in a language that the encoder does not read."""
         unnoted = [name for name, own in self.domains.items() if not own.noted_languages]
         skipped = set(unnoted).difference(unnoted[:: len(unnoted) // _MOST_READ + 1])
         found = foreign_domains(
@@ -194,12 +194,12 @@ class State:
                 _ = domain.compiled_types
 
     def without_slot_types(self) -> Self:
-        """It routes alike, and need not compile a list to answer."""
+        """A copy for routing alone. It gives the same domains, and compiles no value list."""
         bare = {n: replace(d, slot_types=None) for n, d in self.domains.items() if d.slot_types}
         return replace(self, domains={**self.domains, **bare}) if bare else self
 
     def key(self, text: str) -> int:
-        """What its model knows a text by. A model that masks gives its masked form the same."""
+        """The hash that identifies a text in this model. If the model masks, it hashes the mask."""
         return self.model.recipe.key(text) if self.model else masked_key(text)
 
     def holders(self, keys: Collection[int]) -> dict[int, set[str]]:

@@ -145,7 +145,7 @@ class Clause(NamedTuple):
 
 
 def is_one_plain_clause(text: str) -> bool:
-    """Most requests are. It is a quick way to know that a text holds no courtesy to drop."""
+    """A quick test, true of most requests, which shows that there is no courtesy to drop."""
     if len(text) > _LONGEST or ((found := _BREAK.search(text)) and found.end() < len(text)):
         return False
     return not phrases.GREETING.match(" ".join(map(_folded, _WORD.findall(text))))

@@ -44,7 +44,7 @@ def courtesy_edits(text: str, topics: Container[str] = ()) -> list[TextEdit]:
 
 
 def _with_loose_courtesy(clauses: list[Clause], topics: Container[str]) -> list[Clause]:
-    """Where one formula shows that the text is a letter, less evidence will do for the rest."""
+    """Once a known formula shows that the text is a letter, mark doubtful courtesy too."""
     kinds = {clause.kind for clause in clauses}
     if kinds.isdisjoint(("greeting", "sign_off")):
         return clauses
@@ -101,7 +101,7 @@ def _is_whole_letter(clauses: Sequence[Clause]) -> bool:
 
 
 def _last_sign_off(clauses: Sequence[Clause]) -> int:
-    """Its place, or 0. Thanks for something do not count if a request may follow them."""
+    """The index of the last sign-off, or 0. "Thanks for ..." is none if a request may follow."""
     for i in reversed(range(len(clauses))):
         if clauses[i].kind == "sign_off":
             others = [clause for clause in clauses[i:] if clause.kind == "other"]
@@ -115,13 +115,13 @@ def _may_be_the_point(courtesy: Sequence[Clause], request: Sequence[str], greete
         return True
     if greeted:
         return len(request) == 1 and len(courtesy) < 2
-    if sum(len(clause.words) for clause in courtesy) <= 2:  # It costs a request little.
+    if sum(len(clause.words) for clause in courtesy) <= 2:  # So few words do a request little harm.
         return True
     return len(request) < 6 and (phrases.OPENING_WORDS - phrases.POLITE_WORDS).isdisjoint(request)
 
 
 def _closing(clauses: Sequence[Clause], greeted: bool) -> list[Clause]:
-    """Those to drop after the first, which starts the request."""
+    """The clauses to drop from the end. The first clause starts the request, and stays."""
     dropped: list[Clause] = []
     signing, last = False, _last_sign_off(clauses)
     for i, clause in enumerate(clauses[1:], 1):
@@ -195,7 +195,7 @@ def _is_only_signed(clauses: Sequence[Clause], first: int) -> bool:
 
 
 def _without_signature(text: str, clauses: Sequence[Clause]) -> list[TextEdit]:
-    """Courtesy is all that the text says. Of a whole letter, the middle is kept."""
+    """For a text of courtesy alone. If it is a whole letter, its middle is kept."""
     end = next((i for i, c in enumerate(clauses) if c.kind in ("other", "footer")), 0)
     if end > 2 and (clauses[0].kind, clauses[end - 1].kind) == ("greeting", "sign_off"):
         return [TextEdit(0, clauses[1].start), _all_after(text, clauses[end - 2])]

@@ -21,7 +21,7 @@ _CODE_NAMED = re.compile(
 _SHORTEST_TOKEN = 15
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
-_START, _END = r"(?<![a-z\[])", r"(?![a-z])"  # The word in `[secret]` names nothing.
+_START, _END = r"(?<![a-z\[])", r"(?![a-z])"  # The mask `[secret]` is no keyword.
 _LINK = r"""(?:\ ?[:=>-]{1,2}|\ (?:is|was|to|as|ist|lautet|es|est|\u00e9|hai)(?![a-z]):?|'s
     |\ ?(?:是|为|為|は|는|은):?)"""
 _ASIDE = r"(?:\ [a-z']{1,12}){0,4}?"  # As in "the code that I got is".

@@ -72,7 +72,7 @@ def mask(text: str) -> str:
 def masking(text: str) -> EditedText:
     """The masked text, with the edits that lead to it."""
     masked = EditedText(text, text)
-    # Hiding one value may lay another bare, as where a number touches a date.
+    # Masking one value can expose another, as where a number touches a date.
     for rounds in range(_MOST_ROUNDS):
         if not (found := _values(masked.text)):
             break
@@ -84,7 +84,7 @@ def masking(text: str) -> EditedText:
 
 
 def has_values(text: str) -> bool:
-    """Whether other texts have the same masked form."""
+    """Whether the text holds an email, a long number or a secret, or the mask of one."""
     return bool(PLACEHOLDER.search(mask(text)))
 
 

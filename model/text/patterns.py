@@ -12,7 +12,7 @@ from hotroute.model.text.words import cuts_a_word
 MOST_MATCHES = 64
 """Of one pattern or list, at each end of a text."""
 
-_STEPS = 16_000_000  # Bytes times instructions, that a domain's patterns may take at worst.
+_STEPS = 16_000_000  # The most work for a domain's patterns, as bytes times instructions.
 _LONGEST_REST = 64
 _MEMORY = 1 << 20
 _MOST_INSTRUCTIONS, _MOST_TOGETHER = 15_000, 40_000

@@ -37,7 +37,7 @@ class Search:
 
     @cached_property
     def _masked(self) -> str | None:
-        """None for a bare number or address, whose mask stands for everyone's."""
+        """The masked text. None for a bare number or address, whose mask would match everyone's."""
         masked = _folded(mask(self.text))
         return masked if any(_WORD_OUTSIDE_A_MASK.findall(masked)) else None
 

@@ -34,6 +34,7 @@ _NEIGHBOURS = {
 _MOST_WORDS = 50_000
 _REMEMBERED = 1_024
 _MOST_LOOKUPS = 12  # In one text.
+# `python -m benchmarks.messy DATA --split dev` measures these.
 # The chance of each slip, relative to a swap of two letters.
 _DROP, _DOUBLE, _NEIGHBOUR, _STRAY_KEY, _VOWEL, _OTHER = 1.0, 1.0, 0.25, 0.1, 0.05, 0.004
 _GENERAL_SHARE = 0.05  # Of a request's words, those that no example has.

@@ -18,7 +18,7 @@ _MADE_UP = {
 
 
 def with_shapes(masked: str) -> str:
-    """For rules that know a value by its shape, as that a phone number is part of a signature."""
+    """Puts a look-alike value for each mask, so that rules can still spot, say, a phone number."""
     return PLACEHOLDER.sub(lambda found: _SHAPES[found[0]], masked)
 
 

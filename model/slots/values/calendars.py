@@ -9,7 +9,7 @@ from hotroute.model.schema.slot_types import Prefer
 
 
 def weekday_near(today: date, weekday: int, prefer: Prefer | None) -> date:
-    """Never today: people would have said so."""
+    """The nearest such weekday in the preferred direction. It is never today."""
     if prefer == "past":
         return today - timedelta((today.weekday() - weekday - 1) % 7 + 1)
     return today + timedelta((weekday - today.weekday() - 1) % 7 + 1)

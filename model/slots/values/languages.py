@@ -54,7 +54,7 @@ class LanguageWords(NamedTuple):
     before_clock: str = ""
     """After these, "5 hours" is a time of day."""
     after_clock: str = ""
-    """And so it is before these."""
+    """Before these, "5 hours" is a time of day."""
     ordinal_marks: str = ""
     """After these, a number is an ordinal or a year."""
     clock_marks: str = ""

@@ -37,7 +37,7 @@ class Notation(Enum):
 class Quantity(NamedTuple):
     start: int
     end: int
-    """These two are places among the terms."""
+    """`start` and `end` are indexes of terms."""
     value: Fraction | None
     form: Notation
     scale: int = 1

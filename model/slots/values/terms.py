@@ -109,7 +109,7 @@ class TermSequence:
         return tuple(term.word for term in self._terms[start:end])
 
     def _with_spelt_numbers(self) -> list[Term]:
-        """Scale words, fractions and points are kept from text2num, which reads only some."""
+        """Scale words, fractions and points are hidden from text2num, which reads only some."""
         words, terms = self.words, self._terms
         kept: tuple[PhraseTable[Any], ...] = (words.scales, words.parts, words.points, words.units)
         if self.locale.language == "en":  # It reads "sixty and three quarters" as 63.

@@ -61,7 +61,7 @@ def wording(
 
 
 def small(letter: str) -> str:
-    """One character for one, so that places stay."""
+    """Lower case, as exactly one character, so that offsets do not move."""
     if letter.isspace():
         return " "
     plain = letter if letter in "ºª" else unicodedata.normalize("NFKC", letter).lower()
@@ -74,7 +74,7 @@ def unaccented(letter: str) -> str:
 
 
 def folded(words: str) -> str:
-    """As the rules see them."""
+    """In lower case and without accents, which is how the rules see a text."""
     return "".join(unaccented(small(letter)) for letter in words)
 
 
