@@ -39,9 +39,9 @@ from hotroute.service.store import open_store
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic.accuracy import live_accuracy
 from hotroute.service.traffic.labelling import Labelling
-from hotroute.service.traffic.log import TrafficLog
 from hotroute.service.traffic.recorder import Answered, Recorder
-from hotroute.service.traffic.records import DAY
+from hotroute.service.traffic.schema import DAY
+from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker.review import review_log
 
 BOTS = ("sofmattress", "curekart")

@@ -16,7 +16,7 @@ from hotroute.model.state.content import AMENDMENTS, DEFINITION, FORMAT, Content
 from hotroute.model.state.state import State
 from hotroute.service.errors import newer_job
 from hotroute.service.history.tags import Precondition
-from hotroute.service.store.base import Lane, Store, StoredJob, blob_hash
+from hotroute.service.store.base import JobWrite, Lane, Store, StoredJob, blob_hash
 
 P = TypeVar("P", bound=BaseModel)
 
@@ -152,11 +152,26 @@ class JobRecord(BaseModel):
         )
 
     @classmethod
-    def read(cls, stored: StoredJob) -> Self:
-        return cls.model_validate_json(stored.body)
+    def read(cls, row: StoredJob) -> Self:
+        job = cls.model_validate_json(row.body)
+        if not row.leased:
+            return job
+        return job.but(
+            status="running", device=row.device, progress=max(job.progress, row.progress)
+        )
 
-    def write(self) -> str:
-        return self.model_dump_json(exclude={"payload", "must_exist"}, exclude_defaults=True)
+    def write(self) -> JobWrite:
+        """Puts it at the end of its lane, or ends it. One with a `result` can be found again."""
+        body = self.model_dump_json(exclude={"payload", "must_exist"}, exclude_defaults=True)
+        lane = None if self.ended else self.step.lane
+        return JobWrite(self.id, lane, body, key=self.request if self.result else "")
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+    def ended_as(self, status: Status, error: JobError, now: float, newest: int) -> Self:
+        return self.but(status=status, error=error, ended_at=now, ended_on=newest)
 
     def with_payload(self, store: Store) -> Self:
         return self.but(payload=store.get_blobs([self.step.payload])[0])
@@ -190,15 +205,9 @@ class JobRecord(BaseModel):
         labels = f"{self.status} {self.kind}"
         return {f"jobs {labels}": 1, f"seconds {labels}": self.seconds}
 
-    def view(self, stored: StoredJob | None = None) -> Job:
-        job = Job.model_validate(
-            {**vars(self), "created_at": datetime.fromtimestamp(self.created_at, UTC)}
-        )
-        if stored and stored.leased:
-            job.status = "running"
-            job.device = stored.device
-            job.progress = max(self.progress, stored.progress)
-        return job
+    def view(self) -> Job:
+        created_at = datetime.fromtimestamp(self.created_at, UTC)
+        return Job.model_validate(vars(self) | {"created_at": created_at})
 
 
 def dump_payload(payload: BaseModel) -> bytes:

@@ -2,14 +2,7 @@
 
 from collections.abc import Iterable
 
-from hotroute.model.changes.kinds import (
-    Correct,
-    Policy,
-    Rebuild,
-    Storable,
-    TrainFirstStage,
-    Write,
-)
+from hotroute.model.changes.kinds import Correct, Policy, Rebuild, Storable, TrainFirstStage, Write
 from hotroute.service.jobs.job import JobRecord, dump_payload
 
 

@@ -1,4 +1,4 @@
-"""A replica's side of the queue: submitting, reading and cancelling jobs."""
+"""The queue: submitting, reading and cancelling jobs."""
 
 import json
 import threading
@@ -11,7 +11,7 @@ from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.jobs.job import Job, JobError, JobRecord, definitions
-from hotroute.service.store.base import LANES, Change, JobWrite, Lane, Queue, Store, blob_hash
+from hotroute.service.store.base import LANES, Change, Lane, Queue, Store, blob_hash
 
 PAGE = 200
 
@@ -48,13 +48,16 @@ class Unfinished:
         return queue, sorted(waiting, key=lambda record: record.created_at)
 
 
-def earlier_job_waits(store: Store, job_id: str) -> bool:
+def read_jobs(store: Store, ids: Sequence[str]) -> Iterator[JobRecord]:
+    """Reads them a page at a time, as they are needed. Unknown ids are skipped."""
+    for start in range(0, len(ids), PAGE):
+        yield from map(JobRecord.read, store.jobs(ids[start : start + PAGE]))
+
+
+def earlier_job_waits(store: Store, job: JobRecord) -> bool:
     """Whether an unfinished job of the same kind was accepted before this one."""
-    waiting = {record.id: record for record in Unfinished(store).read()[1]}
-    own = waiting.get(job_id)
-    return own is not None and any(
-        other.kind == own.kind and other.created_at < own.created_at for other in waiting.values()
-    )
+    _, waiting = Unfinished(store).read()
+    return any(other.kind == job.kind and other.created_at < job.created_at for other in waiting)
 
 
 class Jobs:
@@ -90,8 +93,8 @@ class Jobs:
                 seen = self._history.latest(seen)
                 record = job.but(request=request, created_at=queue.now, since=seen.version)
                 # Its own id is there if an earlier write took effect and only the reply was lost.
-                for own in self._views([record.id]):
-                    return own
+                for own in read_jobs(self._store, [record.id]):
+                    return own.view()
                 if not precondition:
                     _check_present(job.must_exist, waiting, seen)
                 if same := self._same_job(record, waiting, seen):
@@ -108,15 +111,13 @@ class Jobs:
                     if_revision=queue.revision,
                     if_digest=seen.digest,
                     needs=record.step.blobs(),
-                    jobs=[JobWrite(record.id, job.lane, record.write())],
+                    jobs=[record.write()],
                 )
                 if self._store.apply(change):
                     return record.view()
 
     def get(self, job_id: str) -> Job:
-        for job in self._views([job_id]):
-            return job
-        raise _no_such_job()
+        return self._record(job_id).view()
 
     def recent(
         self, domain: str | None = None, status: str | None = None, limit: int = 100
@@ -127,47 +128,40 @@ class Jobs:
         if status not in ("queued", "running"):
             ids += reversed(self._store.ended())
         found: list[Job] = []
-        for job in self._views(list(dict.fromkeys(ids))):
+        for job in read_jobs(self._store, list(dict.fromkeys(ids))):
             if len(found) >= limit:
                 break
             if (domain is None or domain in job.domains) and status in (None, job.status):
-                found.append(job)
+                found.append(job.view())
         return found
 
     def cancel(self, job_id: str) -> Job:
         """End the job at once. A worker that is running it can no longer commit."""
         while True:
-            queue = self._store.queue()
-            stored = next(iter(self._store.jobs([job_id])), None)
-            if stored is None:
-                raise _no_such_job()
-            record = JobRecord.read(stored)
-            job = record.view(stored)
+            queue, job = self._store.queue(), self._record(job_id)
             if job.status == "cancelled":
-                return job
+                return job.view()
             if job.ended:
                 raise Conflict(
                     f"The job has already ended as {job.status}, so it cannot be cancelled.",
                     code="job_ended",
                 )
-            record = record.but(
-                status="cancelled",
-                error=JobError(code="cancelled", message="The job was cancelled on request."),
-                progress=job.progress,
-                device=job.device,
-                ended_at=queue.now,
-                ended_on=self._store.head().version,
-            )
-            write = JobWrite(job_id, None, record.write())
-            if self._store.apply(Change(queue.revision, jobs=[write], counts=record.counts())):
-                return record.view()
+            error = JobError(code="cancelled", message="The job was cancelled on request.")
+            job = job.ended_as("cancelled", error, queue.now, self._store.head().version)
+            if self._store.apply(Change(queue.revision, jobs=[job.write()], counts=job.counts())):
+                return job.view()
+
+    def _record(self, job_id: str) -> JobRecord:
+        for job in read_jobs(self._store, [job_id]):
+            return job
+        raise NotFound("There is no job with this id. Ended jobs are cleaned up after a time.")
 
     def stats(self) -> JobStats:
         queue = self._store.queue()
         oldest: dict[Lane, float] = dict.fromkeys(LANES, 0.0)
         for lane, ids in queue.lanes.items():
-            for stored in self._store.jobs(ids[:1]):
-                oldest[lane] = max(0.0, queue.now - JobRecord.read(stored).created_at)
+            for job in read_jobs(self._store, ids[:1]):
+                oldest[lane] = max(0.0, queue.now - job.created_at)
         stats = JobStats({lane: len(ids) for lane, ids in queue.lanes.items()}, oldest, {}, {})
         for name, value in self._store.counts().items():
             unit, status, kind = name.split(" ", 2)
@@ -176,11 +170,6 @@ class Jobs:
             elif unit == "seconds":
                 stats.seconds[kind, status] = value
         return stats
-
-    def _views(self, ids: Sequence[str]) -> Iterator[Job]:
-        for start in range(0, len(ids), PAGE):
-            for stored in self._store.jobs(ids[start : start + PAGE]):
-                yield JobRecord.read(stored).view(stored)
 
     def _same_job(self, record: JobRecord, waiting: list[JobRecord], live: Manifest) -> Job | None:
         if record.once is not None:
@@ -192,8 +181,7 @@ class Jobs:
             later = waiting[repeats[-1] + 1 :]
             return None if _may_undo(later, record) else self.get(waiting[repeats[-1]].id)
         earlier = self._store.find_job(record.request)
-        for stored in self._store.jobs([earlier] if earlier else []):
-            ended = JobRecord.read(stored)
+        for ended in read_jobs(self._store, [earlier] if earlier else []):
             is_live = ended.result == definitions(live.content, record.domains)
             if is_live and not _may_undo(waiting, record):
                 return ended.view()
@@ -215,7 +203,7 @@ class Jobs:
 
 
 def _may_undo(others: list[JobRecord], record: JobRecord) -> bool:
-    """Whether a later request can undo this one."""
+    """Whether one of these requests changes a domain that `record` changes."""
     names = set(record.domains)
     return any(
         record.affects_all() or other.affects_all() or not names.isdisjoint(other.domains)
@@ -237,7 +225,3 @@ def _check_names(record: JobRecord, waiting: list[JobRecord], live: Manifest) ->
             raise from_engine(already_exists(name))
         if name in queued:
             raise from_engine(already_exists(name, f"is already queued, in job {queued[name]}"))
-
-
-def _no_such_job() -> NotFound:
-    return NotFound("There is no job with this id. Ended jobs are cleaned up after a time.")

@@ -35,9 +35,9 @@ from hotroute.service.replica.metrics import TenantMetrics
 from hotroute.service.replica.replica import Replica
 from hotroute.service.routers.record import RouterRecord
 from hotroute.service.store import Store
-from hotroute.service.traffic.log import TrafficLog
 from hotroute.service.traffic.metrics import TrafficMetrics
 from hotroute.service.traffic.recorder import Recorder
+from hotroute.service.traffic.traffic_log import TrafficLog
 
 log = logging.getLogger(__name__)
 

@@ -21,8 +21,8 @@ from hotroute.service.replica.tenant import Tenant
 from hotroute.service.routers.directory import CLEAN_AFTER_SECONDS, Directory
 from hotroute.service.routers.record import NAME, PLAIN_DEFAULT, RouterRecord
 from hotroute.service.store import Store
-from hotroute.service.traffic.log import announce_days
 from hotroute.service.traffic.recorder import Recorder
+from hotroute.service.traffic.traffic_log import announce_days
 
 _POLL_SECONDS = 0.5
 _TRUSTED_SECONDS = 30.0

@@ -8,7 +8,7 @@ from typing import Any
 from hotroute.model.evaluation.figures import wilson
 from hotroute.model.schema.domain import OUT_OF_SCOPE
 from hotroute.service.store.streams import Bounds
-from hotroute.service.traffic.records import DAY, Sample
+from hotroute.service.traffic.schema import DAY, Sample
 
 MOST_DAYS = 90
 BOUNDS = Bounds(MOST_DAYS * DAY, 4 << 20)

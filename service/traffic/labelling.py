@@ -18,7 +18,7 @@ from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic import accuracy
 from hotroute.service.traffic.lineage import Lineage, Names, follow
 from hotroute.service.traffic.recorder import Recorder
-from hotroute.service.traffic.records import Label, Sample, StoredReview
+from hotroute.service.traffic.schema import Label, Sample, StoredReview
 from hotroute.service.traffic.settling import standing_labels
 
 _MOST_SKIPPED = 50

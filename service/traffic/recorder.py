@@ -15,9 +15,8 @@ from hotroute.model.text.masking import mask
 from hotroute.service.errors import Conflict, StoreError
 from hotroute.service.settings import Settings
 from hotroute.service.store.streams import Bounds
-from hotroute.service.traffic.erasing import erase_all, erase_matching
-from hotroute.service.traffic.log import TrafficLog
-from hotroute.service.traffic.records import DAY, Message
+from hotroute.service.traffic.schema import DAY, Message
+from hotroute.service.traffic.traffic_log import TrafficLog
 
 log = logging.getLogger(__name__)
 
@@ -120,9 +119,9 @@ class Recorder:
     def erase(self, containing: str | None) -> int:
         self.flush()
         try:
-            return (
-                erase_matching(self.traffic, containing) if containing else erase_all(self.traffic)
-            )
+            if containing:
+                return self.traffic.erase_matching(containing)
+            return self.traffic.erase_all()
         finally:
             self.flush()
 

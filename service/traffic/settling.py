@@ -1,16 +1,16 @@
-"""Which labels stand. That depends on jobs and versions, which clean-up removes sooner."""
+"""Which labels still hold. That depends on jobs and versions, which are not kept as long."""
 
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from hotroute.service.errors import RouterNotFound, StoreError, StoreUnreachable
-from hotroute.service.jobs.job import JobRecord
+from hotroute.service.jobs.queue import read_jobs
 from hotroute.service.store import Store
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic.lineage import Lineage, follow
-from hotroute.service.traffic.log import TrafficLog
-from hotroute.service.traffic.records import DAY, Label
+from hotroute.service.traffic.schema import DAY, Label
+from hotroute.service.traffic.traffic_log import TrafficLog
 
 log = logging.getLogger(__name__)
 
@@ -59,13 +59,13 @@ def _settle(traffic: TrafficLog) -> None:
 
 
 def _with_outcomes(store: Store, labels: Iterable[Label]) -> Callable[[Label], Label]:
-    """What puts an ended job's outcome in the place of its id. One that is gone has failed."""
+    """A function that writes into a label how its job ended. A job that is gone has failed."""
     ids = {label.job for label in labels if label.job}
-    jobs = {stored.id: JobRecord.read(stored) for stored in (store.jobs(list(ids)) if ids else ())}
+    jobs = {job.id: job for job in read_jobs(store, list(ids))}
 
     def with_outcome(label: Label) -> Label:
         job = jobs.get(label.job)
-        if label.job not in ids or (job and job.status in ("queued", "running")):
+        if label.job not in ids or (job and not job.ended):
             return label
         if job and job.status == "succeeded":
             return replace(label, job="", made=job.model_version or 0)

@@ -10,15 +10,15 @@ from itertools import takewhile
 from hotroute.service.errors import Gone, RouterNotFound, StoreError
 from hotroute.service.history.retention import blobs_in_log, cut_log
 from hotroute.service.jobs.job import JobRecord
-from hotroute.service.jobs.queue import PAGE, Unfinished
+from hotroute.service.jobs.queue import PAGE, Unfinished, read_jobs
 from hotroute.service.routers.directory import CLEAN_AFTER_SECONDS, Directory
 from hotroute.service.routers.record import DEFAULT, RouterRecord
 from hotroute.service.settings import Settings
 from hotroute.service.store.base import Store
 from hotroute.service.store.catalog import HIDDEN, MOST_DUE
-from hotroute.service.traffic.log import TrafficLog
-from hotroute.service.traffic.records import DAY
+from hotroute.service.traffic.schema import DAY
 from hotroute.service.traffic.settling import settle
+from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker.review import tend_traffic
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class Retention:
     jobs: int = 10_000
     job_days: float = 7
     grace_seconds: float = 600
-    """No blob or ended job is removed sooner: a writer may be about to name it, a client to ask."""
+    """Nothing newer is removed: a writer may yet name the blob, or a client ask for the job."""
     every_seconds: float = 60
 
 
@@ -82,16 +82,10 @@ def _forget_jobs(store: Store, retention: Retention, now: float) -> int:
         due = record.id in surplus or age > retention.job_days * DAY or outlived
         return due and age >= retention.grace_seconds
 
-    forgotten = 0
-    for start in range(0, len(ids), PAGE):
-        page = ids[start : start + PAGE]
-        due = [record.id for record in takewhile(is_due, map(JobRecord.read, store.jobs(page)))]
-        if due:
-            store.forget(due)
-        forgotten += len(due)
-        if len(due) < len(page):
-            break
-    return forgotten
+    due = [record.id for record in takewhile(is_due, read_jobs(store, ids))]
+    for start in range(0, len(due), PAGE):
+        store.forget(due[start : start + PAGE])
+    return len(due)
 
 
 class Cleaner:

@@ -13,7 +13,7 @@ from hotroute.service.history.log import PendingCommit, prepare_commit
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.job import JobError, JobRecord, Status, definitions
 from hotroute.service.jobs.queue import Unfinished
-from hotroute.service.store.base import Change, JobWrite, Lease, Store
+from hotroute.service.store.base import Change, Lease, Store
 
 RETRY_SECONDS = 0.2
 _WITH_CHECKPOINT = ("restore", "copy", "install")
@@ -112,14 +112,11 @@ class Attempt:
                 self.progress(0)
 
     def _end(self, job: JobRecord, status: Status, error: ServiceError) -> JobRecord:
-        job = self._with_work_done(job).but(
-            status=status,
-            error=JobError(code=error.code, message=error.message, field=error.field),
-            ended_at=self.store.queue().now,
-            ended_on=self.store.head().version,
-        )
-        write = JobWrite(job.id, None, job.write())
-        if not self.store.apply(Change(if_lease=self.lease, jobs=[write], counts=job.counts())):
+        cause = JobError(code=error.code, message=error.message, field=error.field)
+        now, newest = self.store.queue().now, self.store.head().version
+        job = self._with_work_done(job).ended_as(status, cause, now, newest)
+        change = Change(if_lease=self.lease, jobs=[job.write()], counts=job.counts())
+        if not self.store.apply(change):
             raise CommitRefused
         return job
 
@@ -171,21 +168,19 @@ class Attempt:
         return jobs
 
     def _change(self, done: JobRecord, follow_ups: list[JobRecord]) -> Change:
-        queued = [done, *follow_ups] if self.next_step else follow_ups
-        ended = [] if self.next_step else [done]
-        ended += [_ended_with(done, job) for job in self.merged]
-        writes = [JobWrite(job.id, job.step.lane, job.write()) for job in queued]
-        counts = Counter[str]()
-        for job in ended:
-            writes.append(JobWrite(job.id, None, job.write(), job.request if job.result else ""))
-            counts.update(job.counts())
-        needs = {name for job in queued for name in job.step.blobs()}
+        jobs = [done, *follow_ups, *(_ended_with(done, job) for job in self.merged)]
+        counts, needs = Counter[str](), set(self._version.needs if self._version else ())
+        for job in jobs:
+            if job.ended:
+                counts.update(job.counts())
+            else:
+                needs.update(job.step.blobs())
         return Change(
             if_digest=self.parent.digest if self.job.step.lane == "ordered" else None,
             if_lease=self.lease,
-            needs=sorted(needs | self._version.needs if self._version else needs),
+            needs=sorted(needs),
             entries=[self._version.entry] if self._version else [],
-            jobs=writes,
+            jobs=[job.write() for job in jobs],
             counts=counts,
         )
 

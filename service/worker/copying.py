@@ -10,8 +10,8 @@ from hotroute.service.errors import StoreCorrupt
 from hotroute.service.history import records
 from hotroute.service.history.backup import batches, clean_up_held
 from hotroute.service.history.log import History
-from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import CopyPayload
+from hotroute.service.jobs.queue import read_jobs
 from hotroute.service.store import Store
 from hotroute.service.worker.commit import Attempt, NotYet
 
@@ -38,7 +38,7 @@ def load_copy(attempt: Attempt, asked: CopyPayload, codec: Codec, encoders: Enco
 
 def _version_to_copy(source: Store, asked: CopyPayload) -> int:
     """The one that holds every write which the source had accepted before the copy."""
-    earlier = [JobRecord.read(stored).view() for stored in source.jobs(asked.after)]
+    earlier = list(read_jobs(source, asked.after))
     if not all(job.ended for job in earlier):
         raise NotYet
     return max([asked.version, *(job.model_version or 0 for job in earlier)])

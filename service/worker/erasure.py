@@ -7,7 +7,6 @@ older versions, and every blob that nothing names, such as the first step's own 
 import json
 import time
 import uuid
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,9 +16,9 @@ from hotroute.service.history.holding import strings_in
 from hotroute.service.history.retention import blobs_in_log, cut_before
 from hotroute.service.jobs.job import JobRecord, dump_payload
 from hotroute.service.jobs.payloads import ErasePayload
-from hotroute.service.jobs.queue import PAGE, Unfinished
+from hotroute.service.jobs.queue import Unfinished, read_jobs
 from hotroute.service.store import Lane, Store
-from hotroute.service.store.base import Change, JobWrite
+from hotroute.service.store.base import Change
 from hotroute.service.traffic.settling import settle
 from hotroute.service.worker.commit import Attempt
 
@@ -57,7 +56,7 @@ def then_purge(attempt: Attempt, change: Erase, report: Report) -> Report:
 
 
 def run_purge(attempt: Attempt) -> None:
-    """It waits in the background lane, and deletes in the ordered one, where nothing commits."""
+    """It deletes in the ordered lane, so no commit runs beside it. It waits in the other lane."""
     store, asked = attempt.store, attempt.job.read_payload(_Purge)
     queue, waiting = Unfinished(store).read()
     if any(_trains_on(record, asked.first) for record in waiting):
@@ -79,14 +78,13 @@ def run_purge(attempt: Attempt) -> None:
 
 
 def erase_from_ended_jobs(store: Store, search: Search | None) -> None:
-    """Remove any text from their reports, and the requests of all feedback jobs that have ended."""
+    """Remove the text from ended jobs' reports, and delete the payloads of ended feedback jobs."""
     queue, waiting = Unfinished(store).read()
     requests = set()
-    for record in _ended(store):
+    for record in read_jobs(store, store.ended()):
         requests |= {record.step.payload} if record.kind == "feedback" else set()
         if search and (cleared := _without(record, search)) != record:
-            key = record.request if record.result else ""
-            store.apply(Change(jobs=[JobWrite(record.id, None, cleared.write(), key)]))
+            store.apply(Change(jobs=[cleared.write()]))
     store.sweep(sorted(requests - {record.step.payload for record in waiting}), queue.now)
 
 
@@ -112,12 +110,6 @@ def _wait(attempt: Attempt, asked: _Purge) -> None:
 def _trains_on(record: JobRecord, first: int) -> bool:
     """Whether it may hold a model that was trained before the version `first`."""
     return record.since < first and record.lane == "background" and record.kind != "review"
-
-
-def _ended(store: Store) -> Iterator[JobRecord]:
-    ids = store.ended()
-    for start in range(0, len(ids), PAGE):
-        yield from map(JobRecord.read, store.jobs(ids[start : start + PAGE]))
 
 
 def _without(record: JobRecord, search: Search) -> JobRecord:

@@ -70,7 +70,7 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
 
 
 def _check(store: Store) -> None:
-    """A store that is down is waited for by the lanes, and each write checks it again."""
+    """Refuse a store that would lose data. An outage passes, since each write checks again."""
     with suppress(StoreUnreachable, StoreCorrupt, StoreFull):
         store.require_safe_start()
         for warning in store.warnings():
@@ -90,11 +90,7 @@ def _warm_up(workspace: Workspace, store: Store, settings: Settings) -> Encoder 
         if model or name != BILSTM:
             encoder = model.encoder if model else workspace.encoders.open(EncoderSpec(name))
             domains = [Domain(name=name, examples=[name]) for name in ("one", "two")]
-            Model.fit(
-                encoder,
-                DEFAULT,
-                encode_domains(domains, encoder),
-                workspace.encoders.runtime.device,
-            )
+            device = workspace.encoders.runtime.device
+            Model.fit(encoder, DEFAULT, encode_domains(domains, encoder), device)
             return encoder
     return None

@@ -14,13 +14,13 @@ from hotroute.model.text.keys import text_key
 from hotroute.service.errors import NotFound, Overloaded
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.jobs.job import Job, JobRecord, dump_payload
-from hotroute.service.jobs.queue import Jobs
+from hotroute.service.jobs.queue import Jobs, read_jobs
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.store.streams import Bounds
-from hotroute.service.traffic.log import TrafficLog
-from hotroute.service.traffic.records import DAY, Draw, Message, ReviewRequest, StoredReview
+from hotroute.service.traffic.schema import DAY, Draw, Message, ReviewRequest, StoredReview
 from hotroute.service.traffic.settling import standing_labels
+from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker.commit import Attempt
 
 KIND = "review"
@@ -74,7 +74,7 @@ def tend_traffic(store: Store, settings: Settings) -> None:
     new = min(kept.count, kept.appended - (last.appended if last else 0))
     if not 0 < settings.review_after <= new:
         return
-    for record in map(JobRecord.read, store.jobs([last.job] if last else [])):
+    for record in read_jobs(store, [last.job] if last else []):
         rest = max(_REST_SECONDS, _REST_RATIO * record.seconds)
         if not record.ended_at or status.now < record.ended_at + rest:
             return
@@ -133,7 +133,7 @@ def review_log(
 def _counted(
     traffic: TrafficLog, state: State, messages: Sequence[Message], labelled: Collection[int]
 ) -> set[int]:
-    """The ids that the live accuracy has. One whose label was lost is drawn again."""
+    """The messages that count in the live accuracy, less those whose label was lost since."""
     ids = {sample.message for sample in traffic.samples}
     texts = {message.id: message.utterance for message in messages if message.id in ids}
     known = {*labelled, *example_domains(state, model_keys(state, texts.values()))}

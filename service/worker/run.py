@@ -79,7 +79,7 @@ def dispatch(attempt: Attempt, workspace: "Workspace") -> None:
         erasure.run_purge(attempt)
     elif kind == review.KIND:
         review.run_review(attempt, workspace.codec.decode(attempt.parent.content))
-    elif kind == "rebuild" and earlier_job_waits(attempt.store, job.id):
+    elif kind == "rebuild" and earlier_job_waits(attempt.store, job):
         # Rebuilds run one after another, so that the last one requested is installed last.
         time.sleep(_TURN_SECONDS)
         attempt.continue_with(job.only_if(None))

@@ -52,7 +52,7 @@ def test_a_job_from_a_newer_release_fails_by_name_and_changes_nothing(service, k
     job = write_job(kind, Write(policy=POLICY, delete=["wash"]))
     payload = json.dumps(json.loads(job.payload) | (newer or {})).encode()
     job = JobRecord.new(kind, "ordered", payload)
-    record = json.loads(job.write())
+    record = json.loads(job.write().body)
     service.store.put_blobs([job.payload])
     body = json.dumps(record | ({"shiny": 1} if newer is None else {}))
     service.store.apply(Change(jobs=[JobWrite(job.id, "ordered", body)]))

@@ -15,7 +15,6 @@ from hotroute.service.history.log import History
 from hotroute.service.http.call import READS_STORE, Call, CallDep, IfMatch, Terms
 from hotroute.service.http.replies import job_reply, json_reply
 from hotroute.service.http.requests import Erasure
-from hotroute.service.traffic.erasing import count_matching
 from hotroute.service.worker.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
 
 router = APIRouter(tags=["traffic"], dependencies=READS_STORE)
@@ -55,7 +54,7 @@ def _erase_messages(call: Call, asked: Erasure, terms: Terms) -> dict[str, Any]:
     recorder.flush()
     in_files: list[str] = []
     if asked.dry_run:
-        erased = count_matching(recorder.traffic, search)
+        erased = recorder.traffic.count_matching(search)
     else:
         erased = recorder.erase(asked.containing)
         erase_from_ended_jobs(store, search)

@@ -17,7 +17,7 @@ from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import json_reply, list_reply
 from hotroute.service.http.requests import LoggedMessage, TrafficFilter, TrafficUpload
 from hotroute.service.traffic.recorder import Answered
-from hotroute.service.traffic.records import Message
+from hotroute.service.traffic.schema import Message
 
 router = APIRouter(tags=["traffic"], dependencies=READS_STORE)
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from hotroute.model.text.keys import text_key
 from hotroute.service.store import open_store
-from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.traffic_log import TrafficLog
 from tests.browsing import (
     MARKUP,
     PHONE,

@@ -16,7 +16,7 @@ from hotroute.service.jobs.payloads import feedback_job, write_job
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.store import open_store
 from hotroute.service.store.redis.scripts import PREFIX
-from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker.review import request_review
 from tests.stores import apply_texts, ended, put, working, write
 

@@ -7,8 +7,8 @@ import pytest
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
 from hotroute.service.settings import Settings
-from hotroute.service.traffic.log import announce_days
-from hotroute.service.traffic.records import DAY, Label, Sample
+from hotroute.service.traffic.schema import DAY, Label, Sample
+from hotroute.service.traffic.traffic_log import announce_days
 from tests.service.traffic.test_labels import NOTHING_OLD, clean_up_once
 from tests.service.traffic.test_log import ROOMY, hear, recorder_on, store_review
 from tests.stores import write

@@ -9,7 +9,7 @@ from hotroute.service.client import Client, Refused
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.http.access import Target
 from hotroute.service.jobs.queue import Jobs
-from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker import review as job
 from tests.processes import demo_domains
 from tests.service.stepping import Service as Stepping

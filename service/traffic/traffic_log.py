@@ -2,40 +2,35 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import takewhile
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
+from hotroute.model.text.keys import text_key
+from hotroute.model.text.search import Search
 from hotroute.service.errors import StoreCorrupt, StoreError
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
-from hotroute.service.store.streams import NEWEST, Batch, Bounds, Stream, Streams
+from hotroute.service.store.streams import NEWEST, STREAMS, Batch, Bounds, Stream, Streams
 from hotroute.service.traffic.lineage import Lineage, follow
-from hotroute.service.traffic.records import (
-    DAY,
-    Label,
-    Message,
-    ReviewRequest,
-    Sample,
-    StoredReview,
-)
+from hotroute.service.traffic.schema import DAY, Label, Message, ReviewRequest, Sample, StoredReview
 
 R = TypeVar("R")
 
-_MESSAGES = TypeAdapter(list[Message])
-_LABELS = TypeAdapter(list[Label])
-_SAMPLES = TypeAdapter(list[Sample])
-_REVIEWS = TypeAdapter(list[StoredReview])
-_REQUESTS = TypeAdapter(list[ReviewRequest])
-_TURNS = TypeAdapter(list[Lineage])
+
+@cache
+def _list_adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(list[kind])
 
 
 class TypedStream(Generic[R]):
     """One stream, as records of one type. A batch is a JSON list of them, the oldest first."""
 
-    def __init__(self, streams: Streams, name: Stream, adapter: TypeAdapter[list[R]]) -> None:
-        self._streams, self._name, self._adapter = streams, name, adapter
+    def __init__(self, streams: Streams, name: Stream, kind: type[R]) -> None:
+        self._streams, self._name = streams, name
+        self._adapter: TypeAdapter[list[R]] = _list_adapter(cast(Any, kind))
 
     def append(self, records: Sequence[R], bounds: Bounds, erasures: int) -> bool:
         body = self._encode(records)
@@ -86,12 +81,12 @@ class TrafficLog:
         self.store = store
         self.streams = streams = store.streams
         self.status = streams.status
-        self.messages = TypedStream(streams, "messages", _MESSAGES)
-        self.reviews = TypedStream(streams, "reviews", _REVIEWS)
-        self.requests = TypedStream(streams, "requests", _REQUESTS)
-        self.labels = TypedStream(streams, "labels", _LABELS)
-        self.samples = TypedStream(streams, "samples", _SAMPLES)
-        self.turns = TypedStream(streams, "turns", _TURNS)
+        self.messages = TypedStream(streams, "messages", Message)
+        self.reviews = TypedStream(streams, "reviews", StoredReview)
+        self.requests = TypedStream(streams, "requests", ReviewRequest)
+        self.labels = TypedStream(streams, "labels", Label)
+        self.samples = TypedStream(streams, "samples", Sample)
+        self.turns = TypedStream(streams, "turns", Lineage)
 
     def lineage(self) -> Lineage:
         """What clean-up has copied out of the versions, and what has happened since."""
@@ -112,7 +107,7 @@ class TrafficLog:
         return takewhile(lambda each: each[1].at > oldest, self.messages.numbered(before))
 
     def keep_for(self, days: float) -> None:
-        """The next `expire` applies it, with no new message. Samples hold no text, and stay."""
+        """Set the age limit that the next `expire` applies. Samples hold no text, so they stay."""
         totals = self.status().totals
         for stream in ("messages", "reviews", "labels"):
             if totals[stream].appended and totals[stream].seconds != days * DAY:
@@ -123,7 +118,7 @@ class TrafficLog:
         return self.status().totals["service"].seconds / DAY
 
     def expire(self) -> None:
-        """A review quotes no message for longer than the log keeps it."""
+        """Remove what is past its age limit, and the quotes of such messages in the review."""
         self.streams.expire()
         oldest = self._oldest()
 
@@ -132,6 +127,43 @@ class TrafficLog:
             return review.without(old) if old else review
 
         self.reviews.rewrite(fresh)
+
+    def count_matching(self, search: Search | None) -> int:
+        """How many messages an erasure would remove."""
+        if search is None:
+            return self.status().totals["messages"].count
+        return sum(search(message.utterance) for message in self.messages)
+
+    def erase_all(self) -> int:
+        """Erase every stream, and return how many messages there were."""
+        self.streams.mark_erasure()
+        count = self.status().totals["messages"].count
+        self.streams.clear("messages")
+        self.streams.mark_erasure()  # For a review that began to read meanwhile.
+        for stream in STREAMS:
+            if stream != "messages":
+                self.streams.clear(stream)
+        return count
+
+    def erase_matching(self, containing: str) -> int:
+        """Erase the messages that hold this text, and return how many.
+
+        The messages go last, so that an erasure which was interrupted still finds their keys.
+        """
+        matches = Search(containing)
+        self.streams.mark_erasure()
+        keys = {text_key(m.utterance) for m in self.messages if matches(m.utterance)}
+        keys.add(text_key(containing))
+
+        def cleared(review: StoredReview) -> StoredReview:
+            return review.without(keys.union(map(text_key, filter(matches, review.found.texts()))))
+
+        self.labels.rewrite(lambda label: None if label.key in keys else label)
+        self.reviews.rewrite(cleared)
+        count = self.messages.rewrite(lambda m: None if matches(m.utterance) else m)
+        self.streams.mark_erasure()  # For a review that began to read meanwhile.
+        self.reviews.rewrite(cleared)
+        return count
 
     def _oldest(self) -> float:
         status = self.status()
