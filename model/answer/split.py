@@ -17,7 +17,7 @@ from hotroute.model.learning.model import Model
 from hotroute.model.routing.decision import Result
 from hotroute.model.routing.table import Table
 from hotroute.model.runtime.arrays import unit
-from hotroute.model.schema.answer import Answer, Part
+from hotroute.model.schema.answer import Answer, Part, first_of
 from hotroute.model.schema.query import Query
 from hotroute.model.text.edits import EditedText, Span
 from hotroute.model.text.joints import Joint, joints
@@ -190,14 +190,10 @@ def _fit(model: Model, result: Result) -> float:
     return min(0.4, max(-0.2, result.familiarity - model.calibration.default_cut))
 
 
-def _first(answer: Answer) -> str | None:
-    return answer.candidates[0].domain if answer.candidates else None
-
-
 def _are_alike(first: Answer, second: Answer) -> bool:
     """Two sure intents of one domain count as two domains."""
     sure = {a.intent.name for a in (first, second) if a.intent and a.intent.confidence > 0.7}
-    return _first(first) == _first(second) and len(sure) < 2
+    return first_of(first) == first_of(second) and len(sure) < 2
 
 
 def _text_likeness(table: Table, first: Result, second: Result) -> float:
@@ -207,7 +203,7 @@ def _text_likeness(table: Table, first: Result, second: Result) -> float:
 
 def _domain_likeness(table: Table, first: Answer, second: Answer) -> float:
     """The cosine between the centres of two different domains."""
-    if len(names := {_first(first), _first(second)} - {None}) < 2:
+    if len(names := {first_of(first), first_of(second)} - {None}) < 2:
         return 0.0
     centres = (table.rows[name].prototypes.astype(np.float32).sum(0) for name in names if name)
     return float(np.dot(*map(unit, centres)))

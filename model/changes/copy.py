@@ -6,11 +6,11 @@ from dataclasses import replace
 from hotroute.model.changes.correct import correct
 from hotroute.model.changes.experts import experts_due
 from hotroute.model.changes.kinds import Copy, Correct, Correction, Report
-from hotroute.model.changes.losses import counted
 from hotroute.model.changes.plan import check_count
 from hotroute.model.changes.training import Trainer, same_encoder
 from hotroute.model.learning.sample import extended
 from hotroute.model.schema.domain import OUT_OF_SCOPE, Example
+from hotroute.model.schema.fields import counted
 from hotroute.model.state.state import State
 
 

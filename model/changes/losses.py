@@ -6,7 +6,7 @@ from dataclasses import replace
 from hotroute.model.changes.differences import Difference
 from hotroute.model.changes.kinds import Change, Copy, Report, Restore, Write
 from hotroute.model.errors import ModelError
-from hotroute.model.schema.fields import excerpt
+from hotroute.model.schema.fields import counted, excerpt
 from hotroute.model.state.state import State
 
 _LEAST_REJECTED = 3  # Fewer can be a typo that was mended in a small domain.
@@ -31,10 +31,6 @@ def with_losses(old: State, change: Change, report: Report) -> Report:
         return report
     rejection = rejection or report.rejection
     return replace(report, warnings=[*warnings, *report.warnings], rejection=rejection)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _loses_most(old: State, rows: Sequence[Difference]) -> ModelError | None:

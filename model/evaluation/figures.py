@@ -13,8 +13,9 @@ from hotroute.model.evaluation.metrics import auroc, calibration_error, share
 from hotroute.model.evaluation.mistakes import Confusion, Suspect
 from hotroute.model.evaluation.outcomes import AnsweredRow, ProtocolPoint, Trial
 from hotroute.model.evaluation.slots import ValueScore
-from hotroute.model.evaluation.traffic import CutPoint, TrafficFigures, first_of, measure_traffic
+from hotroute.model.evaluation.traffic import CutPoint, TrafficFigures, measure_traffic
 from hotroute.model.experts.score import Score
+from hotroute.model.schema.answer import first_of
 from hotroute.model.schema.domain import Domain
 
 _BINS = 10

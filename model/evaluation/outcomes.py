@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from hotroute.model.evaluation.splits import LabelledRow
-from hotroute.model.evaluation.traffic import CutPoint, first_of
-from hotroute.model.schema.answer import Answer
+from hotroute.model.evaluation.traffic import CutPoint
+from hotroute.model.schema.answer import Answer, first_of
 
 
 class AnsweredRow(NamedTuple):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from hotroute.model.evaluation.figures import Bin, DomainFigures, Incremental, wilson
 from hotroute.model.evaluation.markup import Markup, tag
 from hotroute.model.evaluation.mistakes import Confusion
-from hotroute.model.evaluation.tables import counted, percent
+from hotroute.model.evaluation.tables import percent
 from hotroute.model.evaluation.traffic import CutPoint
+from hotroute.model.schema.fields import counted
 
 _WIDTH, _HEIGHT = 480, 340
 _RIGHT = _WIDTH - 20

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hotroute.model.evaluation.figures import Figures
 from hotroute.model.evaluation.traffic import SURE, TrafficFigures
+from hotroute.model.schema.fields import counted
 
 _LONGEST_CELL = 200
 _Cell = str | int | float | None
@@ -19,10 +20,6 @@ class FigureTable(NamedTuple):
 
 def percent(share: float | None) -> str:
     return "" if share is None else f"{share:.1%}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def method(figures: Figures) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hotroute.model.evaluation.metrics import calibration_error, share
-from hotroute.model.schema.answer import Answer
+from hotroute.model.schema.answer import Answer, first_of
 
 SURE = 0.9
 
@@ -36,10 +36,6 @@ class CutPoint(TrafficFigures):
     """The figures at one refusal rate."""
 
     refusal_rate: float
-
-
-def first_of(answer: Answer) -> str | None:
-    return answer.candidates[0].domain if answer.candidates else None
 
 
 def measure_traffic(answers: Sequence[Answer], labels: Sequence[str | None]) -> TrafficFigures:

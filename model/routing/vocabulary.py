@@ -49,7 +49,7 @@ class Vocabulary:
             return cls(words, english_dictionary(), ids, weights, alphabet)
         if not is_english(sent):
             return cls(NO_VOCABULARY.spellings, NO_VOCABULARY.dictionary, ids, weights)
-        return cls(count_words(sent), english_dictionary(), ids, weights)
+        return cls(HashedWords.of(count_words(sent)), english_dictionary(), ids, weights)
 
     def weighed(self, words: WordFeatures) -> WordFeatures:
         """The same features, with values that make each text's a vector of length one."""

@@ -69,3 +69,8 @@ class Answer:
 class Verdict:
     predicted: str | None
     correct: bool
+
+
+def first_of(answer: Answer) -> str | None:
+    """The first candidate's domain, also where the utterance is refused."""
+    return answer.candidates[0].domain if answer.candidates else None

@@ -76,6 +76,10 @@ def excerpt(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:60]}…")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def clean_name(name: str) -> str:
     return normal_form("NFC", name.strip())
 

@@ -13,7 +13,7 @@ from hotroute.model.text.edits import TextEdit, ends_of
 from hotroute.model.text.hashed_words import HashedWords
 from hotroute.model.text.languages import listed
 from hotroute.model.text.scripts import MARKS, UNSPACED
-from hotroute.model.text.spelling import in_case_of
+from hotroute.model.text.spelling import count_words, in_case_of
 
 _LETTER = rf"(?:[^\W\d_{UNSPACED}\uac00-\ud7af]|[{MARKS}])"
 _LETTERS = re.compile(f"{_LETTER}+")
@@ -21,7 +21,6 @@ _LETTERS = re.compile(f"{_LETTER}+")
 _WORD = re.compile(
     rf"(?<![\w@#$/\\=&{MARKS}])(?<!\w[-.:]){_LETTER}{{5,24}}(?![\w@/\\={MARKS}]|[-.:]\w)"
 )
-_MOST_WORDS = 50_000
 _MOST_LETTERS = 64
 _REMEMBERED = 1_024
 _MOST_LOOKUPS = 6  # In one text.
@@ -30,10 +29,9 @@ _LEAST_FOR_ANY_SLIP = 7  # Letters. Many shorter words differ from another in on
 
 def words_and_alphabet(texts: Iterable[str]) -> tuple[HashedWords, str]:
     """How many of the texts have each word, and the commonest letters, sorted."""
-    counts = Counter(word for text in texts for word in set(_LETTERS.findall(text.lower())))
-    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_WORDS]
-    letters = Counter("".join(word for word, _ in commonest)).most_common(_MOST_LETTERS)
-    return HashedWords.of(dict(commonest)), "".join(sorted(letter for letter, _ in letters))
+    counts = count_words(texts, _LETTERS)
+    letters = Counter("".join(counts)).most_common(_MOST_LETTERS)
+    return HashedWords.of(counts), "".join(sorted(letter for letter, _ in letters))
 
 
 class OwnWordsSpeller:

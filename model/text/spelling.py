@@ -42,11 +42,10 @@ _LEAST_CHANCE = 1e-7
 _SURE_CHANCE = 1e-4  # Only a word of the examples gets this far.
 
 
-def count_words(texts: Iterable[str]) -> HashedWords:
-    """How many of the texts have each word."""
-    counts = Counter(word for text in texts for word in set(_LETTERS.findall(text.lower())))
-    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_WORDS]
-    return HashedWords.of(dict(commonest))
+def count_words(texts: Iterable[str], letters: re.Pattern[str] = _LETTERS) -> dict[str, int]:
+    """How many of the texts have each word, for the commonest words."""
+    counts = Counter(word for text in texts for word in set(letters.findall(text.lower())))
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_MOST_WORDS])
 
 
 class Speller:

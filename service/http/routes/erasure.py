@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
-from hotroute.model.changes.losses import counted
-from hotroute.model.schema.fields import excerpt
+from hotroute.model.schema.fields import counted, excerpt
 from hotroute.model.text.search import Search
 from hotroute.service.client.replies import Erased, ErasureJob
 from hotroute.service.history.holding import Holding, find_in_versions
