@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -94,7 +94,6 @@ class Correct(Storable):
 class Rebuild(Storable):
     """Train the base and every row again. Its next step is an `Install`."""
 
-    format: Literal[1] = 1
     encoder: str | None = None
     recipe: str | None = None
     tune: bool | None = None

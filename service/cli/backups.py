@@ -46,7 +46,7 @@ def backup(
             f"There is no store in {folder}, and so no version to back up. "
             "Check --data-dir or --redis-url."
         )
-    with open_store(*location) as store:
+    with open_store(*location, as_it_is=True) as store:
         directory = Directory(store)
         if all_routers:
             for name, summary in backups.backup_to_folder(directory, file):

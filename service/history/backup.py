@@ -19,10 +19,9 @@ from pydantic import BaseModel
 
 from hotroute.model.runtime.files import replacing
 from hotroute.model.state.content import FORMAT
-from hotroute.service.errors import Conflict, Invalid, StoreCorrupt, StoreError
+from hotroute.service.errors import Conflict, Invalid, StoreCorrupt, StoreError, StoreUnreachable
 from hotroute.service.history import records
 from hotroute.service.history.log import History
-from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.store.base import Change, Entry, Store, newer_format
 
 INDEX = "hotroute.json"
@@ -131,7 +130,6 @@ def check(archive: Archive, prefix: str = "") -> Checked:
 
 def fill(store: Store, checked: Checked) -> Summary:
     revision, needs = require_empty(store), sorted(checked.blobs)
-    lock_out_older_releases(store)
     with clean_up_held(store) as renew:
         for batch in batches(needs):
             renew()
@@ -244,7 +242,10 @@ def new_archive(path: Path) -> Iterator[ZipFile]:
 
 @contextmanager
 def clean_up_held(store: Store) -> Iterator[Callable[[], None]]:
-    """The hold runs out by itself if this process dies."""
+    """The hold runs out by itself if this process dies.
+
+    A store that cannot be written to is read without one. A blob that goes meanwhile is an error.
+    """
     name = uuid.uuid4().hex
     renewed = float("-inf")
 
@@ -252,7 +253,8 @@ def clean_up_held(store: Store) -> Iterator[Callable[[], None]]:
         nonlocal renewed
         if time.monotonic() - renewed > HOLD_SECONDS / 4:
             renewed = time.monotonic()
-            store.hold(name, HOLD_SECONDS)
+            with suppress(StoreUnreachable):
+                store.hold(name, HOLD_SECONDS)
 
     renew()
     try:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from hotroute.service.history import records
 from hotroute.service.history.log import History
-from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.store.base import Store
 
 
@@ -32,7 +31,6 @@ def cut_before(store: Store, first: int) -> int:
     """Drop every version before this one, and say how many. During a backup, none goes."""
     if first <= (head := store.head()).first:
         return 0
-    lock_out_older_releases(store)
     whole = records.write_checkpoint(History(store).at(first))
     (checkpoint,) = store.put_blobs([whole], use_reserve=True)
     cut = any(store.cut(replace(e, checkpoint=checkpoint)) for e in store.entries(first, first))

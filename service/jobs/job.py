@@ -178,7 +178,7 @@ class JobRecord(BaseModel):
 
     def read_payload(self, model: type[P]) -> P:
         fields = json.loads(self.payload)
-        if (found := fields.pop("format", 1)) not in range(1, FORMAT + 1):
+        if (found := fields.pop("format", FORMAT)) > FORMAT:
             raise newer_job(f"format {found}")
         try:
             return model.model_validate(fields, context=STORED)

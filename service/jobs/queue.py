@@ -9,7 +9,6 @@ from hotroute.model.changes.plan import already_exists, no_such_domain
 from hotroute.service.errors import Conflict, NotFound, Overloaded, StoreCorrupt, from_engine
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
-from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.jobs.job import Job, JobError, JobRecord, definitions
 from hotroute.service.store.base import LANES, Change, Lane, Queue, Store, blob_hash
 
@@ -106,7 +105,6 @@ class Jobs:
                 if not has_payload:
                     self._store.put_blobs([job.payload], use_reserve=job.step.frees_space)
                     has_payload = True
-                    lock_out_older_releases(self._store)
                 change = Change(
                     if_revision=queue.revision,
                     if_digest=seen.digest,

@@ -13,8 +13,6 @@ from hotroute.service.store.catalog import Catalog
 from hotroute.service.store.streams import Streams
 from hotroute.service.store.wakeup import Wakeup
 
-FIRST_FORMAT = 1
-"""A new store's stamp, until it takes its first job. Every format has the same layout."""
 CHUNK_BYTES = 1 << 20
 
 Lane = Literal["ordered", "background"]
@@ -168,8 +166,15 @@ class Store(ABC):
         return bool(self.head().version or self.catalog.names())
 
     @abstractmethod
-    def raise_format(self) -> None:
-        """Stamp the store with `FORMAT`. Every call of a release that reads less then fails."""
+    def format(self) -> int:
+        """The router's stamp. It is 0 in a Redis that nothing has written to."""
+
+    @abstractmethod
+    def raise_format(self, to: int, bodies: Mapping[str, str]) -> None:
+        """For `migrate`. In one step, set the stamp, add missing tables and replace jobs' bodies.
+
+        Each job keeps its place and its tries. Nothing changes if the stamp is `to` or more.
+        """
 
     def wait(self, timeout: float, since: int | None = None) -> int:
         """Sleep until something may have changed, and return a mark. Never raises.

@@ -1,6 +1,6 @@
 """The part of a store that lists routers, and says which of them have changed or need a worker.
 
-It lets a process follow any number of routers with one call. Older releases ignore it.
+It lets a process follow any number of routers with one call.
 """
 
 from abc import ABC, abstractmethod

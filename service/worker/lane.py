@@ -21,7 +21,6 @@ from hotroute.service.errors import (
 )
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY, Manifest
-from hotroute.service.history.upgrade import lock_out_older_releases
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.logs import job_context
 from hotroute.service.store.base import Lane, Lease, Store, StoredJob
@@ -167,7 +166,6 @@ class LaneWorker:
                 raise _kills_its_worker()
             if unknown := job.unknown_fields():
                 raise newer_job(f"the field {unknown[0]!r}")
-            lock_out_older_releases(self._store)
             attempt.job, attempt.parent = job.with_payload(self._store), self._latest()
             self._handler(attempt)
         except StoreUnreachable:

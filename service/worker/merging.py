@@ -16,8 +16,6 @@ def feedback_behind(store: Store, running: JobRecord) -> Iterator[JobRecord]:
 
     A sample that was sent again waits for its own turn, since in one change it would count twice.
     """
-    if b'"items"' not in running.payload:  # The first release queued feedback as a patch.
-        return
     first = running.read_payload(Correct)
     queued = store.jobs(store.queue().lanes["ordered"][:_MOST_JOBS])
     if first.dry_run or not queued or queued[0].id != running.id or queued[0].tries > 1:

@@ -131,8 +131,6 @@ class Workspace:
 
     def _read_change(self, attempt: Attempt) -> Change:
         job, kind = attempt.job, attempt.job.step.kind
-        if kind == "feedback" and "items" not in json.loads(job.payload):
-            return job.read_payload(Write)  # The first release queued feedback as a patch.
         if kind in _WRITES:
             return job.read_payload(Write)
         if kind == "feedback":

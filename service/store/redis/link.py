@@ -1,7 +1,7 @@
 """The connection to Redis: running scripts, waiting for its replicas, and checking its settings."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
@@ -27,8 +27,14 @@ BATCH = 256
 
 
 class RedisLink:
-    def __init__(self, url: str, wait_replicas: int | None, may_lose_data: bool) -> None:
-        self._url = read_url(url)
+    def __init__(
+        self,
+        url: str,
+        wait_replicas: int | None,
+        may_lose_data: bool,
+        before_use: Callable[[], None],
+    ) -> None:
+        self._url, self._before_use = read_url(url), before_use
         self._primary = (ClusterClient if self._url.cluster else PrimaryClient)(self._url)
         self._replicas, self._may_lose_data = Replicas(wait_replicas), may_lose_data
         self._scripts: dict[str, Any] = {}
@@ -47,6 +53,7 @@ class RedisLink:
 
     @contextmanager
     def client(self) -> Iterator[Any]:
+        self._before_use()
         try:
             with self._primary.client() as client:
                 yield client

@@ -11,6 +11,7 @@ import redis
 from redis.exceptions import MasterDownError
 
 from hotroute.service.errors import StoreUnreachable
+from hotroute.service.store.redis.safety import read_info
 from hotroute.service.store.redis.scripts import WRITES
 from hotroute.service.store.redis.sentinels import Sentinels
 from hotroute.service.store.redis.url import Address, RedisUrl
@@ -21,7 +22,6 @@ DEMOTED = (redis.ReadOnlyError, MasterDownError)
 
 _LOST = (redis.ConnectionError, redis.TimeoutError, StoreUnreachable, *DEMOTED)
 _ASK_AGAIN_SECONDS = 1.0
-_MOST_HOPS = 3
 
 
 class _Server:
@@ -118,14 +118,13 @@ class PrimaryClient:
 
     def _follow(self, address: Address | None) -> _Server:
         """The server at this address if it takes writes, or else the one that it copies."""
-        for _ in range(_MOST_HOPS):
-            server = _Server(self._url, address)
-            if not _is_replica(server.client):
-                return server
-            role, *source = server.client.execute_command("ROLE")
-            if role == b"slave":
-                address = (source[0].decode(), source[1])
-        raise redis.ReadOnlyError
+        server = _Server(self._url, address)
+        if not _is_replica(server.client):
+            return server
+        info = read_info(server.client, "replication") or {}
+        if "master_host" not in info:
+            raise redis.ReadOnlyError
+        return _Server(self._url, (info["master_host"], info["master_port"]))
 
 
 def _is_replica(client: Any) -> bool:

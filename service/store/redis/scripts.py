@@ -4,7 +4,6 @@ A script's first line tells Redis whether to refuse it, before it starts, when m
 """
 
 from hotroute.model.state.content import FORMAT
-from hotroute.service.store.base import FIRST_FORMAT
 
 PREFIX = "{hotroute}:"
 CHANNEL = PREFIX + "changes"
@@ -21,7 +20,7 @@ if format and format > {FORMAT} then return redis.error_reply('NEWER ' .. format
 local time = redis.call('TIME')
 local now = time[1] + time[2] / 1e6
 
-local function stamp() redis.call('HSETNX', meta, 'format', {FIRST_FORMAT}) end
+local function stamp() redis.call('HSETNX', meta, 'format', {FORMAT}) end
 local function announce() redis.pcall('PUBLISH', '{CHANNEL}', '') end
 local function field(name, default) return redis.call('HGET', meta, name) or default end
 local function on_hold() return redis.call('ZCOUNT', P .. 'holds', now, '+inf') > 0 end
@@ -67,7 +66,19 @@ PUT_CHUNKS_IN_RESERVE = script(WRITES, _PUT_CHUNKS)
 
 MARK = script(WRITES, "redis.call('HINCRBY', meta, 'waits', 1) return field('revision', false)")
 
-RAISE_FORMAT = script(WRITES, f"redis.call('HSET', meta, 'format', {FORMAT})")
+READ_FORMAT = script(READS, "return format or 0")
+
+RAISE_FORMAT = script(
+    WRITES,
+    """
+if not format or format >= tonumber(ARGV[1]) then return end
+for id, body in pairs(cjson.decode(ARGV[2])) do
+  redis.call('HSET', P .. 'job:' .. id, 'body', body)
+end
+redis.call('HSET', meta, 'format', ARGV[1])
+redis.call('HINCRBY', meta, 'revision', 1)
+""",
+)
 
 HEAD = script(READS, "return {field('first', 0), field('version', 0), field('digest', '')}")
 

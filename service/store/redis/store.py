@@ -80,8 +80,11 @@ class RedisStore(Store):
     def require_durable(self, *, is_new: bool = False) -> None:
         self._link.require_durable(is_new=is_new)
 
-    def raise_format(self) -> None:
-        self._link.run(scripts.RAISE_FORMAT, replicated=True)
+    def format(self) -> int:
+        return int(self._link.run(scripts.READ_FORMAT))
+
+    def raise_format(self, to: int, bodies: Mapping[str, str]) -> None:
+        self._link.run(scripts.RAISE_FORMAT, to, json.dumps(bodies), replicated=True)
 
     def _watch(self) -> Iterator[bool]:
         with self._link.client() as client:

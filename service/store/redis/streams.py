@@ -1,4 +1,4 @@
-"""Streams in Redis: for each, a hash of bodies and a sorted index. Older releases ignore them."""
+"""Streams in Redis: for each, a hash of bodies and a sorted index."""
 
 from collections.abc import Sequence
 

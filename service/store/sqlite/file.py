@@ -1,6 +1,7 @@
 """The SQLite file: its schema, connections, transactions and reserved disk space."""
 
 import errno
+import re
 import shutil
 import sqlite3
 import threading
@@ -12,7 +13,7 @@ from typing import Any, TypeVar
 
 from hotroute.model.state.content import FORMAT
 from hotroute.service.errors import StoreCorrupt, StoreError, StoreFull, StoreUnreachable
-from hotroute.service.store.base import FIRST_FORMAT, newer_format
+from hotroute.service.store.base import newer_format
 from hotroute.service.store.sqlite.guard import FileGuard
 
 T = TypeVar("T")
@@ -22,9 +23,9 @@ APPLICATION_ID = int.from_bytes(b"hotr")
 RESERVE_BYTES = 16 << 20
 BUSY_SECONDS = 10
 
-SCHEMA = f"""
+SCHEMA = """
 CREATE TABLE state (revision INTEGER NOT NULL);
-INSERT INTO state VALUES (0);
+INSERT INTO state SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM state);
 CREATE TABLE blobs (hash TEXT PRIMARY KEY, touched REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE chunks (hash TEXT, number INTEGER, data BLOB NOT NULL, PRIMARY KEY (hash, number));
 CREATE TABLE log (version INTEGER PRIMARY KEY, digest TEXT NOT NULL, record TEXT NOT NULL);
@@ -39,13 +40,33 @@ CREATE INDEX jobs_by_key ON jobs (key);
 CREATE TABLE tries (job TEXT, token TEXT, PRIMARY KEY (job, token)) WITHOUT ROWID;
 CREATE TABLE counts (name TEXT PRIMARY KEY, value REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE holds (name TEXT PRIMARY KEY, expires REAL NOT NULL) WITHOUT ROWID;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FIRST_FORMAT}
+CREATE TABLE streams (
+    name TEXT PRIMARY KEY, appended INTEGER NOT NULL DEFAULT 0, count INTEGER NOT NULL DEFAULT 0,
+    size INTEGER NOT NULL DEFAULT 0, seconds REAL NOT NULL DEFAULT 0
+);
+CREATE TABLE batches (
+    stream TEXT, id INTEGER, at REAL NOT NULL, count INTEGER NOT NULL, body BLOB NOT NULL,
+    PRIMARY KEY (stream, id)
+);
+CREATE TABLE erasures (count INTEGER NOT NULL, at REAL NOT NULL);
+INSERT INTO erasures SELECT 0, 0 WHERE NOT EXISTS (SELECT 1 FROM erasures);
+"""
+CATALOG_SCHEMA = """
+CREATE TABLE catalog (id TEXT NOT NULL, mark INTEGER NOT NULL);
+INSERT INTO catalog SELECT '', 0 WHERE NOT EXISTS (SELECT 1 FROM catalog);
+CREATE TABLE routers (name TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE marks (kind TEXT, name TEXT, mark INTEGER NOT NULL, PRIMARY KEY (kind, name));
+CREATE INDEX marks_in_order ON marks (kind, mark);
 """
 
 
 class SqliteFile:
-    def __init__(self, folder: Path, reserve_in: Path | None = None) -> None:
+    schema = SCHEMA + CATALOG_SCHEMA
+
+    def __init__(
+        self, folder: Path, before_use: Callable[[], None], reserve_in: Path | None = None
+    ) -> None:
+        self._before_use = before_use
         self._path = folder / FILE_NAME
         self._reserve = (reserve_in or folder) / "hotroute.reserve"
         self.guard = FileGuard(self._path)
@@ -102,6 +123,13 @@ class SqliteFile:
             self._reserve.unlink(missing_ok=True)
             return self._transact(work, use_reserve)
 
+    def stamp(self, db: sqlite3.Connection, number: int) -> None:
+        """Make the tables that are missing, and set the file's format."""
+        for statement in self.schema.split(";"):
+            db.execute(re.sub("CREATE (TABLE|INDEX)", r"\g<0> IF NOT EXISTS", statement))
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {number}")
+
     def shrink(self) -> None:
         """Give free pages back to the disk, and leave no deleted text in the write-ahead log."""
         with self._writer, self.connection() as db:
@@ -150,6 +178,7 @@ class SqliteFile:
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def _connect(self) -> sqlite3.Connection:
+        self._before_use()
         self._make_folder()
         db = sqlite3.connect(
             self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
@@ -159,8 +188,12 @@ class SqliteFile:
             db.execute(f"PRAGMA journal_size_limit = {RESERVE_BYTES}")
             if _is_blank(db):
                 _narrow_mode(self._path, 0o600)  # SQLite gives its other files the same mode.
-                _create(db)
+                self._create(db)
             self._check_format(db)
+            if read_format(db) < FORMAT:
+                # A backup reads a file that is not migrated, and may lack the list of routers.
+                # SQLite uses this empty one only then.
+                db.executescript("ATTACH ':memory:' AS e; CREATE TABLE e.routers (name, record)")
             for ending in ("", "-wal", "-shm"):  # Earlier releases let everyone read them.
                 _narrow_mode(self._path.with_name(FILE_NAME + ending), 0o770)
             self.guard.remember(db)
@@ -169,11 +202,17 @@ class SqliteFile:
             raise
         return db
 
+    def _create(self, db: sqlite3.Connection) -> None:
+        _use_write_ahead_log(db)
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            if _is_blank(db):
+                self.stamp(db, FORMAT)
+
     def _check_format(self, db: sqlite3.Connection) -> None:
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise StoreCorrupt(f"{self._path} is not a hotroute store. Choose another --data-dir.")
-        (found,) = db.execute("PRAGMA user_version").fetchone()
-        if found > FORMAT:
+        if (found := read_format(db)) > FORMAT:
             raise newer_format(f"The store in {self._path.parent}", found)
 
     def _translate(self, error: sqlite3.Error | OSError) -> StoreError:
@@ -201,6 +240,10 @@ class SqliteFile:
         )
 
 
+def read_format(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
 def _narrow_mode(path: Path, allowed: int) -> None:
     """The store holds every example, and its folder may be one that others can enter."""
     with suppress(OSError):  # It is another user's, or the file system has no modes.
@@ -212,7 +255,7 @@ def _is_blank(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 
-def _create(db: sqlite3.Connection) -> None:
+def _use_write_ahead_log(db: sqlite3.Connection) -> None:
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:
@@ -223,11 +266,6 @@ def _create(db: sqlite3.Connection) -> None:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
-    with db:
-        db.execute("BEGIN IMMEDIATE")
-        if _is_blank(db):
-            for statement in SCHEMA.split(";"):
-                db.execute(statement)
 
 
 def _empty_log(db: sqlite3.Connection) -> bool:

@@ -1,12 +1,11 @@
 """The embedded store: one SQLite file, shared by the processes of one machine."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
 
-from hotroute.model.state.content import FORMAT
 from hotroute.service.store.base import (
     CHUNK_BYTES,
     LANES,
@@ -23,9 +22,9 @@ from hotroute.service.store.base import (
     missing_blob,
 )
 from hotroute.service.store.sqlite.catalog import SqliteCatalog
-from hotroute.service.store.sqlite.file import SqliteFile
-from hotroute.service.store.sqlite.router_file import RouterFile
+from hotroute.service.store.sqlite.file import SqliteFile, read_format
 from hotroute.service.store.sqlite.streams import SqliteStreams
+from hotroute.service.store.sqlite.subfolder import SubfolderFile
 
 POLL_SECONDS = 0.01
 
@@ -33,27 +32,32 @@ POLL_SECONDS = 0.01
 class SqliteStore(Store):
     kind = "sqlite"
 
-    def __init__(self, folder: Path, router: RouterOf | None = None) -> None:
-        self._folder = folder
-        self._file = RouterFile(folder, router.id) if router and router.id else SqliteFile(folder)
+    def __init__(
+        self, folder: Path, before_use: Callable[[], None], router: RouterOf | None = None
+    ) -> None:
+        self._folder, self._before_use = folder, before_use
+        self._file = (
+            SubfolderFile(folder, router.id, before_use)
+            if router and router.id
+            else SqliteFile(folder, before_use)
+        )
         self.streams = SqliteStreams(self._file)
         self.catalog = router.root.catalog if router else SqliteCatalog(self._file, self.wake)
         super().__init__(self._file.close, router)
 
     def _open(self, router: RouterOf) -> Store:
-        return SqliteStore(self._folder, router)
+        return SqliteStore(self._folder, self._before_use, router)
 
     def create(self) -> None:
-        assert isinstance(self._file, RouterFile)
+        assert isinstance(self._file, SubfolderFile)
         self._file.create()
 
     def seal(self) -> None:
-        assert isinstance(self._file, RouterFile)
+        assert isinstance(self._file, SubfolderFile)
         self._file.seal()
 
     def erase(self) -> None:
-        assert isinstance(self._file, RouterFile)
-        self._file.seal()
+        assert isinstance(self._file, SubfolderFile)
         self._file.erase()
 
     def blob_bytes(self) -> int:
@@ -63,8 +67,19 @@ class SqliteStore(Store):
         with self._file.read() as db:
             return self._file.guard.warnings(db)
 
-    def raise_format(self) -> None:
-        self._file.write(lambda db: db.execute(f"PRAGMA user_version = {FORMAT}"))
+    def format(self) -> int:
+        with self._file.read() as db:
+            return read_format(db)
+
+    def raise_format(self, to: int, bodies: Mapping[str, str]) -> None:
+        rows = [(body, job_id) for job_id, body in bodies.items()]
+
+        def work(db: Connection) -> None:
+            if read_format(db) < to:
+                self._file.stamp(db, to)
+                db.executemany("UPDATE jobs SET body = ? WHERE id = ?", rows)
+
+        self._file.write(work)
 
     def _watch(self) -> Iterator[bool]:
         seen = None

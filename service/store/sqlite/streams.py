@@ -1,10 +1,9 @@
-"""Streams in SQLite. The first write makes their tables, which older releases ignore."""
+"""Streams in SQLite."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from sqlite3 import Connection
-from typing import TypeVar
 
 from hotroute.service.store.sqlite.file import SqliteFile
 from hotroute.service.store.streams import (
@@ -19,21 +18,6 @@ from hotroute.service.store.streams import (
     Totals,
 )
 
-T = TypeVar("T")
-
-SCHEMA = """
-CREATE TABLE streams (
-    name TEXT PRIMARY KEY, appended INTEGER NOT NULL DEFAULT 0, count INTEGER NOT NULL DEFAULT 0,
-    size INTEGER NOT NULL DEFAULT 0, seconds REAL NOT NULL DEFAULT 0
-);
-CREATE TABLE batches (
-    stream TEXT, id INTEGER, at REAL NOT NULL, count INTEGER NOT NULL, body BLOB NOT NULL,
-    PRIMARY KEY (stream, id)
-);
-CREATE TABLE erasures (count INTEGER NOT NULL, at REAL NOT NULL);
-INSERT INTO erasures VALUES (0, 0)
-"""
-
 
 class SqliteStreams(Streams):
     def __init__(self, file: SqliteFile) -> None:
@@ -41,8 +25,6 @@ class SqliteStreams(Streams):
 
     def status(self) -> Status:
         with self._file.read() as db:
-            if not _has_tables(db):
-                return Status(time.time(), 0, 0, dict.fromkeys(STREAMS, Totals()))
             erasures, erased_at = db.execute("SELECT count, at FROM erasures").fetchone()
             totals = {stream: _totals(db, stream) for stream in STREAMS}
             return Status(time.time(), erasures, erased_at, totals)
@@ -64,14 +46,14 @@ class SqliteStreams(Streams):
             _trim(db, stream, max(bounds.size, len(body)))
             return True
 
-        return self._write(work, use_reserve=False)
+        return self._file.write(work, use_reserve=False)
 
     def keep_for(self, stream: Stream, seconds: float) -> None:
         query = (
             "INSERT INTO streams (name, seconds) VALUES (:stream, :seconds) "
             "ON CONFLICT (name) DO UPDATE SET seconds = :seconds"
         )
-        self._write(lambda db: db.execute(query, {"stream": stream, "seconds": seconds}))
+        self._file.write(lambda db: db.execute(query, {"stream": stream, "seconds": seconds}))
 
     def page(self, stream: Stream, before: int) -> list[Batch]:
         query = (
@@ -79,7 +61,7 @@ class SqliteStreams(Streams):
         )
         page, size = [], 0
         with self._file.read() as db:
-            for row in db.execute(query, (stream, before)) if _has_tables(db) else ():
+            for row in db.execute(query, (stream, before)):
                 page.append(Batch(*row))
                 size += len(page[-1].body)
                 if size >= PAGE_BYTES or len(page) == PAGE_BATCHES:
@@ -100,13 +82,13 @@ class SqliteStreams(Streams):
                     _grow(db, stream, new.count, len(new.body))
             return True
 
-        shortened = self._write(work)
+        shortened = self._file.write(work)
         self._file.shrink()
         return shortened
 
     def mark_erasure(self) -> None:
         query = "UPDATE erasures SET count = count + 1, at = ?"
-        self._write(lambda db: db.execute(query, (time.time(),)))
+        self._file.write(lambda db: db.execute(query, (time.time(),)))
         self._file.shrink()  # The write-ahead log may hold batches that were trimmed earlier.
 
     def clear(self, stream: Stream) -> None:
@@ -118,21 +100,8 @@ class SqliteStreams(Streams):
                 self._trim_in_steps(stream, float("inf"))
 
     def _trim_in_steps(self, stream: Stream, size: float) -> None:
-        while self._write(partial(_trim, stream=stream, size=size, step=PAGE_BYTES)):
+        while self._file.write(partial(_trim, stream=stream, size=size, step=PAGE_BYTES)):
             self._file.shrink()
-
-    def _write(self, work: Callable[[Connection], T], *, use_reserve: bool = True) -> T:
-        def with_tables(db: Connection) -> T:
-            if not _has_tables(db):
-                for statement in SCHEMA.split(";"):
-                    db.execute(statement)
-            return work(db)
-
-        return self._file.write(with_tables, use_reserve=use_reserve)
-
-
-def _has_tables(db: Connection) -> bool:
-    return db.execute("SELECT 1 FROM sqlite_master WHERE name = 'streams'").fetchone() is not None
 
 
 def _totals(db: Connection, stream: Stream) -> Totals:

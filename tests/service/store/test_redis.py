@@ -96,7 +96,7 @@ def test_a_newer_format_is_refused_untouched(shared_redis, tmp_path):
     shared_redis.flush()
     with shared_redis.client() as client, open_store(shared_redis.url, tmp_path) as store:
         store.put_blobs([b"first"])
-        assert client.hget(PREFIX + "meta", "format") == b"1"
+        assert client.hget(PREFIX + "meta", "format") == b"5"
         client.hset(PREFIX + "meta", "format", 99)
         before = {key: client.dump(key) for key in client.scan_iter()}
         for call in (store.head, store.queue, lambda: store.put_blobs([b"second"])):

@@ -2,21 +2,23 @@
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hotroute.service.errors import RouterNotFound, StoreError
-from hotroute.service.store.sqlite.file import SqliteFile
+from hotroute.service.store.sqlite.file import SCHEMA, SqliteFile
 
 
-class RouterFile(SqliteFile):
+class SubfolderFile(SqliteFile):
     """Only `create` makes its folder, so nothing that comes after an erasure can bring it back."""
 
-    def __init__(self, data_dir: Path, router_id: str) -> None:
+    schema = SCHEMA
+
+    def __init__(self, data_dir: Path, router_id: str, before_use: Callable[[], None]) -> None:
         self._folder = data_dir / "routers" / router_id
         self._sealed = self._folder.with_suffix(".erased")
-        super().__init__(self._folder, reserve_in=data_dir)
+        super().__init__(self._folder, before_use, reserve_in=data_dir)
 
     def create(self) -> None:
         with self._translating():
@@ -29,6 +31,7 @@ class RouterFile(SqliteFile):
             self._folder.rename(self._sealed)
 
     def erase(self) -> None:
+        self.seal()
         with self._translating(), suppress(FileNotFoundError):
             shutil.rmtree(self._sealed)
 
