@@ -49,8 +49,8 @@ class Workbook:
             book.parse()
             self.sheets = [
                 (f"{source.name}, sheet {sheet.name[:100]}", sheet.state == "visible", link.target)
-                for sheet, link in book.find_sheets()
-                if link.Type == f"{REL_NS}/worksheet"
+                for sheet in book.sheets
+                if (link := book.rels[sheet.id]).Type == f"{REL_NS}/worksheet"
             ]
             """Each sheet's name for messages, whether it is visible, and its part."""
             self._epoch = book.wb.epoch
