@@ -16,7 +16,7 @@ from hotroute.service.routers import backup as backups
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import role_in
 from hotroute.service.store import open_store
-from hotroute.service.traffic.log import TrafficLog
+from hotroute.service.traffic.traffic_log import TrafficLog
 from tests.redis_server import RedisServer
 from tests.service.stepping import Service
 
