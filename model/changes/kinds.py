@@ -44,10 +44,6 @@ class Patch(Storable):
     new_name: str | None = None
     into: str | None = None
     """The domain that takes all that this one holds. No other field goes with it."""
-    create: bool = False
-    """Whether to make the domain if it is missing."""
-    only_new: bool = False
-    """Whether an example that is there already stays as it is."""
 
 
 class Write(Storable):

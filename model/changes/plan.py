@@ -77,7 +77,6 @@ def _withdraw_refusals(state: State, write: Write, plan: Plan) -> None:
 def check_limits(state: State, write: Write) -> None:
     """A service also calls this before it queues a write, so that it can refuse at once."""
     patch, names = write.patch, {domain.name for domain in write.put}
-    names.update([patch.name] if patch and patch.create else ())
     check_domain_count(state, names, write.delete, write.policy)
     old, limit = patch and state.domains.get(patch.name), write.policy.max_examples
     if patch and old and patch.add_examples and old.example_count + len(patch.add_examples) > limit:
@@ -138,16 +137,14 @@ def _check_merged_types(domain: Domain, before: Domain) -> None:
 
 
 def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
-    if old is None and not patch.create:
+    if old is None:
         raise no_such_domain(patch.name)
-    old = old or Domain.model_construct(name=patch.name)
     had = set(map(utterance_of, old.examples))
     if missing := [text for text in patch.remove_examples if text not in had]:
         plan.warnings.append(f"There was no example {_listed(missing)} to remove.")
     # An example that is there already keeps its place, so a repeat changes nothing.
     added, removed = {utterance_of(e): e for e in patch.add_examples}, set(patch.remove_examples)
     replaced, removed = removed & added.keys(), removed - added.keys()
-    added = {text: e for text, e in added.items() if not (patch.only_new and text in had)}
     kept = [example for example in old.examples if utterance_of(example) not in removed]
     examples = [
         added[text] if (text := utterance_of(e)) in replaced else _edited(e, added.get(text, text))

@@ -32,7 +32,6 @@ def write_job(kind: str, write: Write) -> JobRecord:
     """A batch may delete what is gone already, so that it is safe to repeat."""
     put = tuple(domain.name for domain in write.put)
     patched = tuple(filter(None, (write.patch.name, write.patch.into))) if write.patch else ()
-    must_exist = patched if write.patch and not write.patch.create else ()
     renamed = (write.patch.new_name,) if write.patch and write.patch.new_name else ()
     return JobRecord.new(
         kind,
@@ -40,7 +39,7 @@ def write_job(kind: str, write: Write) -> JobRecord:
         dump_payload(write),
         (*put, *patched, *renamed, *write.delete),
         creates=() if write.replace or write.merge or write.dry_run else (*put, *renamed),
-        must_exist=write.delete if kind == "delete" else must_exist,
+        must_exist=write.delete if kind == "delete" else patched,
         frees_space=not (put or patched),
     )
 

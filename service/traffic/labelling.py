@@ -57,9 +57,10 @@ class Labelling:
         return self.review.found.without(self._known) if self.review else Review()
 
     def drawn(self, items: Sequence[Feedback]) -> list[bool]:
-        """Whether each is a part of the random sample. Of repeats, only the first is.
+        """Whether each item counts as drawn at random. Of equal items, only the first does.
 
-        One from far down the queue is not: whoever labels it has chosen it, perhaps as a mistake.
+        After more than 50 skipped sample items, later ones do not count: whoever labels them has
+        picked them, perhaps because they were answered wrongly.
         """
         keys = [self._key(item.utterance) for item in items]
         sent, reached, skipped = set(keys), set(), 0

@@ -77,7 +77,7 @@ class Lineage:
         return {first: last for first, last in names.items() if first != last}
 
     def toward(self, now: int) -> Callable[[int], Names]:
-        """`names`, for many records."""
+        """`names` as a cached function of `then`."""
         return cache(lambda then: self.names(then, now))
 
     def _moves_behind(self, version: int) -> dict[int, Turn]:

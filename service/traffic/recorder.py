@@ -24,7 +24,7 @@ LONGEST_UTTERANCE = 1_000
 _BUFFER_BYTES = 16 << 20
 _BATCH_BYTES = 128 << 10
 _FIELD_BYTES = 150
-_MASKED_PAST_THE_CUT = 300  # So that the cut leaves no half of an address or a number.
+_MASKED_PAST_THE_CUT = 300  # So that an address which the cut would split is still masked.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # No workbook can hold these.
 
 

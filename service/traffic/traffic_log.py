@@ -89,7 +89,7 @@ class TrafficLog:
         self.turns = TypedStream(streams, "turns", Lineage)
 
     def lineage(self) -> Lineage:
-        """What clean-up has copied out of the versions, and what has happened since."""
+        """The renames and restores that clean-up has noted, and those of later versions."""
         return (self.turns.newest() or Lineage()).caught_up(self.store)
 
     def samples_as_in(self, version: int | None = None) -> Iterator[Sample]:

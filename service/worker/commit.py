@@ -35,7 +35,7 @@ class NotYet(Interrupted):
 
 
 class Attempt:
-    """A worker's transaction on a leased job.
+    """One try at a leased job: what it reads, and what it will commit.
 
     Nothing that is set or staged here is seen before `commit`. `reject` and `fail` drop it.
     """

@@ -37,7 +37,7 @@ def load_copy(attempt: Attempt, asked: CopyPayload, codec: Codec, encoders: Enco
 
 
 def _version_to_copy(source: Store, asked: CopyPayload) -> int:
-    """The one that holds every write which the source had accepted before the copy."""
+    """The version that holds every write which the source had accepted before the copy."""
     earlier = list(read_jobs(source, asked.after))
     if not all(job.ended for job in earlier):
         raise NotYet

@@ -42,7 +42,7 @@ Handler = Callable[[Attempt], None]
 
 
 class Isolation:
-    """Lets a job run with all others ended, so that a crash can only be its own."""
+    """Lets a job's last try run alone in the process, so that a crash can only be its own."""
 
     def __init__(self) -> None:
         self._entry = threading.Lock()
@@ -118,7 +118,7 @@ class LaneWorker:
         return True
 
     def _claim(self) -> tuple[Lease, StoredJob] | None:
-        # The token outlives a call whose reply was lost, so asking again spends no second try.
+        # The token changes only after a reply, so repeating a lost call spends no second try.
         stored = self._store.lease(self._lane, self._token, self._lease_seconds, self._device)
         if stored is None:
             return None
@@ -182,7 +182,7 @@ class LaneWorker:
         try:
             self._manifest = self._history.latest(self._manifest)
         except StoreMismatch:
-            # A worker serves nothing, and this job was accepted on the history that is there now.
+            # Unlike a replica, a worker can go on: the job was queued in the store as it is now.
             log.error("The store was flushed or replaced. This worker reads it afresh.")
             self._manifest = self._history.latest()
         return self._manifest

@@ -204,7 +204,7 @@ def _is_repeatable(change: Change) -> bool:
 
 
 def _without_damage(old: State, new: State) -> State:
-    """Without the domains whose difference cannot be read. The report calls those added."""
+    """`old`, less the domains that are too damaged to compare. They are reported as added."""
 
     def is_whole(name: str, domain: DomainState) -> bool:
         kept = new.domains.get(name)
