@@ -18,7 +18,7 @@ from hotroute.service.history.log import History, prepare_commit
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
 from hotroute.service.store import open_store
-from hotroute.service.store.base import Change
+from hotroute.service.store.base import Transaction
 from tests.redis_server import RedisServer
 from tests.routers import RouterOn, new_router
 
@@ -56,7 +56,7 @@ class Bench:
                 store = self.directory.store_of(self.directory.put(f"r{number}", RouterSettings()))
                 pending = prepare_commit(History(store).latest(), content, {"kind": "copy"})
                 store.put_blobs([*blobs, *pending.blobs])
-                store.apply(Change(entries=[pending.entry]))
+                store.apply(Transaction(entries=[pending.entry]))
         self.count = count
 
     def replica(self, **settings):

@@ -4,11 +4,10 @@ import tempfile
 from contextlib import contextmanager
 
 from benchmarks.data import CACHE
-from hotroute.service.history.backup import backup, restore
 from hotroute.service.store import open_store
 from tests.processes import Service
 from tests.redis_server import RedisServer
-from tests.stores import eventually
+from tests.stores import backup, eventually, restore
 
 
 def body(domain):

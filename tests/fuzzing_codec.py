@@ -15,10 +15,11 @@ from hotroute.model.encoders.base import DEFAULT_ENCODER
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.runtime.blobs import unpack
 from hotroute.service.errors import ServiceError
-from hotroute.service.history.backup import INDEX, restore
+from hotroute.service.history.backup import INDEX
 from hotroute.service.history.log import History
 from hotroute.service.store import open_store
 from tests.fuzzing import case, damage_bytes, damage_value, members_of
+from tests.stores import restore
 
 FILES = Path(__file__).parent / "compatibility" / "format2"
 TEXTS = ["where is my parcel", "book a flight to Lima", "qwxz"]

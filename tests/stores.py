@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import pytest
 
-from hotroute.service.history.backup import backup, restore
+from hotroute.service.history.backup import Archive, check, fill, new_archive, write_store
 from hotroute.service.history.log import History, prepare_commit
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.store import blob_hash, open_store
-from hotroute.service.store.base import Change
+from hotroute.service.store.base import Transaction
 from hotroute.service.worker.scheduler import run_worker
 from tests.redis_server import RedisServer
 
@@ -49,6 +49,17 @@ def backend(request, tmp_path):
 @pytest.fixture
 def store(backend):
     return backend.open()
+
+
+def backup(store, path):
+    """Of one router's versions, without its record."""
+    with new_archive(path) as archive:
+        return write_store(store, archive)
+
+
+def restore(path, store):
+    with Archive(path) as archive:
+        return fill(store, check(archive))
 
 
 def copy_store(redis_url, folder, target_url=None):
@@ -89,7 +100,7 @@ def commit(store, content, blobs=(), checkpoint=False):
     parent = history.latest()
     draft = prepare_commit(parent, content, {"kind": "test"}, checkpoint)
     store.put_blobs([*blobs, *draft.blobs])
-    change = Change(if_digest=parent.digest, needs=sorted(draft.needs), entries=[draft.entry])
+    change = Transaction(if_digest=parent.digest, needs=sorted(draft.needs), entries=[draft.entry])
     assert store.apply(change)
     return history.latest(parent)
 

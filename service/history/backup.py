@@ -20,9 +20,9 @@ from pydantic import BaseModel
 from hotroute.model.runtime.files import replacing
 from hotroute.model.state.content import FORMAT
 from hotroute.service.errors import Conflict, Invalid, StoreCorrupt, StoreError, StoreUnreachable
-from hotroute.service.history import records
 from hotroute.service.history.log import History
-from hotroute.service.store.base import Change, Entry, Store, newer_format
+from hotroute.service.history.manifest import damaged, read_checkpoint, read_record, replay
+from hotroute.service.store.base import LogEntry, Store, Transaction, newer_format
 
 INDEX = "hotroute.json"
 HOLD_SECONDS = 120.0
@@ -31,15 +31,15 @@ _LARGEST_INDEX = 64 << 20  # About 400,000 versions.
 _LOG_MEMBER = re.compile(r"(.*/|)log/[^/]*\.json")
 
 
-class Line(BaseModel):
+class _IndexLine(BaseModel):
     version: int
     digest: str
     checkpoint: str
 
 
-class Index(BaseModel):
+class _Index(BaseModel):
     format: int
-    log: list[Line]
+    log: list[_IndexLine]
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,31 @@ class Archive:
     def __exit__(self, *_: object) -> None:
         self.zip.close()
 
+    def read_json(self, member: str) -> Any:
+        """Call this within `reading`."""
+        with self._open(member) as stream:
+            fields = json.loads(stream.read(_LARGEST_INDEX))
+        if fields["format"] > FORMAT:
+            raise newer_format(f"The backup {self.path}", fields["format"])
+        return fields
+
+    def verified(self, member: str, digest: str) -> str:
+        """Check it in pieces, so that a damaged member that unpacks to gigabytes is never held."""
+        with self._open(member) as stream:
+            found = hashlib.file_digest(stream, "sha256")  # type: ignore[arg-type]
+        if found.hexdigest() != digest:
+            raise BadZipFile
+        return member
+
+    def blob(self, prefix: str, name: str) -> bytes:
+        return self.zip.read(self.verified(f"{prefix}blobs/{name}", name))
+
+    def _open(self, member: str) -> IO[bytes]:
+        """zipfile bounds what one read unpacks only for these two methods."""
+        if self.zip.getinfo(member).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise BadZipFile
+        return self.zip.open(member)
+
 
 @dataclass(frozen=True)
 class Checked:
@@ -75,15 +100,9 @@ class Checked:
 
     archive: Archive
     prefix: str
-    entries: list[Entry]
+    entries: list[LogEntry]
     blobs: set[str]
     summary: Summary
-
-
-def backup(store: Store, path: Path) -> Summary:
-    """The file appears whole or not at all."""
-    with new_archive(path) as archive:
-        return write_store(store, archive)
 
 
 def write_store(store: Store, archive: ZipFile, prefix: str = "") -> Summary:
@@ -95,8 +114,8 @@ def write_store(store: Store, archive: ZipFile, prefix: str = "") -> Summary:
             raise nothing_to_back_up()
         entries = History(store).all_entries(head.first, head.version)
         names, domains = _check_log(entries, lambda name: store.get_blobs([name])[0])
-        log = [Line.model_validate(vars(entry)) for entry in entries]
-        archive.writestr(prefix + INDEX, Index(format=FORMAT, log=log).model_dump_json())
+        log = [_IndexLine.model_validate(vars(entry)) for entry in entries]
+        archive.writestr(prefix + INDEX, _Index(format=FORMAT, log=log).model_dump_json())
         for entry in entries:
             archive.writestr(f"{prefix}log/{entry.version}.json", entry.record)
         for batch in batches(names):
@@ -110,19 +129,13 @@ def nothing_to_back_up() -> Conflict:
     return Conflict("The store has no version to back up. Check --data-dir or --redis-url.")
 
 
-def restore(path: Path, store: Store) -> Summary:
-    """Fill an empty store. The file is checked first, and all versions appear in one step."""
-    with Archive(path) as archive:
-        return fill(store, check(archive))
-
-
 def check(archive: Archive, prefix: str = "") -> Checked:
-    read = partial(_read_blob, archive.zip, prefix)
+    read = partial(archive.blob, prefix)
     with reading(archive.path):
         entries = _read_log(archive, prefix)
         names, domains = _check_log(entries, read)
         for name in names:
-            _verify(archive.zip, f"{prefix}blobs/{name}", name)
+            archive.verified(f"{prefix}blobs/{name}", name)
         _check_checkpoints(entries, read)
     summary = Summary(entries[-1].version, len(entries), domains)
     return Checked(archive, prefix, entries, names, summary)
@@ -133,74 +146,40 @@ def fill(store: Store, checked: Checked) -> Summary:
     with clean_up_held(store) as renew:
         for batch in batches(needs):
             renew()
-            store.put_blobs(_read_blob(checked.archive.zip, checked.prefix, name) for name in batch)
-        change = Change(if_revision=revision, if_digest="", needs=needs, entries=checked.entries)
-        if not store.apply(change):
+            store.put_blobs(checked.archive.blob(checked.prefix, name) for name in batch)
+        whole = Transaction(revision, if_digest="", needs=needs, entries=checked.entries)
+        if not store.apply(whole):
             raise _not_empty()
     return checked.summary
 
 
-def read_json(archive: Archive, member: str) -> Any:
-    """Call this within `reading`."""
-    with _open(archive.zip, member) as stream:
-        fields = json.loads(stream.read(_LARGEST_INDEX))
-    if fields["format"] > FORMAT:
-        raise newer_format(f"The backup {archive.path}", fields["format"], FORMAT)
-    return fields
-
-
-def _check_log(entries: list[Entry], read: Callable[[str], bytes]) -> tuple[set[str], int]:
+def _check_log(entries: list[LogEntry], read: Callable[[str], bytes]) -> tuple[set[str], int]:
     """Prove that the entries lead to the last version. Gives their blobs and its domain count."""
     first = entries[0]
-    start = records.read_checkpoint(read(first.checkpoint), first.version)
+    start = read_checkpoint(read(first.checkpoint), first.version)
     if start.digest != first.digest:
-        raise records.damaged(first.version)
-    records.read_record(first)
+        raise damaged(first.version)
+    read_record(first)
     names = start.content.blobs() | {entry.checkpoint for entry in entries if entry.checkpoint}
     for entry in entries[1:]:
-        names |= records.read_record(entry).delta.blobs()
-    return names, len(records.replay(start, entries[1:]).content.domains)
+        names |= read_record(entry).delta.blobs()
+    return names, len(replay(start, entries[1:]).content.domains)
 
 
-def _check_checkpoints(entries: list[Entry], read: Callable[[str], bytes]) -> None:
+def _check_checkpoints(entries: list[LogEntry], read: Callable[[str], bytes]) -> None:
     for entry in (entry for entry in entries if entry.checkpoint):
-        whole = records.read_checkpoint(read(entry.checkpoint), entry.version)
+        whole = read_checkpoint(read(entry.checkpoint), entry.version)
         if (whole.version, whole.digest) != (entry.version, entry.digest):
             raise BadZipFile
 
 
-def _read_log(archive: Archive, prefix: str) -> list[Entry]:
-    lines = Index.model_validate(read_json(archive, prefix + INDEX)).log
+def _read_log(archive: Archive, prefix: str) -> list[LogEntry]:
+    lines = _Index.model_validate(archive.read_json(prefix + INDEX)).log
     if len(lines) != archive.log_lengths[prefix]:
         raise BadZipFile
-    texts = (_read(archive.zip, f"{prefix}log/{line.version}.json", line.digest) for line in lines)
-    return [Entry(record=t.decode(), **vars(line)) for t, line in zip(texts, lines, strict=True)]
-
-
-def _read_blob(archive: ZipFile, prefix: str, name: str) -> bytes:
-    return _read(archive, f"{prefix}blobs/{name}", name)
-
-
-def _read(archive: ZipFile, member: str, digest: str) -> bytes:
-    _verify(archive, member, digest)
-    return archive.read(member)
-
-
-def _verify(archive: ZipFile, member: str, digest: str) -> None:
-    """Piece by piece, so that a damaged member that unpacks to gigabytes is never in memory."""
-    found = hashlib.sha256()
-    with _open(archive, member) as stream:
-        while piece := stream.read(1 << 20):
-            found.update(piece)
-    if found.hexdigest() != digest:
-        raise BadZipFile
-
-
-def _open(archive: ZipFile, member: str) -> IO[bytes]:
-    """zipfile bounds what one read unpacks only for these two methods."""
-    if archive.getinfo(member).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise BadZipFile
-    return archive.open(member)
+    members = (archive.verified(f"{prefix}log/{line.version}.json", line.digest) for line in lines)
+    texts = map(archive.zip.read, members)
+    return [LogEntry(record=t.decode(), **vars(line)) for t, line in zip(texts, lines, strict=True)]
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from hotroute.model.state.amendments import Amendments
 from hotroute.model.state.codec import definitions_of
 from hotroute.model.state.content import AMENDMENTS, DEFINITION, SLOT_TYPES
 from hotroute.model.text.search import Search
-from hotroute.service.history import records
 from hotroute.service.history.backup import batches, clean_up_held
 from hotroute.service.history.log import History
 from hotroute.service.store.base import Store
@@ -61,12 +60,7 @@ def strings_in(value: object) -> Iterator[str]:
 
 def _parts_with_text(store: Store) -> dict[str, str]:
     """From the hash of every retained blob that holds text to the name of its part."""
-    head, history = store.head(), History(store)
-    if not head.version:
-        return {}
-    entries = list(history.at(head.first).content.domains.values())
-    for entry in history.all_entries(head.first + 1, head.version):
-        entries += records.read_record(entry).delta.domains.put.values()
+    entries = (entry for delta in History(store).deltas() for entry in delta.domains.put.values())
     parts = DEFINITION, AMENDMENTS, SLOT_TYPES
     return {entry[part]: part for entry in entries for part in parts if part in entry}
 

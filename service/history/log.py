@@ -1,15 +1,27 @@
-"""Reads versions from the log, and prepares the next one."""
+"""The log of versions: reading them, preparing the next one, and dropping old ones."""
 
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from hotroute.model.state.content import Content
 from hotroute.service.errors import Gone, NotFound, StoreCorrupt, StoreMismatch
-from hotroute.service.history import records
-from hotroute.service.history.manifest import EMPTY, Manifest
-from hotroute.service.store.base import Entry, Head, Store, blob_hash
+from hotroute.service.history.manifest import (
+    EMPTY,
+    Delta,
+    Manifest,
+    Record,
+    damaged,
+    diff,
+    read_checkpoint,
+    read_record,
+    replay,
+    write_checkpoint,
+    write_record,
+)
+from hotroute.service.store.base import Head, LogEntry, Store, blob_hash
 
 V = TypeVar("V")
 
@@ -27,16 +39,7 @@ class History:
         After a failover it may be older than `known`, or have its number and other content.
         Raises `StoreMismatch` if the store is empty, or is not the one that `known` came from.
         """
-        known = known or EMPTY
-        head = self._store.head()
-        while True:
-            try:
-                return self._catch_up(known, head)
-            except StoreCorrupt:
-                # Clean-up may have cut the log while it was being read.
-                before, head = head, self._store.head()
-                if head.first == before.first:
-                    raise
+        return self.read_whole(lambda head: self._catch_up(known or EMPTY, head))
 
     def has_lost(self, known: Manifest) -> bool:
         """Whether the log has stepped back to before this version. Raises as `latest` does."""
@@ -45,42 +48,82 @@ class History:
             return False
         if any(e.digest == known.digest for e in self.entries(known.version, known.version)):
             return False
-        newest = self.newest_record(head)
-        if newest is None or newest.store_id != known.store_id:
+        newest = self._store.entries(head.version, head.version)
+        if not newest or read_record(newest[0]).store_id != known.store_id:
             raise _mismatch(known, head)
         return known.version >= self._store.head().first
 
-    def newest_record(self, head: Head) -> records.Record | None:
-        """None in an empty log."""
-        if not head.version:
-            return None
-        return records.read_record(*self.all_entries(head.version, head.version))
-
     def at(self, version: int) -> Manifest:
-        head = self._store.head()
-        while True:
+        def read(head: Head) -> Manifest:
             if not 1 <= version <= head.version:
                 raise NotFound(f"There is no version {version}. The newest is {head.version}.")
             if version < head.first:
                 raise Gone(f"Version {version} was cleaned up. The oldest kept is {head.first}.")
+            return self._from_checkpoint(version)
+
+        return self.read_whole(read)
+
+    def read_whole(self, read: Callable[[Head], V]) -> V:
+        """Run `read` again if it fails because clean-up has cut the log under it."""
+        head = self._store.head()
+        while True:
             try:
-                return self._from_checkpoint(version)
-            except StoreCorrupt:
+                return read(head)
+            except (Gone, StoreCorrupt):
                 before, head = head, self._store.head()
                 if head.first == before.first:
                     raise
 
     def versions(self, limit: int = 100) -> list[dict[str, Any]]:
-        """Newest first. A version whose record is damaged is left out."""
+        """Newest first."""
         head = self._store.head()
-        listed = []
-        for entry in self.entries(max(head.first, head.version - limit + 1), head.version):
-            with suppress(StoreCorrupt):
-                record = records.read_record(entry)
-                listed.append(record.model_dump(include={"version", "created_at", "change"}))
-        return listed[::-1]
+        found = self.records(max(head.first, head.version - limit + 1), head.version)
+        return [r.model_dump(include={"version", "created_at", "change"}) for r in found][::-1]
 
-    def entries(self, first: int, last: int) -> Iterator[Entry]:
+    def records(self, first: int, last: int, containing: str = "") -> Iterator[Record]:
+        """Those that are not damaged. One whose JSON lacks `containing` is not even parsed."""
+        for entry in self.entries(first, last):
+            if containing in entry.record:
+                with suppress(StoreCorrupt):
+                    yield read_record(entry)
+
+    def deltas(self) -> list[Delta]:
+        """What each retained version adds, the oldest as a whole. Raises rather than miss one."""
+        if not (head := self._store.head()).version:
+            return []
+        oldest = diff(Content(), self.at(head.first).content) or Delta()
+        later = self.all_entries(head.first + 1, head.version)
+        return [oldest, *(read_record(entry).delta for entry in later)]
+
+    def blobs(self) -> set[str]:
+        """Every blob that a retained version names."""
+        named = [delta.blobs() for delta in self.deltas()]
+        return set(self._store.checkpoints().values()).union(*named)
+
+    def cut(self, keep: int, before: float, spare: int) -> int:
+        """Drop the versions that are not among the newest `keep`, or were replaced before `before`.
+
+        The newest version stays, and so does every one from `spare` on. Gives how many went.
+        """
+        head = self._store.head()
+
+        def is_recent(version: int) -> bool:
+            entries = self._store.entries(version, version)
+            return all(read_record(entry).created_at.timestamp() >= before for entry in entries)
+
+        oldest = max(head.first, min(head.version - keep + 1, head.version))
+        replacements = range(oldest + 1, head.version + 1)
+        return self.cut_before(min(oldest + bisect_left(replacements, True, key=is_recent), spare))
+
+    def cut_before(self, first: int) -> int:
+        """Drop every version before this one, and say how many. During a backup, none goes."""
+        if first <= (head := self._store.head()).first:
+            return 0
+        (whole,) = self._store.put_blobs([write_checkpoint(self.at(first))], use_reserve=True)
+        cut = any(self._store.cut(replace(e, checkpoint=whole)) for e in self.entries(first, first))
+        return first - head.first if cut else 0
+
+    def entries(self, first: int, last: int) -> Iterator[LogEntry]:
         for start in range(first, last + 1, PAGE):
             yield from self._store.entries(start, min(start + PAGE - 1, last))
 
@@ -93,8 +136,8 @@ class History:
         if after and after + 1 >= head.first:
             with suppress(StoreCorrupt):
                 entries = self.all_entries(after + 1, head.version)
-                if records.read_record(entries[0]).parent == known.digest:
-                    return records.replay(known, entries)
+                if read_record(entries[0]).parent == known.digest:
+                    return replay(known, entries)
                 after = 0
         found = self._from_checkpoint(head.version, after)
         if known.version and found.store_id != known.store_id:
@@ -103,20 +146,20 @@ class History:
 
     def _from_checkpoint(self, version: int, after: int = 0) -> Manifest:
         """Try the newest checkpoint first, and older ones if that is damaged."""
-        error = records.damaged(after + 1)
+        error = damaged(after + 1)
         for start, name in sorted(self._store.checkpoints().items(), reverse=True):
             if after < start <= version:
                 try:
-                    whole = records.read_checkpoint(self._store.get_blobs([name])[0], start)
-                    return records.replay(whole, self.all_entries(start + 1, version))
+                    whole = read_checkpoint(self._store.get_blobs([name])[0], start)
+                    return replay(whole, self.all_entries(start + 1, version))
                 except StoreCorrupt as found:
                     error = found
         raise error
 
-    def all_entries(self, first: int, last: int) -> list[Entry]:
+    def all_entries(self, first: int, last: int) -> list[LogEntry]:
         entries = list(self.entries(first, last))
         if missing := set(range(first, last + 1)) - {entry.version for entry in entries}:
-            raise records.damaged(min(missing))
+            raise damaged(min(missing))
         return entries
 
 
@@ -124,7 +167,7 @@ class History:
 class PendingCommit:
     """A version that is ready to be committed."""
 
-    entry: Entry
+    entry: LogEntry
     blobs: list[bytes]
     needs: set[str]
 
@@ -133,14 +176,14 @@ def prepare_commit(
     parent: Manifest, content: Content, change: dict[str, Any], checkpoint: bool = False
 ) -> PendingCommit | None:
     """None if the content is the parent's."""
-    delta = records.diff(parent.content, content)
+    delta = diff(parent.content, content)
     if delta is None:
         return None
-    entry = records.write_record(parent, delta, change)
+    entry = write_record(parent, delta, change)
     due = entry.version == 1 or entry.version % CHECKPOINT_EVERY == 0
     if not (checkpoint or due or delta.base.put or delta.base.drop):
         return PendingCommit(entry, [], delta.blobs())
-    whole = records.write_checkpoint(records.replay(parent, [entry]))
+    whole = write_checkpoint(replay(parent, [entry]))
     entry = replace(entry, checkpoint=blob_hash(whole))
     return PendingCommit(entry, [whole], delta.blobs() | {entry.checkpoint})
 

@@ -10,7 +10,7 @@ from hotroute.service.errors import Conflict, NotFound, Overloaded, StoreCorrupt
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.jobs.job import Job, JobError, JobRecord, definitions
-from hotroute.service.store.base import LANES, Change, Lane, Queue, Store, blob_hash
+from hotroute.service.store.base import LANES, Lane, Queue, Store, Transaction, blob_hash
 
 PAGE = 200
 
@@ -105,7 +105,7 @@ class Jobs:
                 if not has_payload:
                     self._store.put_blobs([job.payload], use_reserve=job.step.frees_space)
                     has_payload = True
-                change = Change(
+                change = Transaction(
                     if_revision=queue.revision,
                     if_digest=seen.digest,
                     needs=record.step.blobs(),
@@ -146,7 +146,9 @@ class Jobs:
                 )
             error = JobError(code="cancelled", message="The job was cancelled on request.")
             job = job.ended_as("cancelled", error, queue.now, self._store.head().version)
-            if self._store.apply(Change(queue.revision, jobs=[job.write()], counts=job.counts())):
+            if self._store.apply(
+                Transaction(queue.revision, jobs=[job.write()], counts=job.counts())
+            ):
                 return job.view()
 
     def _record(self, job_id: str) -> JobRecord:

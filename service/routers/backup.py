@@ -154,7 +154,7 @@ def _read_listing(archive: Archive, member: str) -> list[str] | None:
     if member not in archive.members:
         return None
     with archives.reading(archive.path):
-        names = list(archives.read_json(archive, member)["routers"])
+        names = list(archive.read_json(member)["routers"])
         if DEFAULT not in names or not all(map(NAME.fullmatch, names)):
             raise BadZipFile
     return names
@@ -186,7 +186,7 @@ def _check_part(archive: Archive, prefix: str) -> _Part:
     record = None
     if prefix + _RECORD in archive.members:
         with archives.reading(archive.path):
-            record = RouterRecord.read(json.dumps(archives.read_json(archive, prefix + _RECORD)))
+            record = RouterRecord.read(json.dumps(archive.read_json(prefix + _RECORD)))
     has_versions = prefix + archives.INDEX in archive.members or archive.log_lengths[prefix]
     return _Part(record, archives.check(archive, prefix) if has_versions or not record else None)
 

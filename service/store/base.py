@@ -47,7 +47,7 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     version: int
     digest: str
     record: str
@@ -60,7 +60,7 @@ class Queue:
     """The unfinished jobs at one moment."""
 
     revision: int
-    """Rises with every `Change`."""
+    """Rises with every `Transaction`."""
     now: float
     """The store's clock, which all processes share."""
     lanes: Mapping[Lane, Sequence[str]]
@@ -98,7 +98,7 @@ class Lease:
 
 
 @dataclass(frozen=True)
-class Change:
+class Transaction:
     """Conditions, then writes. All take effect together, or none."""
 
     if_revision: int | None = None
@@ -106,7 +106,7 @@ class Change:
     if_lease: Lease | None = None
     needs: Sequence[str] = ()
     """Blobs that must exist. Their write time is renewed, so a running sweep keeps them."""
-    entries: Sequence[Entry] = ()
+    entries: Sequence[LogEntry] = ()
     jobs: Sequence[JobWrite] = ()
     counts: Mapping[str, float] = field(default_factory=dict)
 
@@ -157,13 +157,9 @@ class Store(ABC):
         return
 
     def require_safe_start(self) -> None:
-        """A store with no version is not begun where it would be lost. Another can be served."""
-        if not self.has_versions():
+        """Refuse to begin a new store in a Redis that may lose data. An existing one is served."""
+        if not (self.head().version or self.catalog.names()):
             self.require_durable(is_new=True)
-
-    def has_versions(self) -> bool:
-        """Whether `default` has one, or another router exists."""
-        return bool(self.head().version or self.catalog.names())
 
     @abstractmethod
     def format(self) -> int:
@@ -203,7 +199,7 @@ class Store(ABC):
 
     @abstractmethod
     def create(self) -> None:
-        """This and the next two are not for `default`."""
+        """Make a new router's store. `default` is never created, sealed or erased."""
 
     @abstractmethod
     def seal(self) -> None:
@@ -249,28 +245,28 @@ class Store(ABC):
     def head(self) -> Head: ...
 
     @abstractmethod
-    def entries(self, first: int, last: int) -> list[Entry]:
+    def entries(self, first: int, last: int) -> list[LogEntry]:
         """The retained entries in this inclusive range, oldest first."""
 
     @abstractmethod
     def checkpoints(self) -> dict[int, str]: ...
 
-    def apply(self, change: Change) -> bool:
+    def apply(self, transaction: Transaction) -> bool:
         """False if a condition does not hold. A blob that is needed and missing is an error."""
         if not (self._router and self._router.id):
-            return self._apply(change)
-        # The catalog may be on another shard, so its marks are not part of the same step. One is
-        # set first, which a worker's clean-up finds if this process dies before the second.
-        names, queues = [self._router.name], any(job.lane for job in change.jobs)
-        if change.if_lease is None:
+            return self._apply(transaction)
+        # The catalog may be on another shard, so it is marked in a separate step. "work" is marked
+        # first, so that clean-up still announces the write if this process dies just after it.
+        names, queues = [self._router.name], any(job.lane for job in transaction.jobs)
+        if transaction.if_lease is None:
             self.catalog.mark(["work"], names)
-        if applied := self._apply(change):
+        if applied := self._apply(transaction):
             with suppress(StoreError):
                 self.catalog.mark(["changed", "work"] if queues else ["changed"], names)
         return applied
 
     @abstractmethod
-    def _apply(self, change: Change) -> bool: ...
+    def _apply(self, transaction: Transaction) -> bool: ...
 
     # Jobs
 
@@ -310,7 +306,7 @@ class Store(ABC):
         """Make `cut` and `sweep` do nothing for this long. Zero ends the hold."""
 
     @abstractmethod
-    def cut(self, first: Entry) -> bool:
+    def cut(self, first: LogEntry) -> bool:
         """Drop the versions before this one, and give it its checkpoint.
 
         False during a hold, or if the log has no such entry.

@@ -18,7 +18,7 @@ NEWEST = 1 << 53
 
 
 @dataclass(frozen=True)
-class Batch:
+class StreamBatch:
     id: int
     """One more than the number of records that were appended before it."""
     at: float
@@ -45,7 +45,7 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Status:
+class StreamStatus:
     now: float
     erasures: int
     erased_at: float
@@ -54,7 +54,7 @@ class Status:
 
 class Streams(ABC):
     @abstractmethod
-    def status(self) -> Status: ...
+    def status(self) -> StreamStatus: ...
 
     @abstractmethod
     def append(
@@ -71,11 +71,11 @@ class Streams(ABC):
         """Set how long its batches stay. The next `expire` applies it. A full store takes it."""
 
     @abstractmethod
-    def page(self, stream: Stream, before: int) -> list[Batch]:
+    def page(self, stream: Stream, before: int) -> list[StreamBatch]:
         """Some of the batches with a lower id, newest first. Empty only if there are none."""
 
     @abstractmethod
-    def shorten(self, stream: Stream, changes: Sequence[tuple[Batch, Batch]]) -> bool:
+    def shorten(self, stream: Stream, changes: Sequence[tuple[StreamBatch, StreamBatch]]) -> bool:
         """Replace each batch with a shorter one, or delete it if that holds no records.
 
         False, with nothing written, if one of them has changed or gone since it was read.
@@ -92,11 +92,11 @@ class Streams(ABC):
     def expire(self) -> None:
         """Drop the batches that are too old, in every stream."""
 
-    def pages(self, stream: Stream, before: int = NEWEST) -> Iterator[list[Batch]]:
+    def pages(self, stream: Stream, before: int = NEWEST) -> Iterator[list[StreamBatch]]:
         while page := self.page(stream, before):
             yield page
             before = page[-1].id
 
-    def batches(self, stream: Stream, before: int = NEWEST) -> Iterator[Batch]:
+    def batches(self, stream: Stream, before: int = NEWEST) -> Iterator[StreamBatch]:
         """Newest first, in bounded memory."""
         return (batch for page in self.pages(stream, before) for batch in page)

@@ -10,7 +10,7 @@ from functools import cache
 
 from hotroute.service.errors import Gone, NotFound, StoreCorrupt
 from hotroute.service.history.log import History
-from hotroute.service.history.records import read_record
+from hotroute.service.history.manifest import read_record
 from hotroute.service.store import Store
 
 GONE = ""

@@ -13,7 +13,7 @@ from hotroute.model.text.search import Search
 from hotroute.service.errors import StoreCorrupt, StoreError
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
-from hotroute.service.store.streams import NEWEST, STREAMS, Batch, Bounds, Stream, Streams
+from hotroute.service.store.streams import NEWEST, STREAMS, Bounds, Stream, StreamBatch, Streams
 from hotroute.service.traffic.lineage import Lineage, follow
 from hotroute.service.traffic.schema import DAY, Label, Message, ReviewRequest, Sample, StoredReview
 
@@ -67,7 +67,7 @@ class TypedStream(Generic[R]):
     def _encode(self, records: Sequence[R]) -> bytes:
         return self._adapter.dump_json(list(records), exclude_defaults=True)
 
-    def _decode(self, batch: Batch) -> list[R]:
+    def _decode(self, batch: StreamBatch) -> list[R]:
         try:
             return self._adapter.validate_json(batch.body)
         except ValidationError:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from hotroute.service.errors import Gone, RouterNotFound, StoreError
-from hotroute.service.history.retention import blobs_in_log, cut_log
+from hotroute.service.history.log import History
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.queue import PAGE, Unfinished, read_jobs
 from hotroute.service.routers.directory import CLEAN_AFTER_SECONDS, Directory
@@ -62,11 +62,11 @@ def clean_up(store: Store, retention: Retention) -> Cleaned:
     # Gone means that another worker cut the log meanwhile, and is doing the same work.
     with suppress(Gone):
         before = queue.now - retention.version_days * DAY
-        versions = cut_log(store, retention.versions, before, spare)
+        versions = History(store).cut(retention.versions, before, spare)
         unused = set(store.blobs_before(moment))
         unused -= {name for record in waiting for name in record.step.blobs()}
         if unused:
-            blobs = store.sweep(sorted(unused - blobs_in_log(store)), moment)
+            blobs = store.sweep(sorted(unused - History(store).blobs()), moment)
     return Cleaned(versions, _forget_jobs(store, retention, queue.now), blobs)
 
 

@@ -13,7 +13,7 @@ from hotroute.service.history.log import PendingCommit, prepare_commit
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.job import JobError, JobRecord, Status, definitions
 from hotroute.service.jobs.queue import Unfinished
-from hotroute.service.store.base import Change, Lease, Store
+from hotroute.service.store.base import Lease, Store, Transaction
 
 RETRY_SECONDS = 0.2
 _WITH_CHECKPOINT = ("restore", "copy", "install")
@@ -115,7 +115,7 @@ class Attempt:
         cause = JobError(code=error.code, message=error.message, field=error.field)
         now, newest = self.store.queue().now, self.store.head().version
         job = self._with_work_done(job).ended_as(status, cause, now, newest)
-        change = Change(if_lease=self.lease, jobs=[job.write()], counts=job.counts())
+        change = Transaction(if_lease=self.lease, jobs=[job.write()], counts=job.counts())
         if not self.store.apply(change):
             raise CommitRefused
         return job
@@ -167,7 +167,7 @@ class Attempt:
                 jobs.append(job)
         return jobs
 
-    def _change(self, done: JobRecord, follow_ups: list[JobRecord]) -> Change:
+    def _change(self, done: JobRecord, follow_ups: list[JobRecord]) -> Transaction:
         jobs = [done, *follow_ups, *(_ended_with(done, job) for job in self.merged)]
         counts, needs = Counter[str](), set(self._version.needs if self._version else ())
         for job in jobs:
@@ -175,7 +175,7 @@ class Attempt:
                 counts.update(job.counts())
             else:
                 needs.update(job.step.blobs())
-        return Change(
+        return Transaction(
             if_digest=self.parent.digest if self.job.step.lane == "ordered" else None,
             if_lease=self.lease,
             needs=sorted(needs),

@@ -1,13 +1,10 @@
 """What a copy reads from the other router's store."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 from hotroute.model.changes.kinds import Copy
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.state.codec import Codec
-from hotroute.service.errors import StoreCorrupt
-from hotroute.service.history import records
 from hotroute.service.history.backup import batches, clean_up_held
 from hotroute.service.history.log import History
 from hotroute.service.jobs.payloads import CopyPayload
@@ -47,9 +44,7 @@ def _version_to_copy(source: Store, asked: CopyPayload) -> int:
 def _renames(source: Store, version: int) -> dict[str, str]:
     """From each name that a retained version renamed or merged to the domain's name in this one."""
     names: dict[str, str] = {}
-    for entry in History(source).entries(source.head().first, version):
-        if '"moved":' in entry.record:
-            with suppress(StoreCorrupt):
-                moved = records.read_record(entry).change.get("moved", {})
-                names = moved | {old: moved.get(now, now) for old, now in names.items()}
+    for record in History(source).records(source.head().first, version, containing='"moved":'):
+        moved = record.change.get("moved", {})
+        names = moved | {old: moved.get(now, now) for old, now in names.items()}
     return names

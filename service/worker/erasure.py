@@ -13,12 +13,12 @@ from typing import Any
 from hotroute.model.changes.kinds import Erase, Report, Storable
 from hotroute.model.text.search import Search
 from hotroute.service.history.holding import strings_in
-from hotroute.service.history.retention import blobs_in_log, cut_before
+from hotroute.service.history.log import History
 from hotroute.service.jobs.job import JobRecord, dump_payload
 from hotroute.service.jobs.payloads import ErasePayload
 from hotroute.service.jobs.queue import Unfinished, read_jobs
 from hotroute.service.store import Lane, Store
-from hotroute.service.store.base import Change
+from hotroute.service.store.base import Transaction
 from hotroute.service.traffic.settling import settle
 from hotroute.service.worker.commit import Attempt
 
@@ -66,8 +66,8 @@ def run_purge(attempt: Attempt) -> None:
         attempt.continue_with(_purge_job(asked.first, "ordered"))
         return
     settle(store)
-    cut_before(store, min(asked.first, attempt.parent.version))
-    named = blobs_in_log(store).union(*(record.step.blobs() for record in waiting))
+    History(store).cut_before(min(asked.first, attempt.parent.version))
+    named = History(store).blobs().union(*(record.step.blobs() for record in waiting))
     unused = set(store.blobs_before(queue.now)) - named
     swept = store.sweep(sorted(unused), queue.now)
     is_cut = store.head().first >= min(asked.first, attempt.parent.version)
@@ -84,7 +84,7 @@ def erase_from_ended_jobs(store: Store, search: Search | None) -> None:
     for record in read_jobs(store, store.ended()):
         requests |= {record.step.payload} if record.kind == "feedback" else set()
         if search and (cleared := _without(record, search)) != record:
-            store.apply(Change(jobs=[cleared.write()]))
+            store.apply(Transaction(jobs=[cleared.write()]))
     store.sweep(sorted(requests - {record.step.payload for record in waiting}), queue.now)
 
 

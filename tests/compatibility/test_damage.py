@@ -5,11 +5,12 @@ import json
 import pytest
 
 from hotroute.service.errors import Invalid
-from hotroute.service.history.backup import INDEX, restore
+from hotroute.service.history.backup import INDEX
 from hotroute.service.store import open_store
 from tests.file_writers import zipped
 from tests.fuzzing import members_of
 from tests.fuzzing_codec import FILES, fuzz_backup, fuzz_blobs, fuzz_router_file
+from tests.stores import restore
 
 
 def test_a_damaged_router_file_is_refused_or_is_the_same_router(tmp_path, encoders_open_once):

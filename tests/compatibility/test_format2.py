@@ -13,11 +13,11 @@ import pytest
 from hotroute.model import Router
 from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.state.codec import Codec
-from hotroute.service.history.backup import restore
 from hotroute.service.history.log import History
 from hotroute.service.store import open_store
 from tests.model.building import a_query
 from tests.service.stepping import ENCODERS
+from tests.stores import restore
 from tests.utterances import LAUNDRY
 
 FILES = Path(__file__).parent / "format2"

@@ -9,10 +9,10 @@ from hotroute.model import Router
 from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.schema.query import Query
 from hotroute.model.state.codec import Codec
-from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History
 from hotroute.service.store import open_store
 from tests.service.stepping import ENCODERS
+from tests.stores import backup, restore
 
 ASKED = {"utterance": "cancel my order QP-48213 to NYC from Friday", "now": "2022-03-15T09:00Z"}
 SLOTS = [("order", None), ("city", "New York"), ("when", "2022-03-11")]

@@ -8,12 +8,12 @@ import pytest
 from hotroute.model import Router
 from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.state.codec import Codec
-from hotroute.service.history.backup import backup, restore
 from hotroute.service.history.log import History
 from hotroute.service.store import open_store
 from tests.compatibility.test_format3 import unpacked
 from tests.model.building import a_query
 from tests.service.stepping import ENCODERS
+from tests.stores import backup, restore
 
 ASKED = "show me the pizza now"
 

@@ -11,12 +11,12 @@ from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.experts import head, training
 from hotroute.model.experts.score import Score
 from hotroute.model.schema.domain import Domain
-from hotroute.service.history.backup import backup, restore
 from hotroute.service.jobs.payloads import rebuild_job, restore_job, write_job
 from hotroute.service.store import open_store
 from hotroute.service.worker.cleanup import Retention, clean_up
 from tests.model.experts.corpus import generate
 from tests.service.stepping import POLICY, Service
+from tests.stores import backup, restore
 
 
 def definition(name, **changes):

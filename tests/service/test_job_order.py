@@ -11,7 +11,7 @@ from hotroute.model.schema.domain import Domain, Example
 from hotroute.model.state.state import DomainState, State
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.payloads import rebuild_job, write_job
-from hotroute.service.store.base import Change, JobWrite
+from hotroute.service.store.base import JobWrite, Transaction
 from hotroute.service.worker import run as handler
 from tests.service.stepping import POLICY, Service
 from tests.stores import ended, working
@@ -55,7 +55,7 @@ def test_a_job_from_a_newer_release_fails_by_name_and_changes_nothing(service, k
     record = json.loads(job.write().body)
     service.store.put_blobs([job.payload])
     body = json.dumps(record | ({"shiny": 1} if newer is None else {}))
-    service.store.apply(Change(jobs=[JobWrite(job.id, "ordered", body)]))
+    service.store.apply(Transaction(jobs=[JobWrite(job.id, "ordered", body)]))
     with working(service.store, service.run):
         error = ended(service.jobs, job).error
     assert error.code == "newer_format" and cause in error.message and "Upgrade" in error.message

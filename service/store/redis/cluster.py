@@ -60,7 +60,7 @@ class ClusterClient:
         return [client.get_redis_connection(node) for node in client.get_primaries()]
 
     def require_no_failover(self, client: Any, *, must_know: bool) -> None:
-        """A replica that is being promoted has stopped confirming writes, so there is no need."""
+        """Nothing to check: a replica that is being promoted stops confirming writes."""
 
     def _connect(self) -> Any:
         made: Any = redis.RedisCluster(

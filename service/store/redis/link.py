@@ -43,7 +43,7 @@ class RedisLink:
         """A revision that enough replicas are known to have."""
 
     def of_router(self, router_id: str) -> Self:
-        """On the same connections. Each router has its own hash tag, and so its own slot."""
+        """It shares the connections. Each router has its own hash tag, and so its own slot."""
         link = copy(self)
         link.prefix, link._replicated = f"{{hotroute-{router_id}}}:" if router_id else PREFIX, None
         return link
@@ -105,7 +105,7 @@ class RedisLink:
         return reply
 
     def require_durable(self, *, is_new: bool) -> None:
-        """Of this router's shard, or for a new store of every shard. It asks anew each time."""
+        """Check this router's shard, or every shard for a new store. Nothing is cached."""
         if self._may_lose_data:
             return
         with self.client() as client:

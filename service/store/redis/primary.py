@@ -24,7 +24,7 @@ _LOST = (redis.ConnectionError, redis.TimeoutError, StoreUnreachable, *DEMOTED)
 _ASK_AGAIN_SECONDS = 1.0
 
 
-class _Server:
+class _DataServer:
     """Its connections close when the last call has ended, so that none closes under a call."""
 
     def __init__(self, url: RedisUrl, address: Address | None) -> None:
@@ -38,7 +38,7 @@ class PrimaryClient:
     def __init__(self, url: RedisUrl) -> None:
         self._url = url
         self._sentinels = Sentinels(url) if url.sentinels else None
-        self._server: _Server | None = None
+        self._server: _DataServer | None = None
         self._last_address: Address | None = None
         self._asked_at = 0.0
         # Never held while a server is asked, so that in an outage calls fail side by side.
@@ -81,7 +81,7 @@ class PrimaryClient:
         if primary.being_replaced or primary.address != (options["host"], options["port"]):
             raise StoreUnreachable("Redis is failing over. Try again shortly.")
 
-    def _current(self) -> _Server:
+    def _current(self) -> _DataServer:
         server = self._server
         if server is None:
             found = self._find()
@@ -92,12 +92,12 @@ class PrimaryClient:
             try:
                 with suppress(StoreUnreachable):
                     if (address := self._sentinels.primary().address) != server.address:
-                        return self._replace(server, _Server(self._url, address)) or server
+                        return self._replace(server, _DataServer(self._url, address)) or server
             finally:
                 self._asked_at = time.monotonic()
         return server
 
-    def _replace(self, old: _Server | None, new: _Server | None) -> _Server | None:
+    def _replace(self, old: _DataServer | None, new: _DataServer | None) -> _DataServer | None:
         """Gives the server in use, which is another if a second thread came first."""
         with self._swap:
             if self._server is old:
@@ -105,10 +105,10 @@ class PrimaryClient:
                 self._last_address = new.address if new else self._last_address
             return self._server
 
-    def _find(self) -> _Server:
+    def _find(self) -> _DataServer:
         try:
             if self._sentinels:
-                return _Server(self._url, self._sentinels.primary().address)
+                return _DataServer(self._url, self._sentinels.primary().address)
             return self._follow(None)
         except _LOST:
             if self._last_address:
@@ -116,15 +116,15 @@ class PrimaryClient:
                     return self._follow(self._last_address)
             raise
 
-    def _follow(self, address: Address | None) -> _Server:
+    def _follow(self, address: Address | None) -> _DataServer:
         """The server at this address if it takes writes, or else the one that it copies."""
-        server = _Server(self._url, address)
+        server = _DataServer(self._url, address)
         if not _is_replica(server.client):
             return server
         info = read_info(server.client, "replication") or {}
         if "master_host" not in info:
             raise redis.ReadOnlyError
-        return _Server(self._url, (info["master_host"], info["master_port"]))
+        return _DataServer(self._url, (info["master_host"], info["master_port"]))
 
 
 def _is_replica(client: Any) -> bool:

@@ -26,7 +26,7 @@ def read_info(server: Any, *sections: str) -> dict[str, Any] | None:
 
 
 def has_replica(info: dict[str, Any]) -> bool:
-    """One that is still receiving its first copy cannot confirm a write, and does not count."""
+    """A replica that is still receiving its first copy does not count: it confirms no write."""
     listed = (info.get(f"slave{number}") for number in range(info.get("connected_slaves", 0)))
     return any(not isinstance(each, dict) or each.get("state") == "online" for each in listed)
 

@@ -51,7 +51,7 @@ class Sentinels:
         return max(views)
 
     def _pass_over(self, sentinel: Any) -> None:
-        """It would slow every write. It is asked again once it answers: it may lead a failover."""
+        """Skip a silent Sentinel, which would slow every write, until it answers a ping again."""
 
         def await_answer() -> None:
             while self._silent.get(sentinel) is thread:

@@ -11,15 +11,15 @@ from redis.exceptions import NoPermissionError
 from hotroute.service.store.base import (
     CHUNK_BYTES,
     LANES,
-    Change,
-    Entry,
     Head,
     Lane,
     Lease,
+    LogEntry,
     Queue,
     RouterOf,
     Store,
     StoredJob,
+    Transaction,
     chunks,
     missing_blob,
 )
@@ -146,17 +146,17 @@ class RedisStore(Store):
         first, version, digest = self._link.run(scripts.HEAD, replicated=True)
         return Head(int(first), int(version), digest.decode())
 
-    def entries(self, first: int, last: int) -> list[Entry]:
+    def entries(self, first: int, last: int) -> list[LogEntry]:
         return [
-            Entry(version, digest.decode(), record.decode(errors="replace"), checkpoint.decode())
+            LogEntry(version, digest.decode(), record.decode(errors="replace"), checkpoint.decode())
             for version, digest, record, checkpoint in self._link.run(scripts.ENTRIES, first, last)
         ]
 
     def checkpoints(self) -> dict[int, str]:
         return {int(version): name for version, name in self._read_hash("checkpoints").items()}
 
-    def _apply(self, change: Change) -> bool:
-        fields = {name: value for name, value in vars(change).items() if value is not None}
+    def _apply(self, transaction: Transaction) -> bool:
+        fields = {name: value for name, value in vars(transaction).items() if value is not None}
         text = json.dumps(fields, default=vars)
         return _applied(self._link.run(scripts.APPLY, text, replicated=True))
 
@@ -194,7 +194,7 @@ class RedisStore(Store):
     def hold(self, name: str, seconds: float) -> None:
         self._link.run(scripts.HOLD, name, seconds)
 
-    def cut(self, first: Entry) -> bool:
+    def cut(self, first: LogEntry) -> bool:
         arguments = (first.version, first.digest, first.checkpoint)
         return _applied(self._link.run(scripts.CUT, *arguments, replicated=True))
 

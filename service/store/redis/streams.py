@@ -8,11 +8,11 @@ from hotroute.service.store.streams import (
     PAGE_BATCHES,
     PAGE_BYTES,
     STREAMS,
-    Batch,
     Bounds,
-    Status,
     Stream,
+    StreamBatch,
     Streams,
+    StreamStatus,
     Totals,
 )
 
@@ -129,7 +129,7 @@ class RedisStreams(Streams):
     def __init__(self, link: RedisLink) -> None:
         self._link = link
 
-    def status(self) -> Status:
+    def status(self) -> StreamStatus:
         now, flat = self._link.run(_STATUS)
         fields = dict(zip(map(bytes.decode, flat[::2]), map(float, flat[1::2]), strict=True))
 
@@ -139,7 +139,9 @@ class RedisStreams(Streams):
             return Totals(appended, count, size, fields.get(f"{stream} seconds", 0))
 
         erasures, erased_at = int(fields.get("erasures", 0)), fields.get("erased_at", 0)
-        return Status(float(now), erasures, erased_at, {name: totals(name) for name in STREAMS})
+        return StreamStatus(
+            float(now), erasures, erased_at, {name: totals(name) for name in STREAMS}
+        )
 
     def append(
         self, stream: Stream, body: bytes, count: int, bounds: Bounds, erasures: int
@@ -151,11 +153,11 @@ class RedisStreams(Streams):
     def keep_for(self, stream: Stream, seconds: float) -> None:
         self._link.run(_KEEP_FOR, stream, seconds)
 
-    def page(self, stream: Stream, before: int) -> list[Batch]:
+    def page(self, stream: Stream, before: int) -> list[StreamBatch]:
         rows = self._link.run(_PAGE, stream, before)
-        return [Batch(int(id), float(at), int(count), body) for id, at, count, body in rows]
+        return [StreamBatch(int(id), float(at), int(count), body) for id, at, count, body in rows]
 
-    def shorten(self, stream: Stream, changes: Sequence[tuple[Batch, Batch]]) -> bool:
+    def shorten(self, stream: Stream, changes: Sequence[tuple[StreamBatch, StreamBatch]]) -> bool:
         arguments: list[int | memoryview] = []
         for old, new in changes:
             arguments += [old.id, len(old.body), new.count, memoryview(new.body)]

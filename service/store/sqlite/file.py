@@ -12,7 +12,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hotroute.model.state.content import FORMAT
-from hotroute.service.errors import StoreCorrupt, StoreError, StoreFull, StoreUnreachable
+from hotroute.service.errors import (
+    RouterNotFound,
+    StoreCorrupt,
+    StoreError,
+    StoreFull,
+    StoreUnreachable,
+)
 from hotroute.service.store.base import newer_format
 from hotroute.service.store.sqlite.guard import FileGuard
 
@@ -238,6 +244,55 @@ class SqliteFile:
             f"The disk that holds {self._path.parent} is full, so nothing was changed. "
             "Free some space, or delete domains and keep fewer versions."
         )
+
+
+class SubfolderFile(SqliteFile):
+    """The file of a router other than `default`: `routers/ID/hotroute.db` in the data folder.
+
+    Only `create` makes its folder, so that no write after an erasure can bring it back.
+    """
+
+    schema = SCHEMA
+
+    def __init__(self, data_dir: Path, router_id: str, before_use: Callable[[], None]) -> None:
+        self._folder = data_dir / "routers" / router_id
+        self._sealed = self._folder.with_suffix(".erased")
+        super().__init__(self._folder, before_use, reserve_in=data_dir)
+
+    def create(self) -> None:
+        with self._translating():
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.query("SELECT 1")
+
+    def seal(self) -> None:
+        self.close()
+        with self._translating(), suppress(FileNotFoundError):
+            self._folder.rename(self._sealed)
+
+    def erase(self) -> None:
+        self.seal()
+        with self._translating(), suppress(FileNotFoundError):
+            shutil.rmtree(self._sealed)
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with super().connection() as db:
+                yield db
+        except StoreError:
+            if not self._folder.exists():
+                raise RouterNotFound from None
+            raise
+
+    def _make_folder(self) -> None:
+        pass
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._translate(error) from error
 
 
 def read_format(db: sqlite3.Connection) -> int:

@@ -9,22 +9,21 @@ from sqlite3 import Connection
 from hotroute.service.store.base import (
     CHUNK_BYTES,
     LANES,
-    Change,
-    Entry,
     Head,
     Lane,
     Lease,
+    LogEntry,
     Queue,
     RouterOf,
     Store,
     StoredJob,
+    Transaction,
     chunks,
     missing_blob,
 )
 from hotroute.service.store.sqlite.catalog import SqliteCatalog
-from hotroute.service.store.sqlite.file import SqliteFile, read_format
+from hotroute.service.store.sqlite.file import SqliteFile, SubfolderFile, read_format
 from hotroute.service.store.sqlite.streams import SqliteStreams
-from hotroute.service.store.sqlite.subfolder import SubfolderFile
 
 POLL_SECONDS = 0.01
 
@@ -112,7 +111,7 @@ class SqliteStore(Store):
         with self._file.read() as db:
             return _head(db)
 
-    def entries(self, first: int, last: int) -> list[Entry]:
+    def entries(self, first: int, last: int) -> list[LogEntry]:
         rows = self._file.query(
             "SELECT version, digest, CAST(record AS BLOB), coalesce(hash, '') FROM log "
             "LEFT JOIN checkpoints USING (version) WHERE version BETWEEN ? AND ? ORDER BY 1",
@@ -120,19 +119,19 @@ class SqliteStore(Store):
             last,
         )
         return [
-            Entry(version, digest, record.decode(errors="replace"), checkpoint)
+            LogEntry(version, digest, record.decode(errors="replace"), checkpoint)
             for version, digest, record, checkpoint in rows
         ]
 
     def checkpoints(self) -> dict[int, str]:
         return dict(self._file.query("SELECT version, hash FROM checkpoints"))
 
-    def _apply(self, change: Change) -> bool:
+    def _apply(self, transaction: Transaction) -> bool:
         def work(db: Connection) -> bool:
-            if not _conditions_hold(db, change):
+            if not _conditions_hold(db, transaction):
                 return False
-            _touch(db, change.needs)
-            _write(db, change)
+            _touch(db, transaction.needs)
+            _write(db, transaction)
             return True
 
         applied = self._file.write(work)
@@ -201,7 +200,7 @@ class SqliteStore(Store):
 
         self._file.write(work)
 
-    def cut(self, first: Entry) -> bool:
+    def cut(self, first: LogEntry) -> bool:
         def work(db: Connection) -> bool:
             query = "SELECT 1 FROM log WHERE version = ? AND digest = ?"
             if _on_hold(db) or not db.execute(query, (first.version, first.digest)).fetchone():
@@ -281,12 +280,12 @@ def _free_job(db: Connection, lane: Lane, token: str) -> str | None:
     return next(ours, None) or next(free, None)
 
 
-def _conditions_hold(db: Connection, change: Change) -> bool:
-    if change.if_revision is not None and change.if_revision != _revision(db):
+def _conditions_hold(db: Connection, transaction: Transaction) -> bool:
+    if transaction.if_revision is not None and transaction.if_revision != _revision(db):
         return False
-    if change.if_digest is not None and change.if_digest != _head(db).digest:
+    if transaction.if_digest is not None and transaction.if_digest != _head(db).digest:
         return False
-    if lease := change.if_lease:
+    if lease := transaction.if_lease:
         query = "SELECT 1 FROM jobs WHERE id = ? AND token = ?"
         return db.execute(query, (lease.job, lease.token)).fetchone() is not None
     return True
@@ -299,14 +298,14 @@ def _touch(db: Connection, hashes: Sequence[str]) -> None:
             raise missing_blob(name)
 
 
-def _write(db: Connection, change: Change) -> None:
+def _write(db: Connection, transaction: Transaction) -> None:
     db.execute("UPDATE state SET revision = revision + 1")
-    for entry in change.entries:
+    for entry in transaction.entries:
         db.execute("INSERT INTO log VALUES (?, ?, ?)", (entry.version, entry.digest, entry.record))
         if entry.checkpoint:
             db.execute("INSERT INTO checkpoints VALUES (?, ?)", (entry.version, entry.checkpoint))
     rewrite = "UPDATE jobs SET body = ? WHERE id = ? AND lane IS NULL"
-    for job in change.jobs:
+    for job in transaction.jobs:
         if job.lane is None and db.execute(rewrite, (job.body, job.id)).rowcount:
             continue
         db.execute("DELETE FROM tries WHERE job = ?", (job.id,))
@@ -317,7 +316,7 @@ def _write(db: Connection, change: Change) -> None:
     db.executemany(
         "INSERT INTO counts VALUES (?, ?) "
         "ON CONFLICT (name) DO UPDATE SET value = value + excluded.value",
-        change.counts.items(),
+        transaction.counts.items(),
     )
 
 

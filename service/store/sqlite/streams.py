@@ -10,11 +10,11 @@ from hotroute.service.store.streams import (
     PAGE_BATCHES,
     PAGE_BYTES,
     STREAMS,
-    Batch,
     Bounds,
-    Status,
     Stream,
+    StreamBatch,
     Streams,
+    StreamStatus,
     Totals,
 )
 
@@ -23,11 +23,11 @@ class SqliteStreams(Streams):
     def __init__(self, file: SqliteFile) -> None:
         self._file = file
 
-    def status(self) -> Status:
+    def status(self) -> StreamStatus:
         with self._file.read() as db:
             erasures, erased_at = db.execute("SELECT count, at FROM erasures").fetchone()
             totals = {stream: _totals(db, stream) for stream in STREAMS}
-            return Status(time.time(), erasures, erased_at, totals)
+            return StreamStatus(time.time(), erasures, erased_at, totals)
 
     def append(
         self, stream: Stream, body: bytes, count: int, bounds: Bounds, erasures: int
@@ -55,20 +55,20 @@ class SqliteStreams(Streams):
         )
         self._file.write(lambda db: db.execute(query, {"stream": stream, "seconds": seconds}))
 
-    def page(self, stream: Stream, before: int) -> list[Batch]:
+    def page(self, stream: Stream, before: int) -> list[StreamBatch]:
         query = (
             "SELECT id, at, count, body FROM batches WHERE stream = ? AND id < ? ORDER BY 1 DESC"
         )
         page, size = [], 0
         with self._file.read() as db:
             for row in db.execute(query, (stream, before)):
-                page.append(Batch(*row))
+                page.append(StreamBatch(*row))
                 size += len(page[-1].body)
                 if size >= PAGE_BYTES or len(page) == PAGE_BATCHES:
                     break
         return page
 
-    def shorten(self, stream: Stream, changes: Sequence[tuple[Batch, Batch]]) -> bool:
+    def shorten(self, stream: Stream, changes: Sequence[tuple[StreamBatch, StreamBatch]]) -> bool:
         def work(db: Connection) -> bool:
             query = "SELECT 1 FROM batches WHERE stream = ? AND id = ? AND length(body) = ?"
             for old, _ in changes:

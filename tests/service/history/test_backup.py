@@ -5,12 +5,12 @@ from zipfile import ZipFile
 import pytest
 
 from hotroute.service.errors import Conflict, Invalid, NewerFormat, StoreCorrupt
-from hotroute.service.history.backup import Summary, backup, restore
+from hotroute.service.history.backup import Summary
 from hotroute.service.history.log import History
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.store import open_store
 from hotroute.service.worker.cleanup import Retention, clean_up
-from tests.stores import put, texts_of, write
+from tests.stores import backup, put, restore, texts_of, write
 
 
 @pytest.fixture

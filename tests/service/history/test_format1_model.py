@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from hotroute.service.history.backup import restore
 from hotroute.service.store import open_store
 from tests.processes import Service
+from tests.stores import restore
 from tests.utterances import LAUNDRY, RIDES
 
 FILES = Path(__file__).parent / "format1"

@@ -3,12 +3,11 @@
 import shutil
 from pathlib import Path
 
-from hotroute.service.history.backup import restore
 from hotroute.service.history.log import History
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.store import open_store
 from tests.redis_server import RedisServer
-from tests.stores import ended, put, texts_of, working
+from tests.stores import ended, put, restore, texts_of, working
 
 FILES = Path(__file__).parent / "format1"
 

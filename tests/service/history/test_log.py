@@ -8,14 +8,13 @@ from hotroute.model.state.content import Content
 from hotroute.service.errors import Gone, NewerFormat, NotFound, StoreCorrupt, StoreMismatch
 from hotroute.service.history import log
 from hotroute.service.history.log import History, prepare_commit
-from hotroute.service.history.retention import cut_log
 from hotroute.service.store import blob_hash, open_store
-from hotroute.service.store.base import Change, Entry
+from hotroute.service.store.base import LogEntry, Transaction
 from tests.stores import commit, edited, write
 
 
 def keep_newest(store, count):
-    return cut_log(store, count, before=0, spare=store.head().version)
+    return History(store).cut(count, before=0, spare=store.head().version)
 
 
 def random_content(rng, old, hashes):
@@ -96,7 +95,7 @@ def test_a_damaged_record_is_never_applied_and_a_later_checkpoint_gets_past_it(s
     content, blobs = edited(second.content, {"alarm": "wake"})
     draft = prepare_commit(second, content, {}, checkpoint=True)
     store.put_blobs([*blobs, *draft.blobs])
-    store.apply(Change(entries=[draft.entry]))
+    store.apply(Transaction(entries=[draft.entry]))
     assert History(store).latest(known).content == content
 
 
@@ -124,7 +123,7 @@ def test_another_stores_history_is_never_mixed_with_what_is_loaded(store, tmp_pa
 def test_a_reader_of_a_lost_version_takes_the_log_as_it_now_is(store, kept):
     first = write(store, weather="rain")
     lost = prepare_commit(first, edited(first.content, {"taxi": "ride"})[0], {})
-    known, newest, history = log.records.replay(first, [lost.entry]), first, History(store)
+    known, newest, history = log.replay(first, [lost.entry]), first, History(store)
     for number in range(3):  # The log is behind it, then has its number, then has passed it.
         assert history.latest(known) == newest
         assert history.has_lost(known) == (store.head().first <= known.version)
@@ -136,6 +135,6 @@ def test_a_reader_of_a_lost_version_takes_the_log_as_it_now_is(store, kept):
 def test_a_record_of_a_newer_format_is_refused(store):
     known = write(store, weather="rain")
     record = '{"format": 99}'
-    store.apply(Change(entries=[Entry(2, blob_hash(record.encode()), record)]))
+    store.apply(Transaction(entries=[LogEntry(2, blob_hash(record.encode()), record)]))
     with pytest.raises(NewerFormat):
         History(store).latest(known)

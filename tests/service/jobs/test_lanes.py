@@ -9,7 +9,7 @@ from hotroute.service.errors import Conflict, Invalid
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.store import open_store
-from hotroute.service.store.base import Change, JobWrite
+from hotroute.service.store.base import JobWrite, Transaction
 from hotroute.service.worker.lane import MAX_TRIES
 from hotroute.service.worker.scheduler import run_worker
 from tests.redis_server import RedisServer
@@ -156,7 +156,7 @@ def test_a_worker_that_lost_its_lease_cannot_publish(store, jobs):
     def stall(attempt):
         # As another worker's lease would, this leaves the job queued and the token void.
         (stored,) = store.jobs([attempt.job.id])
-        store.apply(Change(jobs=[JobWrite(attempt.job.id, "ordered", stored.body)]))
+        store.apply(Transaction(jobs=[JobWrite(attempt.job.id, "ordered", stored.body)]))
         stage_texts(attempt, stale="result")
         attempt.commit()
 

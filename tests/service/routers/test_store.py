@@ -13,7 +13,7 @@ from hotroute.service.jobs.queue import Jobs
 from hotroute.service.replica.known import KnownRecords
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
-from hotroute.service.store.base import Change
+from hotroute.service.store.base import Transaction
 from hotroute.service.store.catalog import ANY
 from hotroute.service.store.streams import STREAMS, Bounds
 from hotroute.service.worker.cleanup import Retention
@@ -143,7 +143,7 @@ def test_the_feed_names_what_changed_and_no_router_that_is_gone(store, directory
     one, _ = made(directory, "one"), made(directory, "other")
     seen = store.catalog.since("changed", 0)
     assert list(seen.names) == ["one", "other"]
-    assert not one.apply(Change(if_revision=7))
+    assert not one.apply(Transaction(if_revision=7))
     Jobs(one).submit(background(), EMPTY)
     assert list(store.catalog.since("changed", seen.newest).names) == ["one"]
     directory.finish_erasing(directory.begin_erasing("one").id)

@@ -8,16 +8,16 @@ import pytest
 
 from hotroute.service.errors import StoreCorrupt
 from hotroute.service.store import blob_hash
-from hotroute.service.store.base import CHUNK_BYTES, Change, Entry, Head, JobWrite, Lease
+from hotroute.service.store.base import CHUNK_BYTES, Head, JobWrite, Lease, LogEntry, Transaction
 from tests.stores import eventually
 
 
 def enqueue(store, lane, *ids):
-    assert store.apply(Change(jobs=[JobWrite(i, lane, f"body of {i}") for i in ids]))
+    assert store.apply(Transaction(jobs=[JobWrite(i, lane, f"body of {i}") for i in ids]))
 
 
 def entry(version, checkpoint=""):
-    return Entry(version, f"digest {version}", f'{{"é": "\\u0000 {version}"}}', checkpoint)
+    return LogEntry(version, f"digest {version}", f'{{"é": "\\u0000 {version}"}}', checkpoint)
 
 
 def test_reading_an_empty_store_finds_nothing(store):
@@ -55,7 +55,7 @@ def test_a_damaged_blob_is_never_returned_and_writing_it_again_mends_it(store):
 def test_a_change_whose_condition_fails_writes_nothing(store, condition):
     enqueue(store, "ordered", "a")
     store.lease("ordered", "ours", 30, "cpu")
-    change = Change(
+    change = Transaction(
         if_revision=1,
         if_digest="",
         if_lease=Lease("a", "ours"),
@@ -76,14 +76,14 @@ def test_a_change_whose_condition_fails_writes_nothing(store, condition):
 
 def test_a_version_cannot_name_a_blob_that_is_not_there(store):
     with pytest.raises(StoreCorrupt):
-        store.apply(Change(needs=[blob_hash(b"never written")], entries=[entry(1)]))
+        store.apply(Transaction(needs=[blob_hash(b"never written")], entries=[entry(1)]))
     assert (store.head().version, store.queue().revision) == (0, 0)
 
 
 def test_of_writers_racing_on_one_parent_only_one_commits(backend):
     def race(number):
         mine = replace(entry(1), digest=str(number))
-        return backend.open().apply(Change(if_digest="", entries=[mine]))
+        return backend.open().apply(Transaction(if_digest="", entries=[mine]))
 
     with ThreadPoolExecutor(8) as pool:
         won = list(pool.map(race, range(8)))
@@ -112,7 +112,7 @@ def test_a_worker_that_lost_its_lease_can_neither_renew_nor_commit_nor_evict(sto
     assert eventually(lambda: store.lease("ordered", "second", 30, "cpu")).tries == 2
     stalled = Lease("a", "stalled")
     assert not store.renew(stalled, 30, 0.5)
-    assert not store.apply(Change(if_lease=stalled, entries=[entry(1)]))
+    assert not store.apply(Transaction(if_lease=stalled, entries=[entry(1)]))
     store.release(stalled)
     assert store.renew(Lease("a", "second"), 30, 0.75)
     (job,) = store.jobs(["a"])
@@ -138,7 +138,7 @@ def test_a_job_that_moves_lanes_leaves_its_lease_and_tries_behind(store):
 
 def test_forgetting_spares_unfinished_jobs_and_a_newer_owner_of_the_key(store):
     enqueue(store, "ordered", "waiting")
-    store.apply(Change(jobs=[JobWrite(i, None, "", "key") for i in ("old", "new")]))
+    store.apply(Transaction(jobs=[JobWrite(i, None, "", "key") for i in ("old", "new")]))
     store.forget(["waiting", "old"])
     assert [job.id for job in store.jobs(["waiting", "old", "new"])] == ["waiting", "new"]
     assert store.find_job("key") == "new"
@@ -147,8 +147,8 @@ def test_forgetting_spares_unfinished_jobs_and_a_newer_owner_of_the_key(store):
 
 
 def test_rewriting_an_ended_job_keeps_its_place_and_its_key(store):
-    store.apply(Change(jobs=[JobWrite(i, None, "report", f"key {i}") for i in "abc"]))
-    store.apply(Change(jobs=[JobWrite("a", None, "shorter")]))
+    store.apply(Transaction(jobs=[JobWrite(i, None, "report", f"key {i}") for i in "abc"]))
+    store.apply(Transaction(jobs=[JobWrite("a", None, "shorter")]))
     assert (store.ended(), store.find_job("key a")) == (["a", "b", "c"], "a")
     assert [job.body for job in store.jobs(["a", "b"])] == ["shorter", "report"]
 
@@ -158,7 +158,7 @@ def test_a_sweep_spares_a_blob_that_was_written_or_needed_since_it_began(store):
     moment = store.queue().now
     candidates = store.blobs_before(moment)
     assert set(candidates) == {unused, needed, rewritten}
-    store.apply(Change(needs=[needed]))
+    store.apply(Transaction(needs=[needed]))
     store.put_blobs([b"rewritten"])
     assert store.sweep(candidates, moment) == 1
     assert store.get_blobs([needed, rewritten]) == [b"needed", b"rewritten"]
@@ -168,7 +168,7 @@ def test_a_sweep_spares_a_blob_that_was_written_or_needed_since_it_began(store):
 
 def test_nothing_is_cut_or_swept_during_a_hold(store):
     whole, unused = store.put_blobs([b"whole", b"unused"])
-    store.apply(Change(entries=[entry(1, whole), entry(2), entry(3)]))
+    store.apply(Transaction(entries=[entry(1, whole), entry(2), entry(3)]))
     store.hold("backup", 30)
     assert not store.cut(entry(2, whole))
     assert store.sweep([unused], store.queue().now) == 0

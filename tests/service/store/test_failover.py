@@ -10,7 +10,7 @@ from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.store import blob_hash, open_store
-from hotroute.service.store.base import CHUNK_BYTES, Change
+from hotroute.service.store.base import CHUNK_BYTES, Transaction
 from hotroute.service.store.redis import replicas as redis_replicas
 from hotroute.service.store.redis import url as redis_url
 from hotroute.service.store.redis.sentinels import Sentinels
@@ -143,7 +143,7 @@ def test_a_blob_whose_first_chunk_a_failover_lost_cannot_be_committed(pair, tmp_
             patch.setattr(store._link, "run", losing)
             store.put_blobs([blob])
         with pytest.raises(StoreCorrupt):
-            store.apply(Change(needs=[blob_hash(blob)]))
+            store.apply(Transaction(needs=[blob_hash(blob)]))
 
 
 def test_a_job_whose_blobs_a_failover_lost_writes_them_again(store, monkeypatch):

@@ -12,13 +12,12 @@ import redis
 
 from hotroute.model.state.content import FORMAT
 from hotroute.service.errors import StoreUnreachable
-from hotroute.service.history.backup import restore
 from hotroute.service.routers.backup import backup_to_file
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
 from hotroute.service.store import open_store
-from hotroute.service.store.base import Change, JobWrite
-from tests.stores import texts_of, write
+from hotroute.service.store.base import JobWrite, Transaction
+from tests.stores import restore, texts_of, write
 
 FORMAT_1 = Path(__file__).parents[1] / "history/format1"
 ROUTERS = ("default", "shop")
@@ -51,7 +50,7 @@ def make_old(backend):
             (payload,) = router.put_blobs([json.dumps(OLD_FEEDBACK).encode()], use_reserve=True)
             steps = {kind: {"kind": kind, "payload": payload} for kind in ("feedback", "patch")}
             jobs = [JobWrite(i, "ordered", json.dumps({"step": s})) for i, s in steps.items()]
-            router.apply(Change(jobs=jobs))
+            router.apply(Transaction(jobs=jobs))
             router.lease("ordered", "old worker", 60, "cpu")
     if backend.url:
         with redis.Redis.from_url(backend.url) as client:
@@ -112,7 +111,7 @@ def test_processes_that_start_together_all_find_the_store_migrated(backend):
 def test_a_slow_migration_does_not_bring_back_a_job_that_has_ended_meanwhile(backend):
     make_old(backend)
     store = backend.open()
-    store.apply(Change(jobs=[JobWrite("feedback", None, "ended")]))
+    store.apply(Transaction(jobs=[JobWrite("feedback", None, "ended")]))
     store.raise_format(FORMAT, {"feedback": "stale"})
     assert [job.body for job in store.jobs(["feedback"])] == ["ended"]
 

@@ -10,7 +10,7 @@ import pytest
 from hotroute.service.routers.directory import Directory
 from hotroute.service.routers.record import RouterSettings
 from hotroute.service.store import open_store
-from hotroute.service.store.base import Change, JobWrite
+from hotroute.service.store.base import JobWrite, Transaction
 from hotroute.service.store.redis import files as redis_files
 from hotroute.service.store.sqlite import file as sqlite_file
 from hotroute.service.worker import cleanup
@@ -22,7 +22,7 @@ NAME = b"Wojciechowska"
 
 
 def write_name(store):
-    store.apply(Change(jobs=[JobWrite("job", None, NAME.decode())]))
+    store.apply(Transaction(jobs=[JobWrite("job", None, NAME.decode())]))
     store.put_blobs([b"stays", b"call " + NAME])
 
 
@@ -43,7 +43,7 @@ def test_rows_that_sqlite_moved_between_pages_leave_no_copy(tmp_path):
         for _ in range(12):
             new = [next(numbers) for _ in range(100)]
             jobs = [JobWrite(f"j{n}", None, f"<W{n}>" * chance.randint(1, 60)) for n in new]
-            store.apply(Change(jobs=jobs))
+            store.apply(Transaction(jobs=jobs))
             chance.shuffle(kept := kept + new)
             gone, kept = kept[: len(kept) * 6 // 10], kept[len(kept) * 6 // 10 :]
             store.forget([f"j{n}" for n in gone])

@@ -10,7 +10,6 @@ from hotroute.model.review.result import Group, Item, Review
 from hotroute.model.schema.answer import Answer
 from hotroute.model.schema.query import Query
 from hotroute.model.text.keys import text_key
-from hotroute.service.history.backup import backup
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.settings import Settings
 from hotroute.service.store import open_store
@@ -22,7 +21,7 @@ from hotroute.service.traffic.schema import DAY, Draw, Label, Sample, StoredRevi
 from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker.review import tend_traffic
 from tests.redis_server import RedisServer
-from tests.stores import eventually, write
+from tests.stores import backup, eventually, write
 
 ANSWER = Answer("shop", 0.9, "matched", [], ["gone"])
 ROOMY = Bounds(DAY, 1 << 20)
