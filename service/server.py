@@ -64,7 +64,7 @@ def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
             timeout_keep_alive=IDLE_SECONDS,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
-        server = _Server(config, connections, startup, seed)
+        server = _HttpServer(config, connections, startup, seed)
         # Uvicorn raises its signal again once it has drained. The worker is yet to be stopped.
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, server.handle_exit)
@@ -73,7 +73,7 @@ def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
         raise server.failure
 
 
-class _Server(uvicorn.Server):
+class _HttpServer(uvicorn.Server):
     def __init__(
         self,
         config: uvicorn.Config,
@@ -128,7 +128,7 @@ class _Server(uvicorn.Server):
 
 
 def _listen(settings: Settings) -> socket.socket:
-    """Before anything slow, so that a port in use is said at once."""
+    """Call this before anything slow, so that a port in use is reported at once."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         return socket.create_server((settings.host, settings.port), family=family, backlog=_BACKLOG)

@@ -74,7 +74,7 @@ class Startup:
         return True
 
     def _open_first_encoder(self) -> None:
-        """So that a mistyped name is an error now, and the first domain is served at once."""
+        """Load it now, so that a mistyped name fails early and the first domain is quick."""
         name = first_encoder(self.tenant.settings.encoder)
         if name != BILSTM:
             self.say(f"Loading {name}. The first time, it is downloaded.")
@@ -132,7 +132,7 @@ class Startup:
             try:
                 return call()
             except StoreUnreachable as error:
-                if self.store.kind == "sqlite":  # A folder does not mend itself.
+                if self.store.kind == "sqlite":  # Waiting will not repair a folder.
                     raise
                 if not said:
                     self.say(f"Waiting for the store. {error}")

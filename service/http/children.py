@@ -17,7 +17,7 @@ from hotroute.service.errors import Overloaded, ServiceError, TooLarge, Unavaila
 AT_ONCE = 2
 NICENESS = 10
 PATIENCE_SECONDS = 180
-"""For a turn and for the reading together."""
+"""The longest that a request may take to wait for a free child and to be read by it."""
 
 Exited = tuple[int, Fields, bytes]
 
@@ -66,7 +66,7 @@ class Children:
 
 
 def _spawn(module: str) -> subprocess.Popen[bytes]:
-    """Not through the event loop, whose `fork` would copy this process's page tables."""
+    """It avoids asyncio's subprocesses, whose `fork` would copy this process's page tables."""
     keyless = {key: value for key, value in os.environ.items() if not key.startswith("HOTROUTE_")}
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", module],
@@ -82,7 +82,7 @@ def _spawn(module: str) -> subprocess.Popen[bytes]:
 
 
 def _exchange(process: subprocess.Popen[bytes], line: bytes, data: bytes) -> Exited:
-    """Whole writes and one whole read, during which this thread does not hold the GIL."""
+    """Write and read in a few large calls, during which this thread does not hold the GIL."""
     assert process.stdin and process.stdout
     with suppress(BrokenPipeError), process:
         process.stdin.write(line)
@@ -102,7 +102,7 @@ def _failure(status: int, fields: Fields) -> Exception:
     remedy = "Split it, and send the parts one by one."
     if sys.platform != "win32" and status == -signal.SIGXCPU:
         return TooLarge(f"Reading the body takes over {child.CPU_SECONDS} s. {remedy}")
-    # A library in Rust or C aborts where it gets no memory, and the kernel kills.
+    # Without memory, a library in Rust or C aborts, or the kernel kills the child.
     if status == child.OUT_OF_MEMORY or status < 0:
         size = f"{child.MEMORY_BYTES / 1e9:g} GB"
         return TooLarge(f"Reading the body needs more memory than it may have ({size}). {remedy}")

@@ -59,7 +59,7 @@ class Connections:
         self._known.pop(connection, None)
 
     async def sweep(self) -> None:
-        """One timer for all, so that a request sets none."""
+        """Check all deadlines on one timer, so that no request has to set its own."""
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
             now = time.monotonic()

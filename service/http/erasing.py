@@ -22,8 +22,10 @@ def erasure_in(job_id: str) -> tuple[str, datetime] | None:
     return (found[1], datetime.fromtimestamp(int(found[2]), UTC)) if found else None
 
 
-async def erasure_job(tenants: Tenants, router_id: str, asked_at: datetime, seconds: float) -> Job:
-    """The job when it has ended, or as it stands after that long."""
+async def wait_for_erasing(
+    tenants: Tenants, router_id: str, asked_at: datetime, seconds: float
+) -> Job:
+    """Give the job once it has ended, or as it is after `seconds`."""
     deadline, pause = time.monotonic() + seconds, _POLL_SECONDS
     while unfinished := await run_in_threadpool(tenants.directory.is_erasing, router_id):
         if tenants.replica.draining or (left := deadline - time.monotonic()) <= 0:

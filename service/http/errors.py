@@ -33,7 +33,7 @@ async def handle(_: Request, error: Exception) -> Response:
 
 
 def _release_frames(error: BaseException | None) -> None:
-    """An error that a task has held is in a cycle, which would keep its request's body for long."""
+    """Break the cycle between a task and its error, which would keep the body in memory."""
     while error:
         traceback.clear_frames(error.__traceback__)
         error = error.__context__

@@ -153,17 +153,15 @@ class Gateway:
             scope[SCOPE_KEY] = call
             if tenant and tenant.rate_limit and target.path not in _WATCHING:
                 tenant.rate_limit.take()
-            # A tenant that was found in the catalog cannot trust a store that has lost it.
-            if target.manages or (
-                tenant and not tenant.permanent and target.path not in _FROM_MEMORY
-            ):
+            droppable = tenant and not tenant.permanent  # These are found through the catalog.
+            if target.manages or (droppable and target.path not in _FROM_MEMORY):
                 self._tenants.records.require_same_store()
             if (
                 target.path == "/classify"
                 and scope["method"] == "POST"
                 and not scope["query_string"]
             ):
-                # The hot path is spared the framework's routing and injection.
+                # Called directly, since FastAPI's routing and injection would slow it down.
                 await (await classify(call))(scope, receive, send)
             else:
                 scope["path"] = target.path

@@ -84,7 +84,7 @@ def from_payload(text: str) -> ParseResult | None:
 
 
 def _payload_entities(text: str) -> dict[str, Any]:
-    """As in Rasa, the intent stands where these cannot be read."""
+    """As in Rasa, entities that cannot be read are left out, and the intent is kept."""
     try:
         # 1e999 is read as an infinity, and refused only once it is spelt as one.
         entities: dict[str, Any] = from_json(to_json(from_json(text)), allow_inf_nan=False)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pydantic_core import to_json
 from starlette.responses import Response
 
-from hotroute.model.schema import answer as schema
+from hotroute.model.schema.answer import Verdict
 from hotroute.service.errors import PreconditionFailed
 from hotroute.service.jobs.job import Job, JobError
 
@@ -25,14 +25,14 @@ class JobList(BaseModel):
     jobs: list[Job]
 
 
-class Verdict(BaseModel):
+class FeedbackReply(BaseModel):
     predicted: str | None
     correct: bool
     job: Job | None
 
 
-class Verdicts(BaseModel):
-    results: list[schema.Verdict]
+class FeedbackBatchReply(BaseModel):
+    results: list[Verdict]
     job: Job | None
 
 

@@ -75,7 +75,7 @@ class BatchDomain(Domain):
     overlaps: Names = []
 
 
-class Batch(Gated):
+class DomainBatch(Gated):
     domains: Annotated[list[BatchDomain], _EACH, at_most("max_domains", "domains")] = []
     replace: bool = Field(default=False, description="Let it overwrite the domains that it names.")
     merge: Merge | None = Field(
@@ -98,7 +98,7 @@ class Batch(Gated):
         return self
 
 
-class Change(Gated):
+class DomainPatch(Gated):
     name: Name | None = Field(default=None, description="A new one. It keeps what it has learnt.")
     add_examples: Examples = []
     remove_examples: Annotated[Examples, Field(description="Each is found by its utterance.")] = []
@@ -185,7 +185,7 @@ class Page(Parameters):
     offset: int = Field(default=0, ge=0, le=LARGEST_NUMBER)
 
 
-class RouterPage(Page):
+class NamePage(Page):
     limit: int = Field(default=1000, ge=0, le=1000)
     prefix: str = Field(default="", description="Only the names that start with this.")
     counts: bool = Field(

@@ -78,7 +78,7 @@ class _Piece:
     cost: int
     future: asyncio.Future[list[Result]]
     early: Early | None = None
-    """Once the first stage has run. `queries` then holds only those that go on."""
+    """The first stage's answers. `queries` then holds only those that it left open."""
 
     def finish(self, results: list[Result]) -> None:
         if not self.future.done():
@@ -170,7 +170,7 @@ class Batcher:
 
 
 class _Queue:
-    """Pieces wait in lines, which take turns: one for each router's batches, one for its rest."""
+    """Pieces wait in lines that take turns. A router has one for batches, and one for others."""
 
     def __init__(
         self, threads: int, budget: int, on_batch: Callable[[int], None], niceness: int = 0
@@ -235,7 +235,7 @@ class _Queue:
         except Exception as error:
             if len(batch) == 1:
                 loop.call_soon_threadsafe(_fail, batch[0], error)
-            else:  # Alone, only the request that is at fault fails.
+            else:  # Run each alone, so that only the request at fault fails.
                 for piece in batch:
                     self._run([piece])
         else:

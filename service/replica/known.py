@@ -40,7 +40,7 @@ class KnownRecords:
             return record
 
     def forget_key(self, name: str, key_id: str) -> None:
-        """It needs no store, so it holds even if an outage begins just after the revocation."""
+        """Drop a revoked key from the copy. This needs no store, so it works in an outage."""
         with self._lock:
             if record := self.known.get(name):
                 self.known[name] = record.but(keys=[k for k in record.keys if k.id != key_id])

@@ -24,11 +24,11 @@ class MetadataCache:
         self._reading = threading.Lock()
 
     def held(self, state: State, names: Collection[str]) -> dict[str, Any] | None:
-        """None unless all of them are at hand."""
+        """These domains' metadata, or None unless all of it is in memory."""
         return _parsed(self._known, state, names)
 
     def read(self, state: State, names: Collection[str]) -> dict[str, Any]:
-        """It also reads that of other tools, so that they are at hand in an outage."""
+        """Read it from the store, with that of other tools, so that an outage spares them."""
         with self._reading:
             if (found := self.held(state, names)) is not None:
                 return found

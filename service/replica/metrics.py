@@ -112,7 +112,7 @@ class TenantMetrics:
         yield gauge("slot_f1", "Held-out F1 of the slots.", slots, label)
         predictions = (([name], self._predictions[name]) for name in state.domains)
         yield counter("predictions", "Answers, by domain.", predictions, label)
-        # Both outcomes appear together, so that a ratio of them is never left without a side.
+        # Both outcomes appear together, so that a ratio of the two is always defined.
         named = {name for name, _ in list(self._feedback) if not name or name in state.domains}
         feedback = (([n, o], self._feedback[n, o]) for n in sorted(named) for o in _OUTCOMES)
         yield counter("feedback", "Feedback, by true domain.", feedback, ["domain", "outcome"])

@@ -122,9 +122,9 @@ class Directory:
                 store.erase()  # Another request made it first.
 
     def _withdraw(self, record: RouterRecord) -> None:
-        while (text := self.catalog.get([record.name])[0]) and RouterRecord.read(
-            text
-        ).id == record.id:
+        while text := self.catalog.get([record.name])[0]:
+            if RouterRecord.read(text).id != record.id:
+                break
             self.catalog.swap(record.name, text, "")
         with self.store_of(record) as store:
             store.seal()

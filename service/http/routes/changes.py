@@ -21,8 +21,8 @@ from hotroute.service.http.call import Call, CallDep, Terms, TermsDep, parse, ru
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE, job_reply
 from hotroute.service.http.requests import (
-    Batch,
-    Change,
+    DomainBatch,
+    DomainPatch,
     Gated,
     Merging,
     NewDomain,
@@ -63,7 +63,7 @@ async def add_domain(call: CallDep, terms: TermsDep) -> Response:
     return await _write(call, terms, "add")
 
 
-@router.post("/domains/batch", **WRITE, openapi_extra=takes(Batch, {"domains": [_LAUNDRY]}))
+@router.post("/domains/batch", **WRITE, openapi_extra=takes(DomainBatch, {"domains": [_LAUNDRY]}))
 async def add_domains(call: CallDep, terms: TermsDep) -> Response:
     """Add, replace, import and delete many domains in one version: all of it, or nothing."""
     return await _write(call, terms, "batch")
@@ -75,7 +75,7 @@ async def replace_domain(call: CallDep, terms: TermsDep, name: NameInPath) -> Re
     return await _write(call, terms, "replace", name)
 
 
-@router.patch("/domains/{name:path}", **WRITE, openapi_extra=takes(Change, _CHANGE))
+@router.patch("/domains/{name:path}", **WRITE, openapi_extra=takes(DomainPatch, _CHANGE))
 async def change_domain(call: CallDep, terms: TermsDep, name: NameInPath) -> Response:
     """Change part of a domain."""
     return await _write(call, terms, "patch", name)
@@ -158,7 +158,7 @@ def _add(_: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
 
 
 def _batch(_: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
-    batch = parse(Batch, body, limits)
+    batch = parse(DomainBatch, body, limits)
     return batch, {
         "put": batch.domains,
         "replace": batch.replace,
@@ -177,7 +177,7 @@ def _replace(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, A
 
 
 def _patch(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
-    change = parse(Change, body, limits)
+    change = parse(DomainPatch, body, limits)
     given = change.model_fields_set
     patch = Patch(
         name=clean_name(name),

@@ -12,11 +12,10 @@ from hotroute.model.schema.answer import Verdict
 from hotroute.model.schema.query import Feedback
 from hotroute.model.state.state import State
 from hotroute.service.history.log import History
-from hotroute.service.http import replies
 from hotroute.service.http.access import Role
 from hotroute.service.http.call import Call, CallDep, TenantDep, Terms, TermsDep
 from hotroute.service.http.openapi import takes
-from hotroute.service.http.replies import json_reply
+from hotroute.service.http.replies import FeedbackBatchReply, FeedbackReply, json_reply
 from hotroute.service.http.requests import FeedbackBatch, OneFeedback
 from hotroute.service.jobs.job import Job
 from hotroute.service.jobs.payloads import feedback_job
@@ -29,7 +28,7 @@ _ONE = {"utterance": "do I need an umbrella", "domain": "weather"}
 _MANY = {"items": [_ONE, {"utterance": "put on a tune", "domain": "music"}]}
 
 
-@router.post("/feedback", response_model=replies.Verdict, openapi_extra=takes(OneFeedback, _ONE))
+@router.post("/feedback", response_model=FeedbackReply, openapi_extra=takes(OneFeedback, _ONE))
 async def feedback(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response:
     """Say what the right answer was. Nothing is stored unless `learn` is true."""
     told = await call.json(OneFeedback)
@@ -37,11 +36,11 @@ async def feedback(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Respons
         call.access.require(call.role, Role.ADMIN)
     batch = FeedbackBatch.model_construct(items=[told], dry_run=told.dry_run)
     (verdict,), job = await _take(call, tenant.live(), terms, batch)
-    return json_reply(replies.Verdict(**vars(verdict), job=job))
+    return json_reply(FeedbackReply(**vars(verdict), job=job))
 
 
 @router.post(
-    "/feedback/batch", response_model=replies.Verdicts, openapi_extra=takes(FeedbackBatch, _MANY)
+    "/feedback/batch", response_model=FeedbackBatchReply, openapi_extra=takes(FeedbackBatch, _MANY)
 )
 async def feedback_batch(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response:
     """Say the right answers of many. What is learnt from them is one job and one version.
@@ -56,7 +55,7 @@ async def feedback_batch(call: CallDep, tenant: TenantDep, terms: TermsDep) -> R
         await run_in_threadpool(tenant.follower.check_store)
         labelling = await run_in_threadpool(Labelling, tenant.recorder, live.state, live.version)
     verdicts, job = await _take(call, live, terms, batch, labelling)
-    return json_reply(replies.Verdicts(results=verdicts, job=job))
+    return json_reply(FeedbackBatchReply(results=verdicts, job=job))
 
 
 def _makes_a_job(batch: FeedbackBatch) -> bool:

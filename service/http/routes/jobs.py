@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 from hotroute.model.schema.fields import clean_name
 from hotroute.service.errors import Conflict
 from hotroute.service.http.call import READS_STORE, CallDep, TenantDep, WaitDep, run_heavy
-from hotroute.service.http.erasing import erasure_in, erasure_job
+from hotroute.service.http.erasing import erasure_in, wait_for_erasing
 from hotroute.service.http.replies import (
     WRITE,
     JobList,
@@ -42,7 +42,7 @@ async def list_jobs(tenant: TenantDep, wanted: Annotated[JobFilter, Query()]) ->
 async def get_job(call: CallDep, tenant: TenantDep, id: str, waiting: WaitDep) -> Response:
     """One job. With `wait`, the status is that of a write that waited."""
     if call.caller.router is None and (erasure := erasure_in(id)):
-        job = await erasure_job(call.tenants, *erasure, waiting.wait or 0)
+        job = await wait_for_erasing(call.tenants, *erasure, waiting.wait or 0)
     else:
         job = await run_in_threadpool(tenant.jobs.get, id)
         job = await tenant.wait(job, waiting.wait)

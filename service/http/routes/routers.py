@@ -20,10 +20,10 @@ from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFou
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.http.call import CallDep, TenantsDep, Terms, TermsDep
-from hotroute.service.http.erasing import erasure_job
+from hotroute.service.http.erasing import wait_for_erasing
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE, job_reply, json_reply, list_reply
-from hotroute.service.http.requests import Copying, KeyWanted, Previewable, RouterPage
+from hotroute.service.http.requests import Copying, KeyWanted, NamePage, Previewable
 from hotroute.service.jobs.job import Job, JobRecord, report_of_emptying
 from hotroute.service.jobs.payloads import CopyPayload, copy_job, rebuild_job
 from hotroute.service.jobs.queue import Unfinished
@@ -40,7 +40,7 @@ _SETTINGS = {"refusal_rate": 0.05, "limits": {"max_domains": 100, "requests_per_
 
 
 @router.get("", response_model=RouterList)
-def list_routers(tenants: TenantsDep, page: Annotated[RouterPage, Query()]) -> Response:
+def list_routers(tenants: TenantsDep, page: Annotated[NamePage, Query()]) -> Response:
     """The routers, by name."""
     names = [name for name in tenants.directory.names() if name.startswith(page.prefix)]
     found = _describe(tenants, names[page.offset : page.offset + page.limit], counts=page.counts)
@@ -85,7 +85,7 @@ async def erase_router(call: CallDep, tenants: TenantsDep, name: Name, terms: Te
     if not dry_run:
         record = await run_in_threadpool(tenants.directory.begin_erasing, name)
         await tenants.reread(name)
-    job = await erasure_job(tenants, record.id, datetime.now(UTC), wait or 0)
+    job = await wait_for_erasing(tenants, record.id, datetime.now(UTC), wait or 0)
     return job_reply(job.model_copy(update={"report": report}), wait)
 
 
@@ -168,7 +168,7 @@ async def _rebuild_if_changed(
 def _prepare_erasing(
     tenants: Tenants, name: str, terms: Terms
 ) -> tuple[RouterRecord, dict[str, Any] | None]:
-    """The router, and the report of what goes. A damaged one has no report, and is still erased."""
+    """Give the router and a report of what it holds. A damaged one has none, but is erased."""
     record, report = tenants.directory.erasable(name), None
     with tenants.directory.store_of(record) as store, suppress(StoreCorrupt, NewerFormat):
         newest = History(store).latest()
