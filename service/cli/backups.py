@@ -16,8 +16,8 @@ from hotroute.service.history.backup import Summary
 from hotroute.service.routers import backup as backups
 from hotroute.service.routers.backup import Restored
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.record import DEFAULT
 from hotroute.service.store import open_store
+from hotroute.service.store.catalog import DEFAULT
 from hotroute.service.store.sqlite.file import FILE_NAME
 
 _VARIABLE = "HOTROUTE_ROUTER"

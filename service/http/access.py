@@ -14,8 +14,9 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from hotroute.service.errors import Forbidden, Invalid, Unauthorized
-from hotroute.service.routers.record import DEFAULT, NAME, RouterRecord, role_in, router_of
+from hotroute.service.routers.record import NAME, RouterRecord, role_in, router_of
 from hotroute.service.settings import Settings
+from hotroute.service.store.catalog import DEFAULT
 
 Headers = Mapping[bytes, bytes]
 

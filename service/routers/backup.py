@@ -16,7 +16,8 @@ from hotroute.service.errors import Conflict, Invalid, RouterNotFound
 from hotroute.service.history import backup as archives
 from hotroute.service.history.backup import Archive, Checked, Summary
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.record import DEFAULT, NAME, PLAIN_DEFAULT, RouterRecord
+from hotroute.service.routers.record import NAME, PLAIN_DEFAULT, RouterRecord
+from hotroute.service.store.catalog import DEFAULT
 
 _RECORD = "router.json"
 _IN_FILE = "routers.json"

@@ -7,7 +7,6 @@ from typing import Any
 
 from hotroute.service.errors import Conflict, NotFound, RouterNotFound
 from hotroute.service.routers.record import (
-    DEFAULT,
     PLAIN_DEFAULT,
     KeyRole,
     RouterRecord,
@@ -17,7 +16,7 @@ from hotroute.service.routers.record import (
     new_key,
 )
 from hotroute.service.store import Store
-from hotroute.service.store.catalog import HIDDEN
+from hotroute.service.store.catalog import DEFAULT, HIDDEN
 
 MOST_KEYS = 100
 CLEAN_AFTER_SECONDS = 660

@@ -15,8 +15,8 @@ from hotroute.model.schema.locales import LocaleTag, ZoneName
 from hotroute.service.errors import Invalid
 from hotroute.service.settings import Settings
 from hotroute.service.store.base import newer_format
+from hotroute.service.store.catalog import DEFAULT
 
-DEFAULT = "default"
 NAME = re.compile(r"[a-z0-9_-]{1,63}")
 FORMAT = 1
 _KEY = re.compile(rf"hotroute\.({NAME.pattern})\.[0-9a-f]{{64}}".encode())
@@ -95,8 +95,7 @@ class RouterRecord(BaseModel):
 
     @property
     def label(self) -> str | None:
-        """Its name in metrics and logs. `default` has none there."""
-        return None if self.name == DEFAULT else self.name
+        return label_of(self.name)
 
     @property
     def url_prefix(self) -> str:
@@ -115,6 +114,11 @@ class RouterRecord(BaseModel):
 
 PLAIN_DEFAULT = RouterRecord(name=DEFAULT, id="", created_at=datetime.fromtimestamp(0, UTC))
 """`default`, while it has no settings or keys of its own."""
+
+
+def label_of(name: str) -> str | None:
+    """A router's name in metrics, logs and URLs. `default` has none there."""
+    return None if name == DEFAULT else name
 
 
 def check_name(name: str, field: str = "router") -> str:

@@ -253,11 +253,12 @@ class Store(ABC):
 
     def apply(self, transaction: Transaction) -> bool:
         """False if a condition does not hold. A blob that is needed and missing is an error."""
+        queues = any(job.lane for job in transaction.jobs)
         if not (self._router and self._router.id):
-            return self._apply(transaction)
+            return self._apply(transaction, mark_work=queues)
         # The catalog may be on another shard, so it is marked in a separate step. "work" is marked
         # first, so that clean-up still announces the write if this process dies just after it.
-        names, queues = [self._router.name], any(job.lane for job in transaction.jobs)
+        names = [self._router.name]
         if transaction.if_lease is None:
             self.catalog.mark(["work"], names)
         if applied := self._apply(transaction):
@@ -266,7 +267,8 @@ class Store(ABC):
         return applied
 
     @abstractmethod
-    def _apply(self, transaction: Transaction) -> bool: ...
+    def _apply(self, transaction: Transaction, *, mark_work: bool = False) -> bool:
+        """With `mark_work`, the same step marks `default` in the catalog, which is beside it."""
 
     # Jobs
 

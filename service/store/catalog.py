@@ -12,6 +12,8 @@ Index = Literal["changed", "work", "clean", "used"]
 """Each maps some of the names to a mark: microseconds on the store's clock."""
 INDEXES: tuple[Index, ...] = get_args(Index)
 
+DEFAULT = "default"
+"""The router that always exists, with or without a record. Its data is beside the catalog."""
 ANY = "*"
 """In `changed`, it stands for the names that were deleted, so that none of them stays."""
 HIDDEN = "!"
@@ -46,7 +48,7 @@ class Catalog(ABC):
 
     @abstractmethod
     def mark(self, indexes: Sequence[Index], names: Sequence[str], delay: float = 0) -> None:
-        """Names without a record are skipped.
+        """Names that have no router are skipped.
 
         With no delay, the mark is later than every earlier one, and waiting processes wake. With a
         delay, a name keeps its mark if that is sooner.

@@ -12,10 +12,10 @@ from hotroute.service.history.log import History
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.jobs.queue import PAGE, Unfinished, read_jobs
 from hotroute.service.routers.directory import CLEAN_AFTER_SECONDS, Directory
-from hotroute.service.routers.record import DEFAULT, RouterRecord
+from hotroute.service.routers.record import RouterRecord
 from hotroute.service.settings import Settings
 from hotroute.service.store.base import Store
-from hotroute.service.store.catalog import HIDDEN, MOST_DUE
+from hotroute.service.store.catalog import DEFAULT, HIDDEN, MOST_DUE
 from hotroute.service.traffic.schema import DAY
 from hotroute.service.traffic.settling import settle
 from hotroute.service.traffic.traffic_log import TrafficLog

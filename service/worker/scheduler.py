@@ -14,10 +14,10 @@ from hotroute.service.errors import RouterNotFound, StoreError
 from hotroute.service.heap import trim_heap
 from hotroute.service.priority import lower_priority
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.record import DEFAULT
+from hotroute.service.routers.record import label_of
 from hotroute.service.settings import Settings
 from hotroute.service.store.base import LANES, Lane, Store
-from hotroute.service.store.catalog import HIDDEN
+from hotroute.service.store.catalog import DEFAULT, HIDDEN
 from hotroute.service.worker.cleanup import Cleaner, Retention, scrub_daily
 from hotroute.service.worker.commit import RETRY_SECONDS
 from hotroute.service.worker.lane import Handler, Isolation, LaneWorker
@@ -111,8 +111,8 @@ class _Kept:
     store: Store
     worker: LaneWorker
     last_turn: float = 0
-    is_polled: bool = False
-    """The catalog does not announce its jobs, so it is never dropped or taken off the list."""
+    permanent: bool = False
+    """It is never dropped, so its next job finds the model decoded."""
 
 
 class Scheduler:
@@ -130,14 +130,17 @@ class Scheduler:
         self._lane: Lane = lane
         self._new_worker, self._stop, self._poll_seconds = new_worker, stop, poll_seconds
         self._lock = threading.Lock()
-        self._mark = 0
+        self._mark, self._feed_is_down = 0, False
         self._waiting = {DEFAULT: 0}
-        """The routers that may have a job, each with its mark in the catalog."""
+        """The routers that may have a job, each with its mark in the catalog.
+
+        `default` starts here, since a job that it had before a migration has no mark.
+        """
         self._served: dict[str, float] = {}
         """When each of them last ran a job."""
         self._running: dict[str, float] = {}
         self._rests_until: dict[str, float] = {}
-        self._kept = {DEFAULT: _Kept("", store, new_worker(store), is_polled=True)}
+        self._kept = {DEFAULT: _Kept("", store, new_worker(store), permanent=True)}
         self._has_dropped = False
         self._tidy_at = 0.0
 
@@ -154,6 +157,7 @@ class Scheduler:
                 else:
                     empty.add(turn[0])
                 self._tidy()
+            self._tidy()
             # With a timeout, since nothing wakes this when a lease runs out.
             mark = self._store.wait(self._poll_seconds, mark)
 
@@ -186,9 +190,12 @@ class Scheduler:
     def _read_feed(self) -> None:
         try:
             feed = self._store.catalog.since("work", self._mark)
-        except StoreError:  # The next turn of the polled router logs it.
-            self._mark = 0
+        except StoreError as error:
+            if not self._feed_is_down:
+                log.warning("The %s lane is waiting for the store: %s", self._lane, error)
+            self._mark, self._feed_is_down = 0, True
             return
+        self._feed_is_down = False
         self._mark = feed.newest if feed.newest >= self._mark else 0
         mine = self._lane == "ordered"
         self._waiting |= {n: m for n, m in feed.names.items() if mine or not n.startswith(HIDDEN)}
@@ -196,8 +203,7 @@ class Scheduler:
     def _take(self, name: str, mark: int) -> bool:
         """Whether there may be more to do."""
         worked = finished = False
-        is_polled = name in self._kept and self._kept[name].is_polled
-        logs.router.set(None if is_polled else name)
+        logs.router.set(label_of(name))
         try:
             worked, finished = self._work(name)
             self._rests_until.pop(name, None)
@@ -211,7 +217,8 @@ class Scheduler:
         except StoreError as error:
             if name not in self._rests_until:
                 log.warning("The %s lane is waiting for the store: %s", self._lane, error)
-            rest = RETRY_SECONDS if is_polled else _REST_SECONDS
+            kept = self._kept.get(name)
+            rest = RETRY_SECONDS if kept and kept.permanent else _REST_SECONDS
             self._rests_until[name] = time.monotonic() + rest
         with self._lock:
             del self._running[name]
@@ -233,7 +240,7 @@ class Scheduler:
             kept = self._kept[name] = _Kept(record.id, store, self._new_worker(store))
         worked = kept.worker.take_turn()
         kept.last_turn = time.monotonic()
-        return worked, not (worked or kept.is_polled or kept.store.queue().lanes[self._lane])
+        return worked, not (worked or kept.store.queue().lanes[self._lane])
 
     def _tidy(self) -> None:
         """Give back the memory of routers that were erased, or have had no job lately."""
@@ -249,7 +256,7 @@ class Scheduler:
             trim_heap()
 
     def _drop_unused(self, now: float) -> None:
-        idle = [n for n, k in list(self._kept.items()) if not (k.is_polled or n in self._running)]
+        idle = [n for n, k in list(self._kept.items()) if not (k.permanent or n in self._running)]
         idle.sort(key=lambda name: self._kept[name].last_turn, reverse=True)
         ids = {name: self._kept[name].router_id for name in idle}
         with suppress(StoreError):  # Another worker may have erased one.

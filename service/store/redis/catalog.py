@@ -3,24 +3,27 @@
 import uuid
 from collections.abc import Sequence
 
-from hotroute.service.store.catalog import ANY, HIDDEN, INDEXES, MOST_DUE, Catalog, Index, Marks
+from hotroute.service.store.catalog import (
+    ANY,
+    DEFAULT,
+    HIDDEN,
+    INDEXES,
+    MOST_DUE,
+    Catalog,
+    Index,
+    Marks,
+)
 from hotroute.service.store.redis.link import RedisLink, batches
-from hotroute.service.store.redis.scripts import READS, WRITES, script
+from hotroute.service.store.redis.scripts import CATALOG, READS, WRITES, script
 
-_PRELUDE = """
-local records, own = P .. 'routers', P .. 'routers:meta'
-local micros = time[1] * 1e6 + time[2]
-local function index(name) return P .. 'routers:' .. name end
-local function whole(number) return string.format('%.0f', number) end
-local function next_mark()
-  local mark = whole(math.max(micros, (tonumber(redis.call('HGET', own, 'mark')) or 0) + 1))
-  redis.call('HSET', own, 'mark', mark)
-  return mark
-end
+_PRELUDE = (
+    CATALOG
+    + """
 local function flat(...)
   return table.concat(redis.call('ZRANGE', ...), ' ')
 end
 """
+)
 
 _GET = script(READS, _PRELUDE + "return redis.call('HMGET', records, unpack(ARGV))")
 
@@ -54,10 +57,10 @@ return 1
 _MARK = script(
     WRITES,
     _PRELUDE
-    + """
+    + f"""
 local delay = tonumber(ARGV[2])
 for i = 3, #ARGV do
-  if redis.call('HEXISTS', records, ARGV[i]) == 1 then
+  if ARGV[i] == '{DEFAULT}' or redis.call('HEXISTS', records, ARGV[i]) == 1 then
     for each in string.gmatch(ARGV[1], '%a+') do
       if delay == 0 then
         redis.call('ZADD', index(each), next_mark(), ARGV[i])

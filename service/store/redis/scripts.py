@@ -37,6 +37,18 @@ local function read_job(id)
 end
 """
 
+CATALOG = """
+local records, own = P .. 'routers', P .. 'routers:meta'
+local micros = time[1] * 1e6 + time[2]
+local function index(name) return P .. 'routers:' .. name end
+local function whole(number) return string.format('%.0f', number) end
+local function next_mark()
+  local mark = whole(math.max(micros, (tonumber(redis.call('HGET', own, 'mark')) or 0) + 1))
+  redis.call('HSET', own, 'mark', mark)
+  return mark
+end
+"""
+
 _PUT_CHUNKS = """
 stamp()
 for i = 1, #ARGV, 4 do
@@ -101,7 +113,8 @@ return entries
 
 APPLY = script(
     WRITES,
-    """
+    CATALOG
+    + """
 local change = cjson.decode(ARGV[1])
 local lease = change.if_lease
 if change.if_revision and change.if_revision ~= tonumber(field('revision', 0)) then return 0 end
@@ -139,6 +152,7 @@ end
 for name, value in pairs(change.counts) do
   redis.call('HINCRBYFLOAT', P .. 'counts', name, value)
 end
+if ARGV[2] ~= '' then redis.call('ZADD', index('work'), next_mark(), ARGV[2]) end
 announce()
 return 1
 """,

@@ -23,6 +23,7 @@ from hotroute.service.store.base import (
     chunks,
     missing_blob,
 )
+from hotroute.service.store.catalog import DEFAULT
 from hotroute.service.store.redis import erasing, scripts
 from hotroute.service.store.redis.catalog import RedisCatalog
 from hotroute.service.store.redis.link import BATCH, RedisLink, batches
@@ -155,10 +156,10 @@ class RedisStore(Store):
     def checkpoints(self) -> dict[int, str]:
         return {int(version): name for version, name in self._read_hash("checkpoints").items()}
 
-    def _apply(self, transaction: Transaction) -> bool:
+    def _apply(self, transaction: Transaction, *, mark_work: bool = False) -> bool:
         fields = {name: value for name, value in vars(transaction).items() if value is not None}
-        text = json.dumps(fields, default=vars)
-        return _applied(self._link.run(scripts.APPLY, text, replicated=True))
+        text, marked = json.dumps(fields, default=vars), DEFAULT if mark_work else ""
+        return _applied(self._link.run(scripts.APPLY, text, marked, replicated=True))
 
     def queue(self) -> Queue:
         revision, now, *lists = self._link.run(scripts.QUEUE, *LANES)

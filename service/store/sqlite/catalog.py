@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 
-from hotroute.service.store.catalog import ANY, HIDDEN, MOST_DUE, Catalog, Index, Marks
+from hotroute.service.store.catalog import ANY, DEFAULT, HIDDEN, MOST_DUE, Catalog, Index, Marks
 from hotroute.service.store.sqlite.file import SqliteFile
 
 
@@ -28,11 +28,11 @@ class SqliteCatalog(Catalog):
             db.execute("UPDATE catalog SET id = ? WHERE id = ''", (uuid.uuid4().hex,))
             if new:
                 db.execute("REPLACE INTO routers VALUES (?, ?)", (name, new))
-                _mark_now(db, ("changed", *also), name)
+                mark_now(db, ("changed", *also), name)
             else:
                 db.execute("DELETE FROM routers WHERE name = ?", (name,))
                 db.execute("DELETE FROM marks WHERE name = ?", (name,))
-                _mark_now(db, ("changed",), ANY)
+                mark_now(db, ("changed",), ANY)
             return True
 
         swapped = self._file.write(work)
@@ -44,10 +44,10 @@ class SqliteCatalog(Catalog):
     def mark(self, indexes: Sequence[Index], names: Sequence[str], delay: float = 0) -> None:
         def work(db: Connection) -> None:
             for name in names:
-                if not _record(db, name):
+                if name != DEFAULT and not _record(db, name):
                     continue
                 if not delay:
-                    _mark_now(db, indexes, name)
+                    mark_now(db, indexes, name)
                     continue
                 db.executemany(
                     "INSERT INTO marks VALUES (?, ?, ?) "
@@ -91,7 +91,7 @@ def _micros(delay: float = 0) -> int:
     return int((time.time() + delay) * 1e6)
 
 
-def _mark_now(db: Connection, indexes: Sequence[Index], name: str) -> None:
+def mark_now(db: Connection, indexes: Sequence[Index], name: str) -> None:
     db.execute("UPDATE catalog SET mark = max(mark + 1, ?)", (_micros(),))
     sql = "REPLACE INTO marks SELECT ?, ?, mark FROM catalog"
     db.executemany(sql, [(index, name) for index in indexes])

@@ -21,7 +21,8 @@ from hotroute.service.store.base import (
     chunks,
     missing_blob,
 )
-from hotroute.service.store.sqlite.catalog import SqliteCatalog
+from hotroute.service.store.catalog import DEFAULT
+from hotroute.service.store.sqlite.catalog import SqliteCatalog, mark_now
 from hotroute.service.store.sqlite.file import SqliteFile, SubfolderFile, read_format
 from hotroute.service.store.sqlite.streams import SqliteStreams
 
@@ -126,12 +127,14 @@ class SqliteStore(Store):
     def checkpoints(self) -> dict[int, str]:
         return dict(self._file.query("SELECT version, hash FROM checkpoints"))
 
-    def _apply(self, transaction: Transaction) -> bool:
+    def _apply(self, transaction: Transaction, *, mark_work: bool = False) -> bool:
         def work(db: Connection) -> bool:
             if not _conditions_hold(db, transaction):
                 return False
             _touch(db, transaction.needs)
             _write(db, transaction)
+            if mark_work:
+                mark_now(db, ["work"], DEFAULT)
             return True
 
         applied = self._file.write(work)

@@ -128,6 +128,14 @@ def test_a_job_whose_announcement_was_lost_still_runs(backend, store, directory,
     assert store.catalog.marks("clean", ["bot"]) != [0]
 
 
+def test_a_job_of_default_is_announced_in_the_step_that_stores_it(store, monkeypatch):
+    monkeypatch.setattr(store.catalog, "mark", None)  # A second step would fail.
+    write(store, weather="rain")
+    assert not store.catalog.since("work", 0).names
+    Jobs(store).submit(put(taxi="ride"), EMPTY)
+    assert list(store.catalog.since("work", 0).names) == ["default"]
+
+
 def test_clean_up_reaches_only_the_routers_that_are_due(backend, store, directory):
     due, idle = made(directory, "due"), made(directory, "idle")
     for own in (due, idle):
