@@ -79,7 +79,7 @@ class Archive:
     def verified(self, member: str, digest: str) -> str:
         """Check it in pieces, so that a damaged member that unpacks to gigabytes is never held."""
         with self._open(member) as stream:
-            found = hashlib.file_digest(stream, "sha256")  # type: ignore[arg-type]
+            found = hashlib.file_digest(stream, "sha256")  # type: ignore[call-overload]
         if found.hexdigest() != digest:
             raise BadZipFile
         return member
