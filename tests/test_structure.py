@@ -1,6 +1,7 @@
 """Rules for the source that import-linter's contracts cannot state."""
 
 import ast
+from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -33,3 +34,13 @@ def test_no_files_import_each_other_even_for_types_or_inside_a_function(modules)
     graph = {name: set(imported(nodes, modules)) for name, nodes in modules.items()}
     order = list(TopologicalSorter(graph).static_order())  # Its error lists a circle.
     assert order.index("hotroute.model.errors") < order.index("hotroute.model.library.router")
+
+
+def test_no_two_classes_share_a_name_except_the_clients_replies(modules):
+    places = defaultdict(list)
+    for module, nodes in modules.items():
+        for node in nodes:
+            if isinstance(node, ast.ClassDef) and module != "hotroute.service.client.replies":
+                places[node.name].append(module)
+    assert places["Router"] == ["hotroute.model.library.router"]
+    assert {name: found for name, found in places.items() if len(found) > 1} == {}

@@ -16,10 +16,10 @@ from hotroute.service.routers.record import RouterRecord
 from hotroute.service.settings import Settings
 from hotroute.service.store.base import Store
 from hotroute.service.store.catalog import DEFAULT, HIDDEN, MOST_DUE
+from hotroute.service.traffic.reviews import tend_traffic
 from hotroute.service.traffic.schema import DAY
 from hotroute.service.traffic.settling import settle
 from hotroute.service.traffic.traffic_log import TrafficLog
-from hotroute.service.worker.review import tend_traffic
 
 log = logging.getLogger(__name__)
 

@@ -4,27 +4,21 @@ The job's first step removes the learnt examples. Its last, the purge, holds no 
 older versions, and every blob that nothing names, such as the first step's own payload.
 """
 
-import json
 import time
-import uuid
 from dataclasses import replace
-from typing import Any
 
 from hotroute.model.changes.kinds import Erase, Report, Storable
 from hotroute.model.text.search import Search
-from hotroute.service.history.holding import strings_in
 from hotroute.service.history.log import History
+from hotroute.service.jobs.erasure import erase_from_ended_jobs
 from hotroute.service.jobs.job import JobRecord, dump_payload
-from hotroute.service.jobs.payloads import ErasePayload
-from hotroute.service.jobs.queue import Unfinished, read_jobs
-from hotroute.service.store import Lane, Store
-from hotroute.service.store.base import Transaction
+from hotroute.service.jobs.queue import Unfinished
+from hotroute.service.store import Lane
 from hotroute.service.traffic.settling import settle
 from hotroute.service.worker.commit import Attempt
 
-KIND, PURGE = "erase", "purge"
+PURGE = "purge"
 
-_ERASED = "[erased]"
 _TURN_SECONDS = 0.5
 
 
@@ -32,11 +26,6 @@ class _Purge(Storable):
     first: int
     """The oldest version to keep, or 0 to keep all."""
     lane: Lane
-
-
-def erasure_job(containing: str, *, dry_run: bool) -> JobRecord:
-    asked = ErasePayload(containing=containing, dry_run=dry_run, request=uuid.uuid4().hex)
-    return JobRecord.new(KIND, "ordered", dump_payload(asked), frees_space=True)
 
 
 def then_purge(attempt: Attempt, change: Erase, report: Report) -> Report:
@@ -77,25 +66,6 @@ def run_purge(attempt: Attempt) -> None:
     attempt.commit((attempt.job.report or {}) | {"remains": store.scrub()})
 
 
-def erase_from_ended_jobs(store: Store, search: Search | None) -> None:
-    """Remove the text from ended jobs' reports, and delete the payloads of ended feedback jobs."""
-    queue, waiting = Unfinished(store).read()
-    requests = set()
-    for record in read_jobs(store, store.ended()):
-        requests |= {record.step.payload} if record.kind == "feedback" else set()
-        if search and (cleared := _without(record, search)) != record:
-            store.apply(Transaction(jobs=[cleared.write()]))
-    store.sweep(sorted(requests - {record.step.payload for record in waiting}), queue.now)
-
-
-def queued_jobs_holding(store: Store, search: Search) -> list[str]:
-    """The ids of the unfinished writes whose request holds the text."""
-    _, waiting = Unfinished(store).read()
-    asked = [r for r in waiting if r.request and r.step.lane == "ordered" and r.kind != KIND]
-    payloads = (json.loads(record.with_payload(store).payload) for record in asked)
-    return [r.id for r, p in zip(asked, payloads, strict=True) if any(map(search, strings_in(p)))]
-
-
 def _purge_job(first: int, lane: Lane) -> JobRecord:
     payload = dump_payload(_Purge(first=first, lane=lane))
     return JobRecord.new(PURGE, lane, payload, frees_space=True)
@@ -110,18 +80,3 @@ def _wait(attempt: Attempt, asked: _Purge) -> None:
 def _trains_on(record: JobRecord, first: int) -> bool:
     """Whether it may hold a model that was trained before the version `first`."""
     return record.since < first and record.lane == "background" and record.kind != "review"
-
-
-def _without(record: JobRecord, search: Search) -> JobRecord:
-    def cleared(value: Any, quotes: bool = False) -> Any:
-        if isinstance(value, dict):
-            keys = ("removed", "examples", "warnings")
-            return {key: cleared(each, key in keys) for key, each in value.items()}
-        if isinstance(value, list):
-            return [cleared(each, quotes) for each in value]
-        return _ERASED if quotes and isinstance(value, str) and search(value) else value
-
-    error = record.error
-    if error and search(error.message):
-        error = error.model_copy(update={"message": _ERASED})
-    return record.but(report=cleared(record.report), error=error)

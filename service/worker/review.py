@@ -1,92 +1,26 @@
 """The job that reviews the traffic log. It makes no version, and its payload holds no text."""
 
-import uuid
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from itertools import islice
 
-from hotroute.model.changes.kinds import Storable
 from hotroute.model.encoders.base import Progress
 from hotroute.model.review.messages import example_domains, model_keys
 from hotroute.model.review.review import MOST_MESSAGES, review
 from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
-from hotroute.service.errors import NotFound, Overloaded
-from hotroute.service.history.manifest import EMPTY, Manifest
-from hotroute.service.jobs.job import Job, JobRecord, dump_payload
-from hotroute.service.jobs.queue import Jobs, read_jobs
-from hotroute.service.settings import Settings
-from hotroute.service.store import Store
 from hotroute.service.store.streams import Bounds
-from hotroute.service.traffic.schema import DAY, Draw, Message, ReviewRequest, StoredReview
+from hotroute.service.traffic.reviews import ReviewPayload
+from hotroute.service.traffic.schema import DAY, Draw, Message, StoredReview
 from hotroute.service.traffic.settling import standing_labels
 from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker.commit import Attempt
-
-KIND = "review"
-
-_REST_SECONDS = 600
-_REST_RATIO = 20  # Automatic reviews take at most a twentieth of a worker's time.
-_REQUESTS = Bounds(30 * DAY, 0)
-
-
-class _ReviewPayload(Storable):
-    refusal_rate: float
-    request: str
-    """Random, so that it never counts as a repeat: more may have been logged since the last."""
-    keep_numbers: bool = False
-    """For a review whose groups nobody will list, so that an earlier listing stays true."""
-
-
-def newest_review_job(jobs: Jobs, traffic: TrafficLog) -> Job | None:
-    with suppress(NotFound):
-        if request := traffic.requests.newest():
-            return jobs.get(request.job)
-    return None
-
-
-def request_review(
-    jobs: Jobs, traffic: TrafficLog, refusal_rate: float, seen: Manifest, keep_numbers: bool = False
-) -> Job:
-    """Queue a review, unless one is queued and has not begun."""
-    if (job := newest_review_job(jobs, traffic)) and job.status == "queued":
-        return job
-    payload = dump_payload(
-        _ReviewPayload(
-            refusal_rate=refusal_rate, request=uuid.uuid4().hex, keep_numbers=keep_numbers
-        )
-    )
-    status = traffic.status()
-    job = jobs.submit(JobRecord.new(KIND, "background", payload), seen)
-    request = ReviewRequest(job.id, status.totals["messages"].appended)
-    traffic.requests.append([request], _REQUESTS, status.erasures)
-    return job
-
-
-def tend_traffic(store: Store, settings: Settings) -> None:
-    """Remove what is too old, and start a review if enough is new."""
-    traffic = TrafficLog(store)
-    if settings.traffic_days:
-        traffic.keep_for(settings.traffic_days)
-    traffic.expire()
-    status, last = traffic.status(), traffic.requests.newest()
-    kept = status.totals["messages"]
-    new = min(kept.count, kept.appended - (last.appended if last else 0))
-    if not 0 < settings.review_after <= new:
-        return
-    for record in read_jobs(store, [last.job] if last else []):
-        rest = max(_REST_SECONDS, _REST_RATIO * record.seconds)
-        if not record.ended_at or status.now < record.ended_at + rest:
-            return
-    with suppress(Overloaded):
-        request_review(Jobs(store), traffic, settings.refusal_rate, EMPTY, keep_numbers=True)
 
 
 def run_review(attempt: Attempt, state: State) -> None:
     """If anything was erased meanwhile, the result is thrown away, and the job starts again."""
     traffic = TrafficLog(attempt.store)
     status = traffic.status()
-    asked = attempt.job.read_payload(_ReviewPayload)
+    asked = attempt.job.read_payload(ReviewPayload)
     result = review_log(
         traffic, state, attempt.parent.version, asked.refusal_rate, attempt.progress
     )

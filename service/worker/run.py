@@ -35,6 +35,7 @@ from hotroute.service.jobs.payloads import CopyPayload, ErasePayload, RestorePay
 from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
+from hotroute.service.traffic import reviews
 from hotroute.service.worker import erasure, review
 from hotroute.service.worker.commit import Attempt
 from hotroute.service.worker.copying import load_copy
@@ -77,7 +78,7 @@ def dispatch(attempt: Attempt, workspace: "Workspace") -> None:
         return
     if kind == erasure.PURGE:
         erasure.run_purge(attempt)
-    elif kind == review.KIND:
+    elif kind == reviews.KIND:
         review.run_review(attempt, workspace.codec.decode(attempt.parent.content))
     elif kind == "rebuild" and earlier_job_waits(attempt.store, job):
         # Rebuilds run one after another, so that the last one requested is installed last.
@@ -139,7 +140,7 @@ class Workspace:
             return first.model_copy(update={"items": [*first.items, *more]})
         if kind == "rebuild":
             return job.read_payload(Rebuild)
-        if kind == erasure.KIND:
+        if kind == "erase":
             asked = job.read_payload(ErasePayload)
             learnt = find_in_versions(self._store, Search(asked.containing)).was_learnt
             return Erase(containing=asked.containing, learnt_earlier=learnt, dry_run=asked.dry_run)

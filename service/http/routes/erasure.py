@@ -14,7 +14,7 @@ from hotroute.service.history.log import History
 from hotroute.service.http.call import READS_STORE, Call, CallDep, IfMatch, Terms
 from hotroute.service.http.replies import job_reply, json_reply
 from hotroute.service.http.requests import Erasure
-from hotroute.service.worker.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
+from hotroute.service.jobs.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
 
 router = APIRouter(tags=["traffic"], dependencies=READS_STORE)
 

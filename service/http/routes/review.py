@@ -17,7 +17,7 @@ from hotroute.service.http.requests import LARGEST_NUMBER, Recent
 from hotroute.service.jobs.job import Job
 from hotroute.service.traffic.accuracy import live_accuracy
 from hotroute.service.traffic.labelling import Labelling
-from hotroute.service.worker.review import newest_review_job, request_review
+from hotroute.service.traffic.reviews import newest_review_job, request_review
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["traffic"], dependencies=READS_STORE)

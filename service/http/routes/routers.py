@@ -24,13 +24,14 @@ from hotroute.service.http.erasing import wait_for_erasing
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE, job_reply, json_reply, list_reply
 from hotroute.service.http.requests import Copying, KeyWanted, NamePage, Previewable
+from hotroute.service.jobs import erasure
 from hotroute.service.jobs.job import Job, JobRecord, report_of_emptying
 from hotroute.service.jobs.payloads import CopyPayload, copy_job, rebuild_job
 from hotroute.service.jobs.queue import Unfinished
 from hotroute.service.replica.tenants import Tenants
 from hotroute.service.routers.record import RouterRecord, RouterSettings, StoredKey, check_name
 from hotroute.service.store import Store
-from hotroute.service.worker import erasure, review
+from hotroute.service.traffic import reviews
 
 router = APIRouter(prefix="/routers", tags=["routers"])
 
@@ -189,7 +190,7 @@ def _prepare_copy(
         manifest = history.latest() if asked.version is None else history.at(asked.version)
     to_new_router = is_new and asked.dry_run
     # A job in the source's own lane cannot wait for one that will be installed after it.
-    awaited = (r for r in waiting if r.kind != review.KIND and not (to_new_router and _is_slow(r)))
+    awaited = (r for r in waiting if r.kind != reviews.KIND and not (to_new_router and _is_slow(r)))
     after = [] if asked.version else [record.id for record in awaited]
     if not (manifest.version or after):
         raise Conflict("The router has no version to copy. Add a domain to it first.")

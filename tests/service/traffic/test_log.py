@@ -17,9 +17,9 @@ from hotroute.service.store.streams import STREAMS, Bounds
 from hotroute.service.traffic import recorder as recording
 from hotroute.service.traffic.accuracy import live_accuracy
 from hotroute.service.traffic.recorder import Recorder
+from hotroute.service.traffic.reviews import tend_traffic
 from hotroute.service.traffic.schema import DAY, Draw, Label, Sample, StoredReview
 from hotroute.service.traffic.traffic_log import TrafficLog
-from hotroute.service.worker.review import tend_traffic
 from tests.redis_server import RedisServer
 from tests.stores import backup, eventually, write
 

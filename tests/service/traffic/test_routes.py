@@ -9,6 +9,7 @@ from hotroute.service.client import Client, Refused
 from hotroute.service.history.manifest import EMPTY
 from hotroute.service.http.access import Target
 from hotroute.service.jobs.queue import Jobs
+from hotroute.service.traffic.reviews import request_review
 from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker import review as job
 from tests.processes import demo_domains
@@ -169,8 +170,8 @@ def test_a_review_that_read_erased_text_is_thrown_away_and_runs_again(tmp_path, 
 
         monkeypatch.setattr(job, "review_log", overtaken)
         traffic, jobs = TrafficLog(service.store), Jobs(service.store)
-        queued = job.request_review(jobs, traffic, 0.025, EMPTY)
-        assert job.request_review(jobs, traffic, 0.025, EMPTY).id == queued.id
+        queued = request_review(jobs, traffic, 0.025, EMPTY)
+        assert request_review(jobs, traffic, 0.025, EMPTY).id == queued.id
         service.step("background")
         assert traffic.reviews.newest() is None
         service.settle()
