@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
@@ -51,22 +51,15 @@ class Summary:
     """Jobs that were unfinished when the backup began. No job is copied."""
 
 
-class Archive:
+class Archive(ZipFile):
     """A backup that is open for reading. Each store in it has a prefix, which may be empty."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
         with reading(path):
-            self.zip = ZipFile(path)
-        self.members = set(self.zip.namelist())
-        logs = (_LOG_MEMBER.fullmatch(member) for member in self.zip.namelist())
+            super().__init__(path)
+        self.path, self.members = path, set(self.namelist())
+        logs = map(_LOG_MEMBER.fullmatch, self.namelist())
         self.log_lengths = Counter(found[1] for found in logs if found)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.zip.close()
 
     def read_json(self, member: str) -> Any:
         """Call this within `reading`."""
@@ -85,13 +78,13 @@ class Archive:
         return member
 
     def blob(self, prefix: str, name: str) -> bytes:
-        return self.zip.read(self.verified(f"{prefix}blobs/{name}", name))
+        return self.read(self.verified(f"{prefix}blobs/{name}", name))
 
     def _open(self, member: str) -> IO[bytes]:
         """zipfile bounds what one read unpacks only for these two methods."""
-        if self.zip.getinfo(member).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        if self.getinfo(member).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise BadZipFile
-        return self.zip.open(member)
+        return self.open(member)
 
 
 @dataclass(frozen=True)
@@ -106,12 +99,12 @@ class Checked:
 
 
 def write_store(store: Store, archive: ZipFile, prefix: str = "") -> Summary:
-    """Copy the store as it is now, while it is in use."""
-    with clean_up_held(store) as renew:
-        unfinished = sum(map(len, store.queue().lanes.values()))
+    """Copy the store as it is now, while it is in use. With no version, nothing is written."""
+    unfinished = sum(map(len, store.queue().lanes.values()))
+    if not store.head().version:
+        return Summary(0, 0, 0, unfinished)
+    with clean_up_held(store) as batches:
         head = store.head()
-        if head.version == 0:
-            raise nothing_to_back_up()
         entries = History(store).all_entries(head.first, head.version)
         names, domains = _check_log(entries, lambda name: store.get_blobs([name])[0])
         log = [_IndexLine.model_validate(vars(entry)) for entry in entries]
@@ -119,14 +112,9 @@ def write_store(store: Store, archive: ZipFile, prefix: str = "") -> Summary:
         for entry in entries:
             archive.writestr(f"{prefix}log/{entry.version}.json", entry.record)
         for batch in batches(names):
-            renew()
             for name, blob in zip(batch, store.get_blobs(batch), strict=True):
                 archive.writestr(f"{prefix}blobs/{name}", blob)
     return Summary(head.version, len(entries), domains, unfinished)
-
-
-def nothing_to_back_up() -> Conflict:
-    return Conflict("The store has no version to back up. Check --data-dir or --redis-url.")
 
 
 def check(archive: Archive, prefix: str = "") -> Checked:
@@ -136,16 +124,20 @@ def check(archive: Archive, prefix: str = "") -> Checked:
         names, domains = _check_log(entries, read)
         for name in names:
             archive.verified(f"{prefix}blobs/{name}", name)
-        _check_checkpoints(entries, read)
+        for entry in (entry for entry in entries if entry.checkpoint):
+            whole = read_checkpoint(read(entry.checkpoint), entry.version)
+            if (whole.version, whole.digest) != (entry.version, entry.digest):
+                raise BadZipFile
     summary = Summary(entries[-1].version, len(entries), domains)
     return Checked(archive, prefix, entries, names, summary)
 
 
 def fill(store: Store, checked: Checked) -> Summary:
-    revision, needs = require_empty(store), sorted(checked.blobs)
-    with clean_up_held(store) as renew:
+    revision, needs = store.queue().revision, sorted(checked.blobs)
+    if not is_empty(store):
+        raise _not_empty()
+    with clean_up_held(store) as batches:
         for batch in batches(needs):
-            renew()
             store.put_blobs(checked.archive.blob(checked.prefix, name) for name in batch)
         whole = Transaction(revision, if_digest="", needs=needs, entries=checked.entries)
         if not store.apply(whole):
@@ -166,19 +158,12 @@ def _check_log(entries: list[LogEntry], read: Callable[[str], bytes]) -> tuple[s
     return names, len(replay(start, entries[1:]).content.domains)
 
 
-def _check_checkpoints(entries: list[LogEntry], read: Callable[[str], bytes]) -> None:
-    for entry in (entry for entry in entries if entry.checkpoint):
-        whole = read_checkpoint(read(entry.checkpoint), entry.version)
-        if (whole.version, whole.digest) != (entry.version, entry.digest):
-            raise BadZipFile
-
-
 def _read_log(archive: Archive, prefix: str) -> list[LogEntry]:
     lines = _Index.model_validate(archive.read_json(prefix + INDEX)).log
     if len(lines) != archive.log_lengths[prefix]:
         raise BadZipFile
     members = (archive.verified(f"{prefix}log/{line.version}.json", line.digest) for line in lines)
-    texts = map(archive.zip.read, members)
+    texts = map(archive.read, members)
     return [LogEntry(record=t.decode(), **vars(line)) for t, line in zip(texts, lines, strict=True)]
 
 
@@ -220,34 +205,36 @@ def new_archive(path: Path) -> Iterator[ZipFile]:
 
 
 @contextmanager
-def clean_up_held(store: Store) -> Iterator[Callable[[], None]]:
-    """The hold runs out by itself if this process dies.
+def clean_up_held(store: Store) -> Iterator[Callable[[Iterable[str]], Iterator[list[str]]]]:
+    """Gives a function that puts hashes in batches, and renews the hold between them.
 
-    A store that cannot be written to is read without one. A blob that goes meanwhile is an error.
+    The hold runs out by itself if this process dies. A store that cannot be written to is read
+    without one. A blob that goes meanwhile is an error.
     """
     name = uuid.uuid4().hex
-    renewed = float("-inf")
 
-    def renew() -> None:
-        nonlocal renewed
-        if time.monotonic() - renewed > HOLD_SECONDS / 4:
-            renewed = time.monotonic()
-            with suppress(StoreUnreachable):
-                store.hold(name, HOLD_SECONDS)
+    def renew() -> float:
+        with suppress(StoreUnreachable):
+            store.hold(name, HOLD_SECONDS)
+        return time.monotonic() + HOLD_SECONDS / 4
 
-    renew()
+    def batches(hashes: Iterable[str]) -> Iterator[list[str]]:
+        ordered, due = sorted(hashes), first_due
+        for start in range(0, len(ordered), BATCH):
+            if time.monotonic() > due:
+                due = renew()
+            yield ordered[start : start + BATCH]
+
+    first_due = renew()
     try:
-        yield renew
+        yield batches
     finally:
         with suppress(StoreError):
             store.hold(name, 0)
 
 
-def require_empty(store: Store) -> int:
-    queue = store.queue()
-    if store.head().version or any(queue.lanes.values()):
-        raise _not_empty()
-    return queue.revision
+def is_empty(store: Store) -> bool:
+    return not (store.head().version or any(store.queue().lanes.values()))
 
 
 def _not_empty() -> Conflict:
@@ -255,8 +242,3 @@ def _not_empty() -> Conflict:
         "The store already has versions or waiting jobs, and was left as it is. "
         "Restore into a new --router, a new --data-dir or an empty Redis database."
     )
-
-
-def batches(names: Iterable[str]) -> list[list[str]]:
-    ordered = sorted(names)
-    return [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]

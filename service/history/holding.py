@@ -10,7 +10,7 @@ from hotroute.model.state.amendments import Amendments
 from hotroute.model.state.codec import definitions_of
 from hotroute.model.state.content import AMENDMENTS, DEFINITION, SLOT_TYPES
 from hotroute.model.text.search import Search
-from hotroute.service.history.backup import batches, clean_up_held
+from hotroute.service.history.backup import clean_up_held
 from hotroute.service.history.log import History
 from hotroute.service.store.base import Store
 
@@ -34,10 +34,9 @@ class Holding:
 
 def find_in_versions(store: Store, search: Search) -> Holding:
     holding, hits = Holding(), set[str]()
-    with clean_up_held(store) as renew:
+    with clean_up_held(store) as batches:
         newest, parts = History(store).latest(), _parts_with_text(store)
         for names in batches(parts):
-            renew()
             for name, blob in zip(names, store.get_blobs(names), strict=True):
                 for found in _in_definition(_as_definition(parts[name], blob), search):
                     hits.add(name)

@@ -142,7 +142,9 @@ class History:
         found = self._from_checkpoint(head.version, after)
         if known.version and found.store_id != known.store_id:
             raise _mismatch(known, head)
-        return replace(found, content=_sharing(found.content, known.content))
+        domains = _reuse(found.content.domains, known.content.domains)
+        notes = _reuse(found.content.notes, known.content.notes)
+        return replace(found, content=replace(found.content, domains=domains, notes=notes))
 
     def _from_checkpoint(self, version: int, after: int = 0) -> Manifest:
         """Try the newest checkpoint first, and older ones if that is damaged."""
@@ -186,12 +188,6 @@ def prepare_commit(
     whole = write_checkpoint(replay(parent, [entry]))
     entry = replace(entry, checkpoint=blob_hash(whole))
     return PendingCommit(entry, [whole], delta.blobs() | {entry.checkpoint})
-
-
-def _sharing(new: Content, old: Content) -> Content:
-    return replace(
-        new, domains=_reuse(new.domains, old.domains), notes=_reuse(new.notes, old.notes)
-    )
 
 
 def _reuse(new: Mapping[str, V], old: Mapping[str, V]) -> dict[str, V]:

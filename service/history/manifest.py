@@ -84,18 +84,12 @@ class Checkpoint(BaseModel):
 
 
 def diff(old: Content, new: Content) -> Delta | None:
-    delta = Delta.model_validate(
-        {
-            "base": _edit(old.base, new.base),
-            "domains": _edit(old.domains, new.domains, ordered=True),
-            "notes": _edit(old.notes, new.notes),
-            "shared": _edit(old.shared, new.shared),
-        }
-    )
+    edits = {n: _edit(getattr(old, n), getattr(new, n), n == "domains") for n in Delta.model_fields}
+    delta = Delta.model_validate(edits)
     return None if delta == Delta() else delta
 
 
-def _edit(old: Mapping[str, Any], new: Mapping[str, Any], ordered: bool = False) -> dict[str, Any]:
+def _edit(old: Mapping[str, Any], new: Mapping[str, Any], ordered: bool) -> dict[str, Any]:
     put = {}
     for key, value in new.items():
         if key in old and old[key] is value:
@@ -146,20 +140,16 @@ def replay(start: Manifest, entries: list[LogEntry]) -> Manifest:
     """The version that these entries lead to. It shares every unchanged value with `start`."""
     if not entries:
         return start
-    base, notes, shared = map(dict, (start.content.base, start.content.notes, start.content.shared))
-    domains: dict[str, Any] = dict(start.content.domains)
+    maps = {name: dict(getattr(start.content, name)) for name in Delta.model_fields}
     digest = start.digest
     for entry in entries:
         record = read_record(entry)
         if record.parent != digest or record.version != entry.version:
             raise damaged(entry.version)
-        record.delta.base.apply(base)
-        record.delta.domains.apply(domains)
-        record.delta.notes.apply(notes)
-        record.delta.shared.apply(shared)
+        for name, edit in record.delta:
+            edit.apply(maps[name])
         digest = entry.digest
-    content = Content(base, domains, notes, shared)
-    return Manifest(record.store_id, record.version, digest, record.created_at, content)
+    return Manifest(record.store_id, record.version, digest, record.created_at, Content(**maps))
 
 
 def damaged(version: int) -> StoreCorrupt:

@@ -188,18 +188,17 @@ class Jobs:
         return None
 
     def _check_room(self, record: JobRecord, waiting: list[JobRecord]) -> None:
-        if len(waiting) >= self._max_jobs:
-            raise Overloaded(
-                f"{len(waiting):,} jobs are waiting, which is the limit. Try again shortly.",
-                code="queue_full",
-            )
         size = sum(other.step.size for other in waiting)
-        if waiting and size + record.step.size > self._max_bytes:
-            raise Overloaded(
+        if len(waiting) >= self._max_jobs:
+            cause = f"{len(waiting):,} jobs are waiting, which is the limit."
+        elif waiting and size + record.step.size > self._max_bytes:
+            cause = (
                 f"The jobs that are waiting hold {size:,} bytes, and this one would pass the "
-                f"limit of {self._max_bytes:,}. Try again shortly.",
-                code="queue_full",
+                f"limit of {self._max_bytes:,}."
             )
+        else:
+            return
+        raise Overloaded(f"{cause} Try again shortly.", code="queue_full")
 
 
 def _may_undo(others: list[JobRecord], record: JobRecord) -> bool:

@@ -42,14 +42,14 @@ def backup_router(directory: Directory, name: str, path: Path) -> Summary:
     record = directory.get(name)
     with archives.new_archive(path) as archive:
         if not (summary := _write_part(directory, record, archive)).version:
-            raise archives.nothing_to_back_up()
+            raise _nothing_to_back_up()
     return summary
 
 
 def backup_to_file(directory: Directory, path: Path) -> dict[str, Summary]:
     """Every router. One that has no version is in it too, for its settings and keys."""
-    if directory.names() == [DEFAULT]:
-        return {DEFAULT: backup_router(directory, DEFAULT, path)}
+    if len(names := directory.names()) == 1:
+        return {name: backup_router(directory, name, path) for name in names}
     while True:
         # If a router is erased while it is copied, the file would keep a part of it.
         with suppress(RouterNotFound), archives.new_archive(path) as archive:
@@ -64,21 +64,21 @@ def backup_to_file(directory: Directory, path: Path) -> dict[str, Summary]:
 
 def backup_to_folder(directory: Directory, folder: Path) -> Iterator[tuple[str, Summary]]:
     """Each to `NAME.zip`. Older files would bring erased routers back, so none may be there."""
-    others = [name for name in directory.names() if name != DEFAULT]
-    with directory.store_of(default := directory.get(DEFAULT)) as store:
-        if not others and default == PLAIN_DEFAULT and not store.head().version:
-            raise archives.nothing_to_back_up()
+    names = sorted(directory.names(), key=lambda name: not _prefix(name))  # `default` goes last.
+    with directory.store_of(last := directory.get(names[-1])) as store:
+        if len(names) == 1 and last == PLAIN_DEFAULT and not store.head().version:
+            raise _nothing_to_back_up()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if any(folder.glob("*.zip")):
         raise Conflict(f"{folder} already holds backups. Name a new folder.")
     written: list[str] = []
-    for name in [*others, DEFAULT]:
+    for name in names:
         with suppress(RouterNotFound):
             with archives.new_archive(folder / f"{name}.zip") as archive:
                 summary = _write_part(directory, directory.get(name), archive)
-                if name == DEFAULT:
-                    archive.writestr(_IN_FOLDER, _listing([*written, DEFAULT]))
-            written.append(name)
+                written.append(name)
+                if name == names[-1]:
+                    archive.writestr(_IN_FOLDER, _listing(written))
             yield name, summary
 
 
@@ -144,7 +144,12 @@ def restore_file(directory: Directory, path: Path, *, keys: bool = False) -> dic
 
 
 def _prefix(name: str) -> str:
+    """A router's place in a file of several."""
     return "" if name == DEFAULT else f"routers/{name}/"
+
+
+def _nothing_to_back_up() -> Conflict:
+    return Conflict("The store has no version to back up. Check --data-dir or --redis-url.")
 
 
 def _listing(names: list[str]) -> str:
@@ -174,10 +179,7 @@ def _write_part(
     directory: Directory, record: RouterRecord, archive: ZipFile, prefix: str = ""
 ) -> Summary:
     with directory.store_of(record) as store:
-        if store.head().version:
-            summary = archives.write_store(store, archive, prefix)
-        else:
-            summary = Summary(0, 0, 0, sum(map(len, store.queue().lanes.values())))
+        summary = archives.write_store(store, archive, prefix)
     if record != PLAIN_DEFAULT or not summary.version:
         archive.writestr(prefix + _RECORD, record.model_dump_json())
     return summary
@@ -200,13 +202,11 @@ def _is_restored(directory: Directory, name: str, part: _Part) -> bool:
     with directory.store_of(record) as store:
         if store.head().digest == part.versions.entries[-1].digest:
             return True
-        try:
-            archives.require_empty(store)
-        except Conflict:
+        if not archives.is_empty(store):
             raise Conflict(
                 f"The router {name} already has versions or waiting jobs, so nothing was restored. "
                 "Restore into a new --data-dir or an empty Redis database, or one --router alone."
-            ) from None
+            )
     return False
 
 

@@ -1,6 +1,5 @@
 """What the catalog holds of a router: its settings and its keys. This is stored format."""
 
-import hashlib
 import hmac
 import re
 import secrets
@@ -14,7 +13,7 @@ from hotroute.model.schema.fields import Strict, excerpt
 from hotroute.model.schema.locales import LocaleTag, ZoneName
 from hotroute.service.errors import Invalid
 from hotroute.service.settings import Settings
-from hotroute.service.store.base import newer_format
+from hotroute.service.store.base import blob_hash, newer_format
 from hotroute.service.store.catalog import DEFAULT
 
 NAME = re.compile(r"[a-z0-9_-]{1,63}")
@@ -134,7 +133,7 @@ def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
 
 def new_key(router: str, role: KeyRole) -> tuple[str, StoredKey]:
     key, now = f"hotroute.{router}.{secrets.token_hex(32)}", datetime.now(UTC)
-    digest = _digest(key.encode())
+    digest = blob_hash(key.encode())
     return key, StoredKey(id=secrets.token_hex(8), role=role, digest=digest, created_at=now)
 
 
@@ -145,9 +144,5 @@ def router_of(key: bytes) -> str | None:
 
 
 def role_in(record: RouterRecord, key: bytes) -> KeyRole | None:
-    sent = _digest(key)
+    sent = blob_hash(key)
     return next((each.role for each in record.keys if hmac.compare_digest(each.digest, sent)), None)
-
-
-def _digest(key: bytes) -> str:
-    return hashlib.sha256(key).hexdigest()

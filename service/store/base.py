@@ -1,11 +1,11 @@
 """The interface of a store, which Redis and SQLite both implement."""
 
 import hashlib
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal
 
 from hotroute.model.state.content import FORMAT
 from hotroute.service.errors import NewerFormat, StoreCorrupt, StoreError
@@ -119,7 +119,7 @@ class RouterOf:
     id: str
 
 
-class Store(ABC):
+class Store(AbstractContextManager["Store"]):
     """One router's data. Thread-safe.
 
     A call that meets an outage raises `StoreUnreachable`, and is safe to repeat. One on a router
@@ -133,9 +133,6 @@ class Store(ABC):
     def __init__(self, disconnect: Callable[[], None], router: RouterOf | None = None) -> None:
         self._disconnect, self._router = disconnect, router
         self._wakeup: Wakeup = router.root._wakeup if router else Wakeup(self._watch)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -92,11 +92,8 @@ class Streams(ABC):
     def expire(self) -> None:
         """Drop the batches that are too old, in every stream."""
 
-    def pages(self, stream: Stream, before: int = NEWEST) -> Iterator[list[StreamBatch]]:
-        while page := self.page(stream, before):
-            yield page
-            before = page[-1].id
-
     def batches(self, stream: Stream, before: int = NEWEST) -> Iterator[StreamBatch]:
         """Newest first, in bounded memory."""
-        return (batch for page in self.pages(stream, before) for batch in page)
+        while page := self.page(stream, before):
+            yield from page
+            before = page[-1].id

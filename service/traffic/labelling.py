@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from hotroute.model.changes.feedback import right_answer
@@ -86,16 +86,9 @@ class Labelling:
         `corrections` are the same items, as the job has them. Returns whether each is new: an item
         of a `sample` that is sent again is not.
         """
-        are_new = self._count(items, verdicts, sample)
-        self._label(items, corrections, job)
-        return are_new
-
-    def _count(
-        self, items: Sequence[Feedback], verdicts: Sequence[Verdict], sample: bool
-    ) -> list[bool]:
-        now, version = self.status.now, self._version
         keys = [self._key(item.utterance) for item in items]
         rights = [right_answer(self._state, item) for item in items]
+        now, version = self.status.now, self._version
         known = self._known | dict(zip(keys, rights, strict=True))
         ids = self._ids_in_batch(items) if sample else [None] * len(items)
         earlier = self._counted(set(ids)) if sample else {}
@@ -113,14 +106,12 @@ class Labelling:
                 ]
         if samples:
             self._traffic.samples.append(samples, accuracy.BOUNDS, self.status.erasures)
+        self._label(zip(keys, rights, corrections, strict=True), job)
         return new
 
-    def _label(
-        self, items: Sequence[Feedback], corrections: Sequence[Correction], job: str
-    ) -> None:
+    def _label(self, answers: Iterable[tuple[int, str | None, Correction]], job: str) -> None:
         labels = {}
-        for item, stored in zip(items, corrections, strict=True):
-            key, right = self._key(item.utterance), right_answer(self._state, item)
+        for key, right, stored in answers:
             learnt = stored.learn and key == text_key(stored.utterance)  # The log cuts long texts.
             own = job if stored.learn or stored.sample else ""
             labels[key] = Label(key, right, self._version, own, learnt)

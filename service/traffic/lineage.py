@@ -10,7 +10,6 @@ from functools import cache
 
 from hotroute.service.errors import Gone, NotFound, StoreCorrupt
 from hotroute.service.history.log import History
-from hotroute.service.history.manifest import read_record
 from hotroute.service.store import Store
 
 GONE = ""
@@ -96,14 +95,13 @@ def follow(names: Names, name: str | None) -> str | None:
 
 
 def _turns_in_log(store: Store, first: int, last: int) -> Iterator[Turn]:
-    for entry in History(store).entries(first, last):
-        with suppress(StoreCorrupt):
-            change = read_record(entry).change
-            if restored := change.get("restored"):
-                yield Turn(entry.version, restored=restored)
-            elif moved := change.get("moved"):
-                merged = _merged(store, entry.version, change["kind"], moved.values())
-                yield Turn(entry.version, moved, merged)
+    for record in History(store).records(first, last):
+        if restored := record.change.get("restored"):
+            yield Turn(record.version, restored=restored)
+        elif moved := record.change.get("moved"):
+            with suppress(StoreCorrupt):
+                merged = _merged(store, record.version, record.change["kind"], moved.values())
+                yield Turn(record.version, moved, merged)
 
 
 def _merged(store: Store, version: int, kind: str, names: Iterable[str]) -> tuple[str, ...]:

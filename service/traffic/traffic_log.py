@@ -56,9 +56,8 @@ class TypedStream(Generic[R]):
             for batch in page:
                 records = self._decode(batch)
                 if (kept := [new for new in map(change, records) if new is not None]) != records:
-                    changes.append(
-                        (batch, replace(batch, count=len(kept), body=self._encode(kept)))
-                    )
+                    shorter = replace(batch, count=len(kept), body=self._encode(kept))
+                    changes.append((batch, shorter))
             if not changes or self._streams.shorten(self._name, changes):
                 deleted += sum(old.count - new.count for old, new in changes)
                 before = page[-1].id

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from hotroute.model.changes.kinds import Copy
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.state.codec import Codec
-from hotroute.service.history.backup import batches, clean_up_held
+from hotroute.service.history.backup import BATCH, clean_up_held
 from hotroute.service.history.log import History
 from hotroute.service.jobs.payloads import CopyPayload
 from hotroute.service.jobs.queue import read_jobs
@@ -22,12 +22,11 @@ def load_copy(attempt: Attempt, asked: CopyPayload, codec: Codec, encoders: Enco
 
     with attempt.store.of_router("", asked.router_id) as source:
         version = _version_to_copy(source, asked)
-        with clean_up_held(source) as renew:
+        with clean_up_held(source) as batches:
             content, renamed = History(source).at(version).content, _renames(source, version)
-            pages = [] if asked.dry_run else batches(content.blobs())
-            for done, names in enumerate(pages):
-                renew()
-                attempt.progress(done / len(pages))
+            blobs = set() if asked.dry_run else content.blobs()
+            for done, names in enumerate(batches(blobs)):
+                attempt.progress(done * BATCH / len(blobs))
                 attempt.store.put_blobs(source.get_blobs(names))
     state = (Codec(from_source, encoders) if asked.dry_run else codec).decode(content)
     return Copy(state, asked.policy, renamed, asked.replace, asked.dry_run)

@@ -55,12 +55,11 @@ def run_purge(attempt: Attempt) -> None:
         attempt.continue_with(_purge_job(asked.first, "ordered"))
         return
     settle(store)
-    History(store).cut_before(min(asked.first, attempt.parent.version))
+    History(store).cut_before(first := min(asked.first, attempt.parent.version))
     named = History(store).blobs().union(*(record.step.blobs() for record in waiting))
     unused = set(store.blobs_before(queue.now)) - named
     swept = store.sweep(sorted(unused), queue.now)
-    is_cut = store.head().first >= min(asked.first, attempt.parent.version)
-    if not is_cut or (unused and not swept):  # A backup or a copy holds clean-up back.
+    if store.head().first < first or (unused and not swept):  # A backup or a copy holds it back.
         _wait(attempt, asked)
         return
     attempt.commit((attempt.job.report or {}) | {"remains": store.scrub()})

@@ -7,6 +7,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from hotroute.model.errors import ModelError
 from hotroute.service.errors import (
@@ -36,6 +37,10 @@ log = logging.getLogger(__name__)
 
 MAX_TRIES = 3
 RENEWALS_PER_LEASE = 5
+_KILLS_ITS_WORKER = (
+    f"The worker died {MAX_TRIES} times while it ran this job, perhaps for lack of memory. "
+    "Send less at once, or give the worker more memory."
+)
 
 Handler = Callable[[Attempt], None]
 """Does the job's work, and ends with the attempt's `commit` or `reject`."""
@@ -68,25 +73,17 @@ class Isolation:
             yield
 
 
+@dataclass
 class LaneWorker:
-    def __init__(
-        self,
-        store: Store,
-        lane: Lane,
-        handler: Handler,
-        device: str,
-        stop: threading.Event,
-        lease_seconds: float,
-        isolation: Isolation,
-    ) -> None:
-        self._store = store
-        self._lane: Lane = lane
-        self._handler = handler
-        self._device = device
-        self._stop = stop
-        self._lease_seconds = lease_seconds
-        self._isolation = isolation
-        self._history = History(store)
+    _store: Store
+    _lane: Lane
+    _handler: Handler
+    _device: str
+    _stop: threading.Event
+    _lease_seconds: float
+    _isolation: Isolation
+
+    def __post_init__(self) -> None:
         self._manifest = EMPTY
         self._lease: Lease | None = None
         self._rests_until = 0.0
@@ -163,7 +160,7 @@ class LaneWorker:
         job = attempt.job
         try:
             if tries > MAX_TRIES:
-                raise _kills_its_worker()
+                raise ServiceError(_KILLS_ITS_WORKER, code="worker_died")
             if unknown := job.unknown_fields():
                 raise newer_job(f"the field {unknown[0]!r}")
             attempt.job, attempt.parent = job.with_payload(self._store), self._latest()
@@ -180,20 +177,12 @@ class LaneWorker:
 
     def _latest(self) -> Manifest:
         try:
-            self._manifest = self._history.latest(self._manifest)
+            self._manifest = History(self._store).latest(self._manifest)
         except StoreMismatch:
             # Unlike a replica, a worker can go on: the job was queued in the store as it is now.
             log.error("The store was flushed or replaced. This worker reads it afresh.")
-            self._manifest = self._history.latest()
+            self._manifest = History(self._store).latest()
         return self._manifest
-
-
-def _kills_its_worker() -> ServiceError:
-    return ServiceError(
-        f"The worker died {MAX_TRIES} times while it ran this job, perhaps for lack of memory. "
-        "Send less at once, or give the worker more memory.",
-        code="worker_died",
-    )
 
 
 def _log_end(job: JobRecord, attempt: Attempt, result: str) -> None:

@@ -58,15 +58,7 @@ def run_worker(
     def new_worker(lane: Lane, own: Store) -> LaneWorker:
         return LaneWorker(own, lane, handler_for(lane, own), device, stop, lease_seconds, isolation)
 
-    lanes = {
-        lane: Scheduler(store, lane, partial(new_worker, lane), stop, lease_seconds / 10)
-        for lane in LANES
-    }
-
-    def run_lane(lane: Lane, number: int) -> None:
-        if lane == "background":
-            lower_priority(BACKGROUND_NICENESS)
-        lanes[lane].run(spare=number > 0)
+    lanes = {lane: Scheduler(store, lane, new_worker, stop, lease_seconds / 10) for lane in LANES}
 
     def start(name: str, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:
@@ -81,7 +73,7 @@ def run_worker(
         return thread
 
     threads = [
-        start(f"{lane}-lane", partial(run_lane, lane, number))
+        start(f"{lane}-lane", partial(lanes[lane].run, spare=number > 0))
         for lane in LANES
         for number in range(THREADS[lane])
     ]
@@ -122,7 +114,7 @@ class Scheduler:
         self,
         store: Store,
         lane: Lane,
-        new_worker: Callable[[Store], LaneWorker],
+        new_worker: Callable[[Lane, Store], LaneWorker],
         stop: threading.Event,
         poll_seconds: float,
     ) -> None:
@@ -140,12 +132,14 @@ class Scheduler:
         """When each of them last ran a job."""
         self._running: dict[str, float] = {}
         self._rests_until: dict[str, float] = {}
-        self._kept = {DEFAULT: _Kept("", store, new_worker(store), permanent=True)}
+        self._kept = {DEFAULT: _Kept("", store, new_worker(lane, store), permanent=True)}
         self._has_dropped = False
         self._tidy_at = 0.0
 
     def run(self, *, spare: bool) -> None:
         """Several threads may call this. A spare one works only beside long jobs."""
+        if self._lane == "background":
+            lower_priority(BACKGROUND_NICENESS)
         mark = -1
         while not self._stop.is_set():
             empty: set[str] = set()
@@ -237,7 +231,7 @@ class Scheduler:
         if (kept := self._kept.get(name)) is None:
             record = self._directory.get(name)
             store = self._directory.store_of(record)
-            kept = self._kept[name] = _Kept(record.id, store, self._new_worker(store))
+            kept = self._kept[name] = _Kept(record.id, store, self._new_worker(self._lane, store))
         worked = kept.worker.take_turn()
         kept.last_turn = time.monotonic()
         return worked, not (worked or kept.store.queue().lanes[self._lane])

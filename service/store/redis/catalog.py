@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from functools import partial
 
 from hotroute.service.store.catalog import (
     ANY,
@@ -14,25 +15,15 @@ from hotroute.service.store.catalog import (
     Marks,
 )
 from hotroute.service.store.redis.link import RedisLink, batches
-from hotroute.service.store.redis.scripts import CATALOG, READS, WRITES, script
+from hotroute.service.store.redis.scripts import CATALOG, reads, writes
 
-_PRELUDE = (
-    CATALOG
-    + """
-local function flat(...)
-  return table.concat(redis.call('ZRANGE', ...), ' ')
-end
-"""
-)
+_reads, _writes = partial(reads, CATALOG), partial(writes, CATALOG)
 
-_GET = script(READS, _PRELUDE + "return redis.call('HMGET', records, unpack(ARGV))")
+_GET = _reads("return redis.call('HMGET', records, unpack(ARGV))")
 
-_NAMES = script(READS, _PRELUDE + "return table.concat(redis.call('HKEYS', records), ' ')")
+_NAMES = _reads("return table.concat(redis.call('HKEYS', records), ' ')")
 
-_SWAP = script(
-    WRITES,
-    _PRELUDE
-    + f"""
+_SWAP = _writes(f"""
 local name, old, new, id = unpack(ARGV)
 if (redis.call('HGET', records, name) or '') ~= old then return 0 end
 stamp()
@@ -51,13 +42,9 @@ else
 end
 announce()
 return 1
-""",
-)
+""")
 
-_MARK = script(
-    WRITES,
-    _PRELUDE
-    + f"""
+_MARK = _writes(f"""
 local delay = tonumber(ARGV[2])
 for i = 3, #ARGV do
   if ARGV[i] == '{DEFAULT}' or redis.call('HEXISTS', records, ARGV[i]) == 1 then
@@ -71,13 +58,9 @@ for i = 3, #ARGV do
   end
 end
 if delay == 0 then announce() end
-""",
-)
+""")
 
-_MOVE = script(
-    WRITES,
-    _PRELUDE
-    + """
+_MOVE = _writes("""
 local which, name, mark, delay = unpack(ARGV)
 if tonumber(redis.call('ZSCORE', index(which), name)) ~= tonumber(mark) then return 0 end
 if delay == '' then
@@ -86,29 +69,20 @@ else
   redis.call('ZADD', index(which), whole(micros + delay * 1e6), name)
 end
 return 1
-""",
-)
+""")
 
-_SINCE = script(
-    READS,
-    _PRELUDE
-    + """
+_SINCE = _reads("""
 local id, mark = unpack(redis.call('HMGET', own, 'id', 'mark'))
 local later = flat(index(ARGV[1]), '(' .. ARGV[2], '+inf', 'BYSCORE', 'WITHSCORES')
 return {id or '', mark or '0', later}
-""",
-)
+""")
 
-_DUE = script(
-    READS,
-    _PRELUDE
-    + f"""
+_DUE = _reads(f"""
 local before = whole(micros - ARGV[2] * 1e6)
 return flat(index(ARGV[1]), '-inf', before, 'BYSCORE', 'LIMIT', 0, {MOST_DUE}, 'WITHSCORES')
-""",
-)
+""")
 
-_MARKS = script(READS, _PRELUDE + "return redis.call('ZMSCORE', index(ARGV[1]), unpack(ARGV, 2))")
+_MARKS = _reads("return redis.call('ZMSCORE', index(ARGV[1]), unpack(ARGV, 2))")
 
 
 class RedisCatalog(Catalog):

@@ -1,6 +1,6 @@
 """The scripts that create, measure and erase one router's keys. None needs to scan Redis."""
 
-from hotroute.service.store.redis.scripts import READS, WRITES, WRITES_IF_ROOM, script
+from hotroute.service.store.redis.scripts import WRITES_IF_ROOM, reads, script, writes
 from hotroute.service.store.streams import STREAMS
 
 _WHOLE_KEYS = (
@@ -10,10 +10,9 @@ _WHOLE_KEYS = (
 
 CREATE = script(WRITES_IF_ROOM, "stamp() redis.call('HSET', meta, 'open', 1)", if_open=False)
 
-SEAL = script(WRITES, "redis.call('DEL', meta)", if_open=False)
+SEAL = writes("redis.call('DEL', meta)", if_open=False)
 
-ERASE_SOME = script(
-    WRITES,
+ERASE_SOME = writes(
     f"""
 local function erase(list, kinds)
   local members = redis.call('ZRANGE', P .. list, 0, 255)
@@ -33,9 +32,7 @@ return erased
     if_open=False,
 )
 
-MEASURE = script(
-    READS,
-    """
+MEASURE = reads("""
 local size, hashes = 0, redis.call('ZRANGE', P .. 'blobs', ARGV[1], ARGV[1] + 255)
 for _, hash in ipairs(hashes) do
   local key = P .. 'blob:' .. hash
@@ -44,5 +41,4 @@ for _, hash in ipairs(hashes) do
   end
 end
 return {#hashes, size}
-""",
-)
+""")

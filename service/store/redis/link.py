@@ -1,21 +1,18 @@
 """The connection to Redis: running scripts, waiting for its replicas, and checking its settings."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from functools import partial
 from typing import Any, Self, TypeVar
 
 import redis
 
 from hotroute.service.errors import StoreUnreachable
-from hotroute.service.store.redis import files as redis_files
-from hotroute.service.store.redis import safety as redis_safety
 from hotroute.service.store.redis.cluster import NOT_HERE, ClusterClient, on_primary, script_keys
 from hotroute.service.store.redis.errors import translate
 from hotroute.service.store.redis.primary import DEMOTED, PROBE, PrimaryClient
 from hotroute.service.store.redis.replicas import Replicas, Wait
+from hotroute.service.store.redis.safety import refusal
 from hotroute.service.store.redis.scripts import MARK, PREFIX, READS
 from hotroute.service.store.redis.url import read_url
 
@@ -34,10 +31,9 @@ class RedisLink:
         may_lose_data: bool,
         before_use: Callable[[], None],
     ) -> None:
-        self._url, self._before_use = read_url(url), before_use
-        self._primary = (ClusterClient if self._url.cluster else PrimaryClient)(self._url)
-        self._replicas, self._may_lose_data = Replicas(wait_replicas), may_lose_data
-        self._scripts: dict[str, Any] = {}
+        self.url, self._before_use = read_url(url), before_use
+        self.primary = (ClusterClient if self.url.cluster else PrimaryClient)(self.url)
+        self._replicas, self.may_lose_data = Replicas(wait_replicas), may_lose_data
         self.prefix = PREFIX
         self._replicated: bytes | None = None
         """A revision that enough replicas are known to have."""
@@ -48,21 +44,14 @@ class RedisLink:
         link.prefix, link._replicated = f"{{hotroute-{router_id}}}:" if router_id else PREFIX, None
         return link
 
-    def close(self) -> None:
-        self._primary.close()
-
     @contextmanager
     def client(self) -> Iterator[Any]:
         self._before_use()
         try:
-            with self._primary.client() as client:
+            with self.primary.client() as client:
                 yield client
         except redis.RedisError as error:
-            raise translate(error, self._url) from None
-
-    def is_current(self, client: Any) -> bool:
-        """False once calls have moved to other connections, as they do after a failover."""
-        return self._primary.is_current(client)
+            raise translate(error, self.url) from None
 
     def run(self, source: str, *args: Argument, replicated: bool = False) -> Any:
         """Pass `replicated` where a caller is told the result, so that a failover must keep it.
@@ -72,7 +61,7 @@ class RedisLink:
         """
         meta, may_wait = self.prefix + "meta", self._replicas.required != 0
         with self.client() as client:
-            if self._url.cluster:
+            if self.url.cluster:
                 keys = script_keys(meta)
                 if not (replicated and may_wait):
                     return client.eval(source, len(keys), *keys, *args)
@@ -81,9 +70,7 @@ class RedisLink:
                 )
             if replicated and (may_wait or source.startswith(READS)):
                 return self._replicate(client, source, [meta], args)
-            if source not in self._scripts:
-                self._scripts[source] = client.register_script(source)
-            return self._scripts[source]([meta], args, client)
+            return client.register_script(source)([meta], args)
 
     def _replicate(
         self, client: Any, source: str, keys: list[str], args: Sequence[Argument]
@@ -100,46 +87,26 @@ class RedisLink:
             reply = client.eval(source, len(keys), *keys, *args)
         # By default, silent Sentinels stop only the writes that no replica has.
         must_know = bool(self._replicas.required) or not (is_copied or reads)
-        self._primary.require_no_failover(client, must_know=must_know)
+        self.primary.require_no_failover(client, must_know=must_know)
         self._replicated = revision
         return reply
 
+    def on_shard(self, client: Any, call: Callable[[Any], T]) -> T:
+        """Call it with the one server that holds this router."""
+        keys = script_keys(self.prefix + "meta")
+        return on_primary(client, keys, call) if self.url.cluster else call(client)
+
     def require_durable(self, *, is_new: bool) -> None:
         """Check this router's shard, or every shard for a new store. Nothing is cached."""
-        if self._may_lose_data:
+        if self.may_lose_data:
             return
         with self.client() as client:
-            check = partial(redis_safety.refusal, is_new=is_new)
-            if self._url.cluster and not is_new:
-                errors = [on_primary(client, script_keys(self.prefix + "meta"), check)]
+            if is_new:
+                errors = [refusal(each, is_new=True) for each in self.primary.primaries(client)]
             else:
-                errors = list(map(check, self._primary.primaries(client)))
+                errors = [self.on_shard(client, refusal)]
         for error in filter(None, errors):
             raise error
-
-    def rewrite_files(self) -> list[str]:
-        """On every shard of a cluster, since a router's slot may have been on any of them."""
-        deadline, remains = time.monotonic() + redis_files.SCRUB_SECONDS, []
-        with self.client() as client:
-            for server in self._primary.primaries(client):
-                try:
-                    remains += redis_files.rewrite_files(server, deadline)
-                except (redis.ConnectionError, redis.TimeoutError):
-                    if not self._url.cluster:
-                        raise
-                    remains.append(
-                        "A shard of the Redis cluster does not answer, and its files may still "
-                        "hold the erased data. Run BGREWRITEAOF and BGSAVE on it when it is back."
-                    )
-        return list(dict.fromkeys(remains))
-
-    def warnings(self) -> list[str]:
-        if self._may_lose_data:
-            return []
-        with self.client() as client:
-            if self._url.cluster:
-                return on_primary(client, script_keys(self.prefix + "meta"), redis_safety.warnings)
-            return redis_safety.warnings(client)
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:

@@ -60,6 +60,7 @@ class PrimaryClient:
             raise
 
     def is_current(self, client: Any) -> bool:
+        """False once calls have moved to other connections, as they do after a failover."""
         return (server := self._server) is not None and server.client is client
 
     def primaries(self, client: Any) -> list[Any]:
@@ -119,17 +120,13 @@ class PrimaryClient:
     def _follow(self, address: Address | None) -> _DataServer:
         """The server at this address if it takes writes, or else the one that it copies."""
         server = _DataServer(self._url, address)
-        if not _is_replica(server.client):
-            return server
-        info = read_info(server.client, "replication") or {}
-        if "master_host" not in info:
-            raise redis.ReadOnlyError
-        return _DataServer(self._url, (info["master_host"], info["master_port"]))
-
-
-def _is_replica(client: Any) -> bool:
-    try:
-        client.eval(PROBE, 0)
-    except redis.ResponseError as error:  # A primary with a full disk can still be read.
-        return isinstance(error, DEMOTED)
-    return False
+        try:
+            server.client.eval(PROBE, 0)
+        except DEMOTED:
+            info = read_info(server.client, "replication") or {}
+            if "master_host" not in info:
+                raise
+            return _DataServer(self._url, (info["master_host"], info["master_port"]))
+        except redis.ResponseError:  # A primary with a full disk can still be read.
+            pass
+        return server

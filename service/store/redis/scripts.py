@@ -3,6 +3,8 @@
 A script's first line tells Redis whether to refuse it, before it starts, when memory is full.
 """
 
+from functools import partial
+
 from hotroute.model.state.content import FORMAT
 
 PREFIX = "{hotroute}:"
@@ -42,6 +44,7 @@ local records, own = P .. 'routers', P .. 'routers:meta'
 local micros = time[1] * 1e6 + time[2]
 local function index(name) return P .. 'routers:' .. name end
 local function whole(number) return string.format('%.0f', number) end
+local function flat(...) return table.concat(redis.call('ZRANGE', ...), ' ') end
 local function next_mark()
   local mark = whole(math.max(micros, (tonumber(redis.call('HGET', own, 'mark')) or 0) + 1))
   redis.call('HSET', own, 'mark', mark)
@@ -68,35 +71,33 @@ if P ~= '{PREFIX}' and not field('open', false) then return redis.error_reply('N
 """
 
 
-def script(flags: str, body: str, *, if_open: bool = True) -> str:
+def script(flags: str, *parts: str, if_open: bool = True) -> str:
     """Its first key is a router's `meta`, and `P` is the prefix of that router's keys."""
-    return flags + _PRELUDE + (_IF_OPEN if if_open else "") + body
+    return flags + _PRELUDE + (_IF_OPEN if if_open else "") + "".join(parts)
+
+
+reads, writes = partial(script, READS), partial(script, WRITES)
 
 
 PUT_CHUNKS = script(WRITES_IF_ROOM, _PUT_CHUNKS)
-PUT_CHUNKS_IN_RESERVE = script(WRITES, _PUT_CHUNKS)
+PUT_CHUNKS_IN_RESERVE = writes(_PUT_CHUNKS)
 
-MARK = script(WRITES, "redis.call('HINCRBY', meta, 'waits', 1) return field('revision', false)")
+MARK = writes("redis.call('HINCRBY', meta, 'waits', 1) return field('revision', false)")
 
-READ_FORMAT = script(READS, "return format or 0")
+READ_FORMAT = reads("return format or 0")
 
-RAISE_FORMAT = script(
-    WRITES,
-    """
+RAISE_FORMAT = writes("""
 if not format or format >= tonumber(ARGV[1]) then return end
 for id, body in pairs(cjson.decode(ARGV[2])) do
   redis.call('HSET', P .. 'job:' .. id, 'body', body)
 end
 redis.call('HSET', meta, 'format', ARGV[1])
 redis.call('HINCRBY', meta, 'revision', 1)
-""",
-)
+""")
 
-HEAD = script(READS, "return {field('first', 0), field('version', 0), field('digest', '')}")
+HEAD = reads("return {field('first', 0), field('version', 0), field('digest', '')}")
 
-ENTRIES = script(
-    READS,
-    """
+ENTRIES = reads("""
 local entries = {}
 local first = math.max(tonumber(ARGV[1]), tonumber(field('first', 1)))
 for version = first, math.min(tonumber(ARGV[2]), tonumber(field('version', 0))) do
@@ -108,13 +109,12 @@ for version = first, math.min(tonumber(ARGV[2]), tonumber(field('version', 0))) 
   end
 end
 return entries
-""",
-)
+""")
 
 APPLY = script(
     WRITES,
-    CATALOG
-    + """
+    CATALOG,
+    """
 local change = cjson.decode(ARGV[1])
 local lease = change.if_lease
 if change.if_revision and change.if_revision ~= tonumber(field('revision', 0)) then return 0 end
@@ -159,32 +159,24 @@ return 1
 )
 
 # Ids come back joined, since a client parses one string far faster than ten thousand.
-QUEUE = script(
-    READS,
-    """
+QUEUE = reads("""
 local reply = {field('revision', 0), string.format('%.6f', now)}
 for _, list in ipairs(ARGV) do
   table.insert(reply, table.concat(redis.call('ZRANGE', P .. 'jobs:' .. list, 0, -1), '\\n'))
 end
 return reply
-""",
-)
+""")
 
-JOBS = script(
-    READS,
-    """
+JOBS = reads("""
 local jobs = {}
 for _, id in ipairs(ARGV) do
   local job = read_job(id)
   if job then table.insert(jobs, job) end
 end
 return jobs
-""",
-)
+""")
 
-LEASE = script(
-    WRITES,
-    """
+LEASE = writes("""
 local lane, token, seconds, device = unpack(ARGV)
 local last, free = lane == 'ordered' and 0 or 255, nil
 for _, id in ipairs(redis.call('ZRANGE', P .. 'jobs:' .. lane, 0, last)) do
@@ -199,42 +191,30 @@ if not free then return false end
 redis.call('HSET', P .. 'job:' .. free, 'token', token, 'expires', now + seconds, 'device', device)
 redis.call('SADD', P .. 'tries:' .. free, token)
 return read_job(free)
-""",
-)
+""")
 
-RENEW = script(
-    WRITES,
-    """
+RENEW = writes("""
 local id, token, seconds, progress = unpack(ARGV)
 if not holds_lease(id, token) then return 0 end
 redis.call('HSET', P .. 'job:' .. id, 'expires', now + seconds, 'progress', progress)
 return 1
-""",
-)
+""")
 
-RELEASE = script(
-    WRITES,
-    """
+RELEASE = writes("""
 local id, token = unpack(ARGV)
 redis.call('SREM', P .. 'tries:' .. id, token)
 if holds_lease(id, token) then
   redis.call('HDEL', P .. 'job:' .. id, 'token', 'expires')
   announce()
 end
-""",
-)
+""")
 
-HOLD = script(
-    WRITES,
-    """
+HOLD = writes("""
 redis.call('ZADD', P .. 'holds', now + ARGV[2], ARGV[1])
 redis.call('ZREMRANGEBYSCORE', P .. 'holds', '-inf', now)
-""",
-)
+""")
 
-CUT = script(
-    WRITES,
-    """
+CUT = writes("""
 local first, digest, checkpoint = unpack(ARGV)
 if on_hold() or redis.call('HGET', P .. 'digests', first) ~= digest then return 0 end
 if not has_blob(checkpoint) then return checkpoint end
@@ -247,12 +227,9 @@ for version = tonumber(field('first')), first - 1 do
 end
 redis.call('HSET', meta, 'first', first)
 return 1
-""",
-)
+""")
 
-SWEEP = script(
-    WRITES,
-    """
+SWEEP = writes("""
 if on_hold() then return 0 end
 local swept = 0
 for i = 2, #ARGV do
@@ -263,12 +240,9 @@ for i = 2, #ARGV do
   end
 end
 return swept
-""",
-)
+""")
 
-FORGET = script(
-    WRITES,
-    """
+FORGET = writes("""
 for _, id in ipairs(ARGV) do
   if redis.call('ZREM', P .. 'jobs:ended', id) == 1 then
     local key = redis.call('HGET', P .. 'job:' .. id, 'key') or ''
@@ -276,5 +250,4 @@ for _, id in ipairs(ARGV) do
     redis.call('DEL', P .. 'job:' .. id)
   end
 end
-""",
-)
+""")

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from redis.exceptions import NoPermissionError
+import redis
 
 from hotroute.service.store.base import (
     CHUNK_BYTES,
@@ -24,7 +24,7 @@ from hotroute.service.store.base import (
     missing_blob,
 )
 from hotroute.service.store.catalog import DEFAULT
-from hotroute.service.store.redis import erasing, scripts
+from hotroute.service.store.redis import erasing, files, safety, scripts
 from hotroute.service.store.redis.catalog import RedisCatalog
 from hotroute.service.store.redis.link import BATCH, RedisLink, batches
 from hotroute.service.store.redis.streams import RedisStreams
@@ -49,7 +49,7 @@ class RedisStore(Store):
         self._said_no_channel = False
         self.streams = RedisStreams(self._link)
         self.catalog = router.root.catalog if router else RedisCatalog(link)
-        super().__init__((lambda: None) if router else link.close, router)
+        super().__init__((lambda: None) if router else link.primary.close, router)
 
     def _open(self, router: RouterOf) -> Store:
         return RedisStore(self._link, router)
@@ -76,7 +76,10 @@ class RedisStore(Store):
         return total
 
     def warnings(self) -> list[str]:
-        return self._link.warnings()
+        if self._link.may_lose_data:
+            return []
+        with self._link.client() as client:
+            return self._link.on_shard(client, safety.warnings)
 
     def require_durable(self, *, is_new: bool = False) -> None:
         self._link.require_durable(is_new=is_new)
@@ -91,7 +94,7 @@ class RedisStore(Store):
         with self._link.client() as client:
             try:
                 yield from self._listen(client)
-            except NoPermissionError:
+            except redis.exceptions.NoPermissionError:
                 if not self._said_no_channel:
                     log.warning(_NO_CHANNEL)
                 self._said_no_channel = True
@@ -105,7 +108,7 @@ class RedisStore(Store):
             # The confirmation is reported as a change, in case one was missed before subscribing.
             listener.subscribe(scripts.CHANNEL)
             pinged = time.monotonic()
-            while self._link.is_current(client):
+            while self._link.primary.is_current(client):
                 message = listener.get_message(timeout=LISTEN_SECONDS)
                 yield message is not None and message["type"] != "pong"
                 if time.monotonic() - pinged > PING_SECONDS:
@@ -212,7 +215,20 @@ class RedisStore(Store):
             self._link.run(scripts.FORGET, *some)
 
     def scrub(self) -> list[str]:
-        return self._link.rewrite_files()
+        """On every shard of a cluster, since a router's slot may have been on any of them."""
+        deadline, remains = time.monotonic() + files.SCRUB_SECONDS, []
+        with self._link.client() as client:
+            for server in self._link.primary.primaries(client):
+                try:
+                    remains += files.rewrite_files(server, deadline)
+                except (redis.ConnectionError, redis.TimeoutError):
+                    if not self._link.url.cluster:
+                        raise
+                    remains.append(
+                        "A shard of the Redis cluster does not answer, and its files may still "
+                        "hold the erased data. Run BGREWRITEAOF and BGSAVE on it when it is back."
+                    )
+        return list(dict.fromkeys(remains))
 
     def _read_hash(self, key: str) -> dict[str, str]:
         with self._link.client() as client:

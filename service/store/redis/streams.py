@@ -1,9 +1,10 @@
 """Streams in Redis: for each, a hash of bodies and a sorted index."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from hotroute.service.store.redis.link import RedisLink
-from hotroute.service.store.redis.scripts import READS, WRITES, WRITES_IF_ROOM, script
+from hotroute.service.store.redis.scripts import WRITES_IF_ROOM, reads, script, writes
 from hotroute.service.store.streams import (
     PAGE_BATCHES,
     PAGE_BYTES,
@@ -49,15 +50,14 @@ local function trim(size)
   return 1
 end
 """
+_reads, _writes = partial(reads, _PRELUDE), partial(writes, _PRELUDE)
 
-_STATUS = script(
-    READS, "return {string.format('%.6f', now), redis.call('HGETALL', P .. 'streams')}"
-)
+_STATUS = reads("return {string.format('%.6f', now), redis.call('HGETALL', P .. 'streams')}")
 
 _APPEND = script(
     WRITES_IF_ROOM,
-    _PRELUDE
-    + """
+    _PRELUDE,
+    """
 local _, body, count, seconds, size, erasures = unpack(ARGV)
 if (redis.call('HGET', totals, 'erasures') or '0') ~= erasures then return 0 end
 stamp()
@@ -69,12 +69,9 @@ return 1
 """,
 )
 
-_KEEP_FOR = script(WRITES, "redis.call('HSET', P .. 'streams', ARGV[1] .. ' seconds', ARGV[2])")
+_KEEP_FOR = writes("redis.call('HSET', P .. 'streams', ARGV[1] .. ' seconds', ARGV[2])")
 
-_PAGE = script(
-    READS,
-    _PRELUDE
-    + f"""
+_PAGE = _reads(f"""
 local page, size = {{}}, 0
 local below = {{'(' .. ARGV[2], '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, {PAGE_BATCHES}}}
 for _, member in ipairs(redis.call('ZRANGE', index, unpack(below))) do
@@ -85,13 +82,9 @@ for _, member in ipairs(redis.call('ZRANGE', index, unpack(below))) do
   if size >= {PAGE_BYTES} then break end
 end
 return page
-""",
-)
+""")
 
-_SHORTEN = script(
-    WRITES,
-    _PRELUDE
-    + """
+_SHORTEN = _writes("""
 for i = 2, #ARGV, 4 do
   if redis.call('HSTRLEN', bodies, ARGV[i]) ~= tonumber(ARGV[i + 1]) then return 0 end
 end
@@ -102,27 +95,19 @@ for i = 2, #ARGV, 4 do
   if ARGV[i + 2] ~= '0' then put(id, at, ARGV[i + 2], ARGV[i + 3]) end
 end
 return 1
-""",
-)
+""")
 
-_MARK_ERASURE = script(
-    WRITES,
-    """
+_MARK_ERASURE = writes("""
 redis.call('HINCRBY', P .. 'streams', 'erasures', 1)
 redis.call('HSET', P .. 'streams', 'erased_at', string.format('%.6f', now))
-""",
-)
+""")
 
-_CLEAR = script(
-    WRITES,
-    _PRELUDE
-    + """
+_CLEAR = _writes("""
 redis.call('UNLINK', bodies, index)
 redis.call('HDEL', totals, stream .. ' count', stream .. ' size')
-""",
-)
+""")
 
-_EXPIRE = script(WRITES, _PRELUDE + "return trim(math.huge)")
+_EXPIRE = _writes("return trim(math.huge)")
 
 
 class RedisStreams(Streams):

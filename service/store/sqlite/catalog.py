@@ -75,11 +75,8 @@ class SqliteCatalog(Catalog):
         return dict(self._file.query(sql, index, _micros(-age), MOST_DUE))
 
     def marks(self, index: Index, names: Sequence[str]) -> list[int]:
-        sql = "SELECT mark FROM marks WHERE kind = ? AND name = ?"
-        return [
-            max((mark for (mark,) in self._file.query(sql, index, name)), default=0)
-            for name in names
-        ]
+        sql = "SELECT coalesce(max(mark), 0) FROM marks WHERE kind = ? AND name = ?"
+        return [self._file.query(sql, index, name)[0][0] for name in names]
 
 
 def _record(db: Connection, name: str) -> str:

@@ -180,13 +180,9 @@ class SqliteStore(Store):
         return self._file.write(work)
 
     def renew(self, lease: Lease, seconds: float, progress: float) -> bool:
-        query = "UPDATE jobs SET expires = ?, progress = ? WHERE id = ? AND token = ?"
-
-        def work(db: Connection) -> bool:
-            values = (time.time() + seconds, progress, lease.job, lease.token)
-            return db.execute(query, values).rowcount > 0
-
-        return self._file.write(work)
+        query = "UPDATE jobs SET expires = ? + ?, progress = ? WHERE id = ? AND token = ?"
+        values = (seconds, progress, lease.job, lease.token)
+        return self._file.write(lambda db: db.execute(query, (time.time(), *values)).rowcount > 0)
 
     def release(self, lease: Lease) -> None:
         def work(db: Connection) -> None:

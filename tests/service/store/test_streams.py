@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from hotroute.service.store.streams import PAGE_BATCHES, PAGE_BYTES, STREAMS, Bounds, Totals
+from hotroute.service.store.streams import NEWEST, PAGE_BATCHES, PAGE_BYTES, STREAMS, Bounds, Totals
 from tests.stores import eventually
 
 ROOMY = Bounds(3600, 1 << 30)
@@ -28,7 +28,10 @@ def test_batches_come_back_newest_first_in_pages_of_bounded_size(backend):
         assert streams.append("messages", body, 2, ROOMY, 0)
     other = backend.open().streams
     assert bodies(other) == sent[::-1] and bodies(other, "labels") == []
-    assert list(map(len, other.pages("messages"))) == [PAGE_BATCHES, 3, 1, 1]
+    sizes, before = [], NEWEST
+    while page := other.page("messages", before):
+        sizes, before = [*sizes, len(page)], page[-1].id
+    assert sizes == [PAGE_BATCHES, 3, 1, 1]
     assert [batch.id for batch in other.batches("messages", before=7)] == [5, 3, 1]
     count = 2 * len(sent)
     assert other.status().totals["messages"] == Totals(count, count, sum(map(len, sent)), 3600)
