@@ -8,6 +8,8 @@ from hotroute.service.errors import Conflict, Invalid, NewerFormat, StoreCorrupt
 from hotroute.service.history.backup import Summary
 from hotroute.service.history.log import History
 from hotroute.service.jobs.queue import Jobs
+from hotroute.service.routers.backup import backup_router
+from hotroute.service.routers.directory import Directory
 from hotroute.service.store import open_store
 from hotroute.service.worker.cleanup import Retention, clean_up
 from tests.stores import backup, put, restore, texts_of, write
@@ -127,7 +129,7 @@ def test_a_failed_backup_leaves_the_last_good_file(saved, other):
 
 def test_wrong_paths_and_an_empty_store_are_explained(store, saved, other, tmp_path):
     with pytest.raises(Conflict, match="no version"):
-        backup(store, saved)
+        backup_router(Directory(store), "default", saved)
     with pytest.raises(Invalid, match="cannot be read"):
         restore(tmp_path / "absent", store)
     with pytest.raises(Invalid, match="cannot be written"):
