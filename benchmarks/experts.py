@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 import torch
 
+from benchmarks.domain_attention.attention import AttentionForm, PaperAttention
 from benchmarks.experts_data import (
     arguments,
     pair,
@@ -16,7 +17,6 @@ from benchmarks.experts_data import (
 )
 from hotroute.model.encoders.base import EncoderSpec, quiet
 from hotroute.model.encoders.loading import open_encoder
-from hotroute.model.experts.attention import AttentionForm
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.head import Tensors, train_head
@@ -108,7 +108,8 @@ class Bench:
         found = []
         for form in FORMS.values():
             names = sources if form else []
-            head = train_head(trainer.tensors(trainer.rows, names), seed, quiet, form)
+            attention = partial(PaperAttention, form=form)
+            head = train_head(trainer.tensors(trainer.rows, names), seed, quiet, attention)
             dev = Tensors(blank, trainer.labels, [trainer.candidates[n] for n in names], "cpu")
             found.append(percents(score(examples, answers(head, dev, readings))))
         return found

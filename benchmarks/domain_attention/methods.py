@@ -7,10 +7,10 @@ from typing import TypeVar
 import numpy as np
 from torch import Tensor, nn
 
+from benchmarks.domain_attention.attention import AttentionForm
 from benchmarks.domain_attention.label_embeddings import embed_labels
 from benchmarks.domain_attention.lexicon import Lexicon, Sentences
 from benchmarks.domain_attention.networks import WIDTH, Attending, Individual, Panel, Settings
-from hotroute.model.experts.attention import AttentionForm
 from hotroute.model.experts.labels import Labels
 from hotroute.model.experts.layers import PaddedBiLstm
 from hotroute.model.experts.optimiser import batches, fit

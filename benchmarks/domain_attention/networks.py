@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from benchmarks.domain_attention.attention import AttentionForm, PaperAttention
 from benchmarks.domain_attention.label_embeddings import label_names
 from benchmarks.domain_attention.lexicon import Lexicon, Sentences, WordVectors
-from hotroute.model.experts.attention import Advice, AttentionForm, DomainAttention
+from hotroute.model.experts.attention import Advice
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
-from hotroute.model.experts.layers import Dropout, PaddedBiLstm, SlotLayer, SlotLoss, padded_tags
+from hotroute.model.experts.layers import Dropout, PaddedBiLstm, SlotLayer, padded_tags
 from hotroute.model.runtime.arrays import Floats, Ints
 from hotroute.model.schema.domain import Example, Slot
 
@@ -27,7 +29,7 @@ class Settings:
     """The paper steps on single utterances at a rate of 4e-4; batches are many times faster."""
 
     vectors: WordVectors | None = None
-    slot_loss: SlotLoss = "crf"
+    slot_loss: Literal["crf", "local"] = "crf"
     epochs: int = 16
     least_steps: int = 150
     batch: int = 16
@@ -35,6 +37,14 @@ class Settings:
     dropout: float = 0.5
     seed: int = 0
     device: str = "cpu"
+
+
+class LocalSlotLayer(SlotLayer):
+    """Tag scores with the local loss (Eq. 6) in place of the CRF's."""
+
+    def loss(self, states: Tensor, tags: Tensor) -> Tensor:
+        scores = self.scores(states).flatten(0, 1)
+        return functional.cross_entropy(scores, tags.flatten(), reduction="sum")
 
 
 class Individual(nn.Module):
@@ -53,7 +63,8 @@ class Individual(nn.Module):
         self.context = PaddedBiLstm(Lexicon.width, WIDTH // 2)
         self.dropout = Dropout(settings.dropout)
         self.intents = nn.Linear(width, max(len(labels.intents), 1))
-        self.slots = SlotLayer(width, labels.tag_count, settings.slot_loss)
+        layer = LocalSlotLayer if settings.slot_loss == "local" else SlotLayer
+        self.slots = layer(width, labels.tag_count)
 
     def sentences(self, texts: Sequence[str]) -> Sentences:
         return Sentences(texts, self.settings.vectors, self.settings.device)
@@ -149,7 +160,7 @@ class Attending(Individual):
         panel: Panel,
         form: AttentionForm,
     ) -> None:
-        attention = DomainAttention(WIDTH, form)
+        attention = PaperAttention(WIDTH, form)
         super().__init__(labels, lexicon, settings, attention.width)
         self.panel, self.attention = panel, attention
 

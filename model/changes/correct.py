@@ -10,7 +10,7 @@ from hotroute.model.changes import feedback
 from hotroute.model.changes.encoder_choice import language_warnings
 from hotroute.model.changes.experts import experts_due
 from hotroute.model.changes.kinds import Correct, Correction, Policy, Report, accuracies
-from hotroute.model.changes.plan import Plan, check_count
+from hotroute.model.changes.plan import Plan, check_count, check_domain_count
 from hotroute.model.changes.rebuild import rebuild_due
 from hotroute.model.changes.training import Trainer
 from hotroute.model.changes.write import describe_loss, first_fit
@@ -19,14 +19,14 @@ from hotroute.model.experts.examples import check_labels
 from hotroute.model.learning.gate import regressions
 from hotroute.model.learning.sample import CANDIDATES, Observation, extended, with_other_strays
 from hotroute.model.routing.decision import Result
-from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.state.amendments import Amendments
 from hotroute.model.state.state import State
 from hotroute.model.text.masking import has_values
 
-# A larger domain's row is trained again only once in so many examples' worth of corrections. Until
-# then they act from its memory, so the cost of one does not grow with the domain.
+# A domain of over 128 examples is trained again only when its waiting corrections are an eighth
+# of its size. Until then they act from its memory, so the cost of one does not grow with it.
 _LARGE_DOMAIN = 128
 _EXAMPLES_A_CORRECTION = 8
 
@@ -52,11 +52,9 @@ def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Repor
     warnings = [*plan.warnings, *_unreached(new, items), *(f"{describe_loss(x)}." for x in losses)]
     kept = [name for name in names if name in new.domains]
     warnings += language_warnings(old, new, change.policy)
-    report = Report(accuracies(new, kept), warnings, losses)
+    due = experts_due(new, dict.fromkeys([*kept, *changed]))
     rebuilds = rebuild_due(old, new, change.policy)
-    return new, replace(
-        report, follow_ups=[*experts_due(new, dict.fromkeys([*kept, *changed])), *rebuilds]
-    )
+    return new, Report(accuracies(new, kept), warnings, losses, follow_ups=[*due, *rebuilds])
 
 
 def _plan(
@@ -85,11 +83,11 @@ def _plan(
                 f"Every example of {excerpt(name)} was taught to another domain. It keeps them "
                 "until it gets others, but no longer answers them. Give it examples, or delete it."
             )
-            domain = before.replaced(examples=list(map(_unmarked, before.expanded())))
+            own = [e.replaced(source=None) if e.is_learnt() else e for e in before.expanded()]
+            domain = before.replaced(examples=own)
         plan.define.append(domain)
         plan.train.append(domain)
-    if created := {domain.name for domain in plan.define} - state.domains.keys():
-        check_count(len(state.domains) + len(created), policy.max_domains, "domains")
+    check_domain_count(state, (domain.name for domain in plan.define), (), policy)
     return plan, deferred
 
 
@@ -101,10 +99,6 @@ def _can_wait(state: State, name: str, new: Amendments) -> bool:
     # Keys cannot tell whether a masked text replaces an example or joins one with another number.
     keys = [state.key(each.utterance) for each in learnt if has_values(each.utterance)]
     return len(set(keys)) == len(keys) and not any(name in n for n in state.holders(keys).values())
-
-
-def _unmarked(example: Example) -> Example:
-    return example.replaced(source=None) if example.is_learnt() else example
 
 
 def _learn(

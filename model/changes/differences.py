@@ -94,12 +94,10 @@ def _of_domain(
     row = replace(row, fields=(*settings, *row.fields))
     shown = [key for key in settings if key in _DEFAULTS]
     old, new = ({key: each.get(key) or _DEFAULTS[key] for key in shown} for each in (was, now))
-    if not (before and after):
-        return (
-            replace(row, change="added", now=new)
-            if after
-            else replace(row, change="deleted", was=old)
-        )
+    if not before:
+        return replace(row, change="added", now=new)
+    if not after:
+        return replace(row, change="deleted", was=old)
     return replace(row, was=old, now=new) if row.fields else None
 
 

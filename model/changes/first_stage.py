@@ -51,9 +51,8 @@ def with_first_stage(state: State, trainer: Trainer) -> State:
 
 
 def _encoded(state: State, model: Model, names: Sequence[str]) -> list[EncodedDomain]:
-    """Without amendments, as the full stage's rows are, so that both have the same probes."""
-    domains = [state.domains[name].unamended() for name in names]
-    return encode_domains(domains, model.pieces)
+    """Leaves out amendments, as the full stage's rows do, so that both have the same probes."""
+    return encode_domains([state.domains[name].unamended() for name in names], model.pieces)
 
 
 def _with(state: State, model: Model, stage: FirstStage) -> State:

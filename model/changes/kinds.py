@@ -27,7 +27,7 @@ class Storable(BaseModel):
 class Policy(Storable):
     encoder: str | None = None
     recipe: str | None = None
-    """These two are used for the first model. A named encoder also stops any automatic choice."""
+    """The first model uses these two. A named encoder is never changed automatically."""
     auto_rebuild: bool = True
     max_examples: int = STORED.max_examples
     max_domains: int = STORED.max_domains

@@ -23,10 +23,9 @@ def with_losses(old: State, change: Change, report: Report) -> Report:
     elif isinstance(change, Write) and change.replace:
         remedy = 'An import ("merge": "update") keeps'
         warnings = _learnt("replace", updated, f" {remedy} learnt examples.") + _types(old, change)
-    elif isinstance(change, Copy):
-        warnings = _deleted("copy", rows) + _learnt("copy", rows)
-    elif isinstance(change, Restore):
-        warnings = _deleted("restore", rows) + _learnt("restore", rows)
+    elif isinstance(change, Copy | Restore):
+        write = type(change).__name__.lower()
+        warnings = _deleted(write, rows) + _learnt(write, rows)
     else:
         return report
     rejection = rejection or report.rejection

@@ -50,10 +50,9 @@ def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
 def _rename(old: State, change: Write, patch: Patch, trainer: Trainer) -> tuple[State, Report]:
     """The rest of the patch then applies under the new name."""
     name = patch.new_name or ""
-    rest = change.model_copy(
-        update={"patch": patch.model_copy(update={"name": name, "new_name": None})}
-    )
-    new, report = write(renamed(old, patch.name, name), rest, trainer)
+    rest = patch.model_copy(update={"name": name, "new_name": None})
+    change = change.model_copy(update={"patch": rest})
+    new, report = write(renamed(old, patch.name, name), change, trainer)
     due = report.follow_ups or experts_due(new, [name])
     moved = {patch.name: name}
     return new, replace(report, domains=accuracies(new, [name]), moved=moved, follow_ups=due)
@@ -62,7 +61,7 @@ def _rename(old: State, change: Write, patch: Patch, trainer: Trainer) -> tuple[
 def _merge(
     old: State, change: Write, name: str, into: str, trainer: Trainer
 ) -> tuple[State, Report]:
-    """It is one write, which replaces the one domain and deletes the other."""
+    """A merge is one write, which replaces `into` with both and deletes `name`."""
     if missing := next((each for each in (name, into) if each not in old.domains), None):
         raise no_such_domain(missing)
     if name == into:

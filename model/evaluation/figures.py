@@ -6,15 +6,14 @@ A figure is None where there are no rows to measure it on.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from hotroute.model.evaluation.metrics import auroc, calibration_error, share
+from hotroute.model.evaluation.metrics import auroc, calibration_error, ratio, share
 from hotroute.model.evaluation.mistakes import Confusion, Suspect
-from hotroute.model.evaluation.outcomes import AnsweredRow, ProtocolPoint, Trial
+from hotroute.model.evaluation.outcomes import AnsweredRow, Trial
 from hotroute.model.evaluation.slots import ValueScore
 from hotroute.model.evaluation.traffic import CutPoint, TrafficFigures, measure_traffic
-from hotroute.model.experts.score import Score
 from hotroute.model.schema.answer import first_of
 from hotroute.model.schema.domain import Domain
 
@@ -180,8 +179,7 @@ def by_domain(domains: Sequence[Domain], in_scope: Sequence[AnsweredRow]) -> lis
     for domain in (domain for domain in domains if domain.availability != "never"):
         name, own = domain.name, routed_to[domain.name]
         rivals = [(-count, rival) for rival, count in own.items() if rival not in (name, None)]
-        accuracy = own[name] / own.total() if own else None
-        precision = own[name] / won[name] if won[name] else None
+        accuracy, precision = ratio(own[name], own.total()), ratio(own[name], won[name])
         rival = min(rivals)[1] if rivals else None
         found.append(
             DomainFigures(name, len(domain.examples), own.total(), accuracy, precision, rival)
@@ -204,7 +202,7 @@ def traffic(outcomes: Sequence[AnsweredRow]) -> TrafficFigures:
 
 
 def early_exit(outcomes: Sequence[AnsweredRow], with_experts: Collection[str]) -> EarlyExit:
-    """Routing is measured with no experts trained. Served, their domains would not exit."""
+    """Rows of domains with an expert count as not exiting, as they would in a service."""
     served = [
         o.early if o.early and o.early.domain not in with_experts else o.answer for o in outcomes
     ]
@@ -217,25 +215,15 @@ def early_exit(outcomes: Sequence[AnsweredRow], with_experts: Collection[str]) -
     )
 
 
-def by_expert(scores: Mapping[str, Score]) -> list[ExpertFigures]:
-    return [
-        ExpertFigures(name, s.intent_accuracy, s.intent_samples, s.slot_f1, s.slot_samples)
-        for name, s in scores.items()
-    ]
-
-
 def values(counts: ValueScore) -> Values | None:
     if not (counts.wanted or counts.typed):
         return None
-    right, wrong = (
-        n / counts.wanted if counts.wanted else None for n in (counts.right, counts.wrong)
-    )
-    resolved = counts.resolved / counts.typed if counts.typed else None
-    return Values(counts.wanted, right, wrong, counts.typed, resolved)
+    right, wrong = ratio(counts.right, counts.wanted), ratio(counts.wrong, counts.wanted)
+    return Values(counts.wanted, right, wrong, counts.typed, ratio(counts.resolved, counts.typed))
 
 
 def incremental(grown: Sequence[Trial], retrained: Sequence[Trial]) -> Incremental:
-    curve = [_point(steps) for steps in zip(*(trial.curve for trial in grown), strict=True)]
+    curve = [_point(count, grown) for count in grown[0].curve]
     first, last = curve[0], curve[-1]
     return Incremental(
         first.domain_count,
@@ -247,7 +235,7 @@ def incremental(grown: Sequence[Trial], retrained: Sequence[Trial]) -> Increment
     )
 
 
-def _point(steps: Sequence[ProtocolPoint]) -> Point:
-    rows = [row for step in steps for row in step.counts.elements()]
+def _point(count: int, trials: Sequence[Trial]) -> Point:
+    rows = [row for trial in trials for row in trial.curve[count]]
     initial, added = (share(right for new, right in rows if new == a) for a in (False, True))
-    return Point(steps[0].domains, share(right for _, right in rows), initial, added)
+    return Point(count, share(right for _, right in rows), initial, added)

@@ -5,9 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 
+def ratio(part: float, total: int) -> float | None:
+    return part / total if total else None
+
+
 def share(flags: Iterable[float]) -> float | None:
     listed = list(flags)
-    return sum(listed) / len(listed) if listed else None
+    return ratio(sum(listed), len(listed))
 
 
 def calibration_error(confidences: Sequence[float], right: Sequence[bool], bins: int = 15) -> float:

@@ -1,9 +1,8 @@
 """What the test rows were answered."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hotroute.model.evaluation.splits import LabelledRow
 from hotroute.model.evaluation.traffic import CutPoint
@@ -38,21 +37,9 @@ class AnsweredRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ProtocolPoint:
-    """One point of the incremental protocol."""
-
-    domains: int
-    counts: Counter[tuple[bool, bool]]
-    """Rows, by whether their domain was added and whether they were right."""
-
-    @classmethod
-    def of(cls, domains: int, outcomes: Sequence[AnsweredRow], initial: Collection[str]) -> Self:
-        return cls(domains, Counter((o.row.domain not in initial, o.right) for o in outcomes))
-
-
-@dataclass(frozen=True)
 class Trial:
     outcomes: list[AnsweredRow]
-    curve: Sequence[ProtocolPoint] = ()
+    curve: Mapping[int, list[tuple[bool, bool]]] = field(default_factory=dict)
+    """By the count of domains so far: for each row, whether its domain was added and was right."""
     cuts: Sequence[CutPoint] = ()
     before_sample: Sequence[AnsweredRow] = ()

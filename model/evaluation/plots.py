@@ -51,9 +51,8 @@ def weakest(domains: Sequence[DomainFigures]) -> Markup:
     span, marks = _RIGHT - 30 - _NAME_WIDTH, []
     for i, (domain, accuracy) in enumerate(shown):
         y = float(i * _BAR + 4)
-        low, high = (
-            _NAME_WIDTH + span * e for e in wilson(accuracy * domain.samples, domain.samples)
-        )
+        interval = wilson(accuracy * domain.samples, domain.samples)
+        low, high = (_NAME_WIDTH + span * end for end in interval)
         mark = tag(
             "g",
             tag("title", f"{domain.name}: {percent(accuracy)} of {counted(domain.samples, 'row')}"),

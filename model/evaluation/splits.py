@@ -111,7 +111,7 @@ def _rows(
 
 
 def _groups(domains: Sequence[Domain]) -> dict[str, list[int]]:
-    """For each example, a number that it shares with its copies and its template's others."""
+    """A group number for each example. Copies, and examples with one template, share it."""
     parents: dict[int, int] = {}
 
     def root(key: int) -> int:

@@ -90,7 +90,7 @@ class Study:
         return [domain.name for domain in self.train if domain.availability != "never"]
 
     def _schedule(self) -> tuple[list[str], int]:
-        """The domains in order, and how many are initial. Those to refuse are among them."""
+        """The domains in order, and how many are initial. Domains to refuse are initial."""
         routable = set(self._routable())
         if len(routable) < 2:
             raise InputError("--incremental needs two domains or more: one to start, one to add.")
@@ -156,7 +156,7 @@ class Study:
             domains=domains,
             confusions=mistakes.confusions(inside),
             mislabelled=mistakes.suspects(self.train, outcomes),
-            experts=figures.by_expert({name: score for name, (score, _) in scores.items()}),
+            experts=[figures.ExpertFigures(name, **s.figures()) for name, (s, _) in scores.items()],
             reliability=figures.reliability(inside),
             left_out=plan.left_out,
             warnings=plan.warnings + self._warnings(domains, scores),

@@ -50,11 +50,8 @@ def _routing(f: Figures) -> Iterator[tuple[str, str, str]]:
         yield "within three", percent(f.top3_accuracy), "the right domain is among the first three"
     yield "answered", percent(f.answered), "in-scope rows that are not refused"
     yield "right when answered", percent(f.accuracy_when_answered), "accuracy on those"
-    yield (
-        "calibration error",
-        _decimal(f.calibration_error),
-        "of first candidates, on rows in scope",
-    )
+    error = _decimal(f.calibration_error)
+    yield "calibration error", error, "of first candidates, on rows in scope"
 
 
 def _extras(f: Figures) -> Iterator[tuple[str, str, str]]:
@@ -125,43 +122,27 @@ def _cuts(figures: Figures) -> FigureTable:
 
 def details(figures: Figures, examples: int) -> list[FigureTable]:
     """The tables that have rows. Each confused pair shows this many `examples`."""
-    every = (
-        _domains(figures),
-        _confusions(figures, examples),
-        _mislabelled(figures),
-        _experts(figures),
-    )
-    return [table for table in every if table.rows]
-
-
-def _domains(figures: Figures) -> FigureTable:
-    columns = ("domain", "accuracy", "precision", "tested", "examples", "confused with")
-    rows = (
+    domains = (
         (d.name, d.accuracy, d.precision, d.samples, d.example_count, d.confused_with)
         for d in figures.domains
     )
-    return _table("Domains, weakest first", columns, rows)
-
-
-def _confusions(figures: Figures, examples: int) -> FigureTable:
-    rows = (
+    confusions = (
         (c.domain, c.taken_by, c.count, " | ".join(map(_short, c.examples[:examples])))
         for c in figures.confusions
     )
-    return _table("Most confused pairs", ("label", "routed to", "rows", "examples"), rows)
-
-
-def _mislabelled(figures: Figures) -> FigureTable:
-    rows = (
+    wrong = (
         (_short(s.utterance), s.domain, s.suggested, percent(s.confidence) or "has both labels")
         for s in figures.mislabelled
     )
-    return _table("Likely mislabelled rows", ("utterance", "label", "perhaps", "confidence"), rows)
-
-
-def _experts(figures: Figures) -> FigureTable:
-    columns = ("domain", "intent accuracy", "intent rows", "slot F1", "slot rows")
-    return _table("Intents and slots", columns, map(astuple, figures.experts))
+    of_domains = ("domain", "accuracy", "precision", "tested", "examples", "confused with")
+    of_experts = ("domain", "intent accuracy", "intent rows", "slot F1", "slot rows")
+    every = (
+        _table("Domains, weakest first", of_domains, domains),
+        _table("Most confused pairs", ("label", "routed to", "rows", "examples"), confusions),
+        _table("Likely mislabelled rows", ("utterance", "label", "perhaps", "confidence"), wrong),
+        _table("Intents and slots", of_experts, map(astuple, figures.experts)),
+    )
+    return [table for table in every if table.rows]
 
 
 def _table(title: str, columns: Sequence[str], rows: Iterable[Iterable[_Cell]]) -> FigureTable:

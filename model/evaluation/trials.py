@@ -10,12 +10,11 @@ from hotroute.model.changes.apply import apply, apply_fully
 from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy, TrainFirstStage, Write
 from hotroute.model.encoders.base import Progress, part_of, quiet
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.evaluation.outcomes import AnsweredRow, ProtocolPoint, Trial
+from hotroute.model.evaluation.outcomes import AnsweredRow, Trial
 from hotroute.model.evaluation.slots import ValueScore, hold_out, measure_slots
 from hotroute.model.evaluation.splits import LabelledRow, Split
 from hotroute.model.evaluation.traffic import CutPoint, measure_traffic
 from hotroute.model.experts.score import Score
-from hotroute.model.routing.decision import Result
 from hotroute.model.schema.domain import Domain, Example
 from hotroute.model.schema.query import Query
 from hotroute.model.state.state import State
@@ -44,7 +43,8 @@ class Trials:
         self, split: Split, order: Sequence[str], initial: int, progress: Progress
     ) -> Trial:
         """The incremental protocol. The curve has a bounded number of points."""
-        by_name, curve = {domain.name: domain for domain in split.train}, []
+        by_name, curve = {domain.name: domain for domain in split.train}, {}
+        at_first = set(order[:initial])
         marks = set(np.linspace(initial, len(order), _CURVE_POINTS).round().astype(int).tolist())
         state = self._fit([by_name[name] for name in order[:initial]], quiet)
         for count in range(initial, len(order) + 1):
@@ -54,9 +54,8 @@ class Trials:
                 state, _ = apply(state, add, self.encoders)
             if count in marks:
                 rows = [row for row in split.test if row.in_scope and row.domain in state.domains]
-                curve.append(
-                    ProtocolPoint.of(count, self._outcomes(state, rows), set(order[:initial]))
-                )
+                outcomes = self._outcomes(state, rows)
+                curve[count] = [(o.row.domain not in at_first, o.right) for o in outcomes]
             part_of(progress, 0.2, 1)((count - initial) / (len(order) - initial))
         return replace(self._trial(state, split.test), curve=curve)
 
@@ -120,16 +119,13 @@ class Trials:
         return Trial(outcomes, cuts=cuts)
 
     def _outcomes(self, state: State, rows: Sequence[LabelledRow]) -> list[AnsweredRow]:
-        listed = unlisted = self._ask(state, rows, lists=True)
+        listed = unlisted = answer_all(state, _queries(state, rows, lists=True), self.refusal_rate)
         if any(row.example.enabled_domains for row in rows):
-            unlisted = self._ask(state, rows, lists=False)
+            unlisted = answer_all(state, _queries(state, rows, lists=False), self.refusal_rate)
         each = zip(rows, listed, unlisted, strict=True)
         return [
             AnsweredRow(row, own.answer, other.answer, own.familiarity) for row, own, other in each
         ]
-
-    def _ask(self, state: State, rows: Sequence[LabelledRow], *, lists: bool) -> list[Result]:
-        return answer_all(state, _queries(state, rows, lists=lists), self.refusal_rate)
 
 
 def _queries(state: State, rows: Sequence[LabelledRow], *, lists: bool) -> list[Query]:

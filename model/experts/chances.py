@@ -31,18 +31,12 @@ class TagChances:
         inside = tag + 1
         chance = forward[first, tag]
         for place in rest:
-            chance, tag = (
-                chance * moves[tag, inside] * weights[place, inside] / totals[place],
-                inside,
-            )
+            chance = chance * moves[tag, inside] * weights[place, inside] / totals[place]
+            tag = inside
         after, last = places[-1] + 1, backward[places[-1], tag]
         if after < len(self.words):
-            last -= (
-                moves[tag, inside]
-                * weights[after, inside]
-                * backward[after, inside]
-                / totals[after]
-            )
+            goes_on = moves[tag, inside] * weights[after, inside] * backward[after, inside]
+            last -= goes_on / totals[after]
         return min(1.0, max(0.0, float(chance * last)))
 
     def of_names(self, span: Span) -> dict[str, float]:
@@ -60,10 +54,8 @@ class TagChances:
     def _passes(self) -> tuple[Array, Array, Array, Array, list[float]]:
         """The forward and backward algorithms, on probabilities that are rescaled at each word."""
         scores = self.scores.astype(np.float64)
-        weights, moves = (
-            np.exp(scores - scores.max(1, keepdims=True)),
-            np.exp(self.steps, dtype=float),
-        )
+        weights = np.exp(scores - scores.max(1, keepdims=True))
+        moves = np.exp(self.steps, dtype=float)
         forward, backward, totals = np.empty_like(weights), np.ones_like(weights), []
         arriving = moves[0]
         for place, word in enumerate(weights):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from hotroute.model.encoders.base import Encoder, Progress
 from hotroute.model.errors import InputError
@@ -68,9 +68,7 @@ def read_rows(
     chosen = list(map(with_made_up_values, _rare_first(examples)[:MAX_ROWS]))
     rows: list[EncodedExample] = []
     words = 0
-    for row in zip(
-        chosen, encode_all_words([row.utterance for row in chosen], encoder), strict=True
-    ):
+    for row in _with_words(chosen, encoder):
         rows.append(row)
         words += len(row[1].words)
         progress(len(rows) / len(chosen))
@@ -80,7 +78,7 @@ def read_rows(
 
 
 def with_made_up_values(example: Example) -> Example:
-    """An example that was stored masked must teach what a value looks like, and not `[number]`."""
+    """Replaces masks such as `[number]` with made-up values, which is what requests will hold."""
     if not (edits := made_up_edits(example.utterance)):
         return example
     filled = EditedText.of(example.utterance, edits)
@@ -97,9 +95,12 @@ def name_rows(labels: Labels, encoder: Encoder) -> list[EncodedExample]:
         for t, name in zip(texts, labels.intents, strict=True)
         if t
     ]
-    return 2 * list(
-        zip(named, encode_all_words([row.utterance for row in named], encoder), strict=True)
-    )
+    return 2 * list(_with_words(named, encoder))
+
+
+def _with_words(examples: Sequence[Example], encoder: Encoder) -> Iterator[EncodedExample]:
+    texts = [example.utterance for example in examples]
+    return zip(examples, encode_all_words(texts, encoder), strict=True)
 
 
 def hold_out(rows: Sequence[EncodedExample]) -> tuple[list[EncodedExample], list[EncodedExample]]:

@@ -1,6 +1,6 @@
 """The served expert in torch: a small network over the router's token states."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hotroute.model.encoders.base import Progress
-from hotroute.model.experts.attention import Advice, AttentionForm, DomainAttention
+from hotroute.model.experts.attention import Advice, DomainAttention
 from hotroute.model.experts.examples import EncodedExample
 from hotroute.model.experts.expert import Expert
 from hotroute.model.experts.features import SPELLING_WIDTH, EncodedWords
@@ -19,7 +19,7 @@ from hotroute.model.experts.weights import Weights
 from hotroute.model.runtime.arrays import Floats, Ints, unit
 
 WIDTH = 128
-SERVED_FORM = AttentionForm("feedforward", labels=True)
+MakeAttention = Callable[[int], DomainAttention]
 
 # `python -m benchmarks.experts DATA` measures these.
 _BATCH = 16
@@ -34,12 +34,12 @@ class ExpertHead(nn.Module):
     """Draws from its own generator, since other threads of a worker use torch's."""
 
     def __init__(
-        self, labels: Labels, gist: int, form: AttentionForm | None, generator: torch.Generator
+        self, labels: Labels, gist: int, attention: MakeAttention | None, generator: torch.Generator
     ) -> None:
         super().__init__()
         self.project = nn.Linear(gist + SPELLING_WIDTH, WIDTH)
         self.context = PaddedBiLstm(WIDTH, WIDTH // 2)
-        self.attention = DomainAttention(WIDTH, form) if form else None
+        self.attention = attention(WIDTH) if attention else None
         width = self.attention.width if self.attention else WIDTH
         self.intents = nn.Linear(width + gist, max(len(labels.intents), 1))
         self.slots = SlotLayer(width, labels.tag_count)
@@ -158,11 +158,11 @@ class Tensors(Ragged):
 
 
 def train_head(
-    tensors: Tensors, seed: int, progress: Progress, form: AttentionForm = SERVED_FORM
+    tensors: Tensors, seed: int, progress: Progress, attention: MakeAttention = DomainAttention
 ) -> ExpertHead:
     generator = torch.Generator(tensors.device).manual_seed(seed)
     head = ExpertHead(
-        tensors.labels, tensors.gists.shape[1], form if tensors.advice else None, generator
+        tensors.labels, tensors.gists.shape[1], attention if tensors.advice else None, generator
     )
     steps = int(np.clip(_EPOCHS * len(tensors.lengths) // _BATCH, *_STEPS))
     fit(head, tensors.losses(head, seed), steps, _RATE, progress)

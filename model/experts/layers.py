@@ -1,14 +1,11 @@
 """The layers that the served experts and the paper's models share."""
 
-from typing import Literal
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from hotroute.model.experts.labels import UNLABELLED, possible_steps
 
-SlotLoss = Literal["crf", "local"]
 _IMPOSSIBLE = -10_000.0
 
 
@@ -48,11 +45,10 @@ class Dropout(nn.Module):
 
 
 class SlotLayer(nn.Module):
-    """Tag scores, with the CRF loss (Eq. 5) or the local one (Eq. 6)."""
+    """Tag scores, with the CRF loss (Eq. 5)."""
 
-    def __init__(self, inputs: int, tag_count: int, loss: SlotLoss = "crf") -> None:
+    def __init__(self, inputs: int, tag_count: int) -> None:
         super().__init__()
-        self.kind = loss
         self.scores = nn.Linear(inputs, tag_count)
         self.transitions = nn.Parameter(torch.zeros(tag_count, tag_count))
         self.possible: Tensor
@@ -64,8 +60,6 @@ class SlotLayer(nn.Module):
     def loss(self, states: Tensor, tags: Tensor) -> Tensor:
         """Summed over the rows. Padding, and all of a row without annotation, is UNLABELLED."""
         scores: Tensor = self.scores(states)
-        if self.kind == "local":
-            return functional.cross_entropy(scores.flatten(0, 1), tags.flatten(), reduction="sum")
         known, tags, steps = tags != UNLABELLED, tags.clamp(min=0), self.steps()
         before = functional.pad(tags[:, :-1], (1, 0))
         taken = scores.gather(2, tags[..., None])[..., 0] + steps[before, tags]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
+from typing import Any
 
 from hotroute.model.schema.answer import SlotValue
 from hotroute.model.schema.domain import Example
@@ -32,7 +33,7 @@ class Score:
         """One figure by which to compare two models on the same rows."""
         return (self.intent_accuracy or 0.0) + (self.slot_f1 or 0.0)
 
-    def figures(self) -> dict[str, float | None]:
+    def figures(self) -> dict[str, Any]:
         names = ("intent_accuracy", "intent_samples", "slot_f1", "slot_samples")
         return {name: getattr(self, name) for name in names}
 

@@ -27,10 +27,7 @@ def shortlist(centre: Floats, centres: Mapping[str, Floats]) -> list[str]:
 
 
 def choose_sources(
-    rows: Sequence[EncodedExample],
-    labels: Labels,
-    candidates: Mapping[str, Expert],
-    count: int = ATTENDED,
+    rows: Sequence[EncodedExample], labels: Labels, candidates: Mapping[str, Expert]
 ) -> list[str]:
     """The candidates whose tags best foretell the rows' own tags, or else their intents."""
     tagged = [row for row in rows if labels.slots and row[0].slots is not None]
@@ -50,7 +47,7 @@ def choose_sources(
         chances = np.concatenate([candidates[name].advise(encoded)[1] for _, encoded in trial])
         return _likelihood(truth, chances)
 
-    return sorted(sorted(candidates), key=usefulness, reverse=True)[:count]
+    return sorted(sorted(candidates), key=usefulness, reverse=True)[:ATTENDED]
 
 
 def _likelihood(truth: Ints, chances: Floats) -> float:

@@ -57,7 +57,7 @@ def with_header(blob: bytes, **fields: Any) -> bytes:
 
 
 def without_values(blob: bytes) -> bytes:
-    """The expert without its slot values. Another domain's copy outlives the examples."""
+    """Drops the slot values, so that another domain's copy keeps none of a deleted example."""
     return with_header(blob, canonical={})
 
 

@@ -44,9 +44,9 @@ def find_groups(messages: Messages, rng: np.random.Generator) -> list[Group]:
 
 
 def _centre(messages: Messages, familiar: Ints) -> Floats:
-    """What all of this bot's messages share, such as banking, which tells none of them apart.
+    """The vector to subtract before clustering: what all messages share, such as banking.
 
-    With few domains that is unclear, and it stays near ordinary text.
+    A few domains do not show what is shared, so it then stays near that of ordinary text.
     """
     by_domain = defaultdict(list)
     for place in familiar.tolist():

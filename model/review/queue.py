@@ -49,7 +49,7 @@ def near_repeats(messages: Messages, picked: Ints) -> list[list[int]]:
 
 
 def _doubt(messages: Messages) -> Floats:
-    """How much a label would teach. It is greatest near the cut, and small for a plain stray."""
+    """How much a label would teach: most near the refusal cut, little if plainly out of scope."""
     sure = messages.confidence
     doubt: Floats = np.maximum(np.where(messages.refused, sure, sure * (1 - sure)), 0.005)
     return doubt

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import count
+from itertools import chain, islice
 
 import numpy as np
 
@@ -63,27 +63,19 @@ def _interleave(
 ) -> dict[int, list[int]]:
     """The queue's messages in order, each with its draws if it was drawn at random."""
     picked: dict[int, list[int]] = {}
-    limited = (draw for _, draw in zip(range(_MOST_DRAWS), drawn, strict=False))
 
-    def pick_useful() -> bool:
-        place = next((place for place in useful if place not in picked), None)
-        if place is not None:
-            picked[place] = []
-        return place is not None
-
-    def pick_at_random() -> bool:
+    def at_random() -> Iterator[tuple[int, list[int]]]:
         draws = []
-        for message, place in limited:
+        for message, place in islice(drawn, _MOST_DRAWS):
             draws.append(message)
             if place is not None and place not in picked:
-                picked[place] = draws
-                return True
-        return False
+                yield place, draws
+                draws = []
 
-    for turn in count(1):
-        wanted = pick_useful if turn % RANDOM_EVERY else pick_at_random
-        if turn > MOST_ITEMS or not (wanted() or pick_useful() or pick_at_random()):
-            break
+    best, random = ((place, list[int]()) for place in useful if place not in picked), at_random()
+    for turn in range(1, MOST_ITEMS + 1):
+        wanted = chain(best, random) if turn % RANDOM_EVERY else chain(random, best)
+        picked.update(islice(wanted, 1))
     return picked
 
 

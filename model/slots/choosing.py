@@ -15,7 +15,7 @@ from hotroute.model.text.words import overlap
 MOST_SLOTS = 100
 
 # `python -m benchmarks.slots DATA --split dev` measures these.
-_DOUBTED = 0.02  # An expert that gives a slot less than this overrules a doubtful match.
+_DOUBTED = 0.02  # A doubtful match is dropped if the expert gives its slot less than this.
 _TRUSTED = 0.5  # From this confidence, an expert's longer span wins over a listed part of it.
 _BEFORE_A_COUNT = re.compile(r"(?:\b(?:for|of|is)|(?<!\d )\bto) $", re.IGNORECASE)
 

@@ -201,7 +201,7 @@ class Reply:
 
 
 class MaskedReply(Reply):
-    """It says whether a masked text is the reply. What was hidden may have been the value."""
+    """Judges a masked text, in which a mask such as `[number]` may be the value asked for."""
 
     @cached_property
     def _values(self) -> list[SlotValue]:

@@ -41,8 +41,8 @@ def is_english_word(word: str) -> bool:
 def one_slip_away(typed: str, *, in_english: bool) -> dict[str, int]:
     """Each spelling that one slip turns into `typed`, with the fewest letters a value needs for it.
 
-    No value is long enough for a slip in the first letter, or outside English in the last two. That
-    is more often another word, or another form of the word.
+    A slip in the first letter never counts, and outside English nor does one in the last two.
+    Such a spelling is more often another word, or another form of the word.
     """
     alphabet = next((letters for letters in _ALPHABETS if typed[0] in letters), "")
     found: dict[str, int] = {}

@@ -6,11 +6,12 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from benchmarks.domain_attention.attention import AttentionForm, PaperAttention
 from hotroute.model.encoders.base import BILSTM, EncoderSpec
 from hotroute.model.encoders.checkpoint import open_checkpoint
 from hotroute.model.encoders.gpu import GpuEncoder
 from hotroute.model.experts import head
-from hotroute.model.experts.attention import Advice, AttentionForm, DomainAttention
+from hotroute.model.experts.attention import Advice, DomainAttention
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.labels import Labels
 from hotroute.model.learning import encoder_training
@@ -46,9 +47,10 @@ def test_torch_sends_no_other_operator_to_triton():
 
 
 @pytest.mark.parametrize("experts", [1, 3])
-@pytest.mark.parametrize("scorer", ["uniform", "dot", "bilinear", "feedforward"])
+@pytest.mark.parametrize("scorer", [None, "uniform", "dot", "bilinear", "feedforward"])
 def test_attention_to_experts_needs_no_compiler(scorer, experts):
-    own, attention = torch.randn(2, 5, 8), DomainAttention(8, AttentionForm(scorer, labels=True))
+    own, form = torch.randn(2, 5, 8), AttentionForm(scorer, labels=True)
+    attention = PaperAttention(8, form) if scorer else DomainAttention(8)
     states, labels = torch.randn(2, 2, 5, experts, 8, requires_grad=True)
     with WithoutTriton():
         advice = Advice(states, labels, torch.rand(2, 5, experts))

@@ -1,7 +1,7 @@
 """Which day is meant, where the text leaves out the week, the month or the year."""
 
 import calendar
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 
@@ -32,34 +32,25 @@ def end_of_month(day: date) -> date:
 
 def day_of_month(today: date, day: int, prefer: Prefer | None, weekday: int | None = None) -> date:
     """With a weekday, only the months around this one are tried."""
-    steps = range(3) if weekday is None else (0, 1, -1)
-    sign = -1 if prefer == "past" else 1
-    days = _existing(lambda step: month_after(today, sign * step).replace(day=day), steps)
-    if weekday is None:
-        return _first(each for each in days if sign * (each - today).days >= 0)
-    return _first(each for each in days if each.weekday() == weekday)
+    return _first_day(lambda n: month_after(today, n).replace(day=day), today, prefer, weekday, 3)
 
 
 def day_of_year(
     today: date, month: int, day: int, prefer: Prefer | None, weekday: int | None = None
 ) -> date:
     """With no preference it is the next one, but a day of the present month is this year's."""
-    steps = range(9) if weekday is None else (0, 1, -1)
-    sign = -1 if prefer == "past" else 1
-    days = _existing(lambda step: date(today.year + sign * step, month, day), steps)
-    if weekday is not None:
-        return _first(each for each in days if each.weekday() == weekday)
     start = today if prefer else today.replace(day=1)
-    return _first(each for each in days if sign * (each - start).days >= 0)
+    return _first_day(lambda n: date(today.year + n, month, day), start, prefer, weekday, 9)
 
 
-def _existing(make: Callable[[int], date], steps: Iterable[int]) -> Iterator[date]:
-    for step in steps:
+def _first_day(
+    make: Callable[[int], date], start: date, prefer: Prefer | None, weekday: int | None, tries: int
+) -> date:
+    """`make(n)` is the day n months or years from now. With a weekday, n is only 0, 1 or -1."""
+    sign = -1 if prefer == "past" else 1
+    for step in range(tries) if weekday is None else (0, 1, -1):
         with suppress(ValueError):
-            yield make(step)
-
-
-def _first(days: Iterator[date]) -> date:
-    if (day := next(days, None)) is None:
-        raise ValueError("There is no such day.")
-    return day
+            day = make(sign * step)
+            if day.weekday() == weekday or (weekday is None and sign * (day - start).days >= 0):
+                return day
+    raise ValueError("There is no such day.")

@@ -1,13 +1,12 @@
 """Times of day, in English. A value is a `time`, or a `datetime` if it was counted from now."""
 
 import re
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from hotroute.model.slots.values.calendar_words import ANY_MONTH, ANY_WEEKDAY, DAY_PART
 from hotroute.model.slots.values.durations import LENGTH, Length
-from hotroute.model.slots.values.mentions import Mention, Setting, Strength, apply_rules
-from hotroute.model.slots.values.phrase import Match, Phrase, rule
+from hotroute.model.slots.values.mentions import Mention, RuleSet, Setting, Strength
+from hotroute.model.slots.values.phrase import Match
 
 _SUFFIX = (
     rf"(?P<ish>(?: -)? ish)?(?P<oclock> oclock| hrs| h|(?<=\d{{3}}) hours)?"
@@ -141,7 +140,8 @@ def _spoken(match: Match, _: Setting) -> Mention | None:
     hour, strength = match.get("hour"), Strength.SURE
     if minutes > 59 or (hour.isdigit() and int(hour) > 24):
         return None
-    if count.isdigit() and not match.get("unit") and match.get("way") != "past":
+    may_be_range = count.isdigit() and not match.get("unit") and match.get("way") != "past"
+    if may_be_range:
         if minutes % 5 and minutes < 25:
             return None
         if match.follows(r"\d\d?(?: :)?|[$£€]"):
@@ -151,7 +151,6 @@ def _spoken(match: Match, _: Setting) -> Mention | None:
             return None
         strength = max(_strength(match), Strength.LIKELY if match.ends_phrase() else Strength.ASKED)
     mention = _at(match, strength, -minutes if is_before else minutes)
-    may_be_range = count.isdigit() and not match.get("unit") and match.get("way") != "past"
     return mention._replace(is_doubtful=may_be_range and minutes <= 12 and hour.isdigit())
 
 
@@ -172,35 +171,21 @@ def _now(match: Match, setting: Setting) -> Mention:
     return Mention(match.span, setting.now, Strength.ASKED)
 
 
-_RULES = [
+TIMES = RuleSet(
+    (rf"{_HOUR}(?: : (?P<minute>\d\d)(?: : (?P<second>\d\d))?)?{_SUFFIX}", _digits),
     (
-        rule(rf"{_HOUR}(?: : (?P<minute>\d\d)(?: : (?P<second>\d\d))?)?{_SUFFIX}"),
+        r"(?P<hour>\d\d?)(?:\.| | [.-] | h | oh? (?=\d )|(?=\d\d ))"
+        rf"(?P<minute>\d\d|(?<=oh )\d|(?<= o )\d){_SUFFIX}",
         _digits,
     ),
     (
-        rule(
-            r"(?P<hour>\d\d?)(?:\.| | [.-] | h | oh? (?=\d )|(?=\d\d ))"
-            rf"(?P<minute>\d\d|(?<=oh )\d|(?<= o )\d){_SUFFIX}"
-        ),
-        _digits,
-    ),
-    (
-        rule(
-            r"(?P<count>\d\d?|(?:a )?quarter|half)(?P<unit> minutes?| mins?)?(?: -)? "
-            rf"(?P<way>past|after|to|till?|before|(?<=quarter )of)(?: -)? {_HOUR}{_SUFFIX}"
-        ),
+        r"(?P<count>\d\d?|(?:a )?quarter|half)(?P<unit> minutes?| mins?)?(?: -)? "
+        rf"(?P<way>past|after|to|till?|before|(?<=quarter )of)(?: -)? {_HOUR}{_SUFFIX}",
         _spoken,
     ),
-    (rule(r"(?P<hour>\d\d?)(?: : (?P<minute>\d\d))? (?P<half>[ap])"), _with_letter),
-    (rule(rf"half (?P<hour>\d\d?){_SUFFIX}"), _half),
-    (
-        rule(rf"in (?:about |around )?(?P<length>{LENGTH})(?:(?: ' s| ')? time| from now)?"),
-        _from_now,
-    ),
-    (rule(rf"(?P<length>{LENGTH}) (?:from now|(?P<ago>ago))"), _from_now),
-    (rule(r"(?:right )?now|right away|immediately"), _now),
-]
-
-
-def times(phrase: Phrase, setting: Setting) -> Iterator[Mention]:
-    return apply_rules(_RULES, phrase, setting)
+    (r"(?P<hour>\d\d?)(?: : (?P<minute>\d\d))? (?P<half>[ap])", _with_letter),
+    (rf"half (?P<hour>\d\d?){_SUFFIX}", _half),
+    (rf"in (?:about |around )?(?P<length>{LENGTH})(?:(?: ' s| ')? time| from now)?", _from_now),
+    (rf"(?P<length>{LENGTH}) (?:from now|(?P<ago>ago))", _from_now),
+    (r"(?:right )?now|right away|immediately", _now),
+)

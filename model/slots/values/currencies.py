@@ -28,7 +28,7 @@ class Currency(NamedTuple):
 
 # Currencies that share a name. The first is meant elsewhere, unless it is "?". CLDR has only full
 # names, so a language's word for "dollar" is what its names of the first two have in common.
-_FAMILIES = {
+_WORD_FAMILIES = {
     "dollar": "USD CAD AUD NZD HKD SGD TWD JMD TTD BBD BSD BZD BMD BND FJD GYD KYD LRD NAD SBD XCD",
     "peso": "? MXN ARS CLP COP CUP DOP UYU PHP",
     "pound": "GBP EGP LBP SDG SSP SYP GIP",
@@ -41,12 +41,12 @@ _FAMILIES = {
     "riyal": "? SAR QAR OMR YER IRR",
     "shilling": "? KES TZS UGX SOS",
 }
-_FAMILIES |= {
-    "$": f"{_FAMILIES['dollar']} MXN ARS CLP COP CUP DOP UYU",
+_FAMILIES = _WORD_FAMILIES | {
+    "$": f"{_WORD_FAMILIES['dollar']} MXN ARS CLP COP CUP DOP UYU",
     "¥": "JPY CNY",
     "元": "CNY TWD HKD MOP SGD",
-    "cent": f"? EUR ZAR {_FAMILIES['dollar']}",
-    "centavo": f"? EUR BRL USD{_FAMILIES['peso'][1:]}",
+    "cent": f"? EUR ZAR {_WORD_FAMILIES['dollar']}",
+    "centavo": f"? EUR BRL USD{_WORD_FAMILIES['peso'][1:]}",
     "centime": "? EUR CHF MAD",
     "penny": "GBP USD CAD",
 }
@@ -129,11 +129,11 @@ def _entries(language: str) -> Iterator[tuple[str, Currency]]:
                 has_letters = any(c.isupper() for c in sign)
                 if not (sign.isalpha() and sign.isascii() and len(sign) == 1):
                     yield sign, _named(code, may_lead=True, needs_capitals=has_letters)
-        for family in list(_FAMILIES)[: list(_FAMILIES).index("$")]:
+        for family in _WORD_FAMILIES:
             yield from ((name, _named(family)) for name in _short_names(each, family))
         for names, size in ((_NAMES, 1), (_COINS, Fraction(1, 100)), (_TENTHS, Fraction(1, 10))):
             for name, meant in pairs(names.get(each, "")):
-                yield name, _named(meant, size=Fraction(size), may_lead=name in _LEADING_NAMES)
+                yield name, _named(meant, size=Fraction(size))
     for code in codes:
         may_lead, needs_capitals = code not in _WORDS_IN_CAPITALS, code not in _IN_ANY_CASE
         yield code, _named(code, may_lead=may_lead, needs_capitals=needs_capitals)

@@ -1,7 +1,6 @@
 """Dates, in English. docs/slots.md says how each form is read."""
 
 import re
-from collections.abc import Iterator
 from datetime import date, timedelta
 
 from hotroute.model.schema.slot_types import Prefer
@@ -15,24 +14,16 @@ from hotroute.model.slots.values.calendar_words import (
     WEEKDAY_NAMES,
 )
 from hotroute.model.slots.values.durations import LENGTH, Length
-from hotroute.model.slots.values.mentions import Mention, Setting, Strength, apply_rules
-from hotroute.model.slots.values.phrase import Match, Phrase, rule
+from hotroute.model.slots.values.mentions import Mention, RuleSet, Setting, Strength
+from hotroute.model.slots.values.phrase import Match
 from hotroute.model.text.edits import Span
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 ALSO_WORDS = ("may", "march", "mar", "jan", "sat", "sun", "wed", "mon", "april", "june")
-_STEPS = {
-    "this": 0,
-    "the": 0,
-    "current": 0,
-    "next": 1,
-    "coming": 1,
-    "upcoming": 1,
-    "nearest": 1,
-    "following": 1,
-}
-_STEPS |= {"last": -1, "previous": -1, "past": -1}
+_STEPS = dict.fromkeys(("this", "the", "current"), 0)
+_STEPS |= dict.fromkeys(("next", "coming", "upcoming", "nearest", "following"), 1)
+_STEPS |= dict.fromkeys(("last", "previous", "past"), -1)
 _NAMED_DAYS = {
     rf"todays?|tonight|tonite|this (?:{DAY_PART})": 0,
     r"tomm?orr?ows?|tmrw?|tmw": 1,
@@ -42,7 +33,6 @@ _NAMED_DAYS = {
 }
 
 MONTH = rf"(?P<month>{MONTH_NAMES}|(?:{SHORT_MONTHS})(?: \.(?= (?:\d|the )))?)"
-_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun"
 _WEEKDAY = rf"(?P<weekday>{ANY_WEEKDAY})"
 _ON_WEEKDAY = (
     rf"(?:(?:this |next |nearest |(?P<back>last ))?{_WEEKDAY}(?: \.)?(?: [,-])? (?:the )?)?"
@@ -62,12 +52,12 @@ _STEP_BEFORE = re.compile(r"\b(?:last|next) $", re.IGNORECASE)
 _BORN = r"(?:born|dob|birth)(?: (?:on|is|the|:))*"
 
 
-def _number(names: list[str], word: str) -> int:
-    return names.index(word[:3])
+def _month(match: Match) -> int:
+    return _MONTHS.index(match.get("month")[:3]) + 1
 
 
 def weekday_of(match: Match) -> int | None:
-    return _number(_WEEKDAYS, word) if (word := match.get("weekday")) else None
+    return _WEEKDAYS.index(word[:3]) if (word := match.get("weekday")) else None
 
 
 def _day(match: Match) -> int:
@@ -103,7 +93,7 @@ def _dated(match: Match, setting: Setting, month: int, day: int) -> date:
 
 
 def _mention(match: Match, day: date | None, strength: Strength = Strength.SURE) -> Mention:
-    """It has no value as a part of "the Friday after my birthday"."""
+    """A weekday has no value in a phrase such as "the Friday after my birthday"."""
     is_moved = match.follows("the") and match.precedes("after|before") and match.get("weekday")
     is_named = match.get("day") or match.get("month") or match.get("feast")
     return Mention(
@@ -121,14 +111,11 @@ def with_step(match: Match) -> Span:
 def _day_and_month(match: Match, setting: Setting) -> Mention | None:
     if _day(match) > 31 or match.follows(r"\d\d? :|[$£€]"):
         return None
-    if (
-        match.follows("in")
-        and re.fullmatch(r"[a-z]+ \d+", match.get("all"))
-        and not match.ends_phrase()
-    ):
+    is_month_first = re.fullmatch(r"[a-z]+ \d+", match.get("all"))
+    if is_month_first and match.follows("in") and not match.ends_phrase():
         return None  # "In May 2 rooms are free"
     is_verb = match.get("all").endswith(" may") and match.precedes("be|have|not|i|need|we|also")
-    day = _dated(match, setting, _number(_MONTHS, match.get("month")) + 1, _day(match))
+    day = _dated(match, setting, _month(match), _day(match))
     return _mention(match, day, Strength.ASKED if is_verb else Strength.SURE)
 
 
@@ -142,7 +129,7 @@ def _in_range(match: Match, setting: Setting) -> Mention | None:
         return None
     if is_first and match.follows(rf"{MONTH}(?: the)?|\d+ [/:]"):
         return None
-    anchor = _dated(match, setting, _number(_MONTHS, match.get("month")) + 1, other)
+    anchor = _dated(match, setting, _month(match), other)
     end = match.span[1] if not is_first else match.span_of("day")[1]
     return Mention((match.span_of("day")[0], end), anchor.replace(day=day))
 
@@ -292,7 +279,7 @@ def period_of(match: Match, setting: Setting) -> tuple[date, date]:
     """The first and the last day of a named month, of a year, or of "next week"."""
     today, unit, step = setting.now.date(), match.get("unit"), step_of(match)
     if match.get("month"):
-        month, year = _number(_MONTHS, match.get("month")) + 1, year_of(match, today)
+        month, year = _month(match), year_of(match, today)
         if year is None and match.follows("last|next"):
             sign = -1 if match.follows("last") else 1
             year = today.year + sign * (sign * (month - today.month) <= 0)
@@ -356,65 +343,56 @@ def _now(match: Match, setting: Setting) -> Mention:
 
 _EDGE = r"(?:(?P<end>end|last day)|start|beginning|1 th day) of"
 _NTH = rf"(?:(?P<day>[1-5] th|second)|last) {_WEEKDAY} (?:of|in)"
-_TO, _OTHER_DAY = (
-    r"(?:-|~|to|till?|until|through|thru|and|or)(?: the)?",
-    r"(?P<other>\d\d?)(?: th)?",
+_TO = r"(?:-|~|to|till?|until|through|thru|and|or)(?: the)?"
+_OTHER_DAY = r"(?P<other>\d\d?)(?: th)?"
+DATES = RuleSet(
+    (rf"{_ON_WEEKDAY}{_DAY}(?: day)?(?: of| -| /| \.)? {MONTH}{YEAR}", _day_and_month),
+    (rf"{_DAY}(?: of)? {MONTH}{YEAR}(?: ,| on)? {_WEEKDAY}", _day_and_month),
+    (rf"{MONTH}(?: the)? {_DAY}{YEAR}(?: ,| on)? {_WEEKDAY}", _day_and_month),
+    (rf"{_ON_WEEKDAY}{_DAY}(?: of| [-/])? {MONTH}(?: [-/,])? (?P<year>\d\d)", _short_year),
+    (rf"{_ON_WEEKDAY}{MONTH}(?: [-/])? {_DAY}(?: [/,])? (?P<year>\d\d)", _short_year),
+    (rf"{MONTH} - {_DAY} - (?P<year>\d\d)", _short_year),
+    (rf"(?P<year>\d{{4}})(?: [-/.,])? {MONTH}(?: [-/.])? {_DAY}{_NO_CLOCK}", _year_month_day),
+    (rf"{_DAY}(?: , \d\d? th){{0,3}} {_TO} {_OTHER_DAY}(?: of)? {MONTH}{YEAR}", _in_range),
+    (rf"{MONTH}(?: the)? {_OTHER_DAY} {_TO} {_DAY}{_NO_CLOCK}{YEAR}", _in_range),
+    (rf"{_ON_WEEKDAY}{MONTH}(?: the| [-/])? {_DAY}{_NO_CLOCK}{YEAR}", _day_and_month),
+    (r"(?P<year>\d{4})(?: [-/] |\.)(?P<a>\d\d?)(?: [-/] |\.)(?P<b>\d\d?)", _year_first),
+    (
+        rf"{_ON_WEEKDAY}(?P<a>\d\d?) [-/] (?P<b>\d\d?)(?: [-/] (?P<year>\d\d|\d{{4}}))?",
+        _in_digits,
+    ),
+    (rf"{_ON_WEEKDAY}(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<year>\d\d|\d{{4}})", _in_digits),
+    (rf"{_ON_WEEKDAY}{_DAY}(?: (?:(?<=th )day )?(?:of )?{STEP} (?P<unit>month))?", _day_alone),
+    (rf"(?:[1-5] th|second) {WEEKDAY_NAMES}", _unreadable),
+    (rf"{STEP} (?P<unit>month)(?: ,)?(?: on)?(?: the)? {_DAY}", _day_alone),
+    ("|".join(_NAMED_DAYS), _named_day),
+    (rf"(?P<feast>{feasts.NAMES}){YEAR}", _feast),
+    (rf"(?:{STEP} )?{_WEEKDAY}", _named_weekday),
+    (rf"{_WEEKDAY}(?: (?:{DAY_PART}))?(?: ,| of)? {STEP} (?P<unit>week)", _named_weekday),
+    (rf"{STEP} (?P<unit>week)(?: ,| ' s)?(?: on)? {_WEEKDAY}", _named_weekday),
+    (rf"{_WEEKDAY} in (?P<length>{LENGTH})(?:(?: ' s| ')? time)?", _weekday_in_weeks),
+    (rf"{_WEEKDAY}(?: ,)? (?P<length>{LENGTH}) (?:(?P<ago>ago)|from now)", _weekday_in_weeks),
+    (rf"in (?P<length>{LENGTH})(?: ,)? on {_WEEKDAY}", _weekday_in_weeks),
+    (rf"(?P<length>{LENGTH}) (?P<on>on) (?:this )?{_WEEKDAY}", _weekday_in_weeks),
+    (rf"{_WEEKDAY} (?P<on>week|after next)", _weekday_in_weeks),
+    (rf"in (?:about )?(?P<length>{LENGTH})(?:(?: ' s| ')? time| from now)?", _counted),
+    (rf"(?P<length>{LENGTH}) (?P<ago>ago|back)(?: (?P<base>today|yesterday))?", _counted),
+    (rf"(?P<length>{LENGTH}) (?:from|after) (?P<base>now|today|tomorrow)", _counted),
+    (r"(?P<length>a week|a fortnight) (?P<base>today|tomorrow)", _counted),
+    (rf"{STEP} year(?: ,)?(?: on| in)? (?:{_DAY} )?{MONTH}", _in_named_year),
+    (rf"{STEP} year(?: ,)?(?: on)? {MONTH} {_DAY}", _day_and_month),
+    (rf"{_EDGE} (?:the |{STEP} )?{UNIT}", _end_of_period),
+    (rf"{_EDGE} {MONTH}{YEAR}", _end_of_period),
+    (rf"{_EDGE} (?P<year>(?:19|20)\d\d)", _end_of_period),
+    (rf"{_NTH} {MONTH}{YEAR}", _weekday_of_month),
+    (rf"{_NTH} {STEP} (?P<unit>month)", _weekday_of_month),
+    (rf"{MONTH}{YEAR}", _whole_period),
+    (rf"{STEP} {UNIT}", _whole_period),
+    (r"(?P<year>(?:19|20)\d\d)", _whole_period),
+    (rf"{_NTH} (?:the|each|every) month|(?:{STEP}|the) weekend", _unreadable),
+    (rf"(?:every|each) (?:other )?(?:day|weekday|week|month|{DAY_PART})", _unreadable),
+    (rf"daily|everyday|weekdays|weekends|{WEEKDAY_NAMES}s", _unreadable),
+    (r"(?:that|next|following|previous|same) day|the day (?:after|before)", _unreadable),
+    (r"in (?:a few|several|some|\d+ (?:business|working)) (?:day|week|month)s?", _unreadable),
+    (r"(?:right )?now|right away|immediately", _now),
 )
-_RULES = [
-    (rule(pattern), read)
-    for pattern, read in (
-        (rf"{_ON_WEEKDAY}{_DAY}(?: day)?(?: of| -| /| \.)? {MONTH}{YEAR}", _day_and_month),
-        (rf"{_DAY}(?: of)? {MONTH}{YEAR}(?: ,| on)? {_WEEKDAY}", _day_and_month),
-        (rf"{MONTH}(?: the)? {_DAY}{YEAR}(?: ,| on)? {_WEEKDAY}", _day_and_month),
-        (rf"{_ON_WEEKDAY}{_DAY}(?: of| [-/])? {MONTH}(?: [-/,])? (?P<year>\d\d)", _short_year),
-        (rf"{_ON_WEEKDAY}{MONTH}(?: [-/])? {_DAY}(?: [/,])? (?P<year>\d\d)", _short_year),
-        (rf"{MONTH} - {_DAY} - (?P<year>\d\d)", _short_year),
-        (rf"(?P<year>\d{{4}})(?: [-/.,])? {MONTH}(?: [-/.])? {_DAY}{_NO_CLOCK}", _year_month_day),
-        (rf"{_DAY}(?: , \d\d? th){{0,3}} {_TO} {_OTHER_DAY}(?: of)? {MONTH}{YEAR}", _in_range),
-        (rf"{MONTH}(?: the)? {_OTHER_DAY} {_TO} {_DAY}{_NO_CLOCK}{YEAR}", _in_range),
-        (rf"{_ON_WEEKDAY}{MONTH}(?: the| [-/])? {_DAY}{_NO_CLOCK}{YEAR}", _day_and_month),
-        (r"(?P<year>\d{4})(?: [-/] |\.)(?P<a>\d\d?)(?: [-/] |\.)(?P<b>\d\d?)", _year_first),
-        (
-            rf"{_ON_WEEKDAY}(?P<a>\d\d?) [-/] (?P<b>\d\d?)(?: [-/] (?P<year>\d\d|\d{{4}}))?",
-            _in_digits,
-        ),
-        (rf"{_ON_WEEKDAY}(?P<a>\d\d?)\.(?P<b>\d\d?)\.(?P<year>\d\d|\d{{4}})", _in_digits),
-        (rf"{_ON_WEEKDAY}{_DAY}(?: (?:(?<=th )day )?(?:of )?{STEP} (?P<unit>month))?", _day_alone),
-        (rf"(?:[1-5] th|second) {WEEKDAY_NAMES}", _unreadable),
-        (rf"{STEP} (?P<unit>month)(?: ,)?(?: on)?(?: the)? {_DAY}", _day_alone),
-        ("|".join(_NAMED_DAYS), _named_day),
-        (rf"(?P<feast>{feasts.NAMES}){YEAR}", _feast),
-        (rf"(?:{STEP} )?{_WEEKDAY}", _named_weekday),
-        (rf"{_WEEKDAY}(?: (?:{DAY_PART}))?(?: ,| of)? {STEP} (?P<unit>week)", _named_weekday),
-        (rf"{STEP} (?P<unit>week)(?: ,| ' s)?(?: on)? {_WEEKDAY}", _named_weekday),
-        (rf"{_WEEKDAY} in (?P<length>{LENGTH})(?:(?: ' s| ')? time)?", _weekday_in_weeks),
-        (rf"{_WEEKDAY}(?: ,)? (?P<length>{LENGTH}) (?:(?P<ago>ago)|from now)", _weekday_in_weeks),
-        (rf"in (?P<length>{LENGTH})(?: ,)? on {_WEEKDAY}", _weekday_in_weeks),
-        (rf"(?P<length>{LENGTH}) (?P<on>on) (?:this )?{_WEEKDAY}", _weekday_in_weeks),
-        (rf"{_WEEKDAY} (?P<on>week|after next)", _weekday_in_weeks),
-        (rf"in (?:about )?(?P<length>{LENGTH})(?:(?: ' s| ')? time| from now)?", _counted),
-        (rf"(?P<length>{LENGTH}) (?P<ago>ago|back)(?: (?P<base>today|yesterday))?", _counted),
-        (rf"(?P<length>{LENGTH}) (?:from|after) (?P<base>now|today|tomorrow)", _counted),
-        (r"(?P<length>a week|a fortnight) (?P<base>today|tomorrow)", _counted),
-        (rf"{STEP} year(?: ,)?(?: on| in)? (?:{_DAY} )?{MONTH}", _in_named_year),
-        (rf"{STEP} year(?: ,)?(?: on)? {MONTH} {_DAY}", _day_and_month),
-        (rf"{_EDGE} (?:the |{STEP} )?{UNIT}", _end_of_period),
-        (rf"{_EDGE} {MONTH}{YEAR}", _end_of_period),
-        (rf"{_EDGE} (?P<year>(?:19|20)\d\d)", _end_of_period),
-        (rf"{_NTH} {MONTH}{YEAR}", _weekday_of_month),
-        (rf"{_NTH} {STEP} (?P<unit>month)", _weekday_of_month),
-        (rf"{MONTH}{YEAR}", _whole_period),
-        (rf"{STEP} {UNIT}", _whole_period),
-        (r"(?P<year>(?:19|20)\d\d)", _whole_period),
-        (rf"{_NTH} (?:the|each|every) month|(?:{STEP}|the) weekend", _unreadable),
-        (rf"(?:every|each) (?:other )?(?:day|weekday|week|month|{DAY_PART})", _unreadable),
-        (rf"daily|everyday|weekdays|weekends|{WEEKDAY_NAMES}s", _unreadable),
-        (r"(?:that|next|following|previous|same) day|the day (?:after|before)", _unreadable),
-        (r"in (?:a few|several|some|\d+ (?:business|working)) (?:day|week|month)s?", _unreadable),
-        (r"(?:right )?now|right away|immediately", _now),
-    )
-]
-
-
-def dates(phrase: Phrase, setting: Setting) -> Iterator[Mention]:
-    return apply_rules(_RULES, phrase, setting)

@@ -6,24 +6,18 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from hotroute.model.slots.values import digits
+from hotroute.model.slots.values.calendar_words import MONTH_NAMES
 from hotroute.model.slots.values.durations import Length
 from hotroute.model.slots.values.measures import Measure, mentions
 from hotroute.model.slots.values.mentions import Mention, Setting, Strength
 from hotroute.model.slots.values.numbers import with_letter_scale
 from hotroute.model.slots.values.phrase import Phrase
-from hotroute.model.slots.values.quantities import (
-    Notation,
-    Quantity,
-    added_fraction,
-    before_noun,
-)
+from hotroute.model.slots.values.quantities import Notation, Quantity, added_fraction, before_noun
 from hotroute.model.slots.values.terms import TermSequence
 from hotroute.model.slots.values.vocabulary import UNITS, Sizes
 
 _SPENDING = re.compile(r" (?:for|in|within|about|takes?)$")
-_DAY_OF = re.compile(  # After "twenty second".
-    "of|january|february|march|april|may|june|july|august|september|october|november|december"
-)
+_DAY_OF = re.compile(f"of|{MONTH_NAMES}")  # After "twenty second".
 _NEXT_UNIT = {UNITS["hour"]: UNITS["minute"], UNITS["minute"]: UNITS["second"]}
 _LONGEST = 10**9  # Of any one unit.
 
@@ -195,9 +189,7 @@ class _Lengths:
         is_clock = after == "old" or (after in ("past", "to") and end + 1 in self._quantities)
         is_ordinal = terms[end - 1].word == "second" and bool(_DAY_OF.fullmatch(after))
         is_ordinal |= typed in ("twenty second", "twenty-second") and terms[start - 1].word == "the"
-        if (is_rate or is_short) and not is_spent:
-            return Strength.ASKED
-        if is_ordinal:
+        if is_ordinal or ((is_rate or is_short) and not is_spent):
             return Strength.ASKED
         if is_clock and terms[start - 1].word != "from":
             following = self._quantities.get(end + 1)
@@ -207,13 +199,12 @@ class _Lengths:
 
 
 def _shown(parts: list[_DurationPart]) -> str | None:
-    totals = [Fraction(0)] * 3
-    for count, sizes, _ in parts:
-        if count is None or sizes is None:
-            return None
-        totals = [total + count * size for total, size in zip(totals, sizes, strict=True)]
-    if totals[0] % 1:  # Half a month has no fixed length.
+    known = [(times, sizes) for times, sizes, _ in parts if times is not None and sizes]
+    if len(known) < len(parts):
         return None
-    length = Length.of_totals(*totals)
+    try:
+        length = Length.total(known)
+    except ValueError:
+        return None
     is_days = len(parts) == 1 and parts[0].sizes == UNITS["day"] and not length.seconds
     return f"P{length.days}D" if is_days else length.isoformat()

@@ -1,21 +1,24 @@
 """A length of time, and the English wordings that the rules of dates and times read as one."""
 
-import calendar
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Self
 
-_UNITS = {  # In months, days and seconds, which do not convert to each other.
-    "years?|yrs?": (12, 0, 0),
-    "months?|mos?": (1, 0, 0),
-    "fortnights?": (0, 14, 0),
-    "weeks?|wks?": (0, 7, 0),
-    "days?|nights?": (0, 1, 0),
-    "hours?|hrs?|h": (0, 0, 3600),
-    "minutes?|mins?|m": (0, 0, 60),
-    "seconds?|secs?|s": (0, 0, 1),
+from hotroute.model.slots.values.calendars import end_of_month, month_after
+from hotroute.model.slots.values.vocabulary import UNITS, Sizes
+
+_UNITS = {
+    "years?|yrs?": UNITS["year"],
+    "months?|mos?": UNITS["month"],
+    "fortnights?": UNITS["fortnight"],
+    "weeks?|wks?": UNITS["week"],
+    "days?|nights?": UNITS["day"],
+    "hours?|hrs?|h": UNITS["hour"],
+    "minutes?|mins?|m": UNITS["minute"],
+    "seconds?|secs?|s": UNITS["second"],
 }
 _NAMED = {
     "(?:a )?couple(?: of)?": Fraction(2),
@@ -42,30 +45,30 @@ class Length:
     @classmethod
     def of(cls, tokens: str) -> Self:
         """Raises for half a month, and for "5 minutes and 10 minutes", which is two lengths."""
-        totals, places = [Fraction(0)] * 3, []
+        parts = []
         for count, half, unit, later_half in _PARTS.findall(tokens):
             named = (value for names, value in _NAMED.items() if re.fullmatch(names, count))
             times = next(named, None) or Fraction(count.replace(",", ""))
             times += Fraction(1, 2) if half or later_half else 0
             sizes = next(sizes for names, sizes in _UNITS.items() if re.fullmatch(names, unit))
-            totals = [total + times * size for total, size in zip(totals, sizes, strict=True)]
-            places.append(sizes)
+            parts.append((times, sizes))
+        places = [sizes for _, sizes in parts]
         if places != sorted(set(places), reverse=True):
             raise ValueError(tokens)
-        return cls.of_totals(*totals)
+        return cls.total(parts)
 
     @classmethod
-    def of_totals(cls, months: Fraction, days: Fraction, seconds: Fraction) -> Self:
-        """Raises for half a month, which has no fixed length."""
+    def total(cls, parts: Sequence[tuple[Fraction, Sizes]]) -> Self:
+        """Adds up counts of units. Raises for half a month, which has no fixed length."""
+        months, days, seconds = (sum((n * s[i] for n, s in parts), Fraction(0)) for i in range(3))
         if months % 1:
             raise ValueError("A part of a month has no fixed length.")
         return cls(int(months), int(days), seconds + days % 1 * 86_400)
 
     def after(self, moment: datetime, sign: int = 1) -> datetime:
         """A month after 31 January is the last day of February."""
-        year, month = divmod(moment.year * 12 + moment.month - 1 + sign * self.months, 12)
-        day = min(moment.day, calendar.monthrange(year, month + 1)[1])
-        moved = moment.replace(year=year, month=month + 1, day=day)
+        last = end_of_month(month_after(moment, sign * self.months))
+        moved = moment.replace(last.year, last.month, min(moment.day, last.day))
         # Days follow the calendar, and hours pass in UTC: a day may have 23 or 25 of them.
         moved = (moved + timedelta(sign * self.days) if self.days else moved).astimezone(UTC)
         return (moved + timedelta(0, sign * float(self.seconds))).astimezone(moment.tzinfo)

@@ -36,9 +36,9 @@ _HAS_MONTH = re.compile(rf" (?:{ANY_MONTH}|\d\d? [/-] \d\d?) ")
 
 
 def linked_dates(phrase: Phrase, setting: Setting) -> list[Mention]:
-    found = list(dates.dates(phrase, setting))
+    found = list(dates.DATES.find(phrase, setting))
     if found and setting.prefer is None and next(phrase.matches(_PAST_TENSE), None):
-        earlier = dates.dates(phrase, setting._replace(prefer="past"))
+        earlier = dates.DATES.find(phrase, setting._replace(prefer="past"))
         past = {each.span: each.value for each in longest(e for e in earlier if e.strength)}
         found = [_or_else(each, past.get(each.span)) for each in found]
     plain = longest(each for each in found if each.strength)
@@ -83,12 +83,13 @@ def _shifted(phrase: Phrase, plain: Sequence[Mention]) -> Iterator[Mention]:
     starts = [first for first, _ in ends_of_ranges(phrase, plain)]
     for match in (match for pattern in _SHIFTS for match in phrase.matches(pattern)):
         base = next((m for m in plain if leads_to(phrase.sent, match.span[1], m.span[0])), None)
-        if base is None or (_from(match) and base in starts):
+        is_from = " from" in match.get("all")
+        if base is None or (is_from and base in starts):
             continue
         if match.get("all").startswith("day ") and match.follows("x|so|few|several|some|any"):
             continue  # A translation has no plurals.
         span = match.span[0], base.span[1]
-        is_stay = _from(match) and (match.follows("for") or "night" in match.get("length"))
+        is_stay = is_from and (match.follows("for") or "night" in match.get("length"))
         try:
             move = _move(match)
             value, *others = (day and move(day) for day in (base.value, *base.others))
@@ -97,10 +98,6 @@ def _shifted(phrase: Phrase, plain: Sequence[Mention]) -> Iterator[Mention]:
             continue
         if not is_stay:
             yield Mention(span, value, Strength.SURE, tuple(others), base.is_doubtful)
-
-
-def _from(match: Match) -> bool:
-    return " from" in match.get("all")
 
 
 def _move(match: Match) -> Callable[[date], date]:

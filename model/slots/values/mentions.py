@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from enum import IntEnum
-from re import Pattern
 from typing import Any, Literal, NamedTuple
 
 from hotroute.model.schema.slot_types import Prefer
-from hotroute.model.slots.values.phrase import Match, Phrase
+from hotroute.model.slots.values.phrase import Match, Phrase, rule
 from hotroute.model.text.edits import Span
 
 
@@ -40,20 +39,22 @@ class Setting(NamedTuple):
     """Whether dates are read as the ends of a `date_range`."""
 
 
-Reader = Callable[[Match, Setting], Mention | None]
-Rules = Iterable[tuple[Pattern[str], Reader]]
+class RuleSet:
+    """Expressions over the tokens of a `Phrase`, each with the function that reads its matches."""
 
+    def __init__(self, *rules: tuple[str, Callable[[Match, Setting], Mention | None]]) -> None:
+        self._rules = [(rule(pattern), read) for pattern, read in rules]
 
-def apply_rules(rules: Rules, phrase: Phrase, setting: Setting) -> Iterator[Mention]:
-    """A reader raises for a value that does not exist, and the mention then has none."""
-    for pattern, read in rules:
-        for match in phrase.matches(pattern):
-            try:
-                mention = read(match, setting)
-            except (ValueError, OverflowError):
-                mention = Mention(match.span, None)
-            if mention:
-                yield mention
+    def find(self, phrase: Phrase, setting: Setting) -> Iterator[Mention]:
+        """A function raises for a value that does not exist, and the mention then has none."""
+        for pattern, read in self._rules:
+            for match in phrase.matches(pattern):
+                try:
+                    mention = read(match, setting)
+                except (ValueError, OverflowError):
+                    mention = Mention(match.span, None)
+                if mention:
+                    yield mention
 
 
 def longest(mentions: Iterable[Mention]) -> list[Mention]:

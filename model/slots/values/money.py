@@ -10,12 +10,7 @@ from hotroute.model.slots.values.measures import Measure, mentions
 from hotroute.model.slots.values.mentions import Mention, Setting, Strength
 from hotroute.model.slots.values.numbers import plain, with_letter_scale
 from hotroute.model.slots.values.phrase import Phrase
-from hotroute.model.slots.values.quantities import (
-    Notation,
-    Quantity,
-    added_fraction,
-    before_noun,
-)
+from hotroute.model.slots.values.quantities import Notation, Quantity, added_fraction, before_noun
 from hotroute.model.slots.values.terms import TermSequence
 from hotroute.model.slots.values.vocabulary import PhraseTable
 
@@ -74,11 +69,8 @@ class _Amounts:
             value = None  # "2 million dollars and a half"
         if leading and start > free and _is_minus(terms, start - 1):
             start, value = start - 1, value and -value
-        if (
-            leading
-            and terms.is_joined(start)
-            and re.fullmatch("[A-Z]+|[a-z]", terms.typed(start - 1, start))
-        ):
+        has_prefix = leading and terms.is_joined(start)
+        if has_prefix and re.fullmatch("[A-Z]+|[a-z]", terms.typed(start - 1, start)):
             start, value = start - 1, None  # The dollar of some other country, as in "Z$5".
         if (scale := terms.take(terms.words.scales, end)) and end not in (quantity.end, free):
             value, end = None, scale[1]  # "5$ million"
@@ -195,13 +187,9 @@ class _Amounts:
         is_apart = terms[end].word == "," or rest.form in (Notation.ARTICLE, Notation.VAGUE)
         if rest.value is None and at == end and not (coin or is_apart):
             return value, end, False
-        is_small = (
-            rest.value is not None
-            and rest.scale <= 10
-            and 0 < rest.value < 100
-            and rest.value % 1 == 0
-        )
-        if coin or is_apart or not is_small or value is None or value % size or rest.value is None:
+        if coin or is_apart or value is None or value % size or rest.value is None:
+            return value, end, True
+        if rest.scale > 10 or rest.value not in range(1, 100):
             return value, end, True
         if terms.locale.language == "zh" and rest.value < 10:  # 三块五 is 3.50.
             if terms[rest.end].word.isalpha() and terms[rest.end].word not in "分钱錢的吧了":
@@ -216,10 +204,9 @@ class _Amounts:
         if not is_last and terms.locale.language in ("ja", "ko", "zh"):  # 500円20個
             return value, end, False
         is_cents = size == 1 and (rest.value >= 10 or terms[at].word.startswith("0"))
-        if is_cents and is_last and (at == end or terms[end].word == "con"):
-            return value + rest.value / 100, rest.end, True
-        if is_cents and terms.locale.language != "en" and (at == end or terms[end].word == "con"):
-            return value + rest.value / 100, rest.end, False
+        is_linked = at == end or terms[end].word == "con"
+        if is_cents and is_linked and (is_last or terms.locale.language != "en"):
+            return value + rest.value / 100, rest.end, is_last
         if is_last or (terms.locale.language != "en" and terms[end].word == "con"):
             return None, rest.end, True
         return value, end, at == end and not is_cents  # "And 5 fils" may be coins.
@@ -235,7 +222,7 @@ class _Amounts:
 
 
 def _is_meant(typed: str) -> bool:
-    """For a code or a sign that is also a word. "A $5 fee" and "give us $5" name no country."""
+    """Whether a code or sign that is also a word names a currency, unlike "us" in "give us $5"."""
     if "$" in typed:
         letters = typed.strip("$ ")
         is_word = len(letters) == 1 or letters in ("us", "Us", "can", "Can", "ca")
@@ -261,10 +248,8 @@ def _bare(terms: TermSequence, quantity: Quantity) -> Measure:
     """With no currency, a number is likely an amount if no noun follows it."""
     start, end, value = quantity[:3]
     typed = terms.typed(start, end).lower()
-    if (
-        quantity.form in (Notation.ARTICLE, Notation.VAGUE, Notation.WEAK, Notation.FRACTION)
-        or typed == "grand"
-    ):
+    no_amounts = (Notation.ARTICLE, Notation.VAGUE, Notation.WEAK, Notation.FRACTION)
+    if quantity.form in no_amounts or typed == "grand":
         return Measure(start, end, None, None, quantity)
     is_price = bool(re.fullmatch(r"\d+[.,]\d\d", typed))
     is_paid = terms.follows_words(_PAYING, start) and typed != "one"

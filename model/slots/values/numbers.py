@@ -25,7 +25,7 @@ def numbers(phrase: Phrase, _: Setting) -> Iterator[Mention]:
     terms = phrase.terms
     for mention in mentions(terms, (_number(terms, each) for each in phrase.quantities)):
         yield mention._replace(is_doubtful=mention.strength is Strength.LIKELY)
-    if terms.locale.language == "en":  # It is a unit too, and so no quantity.
+    if terms.locale.language == "en":  # "Second" is a unit too, so it is no `Quantity`.
         places = (at for at in range(len(terms)) if terms[at].word == "second")
         yield from (Mention(terms.span(at, at + 1), 2, Strength.ASKED) for at in places)
 
@@ -33,11 +33,8 @@ def numbers(phrase: Phrase, _: Setting) -> Iterator[Mention]:
 def with_letter_scale(terms: TermSequence, quantity: Quantity) -> Quantity:
     """With the k of "5k" or the m of "$5m", if one follows. The t of "$5 t-shirt" is none."""
     found = terms.take(terms.words.letter_scales, quantity.end)
-    if (
-        found is None
-        or quantity.form not in (Notation.DIGITS, Notation.WORDS, Notation.MIXED)
-        or quantity.scale > 100
-    ):
+    takes_scale = quantity.form in (Notation.DIGITS, Notation.WORDS, Notation.MIXED)
+    if found is None or not takes_scale or quantity.scale > 100:
         return quantity
     size, end = found
     if terms.is_joined(end) and terms[end].word[0].isdecimal():  # "1k5"
@@ -88,9 +85,7 @@ def _strength(terms: TermSequence, quantity: Quantity) -> Strength | None:
         return Strength.ASKED if first in ("a", "un") or is_word else Strength.LIKELY
     if first == "one" and is_word and after in ("of", "more"):
         return Strength.ASKED
-    if terms.follows(terms.words.ordinal_marks, start):
-        return Strength.ASKED
-    if ":" in terms.typed(start, end):
+    if terms.follows(terms.words.ordinal_marks, start) or ":" in terms.typed(start, end):
         return Strength.ASKED
     if terms.take(terms.words.clock_marks, end) and not terms.take(terms.words.units, end):
         return Strength.ASKED

@@ -10,8 +10,8 @@ from hotroute.model.slots.values.calendar_words import FOUR_DIGIT_YEAR
 from hotroute.model.slots.values.dates import ALSO_WORDS, MONTH, STEP, UNIT, YEAR
 from hotroute.model.slots.values.durations import LENGTH, Length
 from hotroute.model.slots.values.linked_dates import ends_of_ranges
-from hotroute.model.slots.values.mentions import Mention, Setting, Strength, apply_rules, longest
-from hotroute.model.slots.values.phrase import Match, Phrase, rule
+from hotroute.model.slots.values.mentions import Mention, RuleSet, Setting, Strength, longest
+from hotroute.model.slots.values.phrase import Match, Phrase
 
 _OPEN_END = re.compile(
     r"\b(?:(?P<since>since)|before|after|until|till?|by|from|starting|through|up to)"
@@ -30,7 +30,7 @@ def periods(
     phrase: Phrase, starts: Sequence[Mention], ends: Sequence[Mention], setting: Setting
 ) -> Iterator[Mention]:
     """`starts` and `ends` are the text's dates, with a month read as its first day or its last."""
-    named = list(apply_rules(_RULES, phrase, setting._replace(edge=None)))
+    named = list(_RULES.find(phrase, setting._replace(edge=None)))
     plain = longest(each for each in starts if each.strength)
     lasts = {each.span: each for each in longest(each for each in ends if each.strength)}
     for first, last in ends_of_ranges(phrase, plain):
@@ -146,19 +146,16 @@ def _years(match: Match, _: Setting) -> Mention | None:
     return Mention(match.span, period, Strength.LIKELY) if first < last else None
 
 
-_RULES = [
-    (rule(pattern), read)
-    for pattern, read in (
-        (rf"{MONTH}{YEAR}", _named),
-        (rf"{STEP} {UNIT}", _named),
-        (rf"(?:year )?(?P<year>{FOUR_DIGIT_YEAR})", _named),
-        (rf"(?:{STEP} )?weekend", _weekend),
-        (rf"{STEP} (?P<length>{LENGTH})", _counted),
-        (rf"q (?P<n>[1-4]){YEAR}", _quarter),
-        (rf"(?P<n>[1-4] th|second) quarter{YEAR}", _quarter),
-        (rf"(?P<n>[12] th|second) (?P<half>half){YEAR}", _quarter),
-        (rf"(?P<rest>rest|remainder) of (?:the|this) {UNIT}", _part),
-        (rf"(?:this )?{UNIT} (?:to date|so far)", _part),
-        (rf"(?P<a>{FOUR_DIGIT_YEAR}) (?:-|to|through) (?P<b>{FOUR_DIGIT_YEAR})", _years),
-    )
-]
+_RULES = RuleSet(
+    (rf"{MONTH}{YEAR}", _named),
+    (rf"{STEP} {UNIT}", _named),
+    (rf"(?:year )?(?P<year>{FOUR_DIGIT_YEAR})", _named),
+    (rf"(?:{STEP} )?weekend", _weekend),
+    (rf"{STEP} (?P<length>{LENGTH})", _counted),
+    (rf"q (?P<n>[1-4]){YEAR}", _quarter),
+    (rf"(?P<n>[1-4] th|second) quarter{YEAR}", _quarter),
+    (rf"(?P<n>[12] th|second) (?P<half>half){YEAR}", _quarter),
+    (rf"(?P<rest>rest|remainder) of (?:the|this) {UNIT}", _part),
+    (rf"(?:this )?{UNIT} (?:to date|so far)", _part),
+    (rf"(?P<a>{FOUR_DIGIT_YEAR}) (?:-|to|through) (?P<b>{FOUR_DIGIT_YEAR})", _years),
+)

@@ -19,10 +19,8 @@ def phones(text: str, window: Span, locale: Locale) -> Iterator[Mention]:
         if _DATE.match(match[0]):
             continue
         # A number that follows, as in "020 7946 0018 5 times", is not a part of it.
-        ends = [
-            match.end(),
-            *(i for i in range(match.end() - 1, match.start(), -1) if text[i] == " "),
-        ]
+        spaces = (i for i in range(match.end() - 1, match.start(), -1) if text[i] == " ")
+        ends = [match.end(), *spaces]
         numbers = [(end, _parsed(text[match.start() : end], locale)) for end in ends[:3]]
         end, number = next(
             ((end, n) for end, n in numbers if n and phonenumbers.is_valid_number(n)), numbers[0]

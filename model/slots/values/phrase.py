@@ -16,7 +16,7 @@ import text_to_num
 
 from hotroute.model.schema.locales import Locale
 from hotroute.model.slots.values.quantities import Quantity, quantities
-from hotroute.model.slots.values.terms import SPELT_LANGUAGES, TermSequence, Token
+from hotroute.model.slots.values.terms import TermSequence, Token
 from hotroute.model.text.edits import Span
 from hotroute.model.text.small_words import NO_NOUN
 
@@ -40,8 +40,8 @@ def rule(pattern: str) -> re.Pattern[str]:
 class Phrase:
     def __init__(self, text: str, window: Span, locale: Locale) -> None:
         tokens = [Token(_word(match), *match.span()) for match in _TOKEN.finditer(text, *window)]
-        if locale.language in SPELT_LANGUAGES:
-            tokens = _with_digits(tokens, locale.language)
+        if locale.language == "en":  # Only English has rules that read these tokens.
+            tokens = _with_digits(tokens)
         self.sent, self.locale, self._tokens = text, locale, tokens
         self.text = f" {' '.join(token.word for token in tokens)} "
         self._places = list(accumulate((len(token.word) + 1 for token in tokens), initial=1))
@@ -107,9 +107,8 @@ class Match(NamedTuple):
 
 def _word(match: re.Match[str]) -> str:
     if match.lastgroup:
-        return {"half": f"{match[0][0].lower()}m", "clock": "oclock", "ordinal": "th"}[
-            match.lastgroup
-        ]
+        words = {"half": f"{match[0][0].lower()}m", "clock": "oclock", "ordinal": "th"}
+        return words[match.lastgroup]
     word = match[0]
     if word.isascii():
         return word.lower()
@@ -119,18 +118,18 @@ def _word(match: re.Match[str]) -> str:
     return word.lower() if " " in folded or word in "¼½¾²³" else folded
 
 
-def _with_digits(tokens: list[Token], language: str) -> list[Token]:
+def _with_digits(tokens: list[Token]) -> list[Token]:
     merged: list[Token] = []
     cursor = 0
-    for number in text_to_num.find_numbers(tokens, language, 0):
+    for number in text_to_num.find_numbers(tokens, "en", 0):
         words = [token.word for token in tokens[number.start : number.end]]
         if words[0] == "o" and len(words) == 1:
             continue
         merged += tokens[cursor : number.start]
         start, digits, cursor = tokens[number.start].start, number.text, number.end
-        if language == "en" and number.is_ordinal:
+        if number.is_ordinal:
             digits = _ordinal(int(number.value), words[-1])
-        elif language == "en" and words[0] in _SCALES and merged:
+        elif words[0] in _SCALES and merged:
             if merged[-1].word == "a":
                 start = merged.pop().start
             elif _PLAIN_NUMBER.fullmatch(merged[-1].word):  # "2.5 million"
@@ -141,7 +140,7 @@ def _with_digits(tokens: list[Token], language: str) -> list[Token]:
 
 
 def _ordinal(value: int, last_word: str) -> str:
-    """A "second" may be the unit."""
+    """Keeps "second" as a word, since "thirty second" may be a length of time."""
     if last_word == "second" and value != 22:
         return f"{value - 2} second" if value > 2 else "second"
     return f"{value} th"

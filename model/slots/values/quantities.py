@@ -75,7 +75,7 @@ def quantities(terms: TermSequence) -> list[Quantity]:
 
 
 def before_noun(terms: TermSequence, quantity: Quantity) -> int:
-    """The place of what it counts, after the small words in "3/4 of an hour" and "5-minute"."""
+    """The index of what it counts, past the small words of "3/4 of an hour" and "5-minute"."""
     words, at = terms.words, quantity.end
     if terms[at].word == "-":
         at += 1
@@ -134,14 +134,11 @@ def _number(terms: TermSequence, at: int) -> Quantity | None:
     if end := (terms.take(terms.words.vague, at) or (None, 0))[1]:
         return Quantity(at, end, None, Notation.VAGUE)
     found = _scaled(terms, at)
-    if (
-        found
-        and terms[found.end].word == "又"
-        and (part := _han_fraction(terms, _scaled(terms, found.end + 1)))
-    ):
-        return Quantity(
-            at, part.end, found.value and part.value and found.value + part.value, Notation.MIXED
-        )
+    if found and terms[found.end].word == "又":
+        part = _han_fraction(terms, _scaled(terms, found.end + 1))
+        if part:
+            value = found.value and part.value and found.value + part.value
+            return Quantity(at, part.end, value, Notation.MIXED)
     return _han_fraction(terms, found) or found
 
 
@@ -216,9 +213,8 @@ def _fraction_of_scale(terms: TermSequence, read: Quantity) -> Quantity | None:
     if part is None or terms.take(terms.words.scales, before_noun(terms, part)):
         return None
     size = 1 if read.scale in (10, 100) else read.scale
-    if read.value is None or part.value is None or size == 1000:
-        return read.unread(part.end)
-    if size > 1 and part.value.denominator > 4:
+    is_unclear = size == 1000 or (size > 1 and (part.value or 0).denominator > 4)
+    if read.value is None or part.value is None or is_unclear:
         return read.unread(part.end)
     return read._replace(end=part.end, value=read.value + part.value * size)
 
@@ -310,9 +306,8 @@ def _fraction(terms: TermSequence, at: int) -> Quantity | None:
     is_usual = numerator < denominator and numerator % 1 == 0
     is_usual &= denominator % 10 == 0 or gcd(int(numerator), int(denominator)) == 1
     if not is_usual or not (plain or numerator == 1 or is_of or place > at + 1):
-        return Quantity(
-            at, end, None, Notation.FRACTION
-        )  # As "five quarters" and "2 third parties".
+        # As "five quarters" and "2 third parties".
+        return Quantity(at, end, None, Notation.FRACTION)
     is_counted = above and above.form is not Notation.ARTICLE and not terms[at].word.isdigit()
     is_doubtful = not (is_of or is_counted) or (terms[place].word.endswith("artos") and not is_of)
     return Quantity(at, end, numerator / denominator, Notation.FRACTION, is_doubtful=is_doubtful)
@@ -391,12 +386,8 @@ def _joined(terms: TermSequence, first: Quantity, second: Quantity) -> Quantity 
         is_one = is_next or is_counted or is_unknown
     elif Notation.VAGUE in forms:
         is_one = not gap and terms.is_joined(second.start) and terms[first.start].word != "上"
-        is_one |= (
-            not gap
-            and terms[first.start].word in ("double", "triple")
-            and second.end - second.start == 1
-            and bool(terms[second.start].spelt)
-        )
+        is_repeat = not gap and terms[first.start].word in ("double", "triple")
+        is_one |= is_repeat and second.end - second.start == 1 and bool(terms[second.start].spelt)
     elif gap in ([":"], ["e"], ["e", "-"], ["e", "+"], ["."]):
         is_one = all(map(terms.is_joined, (first.end, second.start)))
     elif terms.skip(words.joins, first.end) == second.start > first.end:

@@ -38,7 +38,7 @@ _LONGEST_SPAN = 200
 
 
 class ValueReader:
-    """It reads one window of a text, and each type at most once."""
+    """Reads one window of a text, and each type at most once."""
 
     def __init__(self, text: str, window: Span, locale: Locale) -> None:
         self.text, self.window, self._locale = text, window, locale
@@ -86,7 +86,7 @@ class ValueReader:
         """The mention that gives its value to a span that is known to be of this type.
 
         A span within a longer mention is never read alone, as "Friday" is in "not Friday".
-        Nor has it a value if it says another day or time than the whole does.
+        It also has no value if, read alone, it gives another day or time than the whole.
         """
         if span[1] - span[0] > _LONGEST_SPAN:
             return None
@@ -126,10 +126,10 @@ class ValueReader:
         return best if all(_FILLING.fullmatch(self.text, *gap) for gap in gaps) else None
 
     def _all(self, kind: BuiltIn, setting: Setting) -> list[Mention]:
-        """Each with the words that touch it and belong to it. If there are any, it has no value."""
+        """Every mention. One that touches unread words of its own takes them, and has no value."""
         if (kind, setting) not in self._found:
             found = self._by_rules(kind, setting)
-            if found and (touches := self._touches(kind)):
+            if found and self._locale.language == "en" and (touches := _TOUCHES.get(kind)):
                 plain = [each.span for each in longest(m for m in found if m.strength)]
                 around = {at: span for span in plain for at in range(*span)}
                 is_part = [_is_within(m.span, around.get(m.span[0], m.span)) for m in found]
@@ -143,9 +143,6 @@ class ValueReader:
                 ]
             self._found[kind, setting] = found
         return self._found[kind, setting]
-
-    def _touches(self, kind: BuiltIn) -> Sequence[Touch]:
-        return _TOUCHES.get(kind, ()) if self._locale.language == "en" else ()
 
     def _by_rules(self, kind: BuiltIn, setting: Setting) -> list[Mention]:
         if (kind, setting) not in self._as_read:
@@ -180,12 +177,9 @@ class ValueReader:
                 self._all("date", setting._replace(edge=e, in_range=True)) for e in ("start", "end")
             )
             return periods.periods(phrase, starts, ends, setting)
-        if kind == "date":
-            found = linked_dates.linked_dates(phrase, setting)
-            return [*written, *linked_dates.as_bounds(phrase, found, setting)]
-        if kind == "time":
-            found = list(clock.times(phrase, setting))
-            return [*written, *linked_dates.as_bounds(phrase, found, setting)]
+        if kind in ("date", "time"):
+            read = linked_dates.linked_dates if kind == "date" else clock.TIMES.find
+            return [*written, *linked_dates.as_bounds(phrase, list(read(phrase, setting)), setting)]
         days, clocks = self._all("date", setting), self._all("time", setting)
         if setting.edge:  # A month's last day is a date, but no moment.
             days = self._all("date", setting._replace(edge=None))

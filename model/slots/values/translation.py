@@ -29,10 +29,8 @@ _WORD = re.compile(r"[^\W\d_]+|\S")
 _LEFT_OVER = re.compile(
     r"(?:(?![A-Z])[^\W\d]|[\u0300-\u036f\u064b-\u065f\u0900-\u0e3a\u0e40-\u0eff])+"
 )
-_UNKNOWN_BEFORE, _UNKNOWN_AFTER = (
-    re.compile(r"\b(?:x|so) (?:the |of )?$"),
-    re.compile(r" (?:the |of )?(?:x|so)\b"),
-)
+_UNKNOWN_BEFORE = re.compile(r"\b(?:x|so) (?:the |of )?$")
+_UNKNOWN_AFTER = re.compile(r" (?:the |of )?(?:x|so)\b")
 _YEAR_NEAR = re.compile(r"\d{4}")
 _DAY_AND_MONTH = re.compile(rf"\d.*(?:{MONTH_NAMES})|(?:{MONTH_NAMES}) \d|\d{{4}}")
 _SPACES = re.compile(r"\s\s+")
@@ -96,7 +94,7 @@ class Translation:
         self._replace([(_without_spaces(m), f" {make(m)} ") for m in pattern.finditer(self.text)])
 
     def _replace(self, edits: list[tuple[Span, str]]) -> None:
-        """New words come from all that they replace. One space stays on each side of them."""
+        """New words get the whole span of those they replace, and one space on each side."""
         if not edits:
             return
         text, origins, cursor = "", [], 0
@@ -119,7 +117,7 @@ def translated(text: str, window: Span, locale: Locale) -> Translation | None:
         from hotroute.model.slots.values.wordings.listed import listed_wording
 
         wording = listed_wording(locale.language)
-        return wording and Translation(text, window, locale, wording)
+        return Translation(text, window, locale, wording) if wording else None
     module = import_module(f"hotroute.model.slots.values.wordings.{name}")
     return Translation(text, window, locale, module.WORDING)
 

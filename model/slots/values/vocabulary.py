@@ -169,6 +169,4 @@ def _units(language: str, own: LanguageWords) -> dict[str, Unit]:
     return units | dict.fromkeys(own.unread_units.split(","), Unit(None))
 
 
-@lru_cache(maxsize=64)
-def vocabulary(language: str) -> Lexicon:
-    return Lexicon(language)
+vocabulary = lru_cache(maxsize=64)(Lexicon)

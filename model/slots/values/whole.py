@@ -1,4 +1,4 @@
-"""The whole mention or nothing: words that touch a mention and belong to it, but were not read.
+"""A mention has no value if words beside it change its meaning and no rule has read them.
 
 A rule reads "April 2" in "3 fortnights or so from April 2". The mention then grows over the words
 before it, and has no value. Each type lists such words as `Touch`es.
@@ -77,9 +77,8 @@ def _grown(mention: Mention, found: Sequence[tuple[Touch, list[Span]]], phrase: 
         if wider == (start, end):
             break
         start, end = wider
-    return (
-        mention if (start, end) == mention.span else Mention((start, end), None, mention.strength)
-    )
+    is_same = (start, end) == mention.span
+    return mention if is_same else Mention((start, end), None, mention.strength)
 
 
 def leads_to(text: str, end: int, start: int) -> bool:

@@ -58,7 +58,7 @@ _REACH = 40  # Characters on each side of the time.
 
 
 def zones_near(text: str, clock: Span, moment: datetime, region: str | None) -> list[tzinfo] | None:
-    """Its readings, likeliest first, for a time on the day of `moment`.
+    """The zones that the text may mean for the time at `clock`, likeliest first.
 
     None if the text names no zone, and empty for one that cannot be read.
     """

@@ -3,7 +3,7 @@
 import pytest
 
 from hotroute.model.evaluation import figures, mistakes
-from hotroute.model.evaluation.outcomes import AnsweredRow, ProtocolPoint, Trial
+from hotroute.model.evaluation.outcomes import AnsweredRow, Trial
 from hotroute.model.evaluation.splits import LabelledRow
 from hotroute.model.schema.answer import Answer, Candidate
 from tests.model.building import a_domain, an_example
@@ -52,7 +52,8 @@ def test_folds_of_the_protocol_are_pooled_by_rows():
     def trial(*pairs):
         outcomes = [outcome(*pair) for pair in pairs]
         old = [each for each in outcomes if each.row.domain == "a"]
-        return Trial(outcomes, [ProtocolPoint.of(1, old, "a"), ProtocolPoint.of(2, outcomes, "a")])
+        curve = [[(o.row.domain != "a", o.right) for o in rows] for rows in (old, outcomes)]
+        return Trial(outcomes, dict(enumerate(curve, 1)))
 
     found = figures.incremental([trial("aa", "aa", "ba"), trial("ab", "bb")], [trial("aa", "ab")])
     assert found.curve == [figures.Point(1, 2 / 3, 2 / 3, None), figures.Point(2, 0.6, 2 / 3, 0.5)]

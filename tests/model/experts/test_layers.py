@@ -3,7 +3,8 @@ import itertools
 import pytest
 import torch
 
-from hotroute.model.experts.attention import Advice, AttentionForm, DomainAttention
+from benchmarks.domain_attention.attention import AttentionForm, PaperAttention
+from hotroute.model.experts.attention import Advice
 from hotroute.model.experts.labels import UNLABELLED, Labels, best_tags
 from hotroute.model.experts.layers import PaddedBiLstm, SlotLayer
 from hotroute.model.experts.score import score
@@ -37,7 +38,7 @@ def test_selective_attention_hears_only_the_surest_experts(scorer):
     torch.manual_seed(0)
     certainty = torch.tensor([0.1, 0.9, 0.2, 0.8]).expand(1, 3, 4)
     advice = Advice(torch.randn(1, 3, 4, 8), torch.randn(1, 3, 4, 8), certainty)
-    weights = DomainAttention(8, AttentionForm(scorer, top=2)).weights(torch.randn(1, 3, 8), advice)
+    weights = PaperAttention(8, AttentionForm(scorer, top=2)).weights(torch.randn(1, 3, 8), advice)
     assert torch.allclose(weights[..., [1, 3]].sum(2), torch.ones(1, 3))
     assert not weights[..., [0, 2]].any()
 

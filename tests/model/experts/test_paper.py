@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from benchmarks.domain_attention import methods
+from benchmarks.domain_attention.attention import AttentionForm
 from benchmarks.domain_attention.label_embeddings import embed_labels
 from benchmarks.domain_attention.lexicon import piece_vectors
 from benchmarks.domain_attention.networks import Settings
-from hotroute.model.experts.attention import AttentionForm
 from hotroute.model.experts.score import score
 from tests.model.building import a_slot, an_example
 from tests.model.experts.corpus import generate

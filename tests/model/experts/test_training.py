@@ -178,7 +178,7 @@ def test_the_source_that_knows_the_slots_is_chosen(weather, one_example, encoder
     examples = generate("flights").examples
     rows = examples_module.read_rows(examples, encoder, quiet)
     candidates = {"a": one_example.expert(), "b": weather.expert(), "c": one_example.expert()}
-    assert choose_sources(rows, Labels.of(examples), candidates, 1) == ["b"]
+    assert choose_sources(rows, Labels.of(examples), candidates)[0] == "b"
 
 
 def test_only_a_few_of_a_thousand_experts_are_tried():

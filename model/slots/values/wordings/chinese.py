@@ -8,11 +8,11 @@ from hotroute.model.slots.values.wordings.rules import (
     MONTHS,
     WEEKDAYS,
     Rule,
+    Wording,
     clock,
     each_as,
     han_digits,
     month_and_day,
-    wording,
 )
 
 _NUMERALS = "[\u3007零一二两兩三四五六七八九十百千]{1,8}"
@@ -38,27 +38,21 @@ _RULES: list[Rule] = [
         rf"{_NUMERALS}(?=[年月日号號点點分秒天周週个個]|小[时時]|星期)|(?<=[点點]){_NUMERALS}(?!刻)",
         han_digits,
     ),
-    *each_as(
-        "[后後]天 前天 今[天日] 明[天日] 昨[天日] 今晚 明晚 昨晚 今早 明早 "
-        "每天 今年 明年 去年 [圣聖][诞誕][节節]",
-        [
-            "DAY AFTER TOMORROW",
-            "DAY BEFORE YESTERDAY",
-            "TODAY",
-            "TOMORROW",
-            "YESTERDAY",
-            "TONIGHT",
-            "TOMORROW NIGHT",
-            "LAST NIGHT",
-            "THIS MORNING",
-            "TOMORROW MORNING",
-            "DAILY",
-            "THIS YEAR",
-            "NEXT YEAR",
-            "LAST YEAR",
-            "CHRISTMAS",
-        ],
-    ),
+    ("[后後]天", "DAY AFTER TOMORROW"),
+    ("前天", "DAY BEFORE YESTERDAY"),
+    ("今[天日]", "TODAY"),
+    ("明[天日]", "TOMORROW"),
+    ("昨[天日]", "YESTERDAY"),
+    ("今晚", "TONIGHT"),
+    ("明晚", "TOMORROW NIGHT"),
+    ("昨晚", "LAST NIGHT"),
+    ("今早", "THIS MORNING"),
+    ("明早", "TOMORROW MORNING"),
+    ("每天", "DAILY"),
+    ("今年", "THIS YEAR"),
+    ("明年", "NEXT YEAR"),
+    ("去年", "LAST YEAR"),
+    ("[圣聖][诞誕][节節]", "CHRISTMAS"),
     (rf"半{_ONE}小[时時]", "HALF AN HOUR"),
     (rf"(\d+) ?{_ONE}小[时時]", r"\1 HOUR"),
     (r"(\d+) ?分[钟鐘]", r"\1 MINUTE"),
@@ -97,4 +91,4 @@ _RULES: list[Rule] = [
     (r"(?<=[A-Z\d] )的(?= [A-Z\d])", ""),
 ]
 
-WORDING = wording(_RULES, "CN", has_spaces=False)
+WORDING = Wording(_RULES, "CN", has_spaces=False)

@@ -11,9 +11,9 @@ from hotroute.model.slots.values.wordings.rules import (
     WEEKDAY,
     WEEKDAYS,
     Rule,
+    Wording,
     clock,
     each_as,
-    wording,
 )
 
 _THE = "(?:l[ae] |l' ?)?"
@@ -115,4 +115,4 @@ _DATES: list[Rule] = [
     ("avec|je|nous|svp|merci|s'il|chez", "SO"),
 ]
 
-WORDING = wording([*_NAMES, *_CLOCK, *_DATES], "FR")
+WORDING = Wording([*_NAMES, *_CLOCK, *_DATES], "FR")

@@ -12,10 +12,10 @@ from hotroute.model.slots.values.wordings.rules import (
     WEEKDAY,
     WEEKDAYS,
     Rule,
+    Wording,
     clock,
     day_and_month,
     each_as,
-    wording,
 )
 
 _E = "(?:e[mnrs]?)"
@@ -174,6 +174,6 @@ _SMALL_WORDS: list[Rule] = [
     (r"bitte|ich|wir|mi[rt]|mich|uns|zu|bei|auf|ein|ist|habe?n?|sein|erinnern|stellen|geht", "SO"),
 ]
 
-WORDING = wording(
+WORDING = Wording(
     [*_NAMES, *_DAYS_AND_PARTS, *_CLOCK, *_DATES, *_SMALL_WORDS], "DE", nouns_have_capitals=True
 )

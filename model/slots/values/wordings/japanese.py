@@ -10,11 +10,11 @@ from hotroute.model.slots.values.wordings.rules import (
     WEEKDAY,
     WEEKDAYS,
     Rule,
+    Wording,
     clock,
     each_as,
     han_digits,
     month_and_day,
-    wording,
 )
 
 _NUMERALS = "[\u3007零一二三四五六七八九十百千]{1,8}"
@@ -40,23 +40,17 @@ _RULES: list[Rule] = [
     ("大晦日", "NEW YEARS EVE"),
     ("元日|元旦", "NEW YEARS DAY"),
     ("明後日|あさって", "DAY AFTER TOMORROW"),
-    *each_as(
-        "今日|本日|きょう 明日|あした 昨日|きのう 今朝 今夜|今晩 昨夜|昨晩 "
-        "明朝 毎日|平日 毎朝 毎晩 翌日|次の日|前日",
-        [
-            "TODAY",
-            "TOMORROW",
-            "YESTERDAY",
-            "THIS MORNING",
-            "TONIGHT",
-            "LAST NIGHT",
-            "TOMORROW MORNING",
-            "DAILY",
-            "EVERY MORNING",
-            "EVERY NIGHT",
-            "THAT DAY",
-        ],
-    ),
+    ("今日|本日|きょう", "TODAY"),
+    ("明日|あした", "TOMORROW"),
+    ("昨日|きのう", "YESTERDAY"),
+    ("今朝", "THIS MORNING"),
+    ("今夜|今晩", "TONIGHT"),
+    ("昨夜|昨晩", "LAST NIGHT"),
+    ("明朝", "TOMORROW MORNING"),
+    ("毎日|平日", "DAILY"),
+    ("毎朝", "EVERY MORNING"),
+    ("毎晩", "EVERY NIGHT"),
+    ("翌日|次の日|前日", "THAT DAY"),
     (r"(?:毎週|隔週|毎月|毎年)の?", "EVERY"),
     ("今月末", "END OF THIS MONTH"),
     ("来月末", "END OF NEXT MONTH"),
@@ -123,4 +117,4 @@ _RULES: list[Rule] = [
     ("起こ|アラーム|目覚まし", "WAKE"),
 ]
 
-WORDING = wording(_RULES, "JP", has_spaces=False)
+WORDING = Wording(_RULES, "JP", has_spaces=False)

@@ -20,7 +20,6 @@ from hotroute.model.slots.values.wordings.rules import (
     Wording,
     day_and_month,
     folded,
-    wording,
 )
 
 _ALIASES = {"no": "nb", "iw": "he", "in": "id"}
@@ -74,7 +73,7 @@ def _wording(language: str) -> Wording:
     if data.get("date_order") == "DMY":
         rules.append((rf"(?<![.,]){DAY_NUMBER}\.{MONTH_NUMBER}\.", day_and_month))
     home = {"DMY": "GB", "MDY": "US"}.get(data.get("date_order"), "CA")
-    return wording(rules, home, has_spaces="no_word_spacing" not in data, is_partial=True)
+    return Wording(rules, home, has_spaces="no_word_spacing" not in data, is_partial=True)
 
 
 def _is_distinct(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a wording is made of.
+"""A wording is the list of rules that puts one language's dates and times into English.
 
 Its rules run in order, on text in lower case and without accents. They write English in capitals,
 so no later rule takes it for its own language. Number words are digits by then, and "third" is
@@ -9,7 +9,6 @@ it touches has no value. `SO` stands for a word that is no noun.
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from hotroute.model.slots.values.calendar_words import MONTH_NAMES
 from hotroute.model.slots.values.zones import ABBREVIATIONS
@@ -33,31 +32,28 @@ _IN_ANY_LANGUAGE: list[Rule] = [
 ]
 
 
-class Wording(NamedTuple):
-    rules: list[tuple[re.Pattern[str], Replacement]]
-    home: str
-    """The region of a locale that names none."""
-    has_spaces: bool
-    nouns_have_capitals: bool
-    is_partial: bool
-    """Whether words that belong to a date or a time may have no rule, not even `UNREAD`."""
+class Wording:
+    """`home` is the region of a locale that names none. With spaces, a rule matches whole words.
 
+    `is_partial` says that words of a date or a time may have no rule, not even `UNREAD`.
+    """
 
-def wording(
-    rules: Iterable[Rule],
-    home: str,
-    *,
-    has_spaces: bool = True,
-    nouns_have_capitals: bool = False,
-    is_partial: bool = False,
-) -> Wording:
-    """In a language with spaces, a rule matches whole words."""
-    whole = rf"(?<!{_LETTER})(?:{{}})(?!{_LETTER})" if has_spaces else "{}"
-    own = [(whole.format(pattern), replacement) for pattern, replacement in rules]
-    if not has_spaces:  # A number that is left over counts something, as in 1万円.
-        own.append((r"(?<![:\d])\d+(?=[^\x00-\x7f])", r"\g<0> X"))
-    compiled = [(re.compile(pattern), each) for pattern, each in (*_IN_ANY_LANGUAGE, *own)]
-    return Wording(compiled, home, has_spaces, nouns_have_capitals, is_partial)
+    def __init__(
+        self,
+        rules: Iterable[Rule],
+        home: str,
+        *,
+        has_spaces: bool = True,
+        nouns_have_capitals: bool = False,
+        is_partial: bool = False,
+    ) -> None:
+        self.home, self.has_spaces = home, has_spaces
+        self.nouns_have_capitals, self.is_partial = nouns_have_capitals, is_partial
+        whole = rf"(?<!{_LETTER})(?:{{}})(?!{_LETTER})" if has_spaces else "{}"
+        own = [(whole.format(pattern), replacement) for pattern, replacement in rules]
+        if not has_spaces:  # A number that is left over counts something, as in 1万円.
+            own.append((r"(?<![:\d])\d+(?=[^\x00-\x7f])", r"\g<0> X"))
+        self.rules = [(re.compile(pattern), each) for pattern, each in (*_IN_ANY_LANGUAGE, *own)]
 
 
 def small(letter: str) -> str:

@@ -11,9 +11,9 @@ from hotroute.model.slots.values.wordings.rules import (
     WEEKDAY,
     WEEKDAYS,
     Rule,
+    Wording,
     clock,
     each_as,
-    wording,
 )
 
 _NEXT = "(?:que viene|que entra|proxim[oa]|entrante)"
@@ -158,4 +158,4 @@ _SMALL_WORDS: list[Rule] = [
     ("con|que|me|mi|es|si|pero|tengo|quiero|gracias", "SO"),
 ]
 
-WORDING = wording([*_NAMES, *_DAYS_AND_PARTS, *_CLOCK, *_DATES, *_SMALL_WORDS], "ES")
+WORDING = Wording([*_NAMES, *_DAYS_AND_PARTS, *_CLOCK, *_DATES, *_SMALL_WORDS], "ES")
