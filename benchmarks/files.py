@@ -14,7 +14,7 @@ import tracemalloc
 import numpy as np
 
 from hotroute.service.child import request_line
-from hotroute.service.formats import ReadOptions, child, read_upload
+from hotroute.service.formats import child, read_upload
 from hotroute.service.settings import Settings
 from tests.file_writers import WRITERS, Writer, alexa_templates, examples
 from tests.hard_files import PAST_A_LIMIT
@@ -60,9 +60,8 @@ def scaling():
 
 def child_cost(filename, data):
     """The CPU seconds and peak resident megabytes of the process that reads it."""
-    line = request_line(
-        {"filename": filename, "options": vars(ReadOptions())}, len(data), Settings()
-    )
+    request = {"filename": filename, "no_slots": False, "out_of_scope": []}
+    line = request_line(request, len(data), Settings())
     # A fresh parent, since a child's peak starts from its parent's.
     script = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"

@@ -38,14 +38,14 @@ def run(work: Work) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _cap(request["seconds"], request["memory"])
     try:
-        status, (fields, output) = 0, work(request["fields"], data, Limits(**request["limits"]))
+        fields, output = work(request["fields"], data, Limits(**request["limits"]))
     except (ServiceError, InputError) as error:
         known = from_engine(error) if isinstance(error, InputError) else error
         fields = {name: getattr(known, name) for name in ("status", "code", "message", "field")}
         _exit(REFUSED, fields, b"")
     except MemoryError:
         os._exit(OUT_OF_MEMORY)
-    _exit(status, fields, output)
+    _exit(0, fields, output)
 
 
 def _exit(status: int, fields: Fields, output: bytes) -> None:

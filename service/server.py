@@ -10,7 +10,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 
 import uvicorn
 
@@ -33,12 +33,11 @@ _DRAIN_SECONDS = 20
 # thread that is busy with a large one. Python's default is 5 ms.
 _SWITCH_SECONDS = 0.0002
 _BACKLOG = 4096
+_WORKER = (sys.executable, "-P", "-m", "hotroute.service.cli", "worker", "--supervised")
 _TRY = {"utterance": "do I need a coat in Oslo", "enabled_domains": ["music", "weather"]}
 
-Say = Callable[[str], None]
 
-
-def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
+def serve(settings: Settings, seed: Sequence[Domain], say: Callable[[str], None]) -> None:
     """Serve until SIGTERM or SIGINT. `seed` fills a store that has no version yet."""
     configure_logging(settings.log_level)
     sys.setswitchinterval(_SWITCH_SECONDS)
@@ -46,10 +45,12 @@ def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
     runtime = choose_runtime(settings.device, settings.precision, settings.threads)
     configure_process(runtime)
     location = settings.store_location()
-    with _listen(settings) as listener, open_store(*location) as store, _worker(settings):
+    environment = settings.worker_environment()
+    worker = nullcontext() if settings.no_worker else Supervisor(_WORKER, environment)
+    with _listen(settings) as listener, open_store(*location) as store, worker:
         tenants = Tenants(Replica(settings, runtime, store.kind), store)
         access = Access(settings, tenants.record)
-        startup = Startup(tenants, say, threading.Event())
+        startup = Startup(tenants, say, seed)
         connections = Connections(settings)
         config = uvicorn.Config(
             create_app(tenants, access),
@@ -64,7 +65,7 @@ def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
             timeout_keep_alive=IDLE_SECONDS,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
-        server = _HttpServer(config, connections, startup, seed)
+        server = _HttpServer(config, connections, startup)
         # Uvicorn raises its signal again once it has drained. The worker is yet to be stopped.
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, server.handle_exit)
@@ -74,18 +75,11 @@ def serve(settings: Settings, seed: Sequence[Domain], say: Say) -> None:
 
 
 class _HttpServer(uvicorn.Server):
-    def __init__(
-        self,
-        config: uvicorn.Config,
-        connections: Connections,
-        startup: Startup,
-        seed: Sequence[Domain],
-    ) -> None:
+    def __init__(self, config: uvicorn.Config, connections: Connections, startup: Startup) -> None:
         super().__init__(config)
         self._connections = connections
         self.failure: Exception | None = None
-        self._startup, self._seed = startup, seed
-        self._tenants, self._say = startup.tenants, startup.say
+        self._startup, self._tenants, self._say = startup, startup.tenants, startup.say
 
     async def serve(self, sockets: list[socket.socket] | None = None) -> None:
         assert sockets
@@ -103,11 +97,10 @@ class _HttpServer(uvicorn.Server):
 
     def _get_ready(self, url: str) -> None:
         try:
-            if self._startup.run(self._seed):
+            if self._startup.run():
                 self._announce(url)
         except Exception as error:
             self.failure, self.should_exit = error, True
-        self._seed = ()
         gc.collect()
         gc.freeze()  # Or a full collection would walk every imported module, mid-request.
 
@@ -143,10 +136,3 @@ def _url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _worker(settings: Settings) -> AbstractContextManager[object]:
-    if settings.no_worker:
-        return nullcontext()
-    command = [sys.executable, "-P", "-m", "hotroute.service.cli", "worker", "--supervised"]
-    return Supervisor(command, settings.worker_environment())

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from hotroute.model.changes.kinds import Write
@@ -37,14 +37,16 @@ class _Stopped(Exception):
 class Startup:
     tenants: Tenants
     say: Callable[[str], None]
-    stop: threading.Event
+    seed: Sequence[Domain]
+    stop: threading.Event = field(default_factory=threading.Event)
     _first_encoder: Encoder | None = None
 
     def __post_init__(self) -> None:
         self.tenant, self.store = self.tenants.default, self.tenants.default.store
 
-    def run(self, seed: Sequence[Domain]) -> bool:
+    def run(self) -> bool:
         """Whether the replica became ready. Raises what waiting cannot put right."""
+        seed, self.seed = self.seed, ()
         follower, records = self.tenant.follower, self.tenants.records
         try:
             self._patiently(self.store.require_safe_start)

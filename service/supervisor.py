@@ -2,13 +2,12 @@
 
 import logging
 import os
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Self
+
+from hotroute.service.priority import start_nicely
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +25,15 @@ class Supervisor:
     process ends, however it ends.
     """
 
-    def __init__(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str]) -> None:
         self._argv = list(argv)
-        self._env = {**os.environ, **(env or {})}
+        self._env = {**os.environ, **env}
         self._stop = threading.Event()
         self._swap = threading.Lock()
         self._thread = threading.Thread(target=self._watch, name="supervisor", daemon=True)
 
     def __enter__(self) -> Self:
-        self._child = self._spawn()
+        self._child = start_nicely(self._argv, self._env, NICENESS)
         self._thread.start()
         return self
 
@@ -45,20 +44,6 @@ class Supervisor:
         self._thread.join(STOP_SECONDS)
         self._child.kill()
         self._thread.join()
-
-    @property
-    def pid(self) -> int:
-        return self._child.pid
-
-    def _spawn(self) -> subprocess.Popen[bytes]:
-        # Its own group keeps a terminal's Ctrl-C from reaching it before the replica drains. Not
-        # its own session: Linux's autogroups would then give it an equal share, however nice.
-        child = subprocess.Popen(self._argv, env=self._env, stdin=subprocess.PIPE, process_group=0)
-        if sys.platform != "win32":
-            with suppress(ProcessLookupError):
-                niceness = os.getpriority(os.PRIO_PROCESS, 0) + NICENESS
-                os.setpriority(os.PRIO_PROCESS, child.pid, niceness)
-        return child
 
     def _watch(self) -> None:
         pause = FIRST_PAUSE_SECONDS
@@ -76,7 +61,7 @@ class Supervisor:
             try:
                 with self._swap:
                     if not self._stop.is_set():
-                        self._child = self._spawn()
+                        self._child = start_nicely(self._argv, self._env, NICENESS)
             except OSError as error:
                 log.error("The worker cannot be started: %s", error)
 

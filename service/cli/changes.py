@@ -29,10 +29,10 @@ def print_changes(changes: Sequence[DomainChange], *, everything: bool) -> None:
     """A table, then each setting and removed example. Without `everything`, a few of those."""
     if not (changed := [each for each in changes if each.change != "unchanged"]):
         return
-    rows = [
-        (c.name, _kind(c), c.examples_added, c.examples_removed, " ".join(c.fields))
-        for c in changed
-    ]
+    rows = []
+    for c in changed:
+        kind = f"moved to {c.moved_to}" if c.moved_to else c.change
+        rows.append((c.name, kind, c.examples_added, c.examples_removed, " ".join(c.fields)))
     print_table(("domain", "change", "examples added", "examples removed", "what differs"), rows)
     for each in changed:
         for key, now in each.now.items():
@@ -51,7 +51,3 @@ def print_changes(changes: Sequence[DomainChange], *, everything: bool) -> None:
 def summary(changes: Sequence[DomainChange]) -> str:
     counts = Counter[str](each.change for each in changes)
     return ", ".join(f"{counts[kind]:,} {kind}" for kind in _KINDS)
-
-
-def _kind(change: DomainChange) -> str:
-    return f"moved to {change.moved_to}" if change.moved_to else change.change

@@ -53,26 +53,19 @@ def classify(
     as_json: AsJson = False,
 ) -> None:
     """Route an utterance, or each line of standard input."""
-    query: dict[str, object] = {
-        "enabled_domains": enabled or [],
-        "restrict": restrict,
-        "top_k": top_k,
-    }
-    query["explain"] = explain
     if slot and not expect:
         raise typer.BadParameter("--slot needs --expect")
-    more = {"now": now, "locale": locale, "expect": expect and {"domain": expect, "slot": slot}}
-    query |= {
-        key: value for key, value in (more | {"split": split, "include": include}).items() if value
-    }
-    as_json = as_json or bool(include)
+    asked = {"enabled_domains": enabled, "restrict": restrict, "top_k": top_k, "explain": explain}
+    more = {"now": now, "locale": locale, "split": split, "include": include}
+    query: dict[str, object] = {key: value for key, value in (asked | more).items() if value}
+    query |= {"expect": {"domain": expect, "slot": slot}} if expect else {}
     piped = not text or text == ["-"]
     unknown: set[str] = set()
     with Client(url, router=router) as client:
         for lines in _batches() if piped else [[" ".join(text or ())]]:
             answers = client.classify_batch([{"utterance": line, **query} for line in lines])
             for line, answer in zip(lines, answers, strict=True):
-                if as_json or explain:
+                if as_json or explain or include:
                     print_json({"utterance": line, **answer.model_dump(exclude_unset=True)})
                 elif piped:
                     _print_lines(line, answer)

@@ -79,7 +79,7 @@ def evaluate(
     if sample and tested is None:
         raise typer.BadParameter("--sample needs --test, with other rows to measure on")
     sampled = read_and_report(sample, replace(options, split="all")).domains if sample else None
-    names = _names(order, options.prefix) if order else None
+    lines = from_file(order).text().splitlines() if order else []
     if report:  # Before training, so that an unusable folder is reported at once.
         report.mkdir(parents=True, exist_ok=True)
 
@@ -99,7 +99,7 @@ def evaluate(
         settings.refusal_rate,
         folds=folds,
         incremental=incremental,
-        order=names,
+        order=[options.prefix + clean_name(line) for line in lines] if order else None,
         experts=not routing_only,
         sample=sampled,
         asking=asking,
@@ -134,10 +134,6 @@ def _tested(
         return None
     note("Testing on the split that was left out. --split all cross-validates on every row.")
     return read_test_split(train, options)
-
-
-def _names(path: Path, prefix: str) -> list[str]:
-    return [prefix + clean_name(line) for line in from_file(path).text().splitlines()]
 
 
 def _run(study: "Study") -> "Figures":

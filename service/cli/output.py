@@ -4,12 +4,15 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from pydantic import BaseModel
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from hotroute.model.runtime.files import replacing
 
 FAILED = 1
 BAD_INPUT = 2
@@ -50,6 +53,19 @@ def print_json(value: object) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(json_line(value).encode() + b"\n")
     sys.stdout.buffer.flush()
+
+
+def write_json_lines(file: Path | None, values: Sequence[object], what: str) -> None:
+    """Without a file, or with `-`, they are printed."""
+    if file is None or str(file) == "-":
+        for value in values:
+            print_json(value)
+        return
+    # They may hold users' messages, so the file is private. A pipe or a device cannot be replaced.
+    is_special = file.exists() and not file.is_file()
+    with file.open("wb") if is_special else replacing(file, 0o600) as lines:
+        lines.writelines(f"{json_line(value)}\n".encode() for value in values)
+    note(f"Wrote {len(values):,} {what} to {file}.")
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

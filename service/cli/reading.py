@@ -4,7 +4,7 @@ import gc
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from hotroute.service.cli.flags import FlagGroup, flag
 from hotroute.service.cli.output import note
@@ -38,11 +38,7 @@ _FLAGS = (
 )
 
 
-def _read_options(no_slots: bool, out_of_scope: list[str] | None, **others: Any) -> ReadOptions:
-    return ReadOptions(slots=not no_slots, out_of_scope=tuple(out_of_scope or ()), **others)
-
-
-ReadFlags = Annotated[ReadOptions, FlagGroup(_read_options, _FLAGS)]
+ReadFlags = Annotated[ReadOptions, FlagGroup(ReadOptions.of_flags, _FLAGS)]
 
 
 def read_and_report(paths: Sequence[Path], options: ReadOptions) -> ImportResult:

@@ -53,15 +53,11 @@ def progress_bar() -> Progress:
     )
 
 
-def follow(client: Client, job: Job, as_json: bool) -> Job:
-    """Waits for the job and prints its outcome. Raises `JobFailed` unless it succeeded."""
-    job = wait_for(client, job, as_json)
-    print_outcome(job, as_json)
-    return job
+def follow(client: Client, job: Job, as_json: bool, *, quiet: bool = False) -> Job:
+    """Waits for the job and prints its outcome. Raises `JobFailed` unless it succeeded.
 
-
-def wait_for(client: Client, job: Job, as_json: bool) -> Job:
-    """As `follow`, but it prints the outcome only of a job that did not succeed."""
+    With `quiet`, it prints only the outcome of a job that did not succeed.
+    """
     try:
         with progress_bar() as bar:
             task = bar.add_task(job.status, total=1)
@@ -75,6 +71,8 @@ def wait_for(client: Client, job: Job, as_json: bool) -> Job:
     except KeyboardInterrupt:
         note(f"Job {job.id} goes on; `hotroute jobs {job.id} --cancel` stops it.")
         raise
+    if not quiet:
+        print_outcome(job, as_json)
     return job
 
 

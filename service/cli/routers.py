@@ -137,15 +137,8 @@ def keys(
 
 
 def _print_routers(found: Sequence[RouterInfo]) -> None:
-    rows = [
-        (
-            r.name,
-            r.domains,
-            r.examples,
-            r.model_version,
-            f"{(r.bytes or 0) / 1e6:,.1f}",
-            r.last_used_at,
-        )
-        for r in found
-    ]
+    rows = []
+    for r in found:
+        megabytes = f"{(r.bytes or 0) / 1e6:,.1f}"
+        rows.append((r.name, r.domains, r.examples, r.model_version, megabytes, r.last_used_at))
     print_table(("router", "domains", "examples", "version", "MB", "last used"), rows)

@@ -8,9 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from hotroute.model.runtime.files import replacing
 from hotroute.model.schema.answer import Status
-from hotroute.service.cli.output import json_line, note, print_json, say
+from hotroute.service.cli.output import note, print_json, say, write_json_lines
 from hotroute.service.cli.remote import AsJson, RouterName, Url, note_warnings, progress_bar
 from hotroute.service.client import Client, ClientError, ErasureJob, Message
 from hotroute.service.formats.messages import read_messages
@@ -69,17 +68,12 @@ def export(
     """Write the logged messages with their answers, newest first."""
     with Client(url, router=router) as client:
         messages = client.traffic(status=status, domain=domain, since=since, limit=limit)
-    if file is None or str(file) == "-":
-        for message in messages:
-            print_json(message)
-        return
-    if file.suffix.lower() in SUFFIXES:
+    if file and file.suffix.lower() in SUFFIXES:
         columns = list(Message.model_fields)
         write_sheet(file, columns, ([cell(getattr(m, c)) for c in columns] for m in messages))
+        note(f"Wrote {len(messages):,} messages to {file}.")
     else:
-        with replacing(file, 0o600) as lines:
-            lines.writelines(f"{json_line(message)}\n".encode() for message in messages)
-    note(f"Wrote {len(messages):,} messages to {file}.")
+        write_json_lines(file, messages, "messages")
 
 
 @app.command()

@@ -1,24 +1,23 @@
 """`hotroute import` and `export`"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from hotroute.model.runtime.files import replacing
 from hotroute.service.cli.changes import print_changes, summary
-from hotroute.service.cli.output import FAILED, json_line, note, print_json, print_table, say
+from hotroute.service.cli.output import FAILED, note, print_json, print_table, say, write_json_lines
 from hotroute.service.cli.reading import ReadFlags, read_and_report, report
 from hotroute.service.cli.remote import (
     AsJson,
     RouterName,
     Url,
+    follow,
     note_warnings,
     print_outcome,
     progress_bar,
-    wait_for,
 )
 from hotroute.service.client import Client, Job, JobFailed
 from hotroute.service.formats import ReadOptions
@@ -102,7 +101,7 @@ def import_files(
             wait=False,
         )
         try:
-            job = wait_for(client, job, as_json)
+            job = follow(client, job, as_json, quiet=True)
         except JobFailed as failure:
             if failure.job.report and not as_json:
                 print_changes(failure.job.report.changes, everything=check)
@@ -170,12 +169,6 @@ def _print_domains(bodies: Sequence[dict[str, Any]], as_json: bool) -> None:
     print_table(("domain", "examples", "intents", "availability", "slots"), rows)
 
 
-def _definitions(client: Client, names: Sequence[str]) -> Iterator[dict[str, Any]]:
-    with progress_bar() as bar:
-        for name in bar.track(names, description="reading domains"):
-            yield client.domain(name).definition()
-
-
 def export(
     file: Annotated[
         Path | None, typer.Argument(help="Where to write. Without it, to standard output.")
@@ -185,16 +178,8 @@ def export(
     router: RouterName = None,
 ) -> None:
     """Write the domains as JSON Lines, which `import` reads back the same."""
-    with Client(url, router=router) as client:
+    with Client(url, router=router) as client, progress_bar() as bar:
         names = [domain.name for domain in client.domains() if domain.name.startswith(prefix)]
         # Fetch everything before writing, so that a failure does not damage an earlier export.
-        definitions = list(_definitions(client, names))
-    if file is None or str(file) == "-":
-        for definition in definitions:
-            print_json(definition)
-    else:
-        # Learnt examples are users' messages. A pipe or a device cannot be replaced.
-        is_special = file.exists() and not file.is_file()
-        with file.open("wb") if is_special else replacing(file, 0o600) as lines:
-            lines.writelines(f"{json_line(body)}\n".encode() for body in definitions)
-        note(f"Wrote {len(definitions):,} domains to {file}.")
+        read = [client.domain(name) for name in bar.track(names, description="reading domains")]
+    write_json_lines(file, [domain.definition() for domain in read], "domains")

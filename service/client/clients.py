@@ -1,12 +1,9 @@
-"""The two clients. They differ only in how they send a request and how they pause."""
+"""The two clients. Both run the same `Operations`: one awaits them, and the other blocks."""
 
-import asyncio
 import os
-import time
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 import httpx
 
@@ -17,27 +14,11 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 
 T = TypeVar("T")
 P = ParamSpec("P")
+Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
 
-def _connection(url: str | None, key: str | None, timeout: float) -> dict[str, Any]:
-    url = url or os.environ.get("HOTROUTE_URL") or DEFAULT_URL
-    key = key or os.environ.get("HOTROUTE_ADMIN_KEY") or os.environ.get("HOTROUTE_API_KEY")
-    try:
-        base = httpx.URL(url if "://" in url else f"http://{url}")
-    except httpx.InvalidURL as error:
-        raise Unreachable(f"the URL is malformed ({error}); write it as {DEFAULT_URL}") from None
-    headers = {"Content-Type": b"application/json"}
-    if key:
-        if not key.strip().isprintable():
-            raise ClientError("the key holds a line break or another control character")
-        headers["Authorization"] = f"Bearer {key.strip()}".encode()
-    return {"base_url": base, "headers": headers, "timeout": timeout}
-
-
-class AsyncClient(Operations):
-    """`Client`, for asyncio."""
-
-    _http: httpx.AsyncClient
+class _Connected(Generic[Http]):
+    _http_class: type[Http]
 
     def __init__(
         self,
@@ -47,8 +28,27 @@ class AsyncClient(Operations):
         *,
         router: str | None = None,
     ) -> None:
+        url = url or os.environ.get("HOTROUTE_URL") or DEFAULT_URL
+        key = key or os.environ.get("HOTROUTE_ADMIN_KEY") or os.environ.get("HOTROUTE_API_KEY")
+        try:
+            base = httpx.URL(url if "://" in url else f"http://{url}")
+        except httpx.InvalidURL as error:
+            cause = f"the URL is malformed ({error}); write it as {DEFAULT_URL}"
+            raise Unreachable(cause) from None
+        headers = {b"Content-Type": b"application/json"}
+        if key:
+            if not key.strip().isprintable():
+                raise ClientError("the key holds a line break or another control character")
+            headers[b"Authorization"] = f"Bearer {key.strip()}".encode()
+        self._http: Http = self._http_class(base_url=base, headers=headers, timeout=timeout)
         self._router = router or os.environ.get("HOTROUTE_ROUTER")
-        self._http = httpx.AsyncClient(**_connection(url, key, timeout))
+
+
+class AsyncClient(_Connected[httpx.AsyncClient], Operations):
+    """`Client`, for asyncio."""
+
+    _http_class = httpx.AsyncClient
+    _http: httpx.AsyncClient
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -59,26 +59,6 @@ class AsyncClient(Operations):
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _send(self, request: httpx.Request) -> httpx.Response:
-        return await self._http.send(request)
-
-    async def _sleep(self, seconds: float) -> None:
-        await asyncio.sleep(seconds)
-
-
-@dataclass
-class _BlockingOperations(Operations):
-    """Its coroutines block and never suspend, so they run to their end without an event loop."""
-
-    _http: httpx.Client
-    _router: str | None
-
-    async def _send(self, request: httpx.Request) -> httpx.Response:
-        return self._http.send(request)
-
-    async def _sleep(self, seconds: float) -> None:
-        time.sleep(seconds)
-
 
 def _blocking(
     operation: Callable[Concatenate[Operations, P], Coroutine[Any, Any, T]],
@@ -86,7 +66,7 @@ def _blocking(
     @wraps(operation)
     def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
         try:
-            operation(_BlockingOperations(self._http, self._router), *args, **kwargs).send(None)
+            operation(Operations(self._http, self._router), *args, **kwargs).send(None)
         except StopIteration as done:
             result: T = done.value
             return result
@@ -95,22 +75,13 @@ def _blocking(
     return method
 
 
-class Client:
+class Client(_Connected[httpx.Client]):
     """`url` and `key` default to HOTROUTE_URL, and to HOTROUTE_ADMIN_KEY or HOTROUTE_API_KEY.
 
     `router` defaults to HOTROUTE_ROUTER, or else is `default`.
     """
 
-    def __init__(
-        self,
-        url: str | None = None,
-        key: str | None = None,
-        timeout: float = 60,
-        *,
-        router: str | None = None,
-    ) -> None:
-        self._router = router or os.environ.get("HOTROUTE_ROUTER")
-        self._http = httpx.Client(**_connection(url, key, timeout))
+    _http_class = httpx.Client
 
     def close(self) -> None:
         self._http.close()

@@ -1,8 +1,8 @@
 """Each operation of the API, written once for both clients."""
 
+import asyncio
 import json
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from datetime import datetime
@@ -50,15 +50,11 @@ R = TypeVar("R", bound=Reply)
 Example = str | Mapping[str, Any]
 
 
-class Operations(ABC):
-    _http: httpx.Client | httpx.AsyncClient
-    _router: str | None
+class Operations:
+    """With an `httpx.Client` its coroutines block and never suspend, so they need no event loop."""
 
-    @abstractmethod
-    async def _send(self, request: httpx.Request) -> httpx.Response: ...
-
-    @abstractmethod
-    async def _sleep(self, seconds: float) -> None: ...
+    def __init__(self, http: httpx.Client | httpx.AsyncClient, router: str | None) -> None:
+        self._http, self._router = http, router
 
     async def classify(
         self,
@@ -422,7 +418,8 @@ class Operations(ABC):
         response = await self._request("POST", _path("routers", name) + "/copy", body, if_match)
         job, owner = _parse(Job, response), copy(self)
         # A dry run toward a router that does not exist is a job of the source.
-        is_sources = response.headers.get("Location") == f"{_prefix(name)}/jobs/{job.id}"
+        prefix = "" if name == "default" else _path("routers", name)
+        is_sources = response.headers.get("Location") == f"{prefix}/jobs/{job.id}"
         owner._router = name if is_sources else to
         return await owner.wait(job) if wait else job
 
@@ -448,9 +445,8 @@ class Operations(ABC):
         dry_run: bool = False,
     ) -> Job:
         """Sends a write. `dry_run` goes in the URL, for the routes that take no body."""
-        job = _parse(
-            Job, await self._request(method, path, body, if_match, dry_run=dry_run or None)
-        )
+        response = await self._request(method, path, body, if_match, dry_run=dry_run or None)
+        job = _parse(Job, response)
         return await self.wait(job) if wait else job
 
     async def _call(
@@ -472,34 +468,37 @@ class Operations(ABC):
             headers=_without_none(**{"If-Match": if_match}),
         )
         try:
-            response = await self._send(request)
-            for _ in range(_RETRIES):
-                delay = response.headers.get("Retry-After", "")
-                if (
-                    response.status_code not in (429, 503)
-                    or not delay.isdecimal()
-                    or int(delay) > 5
-                ):
-                    break
-                await self._sleep(float(delay))
-                response = await self._send(request)
+            return await self._send(request, _RETRIES)
         except httpx.RequestError as error:
             cause = str(error) or type(error).__name__
             remedy = "start `hotroute serve`, or give its address with --url or HOTROUTE_URL"
             raise Unreachable(
                 f"no answer from {_origin(request.url)} ({cause}); {remedy}"
             ) from error
-        return response
+
+    async def _send(self, request: httpx.Request, retries: int) -> httpx.Response:
+        """A busy service is asked again, if it says to wait at most five seconds."""
+        sent = self._http.send(request)
+        response = sent if isinstance(sent, httpx.Response) else await sent
+        delay, is_busy = response.headers.get("Retry-After", ""), response.status_code in (429, 503)
+        if not (retries and is_busy and delay.isdecimal() and int(delay) <= 5):
+            return response
+        await self._sleep(float(delay))
+        return await self._send(request, retries - 1)
+
+    async def _sleep(self, seconds: float) -> None:
+        if isinstance(self._http, httpx.Client):
+            time.sleep(seconds)
+        else:
+            await asyncio.sleep(seconds)
 
 
 def _parse(reply: type[R], response: httpx.Response) -> R:
     try:
         if response.is_success:
             parsed = reply.model_validate_json(response.content)
-            tagged = "etag" in reply.model_fields and "ETag" in response.headers
-            return (
-                parsed.model_copy(update={"etag": response.headers["ETag"]}) if tagged else parsed
-            )
+            tag = response.headers.get("ETag") if "etag" in reply.model_fields else None
+            return parsed.model_copy(update={"etag": tag}) if tag else parsed
         error = response.json()["error"]
         raise Refused(response.status_code, error["code"], error["message"], error.get("field"))
     except (ValueError, LookupError, TypeError) as cause:
@@ -524,10 +523,6 @@ def _bodies(items: Iterable[str | Mapping[str, Any]]) -> list[dict[str, Any]]:
 def _path(resource: str, name: str) -> str:
     # A dot is escaped too: HTTP clients would resolve a name such as "..".
     return f"/{resource}/{quote(name, safe='', errors='replace').replace('.', '%2E')}"
-
-
-def _prefix(router: str) -> str:
-    return "" if router == "default" else _path("routers", router)
 
 
 def _origin(url: httpx.URL) -> str:

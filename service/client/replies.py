@@ -163,15 +163,13 @@ class VersionDiff(Reply):
     changes: list[DomainChange] = []
 
 
-class Feedback(Reply):
-    predicted: str | None
-    correct: bool
-    job: Job | None = None
-
-
 class Verdict(Reply):
     predicted: str | None
     correct: bool
+
+
+class Feedback(Verdict):
+    job: Job | None = None
 
 
 class FeedbackBatch(Reply):

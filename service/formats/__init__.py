@@ -7,7 +7,6 @@ from pathlib import Path, PurePosixPath
 from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.limits import Limits
 from hotroute.service.formats.assembly import ImportResult, assemble
-from hotroute.service.formats.budget import Budget
 from hotroute.service.formats.dispatch import KNOWN, read_file, read_folder
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings, Skipped
@@ -28,20 +27,18 @@ __all__ = [
 
 def read_files(paths: Iterable[str | Path], options: ReadOptions | None = None) -> ImportResult:
     """Reads files and folders as one set: examples with the same label make one domain."""
-    found = Findings(options or ReadOptions(), Limits(), Budget())
-    _read_paths(paths, found)
-    return _finish("the files", found)
+    return _finish("the files", _read_paths(paths, options or ReadOptions()))
 
 
 def read_test_split(paths: Iterable[str | Path], options: ReadOptions) -> list[Domain]:
     """What `read_files` leaves out of them as a test split, or failing that for validation."""
-    found = Findings(options, Limits(), Budget())
-    _read_paths(paths, found)
+    found = _read_paths(paths, options)
     found.drafts, found.definitions = found.test_drafts, found.test_definitions
     return _finish("the test split", found).domains
 
 
-def _read_paths(paths: Iterable[str | Path], found: Findings) -> None:
+def _read_paths(paths: Iterable[str | Path], options: ReadOptions) -> Findings:
+    found = Findings(options, Limits())
     for path in dict.fromkeys(map(Path, paths)):
         before = _counts(found)
         with _nesting_explained(path), choosing(found):
@@ -55,13 +52,14 @@ def _read_paths(paths: Iterable[str | Path], found: Findings) -> None:
         # A failed export leaves an empty file, and --prune would then delete its domains.
         if _counts(found) == before:
             raise _no_examples(str(path), found)
+    return found
 
 
 def read_upload(
     filename: str, data: bytes, options: ReadOptions | None = None, limits: Limits | None = None
 ) -> ImportResult:
     """`filename` only tells the format and names the file in messages."""
-    found = Findings(options or ReadOptions(), limits or Limits(), Budget())
+    found = Findings(options or ReadOptions(), limits or Limits())
     path = PurePosixPath(PurePosixPath(filename).name)
     with _nesting_explained(filename), choosing(found):
         read_file(Source(filename, path, lambda: data, found.budget), found)

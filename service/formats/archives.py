@@ -8,15 +8,11 @@ from pathlib import PurePosixPath
 
 from hotroute.service.formats.budget import MEMBERS, UNPACKED
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.sources import Source, is_hidden, without_common_root
+from hotroute.service.formats.sources import Source
 
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 _LONGEST_NAME = 1024
 _DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OverflowError)
-
-
-def from_archive(source: Source) -> list[Source]:
-    return without_common_root([each for each in members(source) if not is_hidden(each.path)])
 
 
 def members(source: Source) -> list[Source]:

@@ -15,7 +15,7 @@ from hotroute.model.text.normal import normalise
 from hotroute.service.formats.budget import EXAMPLES, SLOTS, TEXT
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import FALLBACKS, MAX_WARNINGS, Draft, Findings, Skipped
-from hotroute.service.formats.nodes import Node, Steps
+from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import PhrasePart, join, nfc
 from hotroute.service.formats.slot_types import SlotTypes
 
@@ -97,12 +97,8 @@ def _add_drafts(pending: dict[str, _PendingDomain], types: SlotTypes, found: Fin
             for part in () if never else parts:
                 if part.slot:
                     types.use(name, nfc(part.slot), part.entity)
-            if (
-                never
-                or (lacking and not example["slots"])
-                or draft.annotated is False
-                or not found.options.slots
-            ):
+            is_plain = draft.annotated is False or not found.options.slots
+            if never or is_plain or (lacking and not example["slots"]):
                 del example["slots"]
             elif draft.annotated is None:
                 undecided[name].append(example)
@@ -112,7 +108,11 @@ def _add_drafts(pending: dict[str, _PendingDomain], types: SlotTypes, found: Fin
                 example.pop("intent", None)
             domain.examples.append(example)
             domain.places.append(draft.where)
-    _drop_unannotated_slots(undecided.values())
+    # If no example of a domain marks a slot, its examples count as not annotated.
+    for examples in undecided.values():
+        if not any(example["slots"] for example in examples):
+            for example in examples:
+                del example["slots"]
     if not unfilled:
         return []
     names = ", ".join(map(excerpt, list(unfilled)[:20]))
@@ -153,14 +153,6 @@ def _examples(
         yield example, () if plain else annotated
 
 
-def _drop_unannotated_slots(domains: Iterable[list[dict[str, Any]]]) -> None:
-    """If no example of a domain marks a slot, its examples count as not annotated."""
-    for examples in domains:
-        if not any(example["slots"] for example in examples):
-            for example in examples:
-                del example["slots"]
-
-
 def _add_slot_types(pending: dict[str, _PendingDomain], types: SlotTypes, found: Findings) -> None:
     """A type that a domain's own definition gives is kept."""
     taught = dict.fromkeys(s.label for s in found.drafts if not found.is_fallback(s.label))
@@ -196,13 +188,10 @@ def _add_definition(pending: dict[str, _PendingDomain], node: Node, found: Findi
             examples.append((node["description"], {"utterance": description}))
         examples = [(item, {"intent": label} | example) for item, example in examples]
         for slot, kind in node["slot_types"].entries() if "slot_types" in fields else ():
-            if (
-                domain.fields.setdefault("slot_types", {}).setdefault(slot, kind.value)
-                != kind.value
-            ):
-                raise FileError(
-                    kind, f"the slot {excerpt(slot)} has another type in {domain.where}"
-                )
+            types = domain.fields.setdefault("slot_types", {})
+            if types.setdefault(slot, kind.value) != kind.value:
+                cause = f"the slot {excerpt(slot)} has another type in {domain.where}"
+                raise FileError(kind, cause)
     else:
         if never:
             fields["availability"] = domain.fields["availability"] = "never"
@@ -241,15 +230,12 @@ def _validate(name: str, domain: _PendingDomain, limits: Limits) -> Domain:
         problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
         is_unknown = problem["type"] == "extra_forbidden"
         message = "there is no such field; check its spelling" if is_unknown else problem["msg"]
-        raise _file_error(name, domain, problem["loc"], message) from None
-
-
-def _file_error(name: str, domain: _PendingDomain, steps: Steps, message: str) -> FileError:
+    steps = problem["loc"]
     index = steps[1] if len(steps) > 1 and steps[0] == "examples" else None
     where = domain.places[index] if isinstance(index, int) else domain.where
     keys = [step for step in steps if isinstance(step, str) and step.isidentifier()]
     subject = f"{excerpt('.'.join(keys))} of the domain" if keys else "the domain"
-    return FileError(where, f"{subject} {excerpt(name)}: {message.removeprefix('Value error, ')}")
+    raise FileError(where, f"{subject} {excerpt(name)}: {message.removeprefix('Value error, ')}")
 
 
 def _spelling_warnings(pending: dict[str, _PendingDomain]) -> Iterator[str]:

@@ -11,15 +11,14 @@ MAX_REPLY_BYTES = 128 * MIB
 
 
 def _read(request: Fields, data: bytes, limits: Limits) -> tuple[Fields, bytes]:
-    given = request["options"]
-    options = ReadOptions(**given | {"out_of_scope": tuple(given["out_of_scope"])})
-    found = read_upload(request["filename"], data, options, limits)
+    filename = request.pop("filename")
+    found = read_upload(filename, data, ReadOptions.of_flags(**request), limits)
     reply = to_json(
         {"domains": found.bodies(), "skipped": found.skipped, "warnings": found.warnings}
     )
     if len(reply) > MAX_REPLY_BYTES:
         cause = f"its domains pass the limit of {MAX_REPLY_BYTES // MIB} MiB; import less at once"
-        raise FileError(request["filename"], cause)
+        raise FileError(filename, cause)
     return {}, reply
 
 

@@ -4,13 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from hotroute.service.formats.archives import from_archive
+from hotroute.service.formats.archives import members
 from hotroute.service.formats.columns import expected_columns, no_columns
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.json_text import parse_json
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.alexa import ALEXA
 from hotroute.service.formats.readers.clu import CLU
 from hotroute.service.formats.readers.dialogflow import DIALOGFLOW_ES
@@ -33,7 +32,7 @@ from hotroute.service.formats.readers.records import (
     RECORDS,
     is_definition,
     is_record,
-    is_row,
+    row_columns,
 )
 from hotroute.service.formats.readers.snips import SNIPS_JSON, SNIPS_YAML
 from hotroute.service.formats.readers.tables import CSV, WORKBOOK
@@ -41,7 +40,7 @@ from hotroute.service.formats.readers.tools import TOOLS
 from hotroute.service.formats.readers.tutorial import TUTORIAL
 from hotroute.service.formats.readers.watson import WATSON
 from hotroute.service.formats.readers.wit import WIT_APP, WIT_UTTERANCES
-from hotroute.service.formats.sources import Source
+from hotroute.service.formats.sources import Source, is_hidden, without_common_root
 from hotroute.service.formats.splits import by_path, held_out, holding, split_called
 from hotroute.service.formats.yaml_text import parse_yaml
 
@@ -71,7 +70,8 @@ _CODE = (".py", ".ipynb", ".js", ".ts", ".java", ".cs", ".go", ".rb", ".php", ".
 def read_file(source: Source, found: Findings) -> None:
     if source.suffix == ".zip":
         with holding(found, held_out(split_called(source.path.stem), source.name)):
-            read_folder(from_archive(source), found)
+            shown = [each for each in members(source) if not is_hidden(each.path)]
+            read_folder(without_common_root(shown), found)
     elif source.suffix in (*JSON, *YAML):
         _read(source, _plan(source, found), found)
     elif reader := _file_reader(source):
@@ -119,7 +119,7 @@ def _plan(source: Source, found: Findings) -> Plan:
 
 def _document_reader(document: Node, found: Findings) -> Reader[Node] | None:
     """A row is tried first, since a user's column may be named like a key of any format."""
-    if is_row(document, found):
+    if row_columns(document, found):
         return RECORD
     if reader := next((each for each in DOCUMENTS if each.recognises(document)), None):
         return reader

@@ -1,9 +1,9 @@
-"""What the readers have found so far, in a form that all formats share."""
+"""A format's reader, and what the readers have found so far, in a form that all formats share."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from hotroute.model.schema.domain import OUT_OF_SCOPE
 from hotroute.model.schema.fields import excerpt
@@ -22,6 +22,7 @@ MAX_NAMES = 100
 MAX_WARNINGS = 20
 
 Split = Literal["train", "test", "validation"]
+Input = TypeVar("Input")
 
 
 class HeldOut(NamedTuple):
@@ -59,7 +60,7 @@ class Skipped:
 class Findings:
     options: ReadOptions
     limits: Limits
-    budget: Budget
+    budget: Budget = field(default_factory=Budget)
     drafts: list[Draft] = field(default_factory=list)
     definitions: list[Node] = field(default_factory=list)
     """Whole domains, in the form that the API takes."""
@@ -165,3 +166,14 @@ class Findings:
         for span in dropped:
             self.skip("entity labels that overlap a shorter one", span.entity)
         return cut(text, kept)
+
+
+@dataclass(frozen=True)
+class Reader(Generic[Input]):
+    """What each file of `readers/` offers. Its input is a document, a file, or a folder's files."""
+
+    name: str
+    """Shown in the list of known formats."""
+    recognises: Callable[[Input], bool]
+    read: Callable[[Input, Findings], None]
+    """Adds the examples to the findings, and names whatever it leaves out."""

@@ -73,17 +73,16 @@ class Glossary:
         *,
         listed: bool = False,
     ) -> None:
-        """A value as the file defines it. `ANY_ENTITY` holds synonyms that apply everywhere."""
+        """A value as the file defines it. `ANY_ENTITY` holds synonyms that apply everywhere.
+
+        A `listed` value is matched anywhere without a label, as in a list entity of LUIS or CLU.
+        """
         value = value.strip()
         for text in chain([value], synonyms):
             self._add(where, entity, value, text)
             self._canonical.setdefault((entity, _key(text)), value)
             if listed:
                 self._list(entity, text)
-
-    def add_listed(self, where: object, entity: str, value: str, synonyms: Iterable[str]) -> None:
-        """A value of a list entity. LUIS and CLU match these anywhere, without a label."""
-        self.add(where, entity, value, synonyms, listed=True)
 
     def add_plain(self, where: object, entity: str, text: str) -> None:
         """A value that the file defines without a canonical form."""

@@ -46,9 +46,10 @@ class Node:
         """The child if there is one, or else this value itself."""
         return Node(self.value[key], self.locate, (*self.steps, key)) if key in self else self
 
-    def replaced(self, value: Any) -> "Node":
-        """Another value, all of whose parts are located here."""
-        return Node(value, lambda _: str(self))
+    @classmethod
+    def at(cls, where: object, value: Any) -> "Node":
+        """A value that is not from a document. All of its parts are located at `where`."""
+        return cls(value, lambda _: str(where))
 
     def entries(self) -> Iterator[tuple[str, "Node"]]:
         for key in self._expect(dict, "an object"):

@@ -1,7 +1,7 @@
 """How a user wants files to be read."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
 
 SplitChoice = Literal["train", "test", "all"]
 
@@ -18,3 +18,8 @@ class ReadOptions:
     label_column: str | None = None
     split: SplitChoice = "train"
     """Which examples to read, of a file or folder that has a test or validation split."""
+
+    @classmethod
+    def of_flags(cls, no_slots: bool, out_of_scope: list[str] | None, **others: Any) -> Self:
+        """From a command's flags, or from the query of `POST /files`, which has the same names."""
+        return cls(slots=not no_slots, out_of_scope=tuple(out_of_scope or ()), **others)

@@ -55,11 +55,6 @@ def console_without_slash(path: str, headers: Headers) -> str | None:
     return name if is_page and NAME.fullmatch(name) else None
 
 
-def is_of_one_router(path: str) -> bool:
-    """Whether this route is also served under a router's prefix."""
-    return Target.of(f"{ROUTERS}/any{path}").prefixed
-
-
 class Role(IntFlag):
     """What a key may do."""
 
@@ -127,7 +122,8 @@ class Access:
         caller = await self.identify(key, target)
         if path == RASA and (tokens := parse_qs(query.decode("latin-1")).get("token")):
             by_token = await self.identify(tokens[-1].encode(), target)
-            caller = max(caller, by_token, key=_rank) if key else by_token
+            if not key or (Role.CLASSIFY in by_token.role and Role.CLASSIFY not in caller.role):
+                caller = by_token
         if caller.router and not caller.role and (needed or not self._digests):
             raise self._not_its_key(caller.router)
         self.require(caller.role, needed)
@@ -196,10 +192,6 @@ def check_keys(settings: Settings) -> None:
             f"Listening on {settings.host} would let anyone who can reach it change the model. "
             "Set HOTROUTE_ADMIN_KEY, or pass --no-auth if the network keeps others out."
         )
-
-
-def _rank(caller: Caller) -> int:
-    return Role.CLASSIFY in caller.role
 
 
 def _digest(key: bytes) -> bytes:

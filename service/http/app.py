@@ -1,6 +1,6 @@
 """The HTTP application of one replica."""
 
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -72,7 +72,6 @@ def create_app(tenants: Tenants, access: Access) -> ASGIApp:
     )
     for routes in _ROUTES:
         app.include_router(routes.router)
-    vars(app)["openapi"] = partial(document, app)
     serialised = cache(lambda: to_json(document(app)))
 
     async def openapi(_: Request) -> Response:

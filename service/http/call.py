@@ -7,7 +7,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Annotated, TypeVar, TypeVarTuple, get_origin
 
-from fastapi import Depends, Header, Query, Request
+from fastapi import Depends, Header, Query, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
@@ -19,6 +19,7 @@ from hotroute.service.errors import Invalid, TooLarge
 from hotroute.service.history.tags import Precondition
 from hotroute.service.http.access import Access, Caller, Role, Target
 from hotroute.service.http.children import Children
+from hotroute.service.http.replies import job_reply
 from hotroute.service.http.requests import Waiting, Writing
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.replica.tenant import Tenant
@@ -125,19 +126,21 @@ async def run_heavy(work: Callable[[*Arguments], T], *arguments: *Arguments) -> 
 class Terms:
     """How a write is to be carried out: what its URL and its `If-Match` header say."""
 
-    asked: Writing
+    wait: float | None
+    dry_run: bool
+    """The body can ask for one too."""
     if_match: str | None
-
-    @property
-    def dry_run(self) -> bool:
-        """The body can ask for one too."""
-        return self.asked.dry_run
 
     def precondition(self, domain: str | None = None) -> Precondition | None:
         return None if self.if_match is None else Precondition.of(self.if_match, domain)
 
     def on(self, job: JobRecord, domain: str | None = None) -> JobRecord:
         return job.only_if(self.precondition(domain))
+
+    async def submit(self, tenant: Tenant, record: JobRecord, **others: object) -> Response:
+        """Queue the job, wait as asked, and reply. `others` are sent beside the job's fields."""
+        job = await tenant.wait(await tenant.submit(record), self.wait)
+        return job_reply(job, self.wait, tenant.record.url_prefix, **others)
 
 
 # What FastAPI gives to routes. It calls a function that is not async in a thread, which is slower.
@@ -146,7 +149,7 @@ IfMatch = Annotated[str | None, Header(max_length=1_000, description=_IF_MATCH)]
 
 
 async def _terms(asked: Annotated[Writing, Query()], if_match: IfMatch = None) -> Terms:
-    return Terms(asked, if_match)
+    return Terms(asked.wait, asked.dry_run, if_match)
 
 
 async def _call(request: Request) -> Call:

@@ -13,6 +13,7 @@ from hotroute.model.schema.limits import Limits
 from hotroute.service import child
 from hotroute.service.child import Fields
 from hotroute.service.errors import Overloaded, ServiceError, TooLarge, Unavailable
+from hotroute.service.priority import start_nicely
 
 AT_ONCE = 2
 NICENESS = 10
@@ -68,17 +69,7 @@ class Children:
 def _spawn(module: str) -> subprocess.Popen[bytes]:
     """It avoids asyncio's subprocesses, whose `fork` would copy this process's page tables."""
     keyless = {key: value for key, value in os.environ.items() if not key.startswith("HOTROUTE_")}
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", module],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=keyless,
-        process_group=0,
-    )
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + NICENESS)
-    return process
+    return start_nicely([sys.executable, "-P", "-m", module], keyless, NICENESS, subprocess.PIPE)
 
 
 def _exchange(process: subprocess.Popen[bytes], line: bytes, data: bytes) -> Exited:

@@ -156,7 +156,12 @@ class Connection(HttpToolsProtocol):
         elif self._due < math.inf and self._answers_an_earlier_request():
             self._due = now + self.group.seconds
         elif now > self._due:
-            self.refuse(_too_slow(self.group.seconds))
+            message = (
+                f"The request did not arrive within {self.group.seconds:g} s, and a second more "
+                f"for each {_BYTES_A_SECOND >> 10} KiB of its body. Send it again, or raise "
+                "HOTROUTE_REQUEST_SECONDS."
+            )
+            self.refuse(TooSlow(message))
 
     def refuse(self, error: ServiceError) -> None:
         """Close, and say why if a request has begun and has no reply yet."""
@@ -197,11 +202,3 @@ def _allow_files(connections: int) -> int:
 
 def _head_too_large() -> HeadTooLarge:
     return HeadTooLarge(f"The URL and headers are over the limit of {_HEAD_BYTES:,} bytes.")
-
-
-def _too_slow(seconds: float) -> TooSlow:
-    return TooSlow(
-        f"The request did not arrive within {seconds:g} s, and a second more for each "
-        f"{_BYTES_A_SECOND >> 10} KiB of its body. Send it again, or raise "
-        "HOTROUTE_REQUEST_SECONDS."
-    )

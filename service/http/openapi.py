@@ -3,10 +3,9 @@
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 
-from hotroute.service.http.access import is_of_one_router
+from hotroute.service.http.access import Target
 from hotroute.service.http.requests import Previewable
 
 _PREFIX = "/routers/{router}"
@@ -25,21 +24,15 @@ MAY_PREVIEW = takes(Previewable, {"dry_run": True}, required=False)
 
 
 def document(app: FastAPI) -> dict[str, Any]:
-    if app.openapi_schema is None:
-        whole = get_openapi(
-            title=app.title, version=app.version, description=app.description, routes=app.routes
-        )
-        components = whole["components"]
-        for operation in (each for path in whole["paths"].values() for each in path.values()):
-            for content in operation.get("requestBody", {}).get("content", {}).values():
-                schema = content["schema"]
-                components["schemas"] |= schema.get("$defs", {})
-                content["schema"] = {key: schema[key] for key in schema if key != "$defs"}
-        own = {path: each for path, each in whole["paths"].items() if is_of_one_router(path)}
-        whole["paths"] |= {_PREFIX + path: _for_any_router(each) for path, each in own.items()}
-        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        app.openapi_schema = whole | {"security": [{}, {"key": []}]}
-    return app.openapi_schema
+    whole = app.openapi()
+    paths, components = whole["paths"], whole["components"]
+    for operation in (each for path in paths.values() for each in path.values()):
+        for content in operation.get("requestBody", {}).get("content", {}).values():
+            components["schemas"] |= content["schema"].pop("$defs", {})
+    own = [path for path in paths if Target.of(_PREFIX + path).prefixed]
+    paths |= {_PREFIX + path: _for_any_router(paths[path]) for path in own}
+    components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    return whole | {"security": [{}, {"key": []}]}
 
 
 def _for_any_router(operations: dict[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from hotroute.service.jobs.job import Status
 from hotroute.service.routers.record import EncoderName, KeyRole
 
 LARGEST_NUMBER = 2**53
+Count = Annotated[int, Field(ge=0, le=LARGEST_NUMBER)]
 Searched = Annotated[Utterance, Field(max_length=1_000)]
 _EACH = Field(fail_fast=True)
 
@@ -35,9 +36,7 @@ class Classification(Query):
     explain: bool = False
     include: list[Detail] = Field(default=[], max_length=2, description="Added to each candidate.")
     log: bool = Field(default=True, description="False keeps it out of the traffic log.")
-    min_version: int | None = Field(
-        default=None, ge=0, le=LARGEST_NUMBER, description="Wait briefly for this version."
-    )
+    min_version: Count | None = Field(default=None, description="Wait briefly for this version.")
 
     def needs_encoder(self) -> bool:
         return self.explain or super().needs_encoder()
@@ -181,8 +180,8 @@ class Writing(Waiting):
 
 
 class Page(Parameters):
-    limit: int = Field(default=1000, ge=0, le=LARGEST_NUMBER)
-    offset: int = Field(default=0, ge=0, le=LARGEST_NUMBER)
+    limit: Count = 1000
+    offset: Count = 0
 
 
 class NamePage(Page):
@@ -194,7 +193,7 @@ class NamePage(Page):
 
 
 class AsOf(Parameters):
-    version: int | None = Field(default=None, ge=0, le=LARGEST_NUMBER)
+    version: Count | None = None
 
 
 class Recent(Parameters):
@@ -207,11 +206,9 @@ class JobFilter(Recent):
 
 
 class TrafficFilter(Recent):
-    offset: int = Field(default=0, ge=0, le=LARGEST_NUMBER)
-    before: int = Field(
+    offset: Count = 0
+    before: Count = Field(
         default=LARGEST_NUMBER,
-        ge=0,
-        le=LARGEST_NUMBER,
         description="An earlier reply's `next`. Unlike an offset, new messages do not move it.",
     )
     status: schema.Status | None = None

@@ -4,10 +4,9 @@ import re
 
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import PhrasePart, split_markup
-from hotroute.service.formats.reader import Reader
 
 # {slot}, or {some words|slot} as AMAZON.LITERAL had it
 _SLOT = re.compile(r"\{(?:([^{}|]*)\|)?([^{}|]+)\}")

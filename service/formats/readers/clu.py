@@ -1,10 +1,9 @@
 """A project exported from Azure's Conversational Language Understanding."""
 
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, from_utf16
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.splits import held_out, holding, split_called
 
@@ -25,25 +24,24 @@ def read_clu(document: Node, found: Findings) -> None:
 
 
 def clu_spans(text: str, labels: Node) -> list[Span]:
-    return from_utf16(text, map(_span, labels))
+    spans = []
+    for label in labels:
+        start = label["offset"].integer()
+        spans.append(Span(start, start + label["length"].integer(), label["category"].text()))
+    return from_utf16(text, spans)
 
 
 def _read_entity(entity: Node, found: Findings) -> None:
     name = entity["category"].text()
     for entry in entity["list"]["sublists"]:
         synonyms = [text for language in entry["synonyms"] for text in language["values"].texts()]
-        found.glossary.add_listed(entry, name, entry["listKey"].text(), synonyms)
+        found.glossary.add(entry, name, entry["listKey"].text(), synonyms, listed=True)
     for each in entity["regex"]["expressions"]:
         found.glossary.add_pattern(
             each, name, each["regexPattern"].text(), Engine.DOTNET, everywhere=True
         )
     for prebuilt in entity["prebuilts"]:
         found.add_built_in(name, prebuilt["category"].text())
-
-
-def _span(label: Node) -> Span:
-    start = label["offset"].integer()
-    return Span(start, start + label["length"].integer(), label["category"].text())
 
 
 CLU = Reader("CLU", lambda d: "assets" in d and "utterances" in d["assets"], read_clu)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.json_text import one_document
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import PhrasePart, split_markup
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.sources import Source, json_files
 
@@ -47,9 +46,8 @@ def read_dialogflow(sources: list[Source], found: Findings) -> None:
             # One with another value than its own is filled from a context, and not from the text.
             name, value = parameter["name"].text(), parameter["value"].optional_text()
             if value in ("", f"${name}"):
-                found.glossary.slots[label][name] = (
-                    parameter["dataType"].optional_text().lstrip("@")
-                )
+                entity_name = parameter["dataType"].optional_text().lstrip("@")
+                found.glossary.slots[label][name] = entity_name
         for phrase in (*intent["userSays"], *phrases):
             found.add(phrase, label, _parts(phrase))
 

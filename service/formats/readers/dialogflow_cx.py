@@ -4,19 +4,14 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.json_text import one_document
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import PhrasePart
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.dialogflow import read_entries
 from hotroute.service.formats.sources import Source, json_files
 
 _PHRASES = "intents/*/trainingPhrases/*.json"
-
-
-def _recognises(sources: list[Source]) -> bool:
-    return bool(json_files(sources, _PHRASES))
 
 
 def _read(sources: list[Source], found: Findings) -> None:
@@ -49,7 +44,7 @@ def _definitions(
         lists.setdefault(source.path.parent.parent, []).append(source)
     for place, sources in lists.items():
         items = [item for source in sources for item in one_document(source)[key]]
-        definition = one_document(own[place]) if place in own else Node({}, lambda _: folder)
+        definition = one_document(own[place]) if place in own else Node.at(folder, {})
         for source in (*sources, *([own[place]] if place in own else [])):
             del unread[source]
         yield definition["displayName"].optional_text() or unquote(place.name), definition, items
@@ -60,4 +55,4 @@ def _part(part: Node, types: dict[str, str]) -> PhrasePart:
     return PhrasePart(part["text"].optional_text(), slot, types.get(slot, slot).lstrip("@"))
 
 
-DIALOGFLOW_CX = Reader("Dialogflow CX", _recognises, _read)
+DIALOGFLOW_CX = Reader("Dialogflow CX", lambda sources: bool(json_files(sources, _PHRASES)), _read)

@@ -2,8 +2,7 @@
 
 import re
 
-from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.sources import Source
 
 _SUFFIXES = (".txt", ".ft", ".train", ".test", ".valid", ".val", ".dev", "")

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.json_text import one_document
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.alexa import template_parts
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.sources import Source, json_files

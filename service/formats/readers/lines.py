@@ -1,7 +1,6 @@
 """Text files with one example a line."""
 
-from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.sources import Source
 
 

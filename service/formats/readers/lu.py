@@ -4,9 +4,8 @@ import re
 
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.glossary import IGNORE_CASE
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.luis_markup import add_utterance
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.sources import Source
@@ -32,7 +31,7 @@ def read_lu(source: Source, found: Findings) -> None:
                 add_utterance(place, label, text, found)
         elif old := _OLD_LIST.fullmatch(head):
             synonyms = (word for _, text in items for word in _words(text))
-            found.glossary.add_listed(where, old[1].strip(), old[2].strip(), synonyms)
+            found.glossary.add(where, old[1].strip(), old[2].strip(), synonyms, listed=True)
         elif entity := _ENTITY.match(head):
             # `@ KIND NAME` declares an entity, and a later `@ NAME =` may define it.
             kind, name = entity[1].lower(), entity[2].strip("'\"")
@@ -93,10 +92,10 @@ def _read_list(entity: str, items: list[Line], found: Findings) -> None:
             values[-1][1].append(text)
         else:
             for word in _words(text):
-                found.glossary.add_listed(where, entity, word, [])
+                found.glossary.add(where, entity, word, listed=True)
     for (where, value), lines in values:
         synonyms = (word for text in lines for word in _words(text))
-        found.glossary.add_listed(where, entity, value, synonyms)
+        found.glossary.add(where, entity, value, synonyms, listed=True)
 
 
 def _words(text: str) -> list[str]:

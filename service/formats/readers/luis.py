@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.glossary import IGNORE_CASE
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, from_utf16
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.luis_markup import add_pattern
 from hotroute.service.formats.regexes import Engine
 
@@ -31,7 +30,7 @@ def read_luis(document: Node, found: Findings) -> None:
     for entity in document["closedLists"]:
         for entry in entity["subLists"]:
             value, synonyms = entry["canonicalForm"].text(), entry["list"].texts()
-            found.glossary.add_listed(entry, entity["name"].text(), value, synonyms)
+            found.glossary.add(entry, entity["name"].text(), value, synonyms, listed=True)
     for utterance in document["utterances"]:
         text = utterance["text"].text()
         spans = (_spans_of_words if counts_words else luis_spans)(text, utterance["entities"])

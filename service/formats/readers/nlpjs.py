@@ -2,10 +2,9 @@
 
 import re
 
-from hotroute.service.formats.findings import Findings, HeldOut
+from hotroute.service.formats.findings import Findings, HeldOut, Reader
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import PhrasePart, split_markup
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
 from hotroute.service.formats.splits import holding
 
@@ -51,7 +50,7 @@ def _read_entity(name: str, entity: Node, found: Findings) -> None:
         return
     for value, synonyms in entity["options"].entries():
         texts = [synonyms.text()] if isinstance(synonyms.value, str) else synonyms.texts()
-        found.glossary.add_listed(synonyms, name, value, texts)
+        found.glossary.add(synonyms, name, value, texts, listed=True)
     if entity["trim"].value:
         found.skip("entities that are found by the words around them", name)
 

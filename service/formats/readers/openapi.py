@@ -9,9 +9,8 @@ from urllib.parse import unquote
 
 from hotroute.service.formats.budget import TEXT, VALUES
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.tools import read_tool
 from hotroute.service.formats.yaml_text import typed
 
@@ -32,7 +31,7 @@ def _read(document: Node, found: Findings) -> None:
             if method in item and not path.startswith("x-"):
                 operation = item[method]
                 tool = _tool(document, f"{method} {path}", item, operation, found)
-                read_tool(operation.replaced(tool), found)
+                read_tool(Node.at(operation, tool), found)
     for name, _ in document["webhooks"].entries():
         found.skip("webhooks, which an API sends and no agent calls", name)
 

@@ -2,9 +2,8 @@
 
 from hotroute.service.formats.columns import Columns, find_columns
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.records import read_record, read_row
 from hotroute.service.formats.readers.tables import numbered_columns
 from hotroute.service.formats.splits import held_out, holding, split_in

@@ -8,8 +8,7 @@ from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.budget import LINES, LONGEST_TEXT, MIB, UNPACKED, too_long
 from hotroute.service.formats.columns import find_columns, no_columns
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.readers.tables import read_table
 from hotroute.service.formats.rows import Row
 from hotroute.service.formats.sources import Source

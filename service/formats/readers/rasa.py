@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.budget import LINES
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.glossary import ANY_ENTITY, IGNORE_CASE
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import PhrasePart, Span, slot_name
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
 
 # [text](entity), [text](entity:value), [text]{"entity": ...} or [text][{"entity": ...}, ...]
@@ -88,7 +87,7 @@ def _attributes(where: Node | str, text: str, position: int, found: Findings) ->
     except (ValueError, RecursionError):
         cause = f"the entity {excerpt(text[position:])} is not valid JSON; check its quotes"
         raise FileError(where, cause) from None
-    first, *others = Node(value if isinstance(value, list) else [value], lambda _: str(where))
+    first, *others = Node.at(where, value if isinstance(value, list) else [value])
     for other in others:
         found.skip("second entity labels on the same words", other["entity"].text())
     return first, end
@@ -115,14 +114,11 @@ def read_rasa_json(document: Node, found: Findings) -> None:
 
 
 def rasa_spans(text: str, entities: Node) -> Iterator[Span]:
-    return (_span(text, entity) for entity in entities)
-
-
-def _span(text: str, entity: Node) -> Span:
-    start, end = entity["start"].integer(), entity["end"].integer()
-    value = entity["value"].optional_text()
-    canonical = value if value and value != text[start:end] else None
-    return Span(start, end, entity["entity"].text(), entity["role"].optional_text(), canonical)
+    for entity in entities:
+        start, end = entity["start"].integer(), entity["end"].integer()
+        value = entity["value"].optional_text()
+        canonical = value if value and value != text[start:end] else None
+        yield Span(start, end, entity["entity"].text(), entity["role"].optional_text(), canonical)
 
 
 RASA = Reader("Rasa", lambda document: "nlu" in document, read_rasa)

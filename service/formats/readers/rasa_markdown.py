@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
-from hotroute.service.formats.reader import Reader
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.readers.rasa import SECTIONS, Item, read_section
 from hotroute.service.formats.sources import Source
 
@@ -28,16 +27,11 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source, found: Findings) -> None:
-    for kind, name, items in _sections(source, found):
-        read_section(kind, name, items, found)
-
-
-def _sections(source: Source, found: Findings) -> Iterator[tuple[str, str, list[Item]]]:
     section: tuple[str, str, list[Item]] | None = None
     for where, line in _without_comments(source):
         if line.startswith("##") or _HEADING.match(line):
             if section:
-                yield section
+                read_section(*section, found)
             heading = _HEADING.match(line)
             section = (heading[1].lower(), heading[2].strip(), []) if heading else None
         elif line[0] in "-*+" and line.strip("-*"):
@@ -50,7 +44,7 @@ def _sections(source: Source, found: Findings) -> Iterator[tuple[str, str, list[
         else:
             found.skip("lines among examples that do not start with '-'", where)
     if section:
-        yield section
+        read_section(*section, found)
 
 
 def _without_comments(source: Source) -> Iterator[Item]:

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from hotroute.model.schema.domain import Domain
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
-from hotroute.service.formats.findings import Draft, Findings
+from hotroute.service.formats.findings import Draft, Findings, Reader
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, nfc
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.clu import clu_spans
 from hotroute.service.formats.readers.luis import luis_spans
 from hotroute.service.formats.readers.rasa import rasa_spans
@@ -19,7 +18,7 @@ _ENTITY_SHAPES = {"startPos": luis_spans, "offset": clu_spans, "start": rasa_spa
 
 
 def read_record(record: Node, found: Findings) -> None:
-    if columns := _row_columns(record, found):
+    if columns := row_columns(record, found):
         keys = list(record.value)
         read_row(record, {index: record[keys[index]] for index in columns.used()}, columns, found)
     elif is_tool(record):
@@ -34,19 +33,16 @@ def is_definition(node: Node) -> bool:
     return "name" in node and "examples" in node
 
 
-def is_row(node: Node, found: Findings) -> bool:
-    return _row_columns(node, found) is not None
-
-
 def is_record(node: Node, found: Findings) -> bool:
     # Many an export has a name and a description, beside keys that no domain has.
     described = (
         "name" in node and "description" in node and node.value.keys() <= Domain.model_fields.keys()
     )
-    return described or is_definition(node) or is_tool(node) or is_row(node, found)
+    return described or is_definition(node) or is_tool(node) or bool(row_columns(node, found))
 
 
-def _row_columns(node: Node, found: Findings) -> Columns | None:
+def row_columns(node: Node, found: Findings) -> Columns | None:
+    """None unless it is a row: one utterance with its label."""
     if not isinstance(node.value, dict) or is_definition(node):
         return None
     columns = find_columns(node, list(node.value), found.options)
@@ -120,7 +116,7 @@ def read_grouped(node: Node, found: Findings) -> None:
 
 
 def _read_list(document: Node, found: Findings) -> None:
-    has_tools = any(is_tool(item) and not is_row(item, found) for item in document)
+    has_tools = any(is_tool(item) and not row_columns(item, found) for item in document)
     for item in document:
         (read_tool if has_tools else read_record)(item, found)
 

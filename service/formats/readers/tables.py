@@ -8,10 +8,9 @@ from typing import Any
 
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.options import ReadOptions
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.readers.records import read_row
 from hotroute.service.formats.rows import (
     HEADER_WITHIN,
@@ -109,11 +108,7 @@ def _read_body(
             if index is not None:
                 cell = values[index].strip()
                 values[index] = list_in_cell(where, header[index], cell, found.budget)
-        read_row(where, _nodes(where, values), columns, found)
-
-
-def _nodes(where: str, values: dict[int, Any]) -> dict[int, Node]:
-    return {index: Node(value, lambda _: where) for index, value in values.items()}
+        read_row(where, {i: Node.at(where, value) for i, value in values.items()}, columns, found)
 
 
 CSV = Reader("CSV", lambda source: source.suffix in (".csv", ".tsv"), _read_csv)

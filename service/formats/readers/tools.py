@@ -6,9 +6,8 @@ from hotroute.model.schema.domain import words_of
 from hotroute.model.schema.fields import Metadata, excerpt
 from hotroute.model.schema.limits import Limits
 from hotroute.model.schema.tools import TOOL
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.reader import Reader
 
 _SCHEMAS = ("inputSchema", "input_schema", "parameters", "function")
 _METADATA = TypeAdapter(Metadata)
@@ -24,12 +23,10 @@ def _tool_list(document: Node) -> Node | None:
     """The list in a `tools/list` result, in the JSON-RPC reply around it, or in a request."""
     if "result" in document:
         document = document["result"]
-    lists = (document[key] for key in ("tools", "functions") if key in document)
-    return next((n for n in lists if isinstance(n.value, list) and _holds_objects(n)), None)
-
-
-def _holds_objects(node: Node) -> bool:
-    return all(isinstance(item, dict) for item in node.value)
+    for each in (document[key] for key in ("tools", "functions") if key in document):
+        if isinstance(each.value, list) and all(isinstance(item, dict) for item in each.value):
+            return each
+    return None
 
 
 def read_tool(tool: Node, found: Findings) -> None:

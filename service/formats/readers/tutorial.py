@@ -1,8 +1,7 @@
 """The `intents.json` of chatbot tutorials: `{"intents": [{"tag", "patterns", "responses"}]}`."""
 
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
-from hotroute.service.formats.reader import Reader
 
 _SHAPES = (("tag", "patterns"), ("intent", "patterns"), ("intent", "text"))
 

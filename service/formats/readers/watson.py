@@ -3,7 +3,7 @@
 import re
 
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import (
     PhrasePart,
@@ -12,7 +12,6 @@ from hotroute.service.formats.phrases import (
     split_markup,
     splits_a_word,
 )
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.regexes import Engine
 
 # @entity, @entity:value or @entity:(some value)
@@ -61,12 +60,9 @@ def _parts(
     example: Node, entities: set[str], annotated: set[str], found: Findings
 ) -> list[PhrasePart]:
     def reference(match: re.Match[str]) -> PhrasePart:
-        is_entity = match[1] in entities or match[1].startswith("sys-")
-        return (
-            PhrasePart(match[2] or match[3], match[1], match[1])
-            if is_entity
-            else PhrasePart(match[0])
-        )
+        if match[1] in entities or match[1].startswith("sys-"):
+            return PhrasePart(match[2] or match[3], match[1], match[1])
+        return PhrasePart(match[0])
 
     if isinstance(example.value, str):
         return [PhrasePart(example.text())]

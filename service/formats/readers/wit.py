@@ -6,11 +6,10 @@ from contextlib import suppress
 
 from hotroute.model.schema.fields import excerpt
 from hotroute.service.formats.errors import FileError
-from hotroute.service.formats.findings import Findings
+from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.json_text import one_document
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, from_utf16
-from hotroute.service.formats.reader import Reader
 from hotroute.service.formats.sources import Source, json_files
 
 _UTTERANCES = ("utterances/utterances-*.json", "expressions.json", "expressions/expressions*.json")
@@ -28,10 +27,8 @@ def _is_utterances(document: Node) -> bool:
 
 
 def _read_app(sources: list[Source], found: Findings) -> None:
-    entities, intents = (
-        json_files(sources, "entities/*.json"),
-        json_files(sources, "intents/*.json"),
-    )
+    entities = json_files(sources, "entities/*.json")
+    intents = json_files(sources, "intents/*.json")
     utterances = json_files(sources, *_UTTERANCES)
     found.declared += [one_document(source)["name"].text() for source in intents]
     for document in map(one_document, entities):
@@ -79,7 +76,12 @@ def _spans(text: str, entities: list[Node]) -> Iterator[Span]:
     """An entity's `body` tells whether its offsets count code points or UTF-16 units."""
     given = list(map(_span, entities))
     for entity, *readings in zip(entities, given, from_utf16(text, given), strict=True):
-        yield _with_body(text, entity, readings)
+        body = entity["body"].optional_text()
+        fitting = [r for r in readings if text[r.start : r.end].casefold() == body.casefold()]
+        if body and not fitting:
+            cause = f"{excerpt(body)} is not at its offsets in {excerpt(text)}; correct them"
+            raise FileError(entity, cause)
+        yield (fitting if body else readings)[0]
 
 
 def _span(entity: Node) -> Span:
@@ -88,16 +90,6 @@ def _span(entity: Node) -> Span:
     is_default = role in (name, name.removeprefix("wit$"))
     return Span(
         entity["start"].integer(), entity["end"].integer(), name, "" if is_default else role
-    )
-
-
-def _with_body(text: str, entity: Node, readings: list[Span]) -> Span:
-    body = entity["body"].optional_text()
-    for each in readings:
-        if not body or text[each.start : each.end].casefold() == body.casefold():
-            return each
-    raise FileError(
-        entity, f"{excerpt(body)} is not at its offsets in {excerpt(text)}; correct them"
     )
 
 

@@ -19,7 +19,7 @@ from hotroute.service import child
 from hotroute.service.errors import Invalid
 from hotroute.service.http.call import Call, CallDep, Terms, TermsDep, parse, run_heavy
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
-from hotroute.service.http.replies import WRITE, job_reply
+from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import (
     DomainBatch,
     DomainPatch,
@@ -49,12 +49,9 @@ Kind = Literal["add", "batch", "replace", "patch", "merge", "delete"]
 
 async def _write(call: Call, terms: Terms, kind: Kind, name: str = "") -> Response:
     """Parse, check, submit, wait. `name` is the domain in the URL."""
-    tenant, wait = call.tenant, terms.asked.wait
-    parsed = await _parse(call, kind, name, terms.dry_run)
+    parsed, tenant = await _parse(call, kind, name, terms.dry_run), call.tenant
     await run_in_threadpool(_check, parsed, tenant.live().state, tenant.policy)
-    job = await tenant.submit(terms.on(parsed.job, clean_name(name) if name else None))
-    job = await tenant.wait(job, wait)
-    return job_reply(job, wait, tenant.record.url_prefix)
+    return await terms.submit(tenant, terms.on(parsed.job, clean_name(name) if name else None))
 
 
 @router.post("/domains", **WRITE, openapi_extra=takes(NewDomain, {"name": "parking", **_PARKING}))
@@ -134,7 +131,7 @@ def _to_job(
     kind: Kind, name: str, dry_run: bool, policy: Policy, body: bytes, limits: Limits
 ) -> _Parsed:
     """It uses no model and no store, so that a child process can run it."""
-    gate, fields = _READERS[kind](name, body, limits)
+    gate, fields = _read(kind, name, body, limits)
     fields |= {"overlaps": gate.overlaps, "force": gate.force, "dry_run": gate.dry_run or dry_run}
     if "merge" in fields:
         fields["put"] = [Domain.model_construct(**given_fields(each)) for each in fields["put"]]
@@ -152,35 +149,45 @@ def _to_job(
     )
 
 
-def _add(_: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
-    new = parse(NewDomain, body, limits)
-    return new, {"put": [new]}
+def _read(kind: Kind, name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
+    """What the body says of the gate, and the other fields of its `Write`."""
+    cleaned = clean_name(name)
+    match kind:
+        case "add":
+            new = parse(NewDomain, body, limits)
+            return new, {"put": [new]}
+        case "batch":
+            batch = parse(DomainBatch, body, limits)
+            return batch, {
+                "put": batch.domains,
+                "replace": batch.replace,
+                "delete": list(dict.fromkeys(batch.delete)),
+                "overlaps_of": {d.name: d.overlaps for d in batch.domains if d.overlaps},
+                **({"merge": batch.merge} if batch.merge else {}),
+            }
+        case "replace":
+            new = parse(Replacement, body, limits, {"name": name})
+            if new.name != cleaned:
+                names = f"The body names {excerpt(new.name)}, and the URL {excerpt(name)}."
+                raise Invalid(f"{names} Use one name.", field="name")
+            return new, {"put": [new], "replace": True}
+        case "patch":
+            change = parse(DomainPatch, body, limits)
+            return change, {"patch": _patch(cleaned, change)}
+        case "merge":
+            asked = parse(Merging, body, limits)
+            if asked.into == cleaned:
+                raise Invalid("A domain cannot be merged into itself. Name another.", field="into")
+            gate = Gated(force=asked.force, dry_run=asked.dry_run)
+            return gate, {"patch": Patch(name=cleaned, into=asked.into)}
+        case "delete":
+            return Gated(dry_run=parse(Previewable, body, limits).dry_run), {"delete": [cleaned]}
 
 
-def _batch(_: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
-    batch = parse(DomainBatch, body, limits)
-    return batch, {
-        "put": batch.domains,
-        "replace": batch.replace,
-        "delete": list(dict.fromkeys(batch.delete)),
-        "overlaps_of": {each.name: each.overlaps for each in batch.domains if each.overlaps},
-        **({"merge": batch.merge} if batch.merge else {}),
-    }
-
-
-def _replace(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
-    new = parse(Replacement, body, limits, {"name": name})
-    if new.name != clean_name(name):
-        message = f"The body names {excerpt(new.name)}, and the URL {excerpt(name)}. Use one name."
-        raise Invalid(message, field="name")
-    return new, {"put": [new], "replace": True}
-
-
-def _patch(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
-    change = parse(DomainPatch, body, limits)
+def _patch(name: str, change: DomainPatch) -> Patch:
     given = change.model_fields_set
     patch = Patch(
-        name=clean_name(name),
+        name=name,
         add_examples=change.add_examples,
         remove_examples=list(map(utterance_of, change.remove_examples)),
         description=(change.description or "") if "description" in given else None,
@@ -191,29 +198,7 @@ def _patch(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any
         patch = patch.model_copy(update={"slot_types": change.slot_types or {}})
     if change.name not in (None, patch.name):
         patch = patch.model_copy(update={"new_name": change.name})
-    return change, {"patch": patch}
-
-
-def _merge(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
-    asked = parse(Merging, body, limits)
-    if asked.into == clean_name(name):
-        raise Invalid("A domain cannot be merged into itself. Name another.", field="into")
-    gate = Gated(force=asked.force, dry_run=asked.dry_run)
-    return gate, {"patch": Patch(name=clean_name(name), into=asked.into)}
-
-
-def _delete(name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
-    return Gated(dry_run=parse(Previewable, body, limits).dry_run), {"delete": [clean_name(name)]}
-
-
-_READERS = {
-    "add": _add,
-    "batch": _batch,
-    "replace": _replace,
-    "patch": _patch,
-    "merge": _merge,
-    "delete": _delete,
-}
+    return patch
 
 
 def _in_child(request: child.Fields, body: bytes, limits: Limits) -> tuple[child.Fields, bytes]:

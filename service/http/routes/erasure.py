@@ -12,7 +12,7 @@ from hotroute.service.client.replies import Erased, ErasureJob
 from hotroute.service.history.holding import Holding, find_in_versions
 from hotroute.service.history.log import History
 from hotroute.service.http.call import READS_STORE, Call, CallDep, IfMatch, Terms
-from hotroute.service.http.replies import job_reply, json_reply
+from hotroute.service.http.replies import json_reply
 from hotroute.service.http.requests import Erasure
 from hotroute.service.jobs.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
 
@@ -35,14 +35,12 @@ async def erase_traffic(
 
     With `learnt`, a job also removes the learnt examples, rebuilds, and drops older versions.
     """
-    terms = Terms(asked, if_match)
+    terms = Terms(asked.wait, asked.dry_run, if_match)
     fields = await run_in_threadpool(_erase_messages, call, asked, terms)
     if not (asked.learnt and asked.containing):
         return json_reply(fields)
-    tenant = call.tenant
-    job = await tenant.submit(terms.on(erasure_job(asked.containing, dry_run=asked.dry_run)))
-    job = await tenant.wait(job, asked.wait)
-    return job_reply(job, asked.wait, tenant.record.url_prefix, **fields)
+    job = terms.on(erasure_job(asked.containing, dry_run=asked.dry_run))
+    return await terms.submit(call.tenant, job, **fields)
 
 
 def _erase_messages(call: Call, asked: Erasure, terms: Terms) -> dict[str, Any]:

@@ -93,8 +93,8 @@ async def _take(
         are_new = await run_in_threadpool(
             labelling.record, items, verdicts, labels, batch.sample, job_id
         )
-    if job and terms.asked.wait:
-        job = await tenant.wait(job, terms.asked.wait)
+    if job and terms.wait:
+        job = await tenant.wait(job, terms.wait)
     for told, verdict, is_new in zip(items, verdicts, are_new, strict=True):
         if is_new and not dry_run:
             tenant.metrics.count_feedback(told.domain, verdict.correct)

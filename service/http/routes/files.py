@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from hotroute.model.schema.domain import Domain
-from hotroute.service.formats import ReadOptions, Skipped, child
+from hotroute.service.formats import Skipped, child
 from hotroute.service.formats.options import SplitChoice
 from hotroute.service.http.call import CallDep
 from hotroute.service.http.replies import raw_reply
@@ -33,17 +33,6 @@ class Upload(Parameters):
     label_column: Short = ""
     split: SplitChoice = Field(default="train", description="Where the file has a test split.")
 
-    def options(self) -> ReadOptions:
-        return ReadOptions(
-            as_domain=self.as_domain or None,
-            prefix=self.prefix,
-            slots=not self.no_slots,
-            out_of_scope=tuple(self.out_of_scope),
-            text_column=self.text_column or None,
-            label_column=self.label_column or None,
-            split=self.split,
-        )
-
 
 class FileContents(BaseModel):
     domains: list[Domain]
@@ -54,6 +43,6 @@ class FileContents(BaseModel):
 @router.post("/files", response_model=FileContents, openapi_extra=_BODY)
 async def read_file(call: CallDep, upload: Annotated[Upload, Query()]) -> Response:
     """The domains in the file that is the body, ready for `/domains/batch`. It changes nothing."""
-    request = {"filename": upload.filename, "options": vars(upload.options())}
+    request = vars(upload) | {"as_domain": upload.as_domain or None}
     _, reply = await call.children.run(child.__name__, request, call.body, call.settings)
     return raw_reply(reply)

@@ -13,7 +13,7 @@ from hotroute.service.client.replies import Accuracy, Review
 from hotroute.service.http.call import READS_STORE, CallDep, TenantDep, WaitDep
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import WRITE, job_reply, json_reply
-from hotroute.service.http.requests import LARGEST_NUMBER, Recent
+from hotroute.service.http.requests import Count, Recent
 from hotroute.service.jobs.job import Job
 from hotroute.service.traffic.accuracy import live_accuracy
 from hotroute.service.traffic.labelling import Labelling
@@ -32,10 +32,8 @@ class ReviewStart(Strict):
 
 
 class ReviewWanted(Recent):
-    since: int | None = Field(
+    since: Count | None = Field(
         default=None,
-        ge=0,
-        le=LARGEST_NUMBER,
         description="A version. `moved` then gives the names that have changed from that one on.",
     )
 

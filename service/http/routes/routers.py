@@ -81,7 +81,7 @@ async def put_router(call: CallDep, tenants: TenantsDep, name: Name) -> Response
 @router.delete("/{router}", **WRITE, openapi_extra=MAY_PREVIEW)
 async def erase_router(call: CallDep, tenants: TenantsDep, name: Name, terms: TermsDep) -> Response:
     """Its routes and keys stop at once. The job then erases all of it, history included."""
-    dry_run, wait = (await call.json(Previewable)).dry_run or terms.dry_run, terms.asked.wait
+    dry_run, wait = (await call.json(Previewable)).dry_run or terms.dry_run, terms.wait
     record, report = await run_in_threadpool(_prepare_erasing, tenants, name, terms)
     if not dry_run:
         record = await run_in_threadpool(tenants.directory.begin_erasing, name)
@@ -103,12 +103,11 @@ async def copy_router(call: CallDep, tenants: TenantsDep, name: Name, terms: Ter
     payload, counts = await run_in_threadpool(_prepare_copy, tenants, name, asked, terms)
     await tenants.reread(asked.to)
     async with tenants.using(name if payload.to_new_router else asked.to) as target:
-        policy, wait = target.policy, terms.asked.wait
+        policy = target.policy
         check_count(len(counts), policy.max_domains, "domains")
         check_count(max(counts, default=0), policy.max_examples, "examples")
         copy = copy_job(payload.model_copy(update={"policy": policy}))
-        job = await target.submit(copy if payload.to_new_router else terms.on(copy))
-        return job_reply(await target.wait(job, wait), wait, target.record.url_prefix)
+        return await terms.submit(target, copy if payload.to_new_router else terms.on(copy))
 
 
 @router.post(

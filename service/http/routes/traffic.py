@@ -46,10 +46,8 @@ def list_traffic(tenant: TenantDep, wanted: Annotated[TrafficFilter, Query()]) -
     recorder.flush()
     domain, since = clean_name(wanted.domain or ""), wanted.since
     start = since.replace(tzinfo=since.tzinfo or UTC).timestamp() if since else 0
-    search, status = (
-        Search(wanted.containing) if wanted.containing else None,
-        recorder.traffic.status(),
-    )
+    search = Search(wanted.containing) if wanted.containing else None
+    status = recorder.traffic.status()
     matching = (
         (number, message)
         for number, message in recorder.traffic.recent(wanted.before)

@@ -12,13 +12,12 @@ from hotroute.service.client.replies import VersionDiff, Versions
 from hotroute.service.errors import Forbidden
 from hotroute.service.history.log import History
 from hotroute.service.history.tags import version_tag
-from hotroute.service.http.call import READS_STORE, CallDep, TenantDep, Terms, TermsDep
+from hotroute.service.http.call import READS_STORE, CallDep, TenantDep, TermsDep
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
-from hotroute.service.http.replies import WRITE, job_reply, list_reply
+from hotroute.service.http.replies import WRITE, list_reply
 from hotroute.service.http.requests import LARGEST_NUMBER, Previewable, Rebuilding, Recent
-from hotroute.service.jobs.job import JobRecord, change_rows
+from hotroute.service.jobs.job import change_rows
 from hotroute.service.jobs.payloads import rebuild_job, restore_job
-from hotroute.service.replica.tenant import Tenant
 
 router = APIRouter(tags=["versions"], dependencies=READS_STORE)
 
@@ -55,7 +54,7 @@ async def restore_version(call: CallDep, version: Number, terms: TermsDep) -> Re
     """Serve an older version again, as a new one. This also works before a replica is ready."""
     dry_run = (await call.json(Previewable)).dry_run or terms.dry_run
     await run_in_threadpool(History(call.tenant.store).at, version)
-    return await _submit(call.tenant, terms, restore_job(version, dry_run=dry_run))
+    return await terms.submit(call.tenant, terms.on(restore_job(version, dry_run=dry_run)))
 
 
 @router.post("/rebuild", **WRITE, openapi_extra=takes(Rebuilding, {}, required=False))
@@ -73,9 +72,4 @@ async def rebuild(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response
         drop_first_stage=unused,
         dry_run=asked.dry_run or terms.dry_run,
     )
-    return await _submit(tenant, terms, rebuild_job(change))
-
-
-async def _submit(tenant: Tenant, terms: Terms, record: JobRecord) -> Response:
-    job = await tenant.wait(await tenant.submit(terms.on(record)), terms.asked.wait)
-    return job_reply(job, terms.asked.wait, tenant.record.url_prefix)
+    return await terms.submit(tenant, terms.on(rebuild_job(change)))

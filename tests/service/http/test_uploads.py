@@ -9,14 +9,13 @@ import pytest
 
 from hotroute.service import child
 from hotroute.service.errors import TooLarge, Unavailable
-from hotroute.service.formats import ReadOptions
 from hotroute.service.formats import child as reader
 from hotroute.service.http import children
 from hotroute.service.settings import Settings
 from tests.file_writers import parquet
 
 LONG_TABLE = b"text,label\n" + b"".join(b"a,%d\n" % n for n in range(100)) * 9000
-REQUEST = {"filename": "a.csv", "options": vars(ReadOptions())}
+REQUEST = {"filename": "a.csv", "no_slots": False, "out_of_scope": []}
 
 
 def test_the_childs_reply_and_its_refusal_reach_the_caller(demo):

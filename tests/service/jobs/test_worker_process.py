@@ -22,7 +22,7 @@ print("stopped", os.nice(0), flush=True)
 PARENT = """
 import sys, time
 from hotroute.service.supervisor import Supervisor
-with Supervisor([sys.executable, "-c", sys.argv[1]]):
+with Supervisor([sys.executable, "-c", sys.argv[1]], {}):
     time.sleep(600)
 """
 
@@ -37,9 +37,9 @@ def test_kill_9_during_a_job_loses_nothing_and_the_job_then_ends(backend, store)
     jobs = Jobs(store)
     job = jobs.submit(texts_job("die once", "ordered", {"weather": "rain"}), EMPTY)
     with supervised(backend) as supervisor:
-        first_pid = supervisor.pid
+        first_pid = supervisor._child.pid
         assert ended(jobs, job).model_version == 1
-        assert supervisor.pid != first_pid
+        assert supervisor._child.pid != first_pid
     assert texts_of(store) == {"weather": "rain"}
 
 
