@@ -15,7 +15,7 @@ from functools import partial
 
 import numpy as np
 
-from hotroute.model.answer.pipeline import answer, try_out
+from hotroute.model.answer.pipeline import answer_all, try_out
 from hotroute.model.encoders.background import background_texts
 from hotroute.model.encoders.base import EncoderSpec
 from hotroute.model.encoders.loading import open_encoder
@@ -60,7 +60,7 @@ def serving(model, device):
     """A function that answers queries. Its rows are on the device."""
     state = State(model, device=device)
     try_out(state)
-    return partial(answer, state)
+    return partial(answer_all, state)
 
 
 def timed(call, arguments):

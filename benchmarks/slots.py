@@ -15,7 +15,7 @@ from benchmarks.data import parser_of, read_rows
 from benchmarks.experts_data import print_table
 from benchmarks.split import router
 from hotroute.model.answer.parsing import parse
-from hotroute.model.answer.pipeline import answer, answer_all
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes.apply import apply_fully
 from hotroute.model.changes.kinds import Fit, Policy, Write
 from hotroute.model.encoders.loading import Encoders
@@ -236,7 +236,7 @@ def speed(data, _):
     for text in texts * 5:
         for state, own in zip(states, seconds, strict=True):
             query, started = a_query(text), time.thread_time()
-            (result,) = answer(state, [query], refusal_rate=0)
+            (result,) = answer_all(state, [query], refusal_rate=0)
             own.append(time.thread_time() - started)
         assert {"order", "town"} <= {slot.name for slot in result.answer.slots}, text
     without, with_types = 1000 * np.median(seconds, 1)

@@ -20,6 +20,7 @@ import numpy as np
 from benchmarks.data import CACHE, load, parser_of
 from benchmarks.load import megabytes, seconds, show, steady, wrk
 from benchmarks.serving import body, empty_redis, redis_with, service_on, wait_for_first_stage
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.encoders.loading import Encoders, open_encoder
 from hotroute.model.runtime.devices import Runtime
 from hotroute.model.state.codec import Codec
@@ -132,13 +133,17 @@ class Bench:
         with open_store(self.redis.url, CACHE) as store:
             codec = Codec(store.get_blobs, Encoders(Runtime()))
             live = LiveVersion.load(History(store).latest(), codec)
-        texts = [text for text in self.texts[:800] if live.answer_early([a_query(text)])[0]]
+
+        def ask(text, early_exit=True):
+            return answer_all(live.state, [a_query(text)], early_exit=early_exit)[0].answer
+
+        texts = [text for text in self.texts[:800] if ask(text).stage == "fast"]
         encoder, bodies = live.state.model.encoder, [{"utterance": text} for text in texts]
         steps = {
             "tokenising": lambda text: encoder.tokenizer([text]),
             "the encoder, with that": lambda text: encoder.encode([text]),
-            "the full stage, with that": lambda text: live.answer([a_query(text)]),
-            "the first stage": lambda text: live.answer_early([a_query(text)]),
+            "the full stage, with that": lambda text: ask(text, early_exit=False),
+            "the first stage": ask,
         }
         with self.replicas() as ours:
             ports = {name: each.settings["port"] for name, each in ours.items()}

@@ -11,7 +11,7 @@ import torch
 
 from benchmarks.data import Remembering, load, parser_of
 from benchmarks.experts_data import print_table
-from hotroute.model.answer.pipeline import answer, answer_all
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.answer.split import Signs, Splitter
 from hotroute.model.changes.apply import apply
 from hotroute.model.changes.kinds import Fit, Policy
@@ -95,7 +95,7 @@ def measure(data, split):
 
 
 def signs_of(state, text):
-    query, ask = a_query(text), partial(answer, state)
+    query, ask = a_query(text), partial(answer_all, state)
     message = Splitter(state.model, query, ask([query])[0], ask)
     return message.cuts(message.span)
 

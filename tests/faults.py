@@ -17,6 +17,7 @@ import httpx
 import pytest
 import redis
 
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.runtime.devices import Runtime
 from hotroute.model.state.codec import Codec
@@ -262,7 +263,9 @@ def verify_answers(store, by_version):
     codec = Codec(store.get_blobs, Encoders(Runtime()))
     for version, answers in sorted(by_version.items()):
         live = LiveVersion.load(History(store).at(version), codec)
-        right = {t: asdict(live.answer([a_query(t, top_k=100)])[0].answer) for t in ASKED}
+        right = {
+            t: asdict(answer_all(live.state, [a_query(t, top_k=100)])[0].answer) for t in ASKED
+        }
         for text, answer in answers:
             assert answer["domain"] == right[text]["domain"], (answer, right[text])
             assert _scores(answer) == pytest.approx(_scores(right[text]), abs=1e-5), answer

@@ -1,54 +1,38 @@
 """Early exit: the first stage answers where it is sure, and no transformer runs."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-
 import numpy as np
 
+from hotroute.model.answer.batch import Batch
 from hotroute.model.learning.model import Model
-from hotroute.model.routing.confidence import nearest_prototype
 from hotroute.model.routing.decision import Result
 from hotroute.model.routing.first_stage import FirstStage, Leaders, leaders
 from hotroute.model.runtime.arrays import Floats
 from hotroute.model.schema.answer import Answer, Candidate
 from hotroute.model.schema.query import Query
-from hotroute.model.state.state import State
 
 _REMEMBERED_MARGIN = 0.1
 
-Early = list[Result | None]
-"""For each query, its fast answer, or None if it must go on to the full stage."""
 
-
-def answer_early(state: State, queries: Sequence[Query], refusal_rate: float) -> Early:
-    """Answer the queries of which the first stage is sure. It never refuses one."""
-    early: Early = [None] * len(queries)
-    model = state.model
-    if not (model and model.first and (cut := model.first.exits.cut(refusal_rate))):
-        return early
+def exit_early(batch: Batch) -> None:
+    """Settle the queries of which the first stage is sure. It never refuses one."""
+    state, queries, model = batch.state, batch.queries, batch.state.model
+    if not (batch.early_exit and model and model.first) or batch.tried_first_stage:
+        return
+    if not (cut := model.first.exits.cut(batch.refusal_rate)):
+        return
     if not (places := [i for i, query in enumerate(queries) if _may_exit(model, query)]):
-        return early
+        return
     asked, pieces, table = [queries[i] for i in places], model.pieces, model.first.served
     texts = [pieces.clean(query.utterance) for query in asked]
     vectors, truncated, *_ = pieces.encoder.encode([each.text for each in texts])
-    found = leaders(table, asked, pieces.inputs(texts, vectors))
+    found, early = leaders(table, asked, pieces.inputs(texts, vectors)), {}
     for i, (row, lead) in enumerate(zip(found.rows, found.leads, strict=True)):
         name = table.names[row]
         is_sure = lead > cut.lead and found.scores[i, row] > cut.score and not truncated[i]
         has_slots = state.domains[name].expert or state.domains[name].slot_types
         if is_sure and not has_slots and not _may_be_taught(model, name, asked[i], vectors[i]):
             early[places[i]] = Result(_answer(model.first, asked[i], found, i))
-    return early
-
-
-def going_on(queries: Sequence[Query], early: Early) -> list[Query]:
-    return [query for query, result in zip(queries, early, strict=True) if result is None]
-
-
-def with_the_rest(early: Early, full: Iterable[Result]) -> list[Result]:
-    """`full` answers those that were `going_on`."""
-    rest = (each._replace(answer=replace(each.answer, stage="full")) for each in full)
-    return [result or next(rest) for result in early]
+    batch.settle(early)
 
 
 def _may_exit(model: Model, query: Query) -> bool:
@@ -70,7 +54,7 @@ def _may_be_taught(model: Model, name: str, query: Query, vector: Floats) -> boo
     centred = table.base.centred(vector)
     owners, remembered = model.remembered_pieces
     nearest = (remembered @ centred)[owners != table.places[name]].max(initial=-1)
-    return bool(nearest > nearest_prototype(table.rows[name], centred) - _REMEMBERED_MARGIN)
+    return bool(nearest > table.rows[name].nearest(centred[None])[0] - _REMEMBERED_MARGIN)
 
 
 def _answer(stage: FirstStage, query: Query, found: Leaders, place: int) -> Answer:

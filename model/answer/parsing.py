@@ -3,18 +3,73 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hotroute.model.answer.batch import Batch
 from hotroute.model.experts.expert import Parse
-from hotroute.model.experts.features import EncodedWords
-from hotroute.model.schema.answer import SlotValue
+from hotroute.model.experts.features import EncodedWords, encode_words
+from hotroute.model.learning.model import Model
+from hotroute.model.routing.confidence import SUREST
+from hotroute.model.routing.decision import Result
+from hotroute.model.schema.answer import Intent, SlotValue
 from hotroute.model.schema.domain import Example, Slot
 from hotroute.model.schema.query import Query
 from hotroute.model.slots.choosing import choose
 from hotroute.model.slots.replies import Reply
 from hotroute.model.slots.search import NO_TYPES, SlotSearch
 from hotroute.model.state.state import DomainState
-from hotroute.model.text.masking import masking
+from hotroute.model.text.edits import EditedText
+from hotroute.model.text.masking import mask, masking
+from hotroute.model.text.stand_ins import made_up_edits
 
 _NOTHING = Parse(None, [], [])
+
+
+def find_slots(batch: Batch) -> None:
+    """Add the intent and the slots, where the winning domain has an expert or slot types."""
+    domains = batch.state.domains
+    for i, result in enumerate(batch.results):
+        if (name := result.answer.domain) and (domain := domains.get(name)):
+            if domain.expert or domain.slot_types or i in batch.replies:
+                result = batch.results[i] = _parsed(batch, i, domain)
+            if result.taught:
+                batch.results[i] = _as_taught(domain, batch.queries[i], result, result.taught)
+
+
+def _parsed(batch: Batch, place: int, domain: DomainState) -> Result:
+    model, query, result = batch.model, batch.queries[place], batch.results[place]
+    text, encoded, words, anonymous = batch.texts[place], batch.encoded, None, None
+    if domain.expert and text.unmasked:
+        words, anonymous = _words_with_values(model, query.utterance)
+    elif domain.expert and encoded.tokens:
+        words = encode_words(text, model.encoder, encoded.tokens[place], encoded.truncated[place])
+    parsed = parse(domain, query, words, batch.replies.get(place))
+    if domain.expert and anonymous:
+        parsed = replace(parsed, intent=domain.expert.network.intent(anonymous))
+    answer = replace(result.answer, intent=parsed.intent, slots=parsed.slots)
+    return result._replace(answer=answer, attended=parsed.attended if words else None)
+
+
+def _words_with_values(model: Model, utterance: str) -> list[EncodedWords]:
+    """The router's encoding has no masked value, so an expert needs two of its own.
+
+    Slots are read from the text as sent. The intent is read with made-up values, so that it is the
+    same for the masked form.
+    """
+    masked = mask(utterance)
+    both = utterance, EditedText.of(masked, made_up_edits(masked)).text
+    texts = [model.features.tidy(text) for text in both]
+    encoded = model.encoder.encode([each.text for each in texts], states=True)
+    each = zip(texts, encoded.tokens or (), encoded.truncated, strict=True)
+    return [encode_words(text, model.encoder, tokens, cut) for text, tokens, cut in each]
+
+
+def _as_taught(domain: DomainState, query: Query, result: Result, example: Example) -> Result:
+    """A correction's own intent and slots hold at once, whatever the expert says."""
+    answer = result.answer
+    if example.intent is not None:
+        answer = replace(answer, intent=Intent(example.intent, SUREST))
+    if (marks := taught_marks(example, query.utterance)) is not None:
+        answer = replace(answer, slots=taught_slots(domain, query, marks))
+    return result._replace(answer=answer)
 
 
 def search_of(domain: DomainState, query: Query) -> SlotSearch:

@@ -17,7 +17,7 @@ from hotroute.model.changes.write import describe_loss, first_fit
 from hotroute.model.errors import InputError, Regression
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.learning.gate import regressions
-from hotroute.model.learning.sample import CANDIDATES, Observation, extended, with_other_strays
+from hotroute.model.learning.sample import CANDIDATES, Observation, extended
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.fields import excerpt
@@ -129,15 +129,10 @@ def _observations(
     )
     stray_keys, stray_vectors = keys[strays], centred[strays]
     for i, (key, result) in enumerate(zip(keys.tolist(), results, strict=True)):
-        evidence = result.evidence
-        if (
-            items[i].sample
-            and evidence
-            and not (evidence.is_certain() or key in model.memory.pinned)
-        ):
-            evidence = with_other_strays(evidence, centred[i], stray_vectors[stray_keys != key])
-            sharpness = model.calibration.sharpness
-            observed.append(Observation.of(key, result, evidence, rights[i], sharpness))
+        is_open = result.evidence and abs(result.evidence[0]) != 1
+        if items[i].sample and is_open and key not in model.memory.pinned:
+            others, sharpness = stray_vectors[stray_keys != key], model.calibration.sharpness
+            observed.append(Observation.of(key, result, others @ centred[i], rights[i], sharpness))
     return observed
 
 

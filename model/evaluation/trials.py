@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hotroute.model.answer.pipeline import answer_all, decide_at_rates
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes.apply import apply, apply_fully
 from hotroute.model.changes.kinds import Correct, Correction, Fit, Policy, TrainFirstStage, Write
 from hotroute.model.encoders.base import Progress, part_of, quiet
@@ -107,7 +107,8 @@ class Trials:
     def _trial(self, state: State, rows: Sequence[LabelledRow]) -> Trial:
         rates, labels = self.curve_rates, [row.label for row in rows]
         queries = _queries(state, rows, lists=True)
-        decided = decide_at_rates(state, queries, rates) if rates else []
+        bare = state.without_slot_types()
+        decided = ([each.answer for each in answer_all(bare, queries, rate)] for rate in rates)
         cuts = [
             CutPoint(**vars(measure_traffic(answers, labels)), refusal_rate=rate)
             for rate, answers in zip(rates, decided, strict=True)

@@ -9,15 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hotroute.model.learning.examples import Exemplars
-from hotroute.model.learning.sample import Observation, fit_to_sample, sample_gaps
-from hotroute.model.routing.confidence import (
+from hotroute.model.learning.sample import Observation, evidence_of, fit_to_sample, sample_gaps
+from hotroute.model.routing.confidence import RATES, REFUSAL_RATE, Calibration, Evidence
+from hotroute.model.routing.familiarity import (
     JUDGES,
-    RATES,
-    REFUSAL_RATE,
-    Calibration,
-    Evidence,
+    NO_ROW,
     familiarity,
-    nearest_prototype,
+    nearness,
     stray_evidence,
 )
 from hotroute.model.routing.inputs import Inputs
@@ -50,14 +48,10 @@ class _Probes(NamedTuple):
     """What the held-out rows say of the sampled probes."""
 
     domains: list[str]
-    evidence: list[Evidence]
+    evidence: Evidence
     gaps: Array
     """For each probe, its best logits less the greatest."""
     right: Bools
-
-    @property
-    def familiarities(self) -> Array:
-        return np.array([each.familiarity for each in self.evidence])
 
 
 def calibrate(
@@ -67,8 +61,8 @@ def calibrate(
     sample: Sequence[Observation] = (),
 ) -> Calibration:
     probes = _score_probes(held_out, exemplars, memory)
-    calibration = _with_cuts(held_out, probes.domains, memory, probes.familiarities)
-    if probes.evidence:
+    calibration = _with_cuts(held_out, probes.domains, memory, probes.evidence.familiarity)
+    if len(probes.right):
         calibration = _sharpened_on_probes(calibration, probes)
     if sample:
         calibration = _fitted_to(sample, calibration)
@@ -82,42 +76,38 @@ def _score_probes(
     names, probes = list(chosen), [exemplars(n).inputs.take(own) for n, own in chosen.items()]
     own = np.repeat([held_out.places[name] for name in names], [len(part) for part in probes])
     if not len(own):
-        return _Probes(names, [], np.empty((0, 1)), np.empty(0, np.bool_))
+        return _Probes(names, Evidence(*np.empty((3, 0))), np.empty((0, 1)), np.empty(0, np.bool_))
     inputs = Inputs.join(probes)
     logits = held_out.public_logits(inputs, own)
     best, winners = np.sort(logits)[:, -32:], logits.argmax(1)
-    strays = np.zeros(len(own))
-    for name in filter(memory.domains.__contains__, held_out.never_names):
-        cosines = held_out.base.centred(inputs.vectors) @ memory.domains[name].unit_vectors.T
-        strays = np.maximum(strays, cosines.max(1, initial=0))
-    sizes = (math.log(len(held_out.rows[held_out.names[place]].keys)) for place in winners)
-    familiarities = _familiarities(held_out, inputs, logits).tolist()
-    evidence = list(map(Evidence, familiarities, map(stray_evidence, strays.tolist()), sizes))
+    centred = held_out.base.centred(inputs.vectors)
+    strays = stray_evidence(memory.nearest_of(held_out.never_names, centred))
+    familiarities = _familiarities(held_out, centred, logits)
+    evidence = Evidence(familiarities, strays, np.log(held_out.sizes[winners]))
     return _Probes(names, evidence, best - best[:, -1:], winners == own)
 
 
 def _sharpened_on_probes(calibration: Calibration, probes: _Probes) -> Calibration:
     """Fit the sharpness as if no strays were expected, since every probe is in scope."""
-    familiarities = probes.familiarities
+    familiarities = probes.evidence.familiarity
     fitted = Calibration(1.0, _cuts(familiarities, 1)) if calibration.caution else calibration
-    in_scope = np.array([fitted.in_scope(each) for each in familiarities])
+    in_scope = fitted.in_scope(familiarities)
     return replace(calibration, sharpness=fit_sharpness(probes.gaps, probes.right, in_scope, 1.0))
 
 
 def _fitted_to(sample: Sequence[Observation], prior: Calibration) -> Calibration:
     fitted = fit_to_sample(prior, sample)
-    fits = (fitted.fit(Evidence(each.familiarity, each.stray, each.size)) for each in sample)
-    right, in_scope = np.array([each.right for each in sample]), list(map(fitted.in_scope, fits))
-    sharpness = fit_sharpness(sample_gaps(sample), right, np.array(in_scope), prior.sharpness)
+    right = np.array([each.right for each in sample])
+    in_scope = fitted.in_scope(fitted.fit(evidence_of(sample)))
+    sharpness = fit_sharpness(sample_gaps(sample), right, in_scope, prior.sharpness)
     return replace(fitted, sharpness=sharpness)
 
 
 def _refused_shares(calibration: Calibration, probes: _Probes) -> tuple[float, ...]:
-    if not probes.evidence:
+    if not len(probes.right):
         return ()
     shares = 1 / np.exp(probes.gaps * calibration.sharpness).sum(1)
-    fits = map(calibration.fit, probes.evidence)
-    judged = np.array(list(map(calibration.less_doubt, fits, shares.tolist())))
+    judged = calibration.less_doubt(calibration.fit(probes.evidence), shares)
     return tuple(round(float((judged < cut).mean()), 4) for cut in calibration.cuts)
 
 
@@ -135,20 +125,16 @@ def sampled_probes(
     return chosen
 
 
-def _familiarities(held_out: Table, inputs: Inputs, logits: Floats) -> Array:
-    base, found = held_out.base, []
+def _familiarities(held_out: Table, centred: Floats, logits: Floats) -> Array:
     logits = logits.copy()
     logits[:, held_out.never] = -np.inf
     count = min(JUDGES, logits.shape[1])
     best = logits.argpartition(-count)[:, -count:]
-    logits[:, held_out.always] -= base.bonus
-    for centred, places, own in zip(base.centred(inputs.vectors), best, logits, strict=True):
-        judges = []
-        for place in places[own[places] > -np.inf]:
-            row, score = held_out.rows[held_out.names[place]], own[place] / held_out.scales[place]
-            judges.append((row, float(score), nearest_prototype(row, centred)))
-        found.append(familiarity(base, judges, centred))
-    return np.array(found)
+    logits[:, held_out.always] -= held_out.base.bonus
+    scores = np.take_along_axis(logits, best, 1) / np.maximum(held_out.scales[best], 1e-9)
+    judges = np.where(scores > -np.inf, best, NO_ROW)
+    near = nearness(held_out, Memory(), judges, centred)
+    return familiarity(held_out, judges, scores, near, centred)
 
 
 def _with_cuts(

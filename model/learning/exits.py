@@ -10,13 +10,13 @@ from hotroute.model.learning.calibration import fit_sharpness, sampled_probes
 from hotroute.model.learning.examples import Exemplars
 from hotroute.model.learning.first_stage import in_pieces
 from hotroute.model.routing.confidence import RATES, REFUSAL_RATE, SUREST, Calibration
-from hotroute.model.routing.decision import decide
+from hotroute.model.routing.decision import judge
+from hotroute.model.routing.familiarity import JUDGES
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.first_stage import Cut, Exits, leaders
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.memory import Memory
-from hotroute.model.routing.ranking import cpu_ranker
-from hotroute.model.routing.shortlist import rank
+from hotroute.model.routing.ranking import cpu_ranker, eligible_rows
 from hotroute.model.routing.table import Table
 from hotroute.model.runtime.arrays import Array, Bools
 from hotroute.model.schema.query import Query
@@ -46,7 +46,7 @@ class _Trial(NamedTuple):
     lead: float
     score: float
     right: bool
-    agrees: list[bool]
+    agrees: Bools
     """For each of `RATES`, whether the full stage gives the same answer."""
     gaps: Array
 
@@ -96,14 +96,17 @@ def _trials(
         blank.model_copy(update={"utterance": text, "enabled_domains": [name] * (name in private)})
         for name, text in zip(names, inputs.texts, strict=True)
     ]
-    found, whole, trials = leaders(first, queries, cheap), [False] * len(names), []
-    ranked = rank(full, Memory(), cpu_ranker(full), calibration.sharpness, queries, inputs, whole)
-    best = np.sort(found.logits)[:, -_GAPS:]
-    for i, (row, each) in enumerate(zip(found.rows, ranked, strict=True)):
-        result, winner = decide(full, calibration, each, 0), first.names[row]
-        share = math.exp(each.best[0].logit - each.total)
-        same = result.answer.domain == winner
-        agrees = [same and not calibration.refuses(result.familiarity, share, r) for r in RATES]
+    found, eligible = leaders(first, queries, cheap), eligible_rows(full, queries)
+    hidden = full.hidden(inputs.vectors, [each.listed for each in eligible])
+    count, keys = min(JUDGES, len(full.names)), list(map(full.base.recipe.key, inputs.texts))
+    ranking = cpu_ranker(full)(inputs, hidden, eligible, calibration.sharpness, count)
+    centred = full.base.centred(inputs.vectors)
+    judged = judge(full, Memory(), calibration, ranking, eligible, centred, keys)
+    answered = np.array([~judged.refusals(calibration, rate) for rate in RATES]).T
+    best, trials = np.sort(found.logits)[:, -_GAPS:], []
+    for i, row in enumerate(found.rows):
+        winner = first.names[row]
+        agrees = answered[i] & (full.names[ranking.rows[i, 0]] == winner)
         own = found.leads[i], float(found.scores[i, row])
         trials.append(_Trial(*own, winner == names[i], agrees, best[i] - best[i, -1]))
     return trials

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hotroute.model.encoders.choice import reads_only_english
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.layers import DenseLayer, LowRankLayer
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
 from hotroute.model.runtime.arrays import Array, Floats, quantised, unit
@@ -26,6 +28,7 @@ _LISTS_FOR_ATTENTION = 32
 _LEAST_NAME_COSINE = 0.2
 _MOST_WORDS = 8192
 _PROTOTYPES = 16
+_ROUNDING = 1e-5
 
 
 def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
@@ -37,18 +40,19 @@ def start_base(features: Features, domains: Sequence[EncodedDomain]) -> Base:
         origin = origin + shift
     noise = unit(gibberish - origin)
     lists = sum(bool(names) for domain in domains for names in domain.inputs.lists)
+    layer: DenseLayer | LowRankLayer
     if recipe.hidden == "selu":
         generator = np.random.default_rng(recipe.seed)
         shape = (2, len(origin), recipe.hidden_width)
         weight, summary = generator.normal(0, (2 * len(origin)) ** -0.5, shape).astype(np.float32)
-        bias, attends = np.zeros(recipe.hidden_width, np.float32), lists > 0
+        layer, attends = DenseLayer(weight, np.zeros(recipe.hidden_width, np.float32)), lists > 0
     else:
-        weight, bias = _whitening(recipe, origin, encoder.width, domains, offsets)
-        summary, attends = np.zeros_like(weight), lists >= _LISTS_FOR_ATTENTION
+        layer = _whitening(recipe, origin, encoder.width, domains, offsets)
+        summary, attends = np.zeros((len(origin),) * 2, np.float32), lists >= _LISTS_FOR_ATTENTION
     bonus = _fit_bonus(recipe.bonus, domains)
     summary_weight = summary if attends else None
     count, vocabulary = len(domains), features.vocabulary
-    return Base(recipe, weight, bias, summary_weight, bonus, origin, noise, count, vocabulary)
+    return Base(recipe, layer, summary_weight, bonus, origin, noise, count, vocabulary)
 
 
 def _language_offsets(
@@ -82,7 +86,7 @@ def _whitening(
     last_layer: int,
     domains: Sequence[EncodedDomain],
     ignored: Floats,
-) -> tuple[Floats, Floats]:
+) -> LowRankLayer:
     """Shrink the directions in which one domain's examples differ, and drop the `ignored` ones.
 
     The first `last_layer` numbers of a vector are from the last layer, and any others the middle.
@@ -95,29 +99,39 @@ def _whitening(
     freedom = sum(min(200, len(domain.inputs)) - 1 for domain in domains)
     prior = recipe.shrinkage_examples
     shrinkage = recipe.shrinkage + (1 - recipe.shrinkage) * prior / (prior + freedom)
-    sizes, axes = _spread([domain.inputs.vectors for domain in domains], width)
+    dropped = np.linalg.qr(ignored.T).Q.T
+    sizes, axes = _spread([domain.inputs.vectors for domain in domains], dropped)
     sizes = sizes * width / max(sizes.sum(), 1e-6)
-    rest = shrinkage**-0.5  # For the directions in which no examples differ.
-    weight = axes * (((1 - shrinkage) * sizes + shrinkage) ** -0.5 - rest) @ axes.T
-    weight += rest * np.eye(width)
+    rank = min(recipe.hidden_rank, width - 1)
+    # All directions past the first `rank` count as having their mean variance.
+    variances = np.append(sizes[:rank], sizes[rank:].sum() / (width - rank))
+    factors = ((1 - shrinkage) * variances + shrinkage) ** -0.5
+    losses = np.sqrt(np.maximum(1 - factors[:-1] / factors[-1], 0))
+    axes = np.vstack([dropped, axes[:rank] * losses[:, None]]).astype(np.float32)
+    scales = np.full(width, factors[-1], np.float32)
     # The middle layer also encodes wording, so it gains weight only as examples grow.
-    weight[:, last_layer:] *= freedom / (freedom + recipe.middle_examples)
-    if len(ignored):
-        directions = np.linalg.qr(ignored.T).Q
-        weight -= directions @ (directions.T @ weight)
-    return weight.astype(np.float32), (-centre @ weight).astype(np.float32)
+    scales[last_layer:] *= freedom / (freedom + recipe.middle_examples)
+    unbiased = LowRankLayer(axes, scales, np.zeros_like(scales))
+    return replace(unbiased, bias=-unbiased(centre.astype(np.float32)))
 
 
-def _spread(domains: Sequence[Floats], width: int) -> tuple[Array, Array]:
-    """The variances within domains, and their axes as columns. A domain counts as 200 at most."""
-    residuals = ((own - own.mean(0)) * min(1, 200 / len(own)) ** 0.5 for own in domains)
-    if 3 * sum(map(len, domains)) < width:  # The same result, and far sooner.
-        stacked = np.concatenate(list(residuals), dtype=np.float64)
-        _, lengths, rows = np.linalg.svd(stacked, full_matrices=False)
-        return lengths**2, rows.T
-    scatter = sum((each.T @ each for each in residuals), np.zeros((width, width)))
-    sizes, axes = np.linalg.eigh(scatter)
-    return sizes, axes
+def _spread(domains: Sequence[Floats], dropped: Array) -> tuple[Array, Array]:
+    """The variances within domains, greatest first, and their axes as rows.
+
+    A domain counts as 200 examples at most. The `dropped` directions have no variance.
+    """
+    parts = [(own - own.mean(0)) * np.float32(min(1, 200 / len(own)) ** 0.5) for own in domains]
+    residuals = np.concatenate(parts)
+    if len(dropped):
+        residuals -= residuals @ dropped.T @ dropped
+    if len(residuals) < residuals.shape[1]:  # The same result, from a smaller matrix.
+        sizes, mixes = np.linalg.eigh(residuals @ residuals.T)
+        axes = unit(mixes.T @ residuals)
+    else:
+        sizes, columns = np.linalg.eigh(residuals.T @ residuals)
+        axes = columns.T
+    kept = sizes > _ROUNDING * max(sizes[-1], 1)
+    return sizes[kept][::-1], axes[kept][::-1]
 
 
 def _fit_bonus(prior: float, domains: Sequence[EncodedDomain]) -> float:
@@ -177,7 +191,7 @@ def start_row(base: Base, domain: EncodedDomain) -> Row:
 
 def untrained_row(base: Base, domain: EncodedDomain) -> Row:
     """For a `never` domain. One row cannot cover unrelated strays without covering much else."""
-    (width, hidden), none = base.weight.shape, np.empty(0, np.float32)
+    width, hidden, none = len(base.origin), len(base.layer.bias), np.empty(0, np.float32)
     return Row(
         dense=np.zeros(hidden, np.float32),
         word_ids=np.empty(0, np.uint32),

@@ -157,7 +157,7 @@ def _against_threatened(
 def _threats(new: Table, holders: Sequence[Row], pool: Sequence[Inputs]) -> Floats:
     """By about how much the best new row leads. A whitening is linear, so it can go on the rows."""
     rows, count = np.vstack([new.dense, *(row.dense for row in holders)]), len(new.dense)
-    weights, biases = rows @ new.base.weight.T, rows @ new.base.bias
+    weights, biases = new.base.layer.folded_into(rows), rows @ new.base.layer.bias
     leads = (
         part.vectors @ (weights[:count] - weights[i]).T + (biases[:count] - biases[i])
         for i, part in enumerate(pool, count)

@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hotroute.model.routing.confidence import Calibration, Evidence, stray_evidence
+from hotroute.model.routing.confidence import Calibration, Evidence
 from hotroute.model.routing.decision import Result
+from hotroute.model.routing.familiarity import stray_evidence
 from hotroute.model.runtime.arrays import Array, Floats
 
 MOST_OBSERVATIONS = 1000
@@ -40,20 +41,24 @@ class Observation(NamedTuple):
 
     @classmethod
     def of(
-        cls, key: int, result: Result, evidence: Evidence, domain: str | None, sharpness: float
+        cls, key: int, result: Result, other_strays: Floats, domain: str | None, sharpness: float
     ) -> Self:
+        """`other_strays` holds its cosines with the strays that are learnt along with it.
+
+        Later utterances will be compared with those too.
+        """
+        assert result.evidence
         first, *others = result.answer.candidates
         ratios = [each.confidence / max(first.confidence, 1e-300) for each in others]
         gaps = [round(min(_FAR, -math.log(max(r, 1e-300)) / sharpness), 2) for r in ratios]
-        familiarity, stray, size = (round(value, 3) for value in evidence)
+        familiarity, stray, size = (round(value, 3) for value in result.evidence)
+        stray = round(float(stray_evidence(other_strays).max(initial=stray)), 3)
         right = first.domain == domain
         return cls(key, familiarity, stray, size, domain is not None, right, gaps)
 
 
-def with_other_strays(evidence: Evidence, centred: Floats, strays: Floats) -> Evidence:
-    """Later utterances will be compared with the strays that are learnt along with this one."""
-    stray = stray_evidence(float((strays @ centred).max(initial=-1)))
-    return evidence._replace(stray=max(evidence.stray, stray))
+def evidence_of(sample: Sequence[Observation]) -> Evidence:
+    return Evidence(*np.array([(each.familiarity, each.stray, each.size) for each in sample]).T)
 
 
 def extended(sample: Sequence[Observation], new: Sequence[Observation]) -> tuple[Observation, ...]:
@@ -67,7 +72,7 @@ def extended(sample: Sequence[Observation], new: Sequence[Observation]) -> tuple
 def fit_to_sample(prior: Calibration, sample: Sequence[Observation]) -> Calibration:
     """A logistic regression of "is in scope". The fewer the labels, the nearer to `prior`."""
     trust = len(sample) / (len(sample) + _HALF_TRUSTED)
-    evidence = np.array([(each.familiarity, each.stray, each.size) for each in sample])
+    evidence = np.column_stack(evidence_of(sample))
     centre = np.array([prior.default_cut, *evidence[:, 1:].mean(0)])
     expected = [prior.odds, prior.slope, trust * _STRAY_COEFFICIENT, trust * _SIZE_COEFFICIENT]
     inputs = np.column_stack([np.ones(len(sample)), evidence - centre])

@@ -46,7 +46,8 @@ def train(problem: Problem, device: str, progress: Progress) -> Network:
 
 class _Trainer:
     def __init__(self, problem: Problem, device: str) -> None:
-        self.network = Network(problem.new, problem.frozen, device)
+        self.network = Network(problem.new, problem.frozen, device, joint=problem.joint)
+        self._hidden = _hidden_at_start(problem) if problem.hidden is None else problem.hidden
         self._problem = problem
         self._recipe = recipe = problem.new.base.recipe
         self._random = np.random.default_rng(recipe.seed)
@@ -68,8 +69,7 @@ class _Trainer:
         network, whitened = self.network, self._recipe.hidden == "whitening"
         rates = [(network.rows, 1.0), (network.embeddings, 1.0)]
         rates += [(network.word_weights, self._recipe.word_rate)]
-        if self._problem.joint and not whitened:
-            rates += [(network.weight, 1.0), (network.bias, 1.0)]
+        rates += [(each, 1.0) for each in network.layer]
         if self._problem.joint and network.summary_weight is not None:
             rates += [(network.summary_weight, _SUMMARY_RATE if whitened else 1.0)]
         return [([p.requires_grad_()], self._rate * share) for p, share in rates]
@@ -115,8 +115,7 @@ class _Trainer:
 
     def _step(self, places: Array, weights: Floats) -> _Step:
         problem, tensor = self._problem, self.network.tensor
-        hidden = None if problem.hidden is None else problem.hidden[places]
-        batch = self.network.batch(problem.inputs.take(places), hidden)
+        batch = self.network.batch(problem.inputs.take(places), self._hidden[places])
         rest = None if problem.rest is None else tensor(problem.rest[places])
         return _Step(batch, tensor(problem.labels[places]), tensor(weights), rest)
 
@@ -151,6 +150,12 @@ class _Trainer:
     @torch.no_grad()
     def _accuracy(self, step: _Step) -> float:
         return float((self._all_scores(step.batch).argmax(1) == step.labels).float().mean())
+
+
+def _hidden_at_start(problem: Problem) -> Floats:
+    attends = problem.new.base.summary_weight is not None
+    table = problem.frozen.changed(problem.new.rows) if attends else problem.new
+    return table.hidden_of(problem.inputs)
 
 
 def hinge(scores: Tensor, labels: Tensor, recipe: Recipe) -> Tensor:

@@ -12,12 +12,20 @@ from hotroute.model.routing.confidence import RATES
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
 from hotroute.model.schema.domain import Domain
-from hotroute.model.schema.fields import EnabledDomains, Name, Strict, excerpt, input_error
+from hotroute.model.schema.fields import (
+    EnabledDomains,
+    Name,
+    Strict,
+    Utterance,
+    excerpt,
+    input_error,
+)
 from hotroute.model.schema.limits import STORED, Limits
 from hotroute.model.schema.locales import LocaleTag, ZoneName
 
 M = TypeVar("M", bound=BaseModel)
 
+_PLAIN = frozenset((str, int, bool))
 _NULLABLE = ("domain", "predicted")  # In feedback, None means out of scope.
 
 
@@ -39,6 +47,7 @@ class Argument(Strict):
     """The arguments that are no part of a domain or a query. Each is validated alone."""
 
     name: Name = ""
+    utterances: Annotated[list[Utterance], Field(fail_fast=True)] = []
     overlaps: EnabledDomains = []
     include: list[Detail] = []
     limit: Annotated[int, Field(ge=1)] = 1
@@ -84,6 +93,8 @@ def _is_list(value: object) -> TypeGuard[Iterable[object]]:
 
 def _plain(value: object) -> object:
     """Any iterable as a list, NumPy's scalars as Python's, and None as left out."""
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, Mapping):
         given = ((key, each) for key, each in value.items() if each is not None or key in _NULLABLE)
         return {key: each if key == "metadata" else _plain(each) for key, each in given}

@@ -196,9 +196,9 @@ class Router:
         Slots' values are read by `now` and `locale`. `expect` is the `{"domain", "slot"}` that the
         bot has just asked for, and `split` adds a part for each request in the utterance.
         """
-        more: dict[str, Any] = {"now": now, "locale": locale, "expect": expect, "split": split}
-        more |= {"restrict": restrict, "top_k": top_k, "include": include}
-        return self.classify_batch([utterance], enabled_domains, **more)[0]
+        given = {"enabled_domains": enabled_domains, "restrict": bool(restrict), "top_k": top_k}
+        given |= {"now": now, "locale": locale, "expect": expect, "split": bool(split)}
+        return self._classify([validate(Query, {"utterance": utterance, **given})], include)[0]
 
     def classify_batch(
         self,
@@ -216,14 +216,9 @@ class Router:
         """`classify` for any number of utterances, and faster than one by one."""
         shared = {"enabled_domains": enabled_domains, "restrict": bool(restrict), "top_k": top_k}
         shared |= {"now": now, "locale": locale, "expect": expect, "split": bool(split)}
-        common, queries = validate(Query, {"utterance": "-", **shared}), []
-        for i, text in enumerate(texts := many(utterances, "utterances")):
-            own = validate(Query, {"utterance": text}, f"utterances[{i}]" if len(texts) > 1 else "")
-            queries.append(common.replaced(utterance=own.utterance))
-        wanted = validate(Argument, {"include": many(include, "include")}).include
-        state = self._state
-        answers = (r.answer for r in self._answer(state, queries))
-        return [with_details(state, each, wanted) if wanted else each for each in answers]
+        common = validate(Query, {"utterance": "-", **shared})
+        texts = validate(Argument, {"utterances": many(utterances, "utterances")}).utterances
+        return self._classify([common.replaced(utterance=text) for text in texts], include)
 
     def review(self, messages: Examples, *, limit: int = 100) -> Review:
         """Which of these messages to label next, and the groups of them that no domain covers.
@@ -274,6 +269,14 @@ class Router:
 
     def __repr__(self) -> str:
         return f"<Router of {len(self.domains):,} domains, on {self.encoder}>"
+
+    def _classify(self, queries: list[Query], include: Iterable[Detail]) -> list[Answer]:
+        state = self._state
+        answers = [result.answer for result in self._answer(state, queries)]
+        if isinstance(include, tuple) and not include:
+            return answers
+        wanted = validate(Argument, {"include": many(include, "include")}).include
+        return [with_details(state, each, wanted) if wanted else each for each in answers]
 
     def _answer(self, state: State, queries: list[Query]) -> list[Result]:
         asked = Defaults(self._options.locale, self._options.timezone).applied_to(queries)

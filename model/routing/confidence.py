@@ -1,43 +1,28 @@
 """How sure an answer is: whether any domain fits at all, and then which."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.routing.table import Base, Row
-from hotroute.model.runtime.arrays import Floats
+from hotroute.model.runtime.arrays import Array, Bools
 
 REFUSAL_RATE = 0.025
 RATES = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.2, 0.5)
-JUDGES = 2
-"""How many of the best rows say whether an utterance is in scope."""
 SUREST = 0.9999
 """It leaves room for rounding, so that confidences never sum past one."""
 
-_MOST_FAMILIAR = 0.999  # 1 means an exact match.
-_SMALL_WORDS = 2.0  # `python -m benchmarks.languages DATA --split dev` measures this.
-# `python -m benchmarks.traffic DATA --split dev` measures these.
-_LEAST_NOISE = 0.4
-_NOISE_SCORE = 0.3
-_FEW_EXAMPLES = 0.06  # An utterance lies further from the nearest example when there are few.
-_UNRELATED = 0.3  # The cosine under which a refused example says nothing about an utterance.
-
 
 class Evidence(NamedTuple):
-    """What says whether an utterance is in scope."""
+    """What says whether each of some utterances is in scope."""
 
-    familiarity: float
+    familiarity: Array
     """How well it fits its best domains. 1 for an exact match with an example, -1 for gibberish."""
-    stray: float = 0.0
+    stray: Array
     """How near it is to a refused example."""
-    size: float = 0.0
+    size: Array
     """The logarithm of the number of examples of the best domain."""
-
-    def is_certain(self) -> bool:
-        return abs(self.familiarity) == 1
 
 
 @dataclass(frozen=True)
@@ -61,21 +46,26 @@ class Calibration:
     refused: tuple[float, ...] = ()
     """For each of `RATES`, the share of the probes that are refused. Empty without probes."""
 
-    def fit(self, evidence: Evidence) -> float:
+    def fit(self, evidence: Evidence) -> Array:
+        """An exact match stays at 1, and gibberish at -1."""
         familiarity, stray, size = evidence
-        if evidence.is_certain():
+        if not (self.stray_weight or self.size_weight):
             return familiarity
-        return familiarity + self.stray_weight * stray + self.size_weight * size
+        fit = familiarity + self.stray_weight * stray + self.size_weight * size
+        return np.where(np.abs(familiarity) == 1, familiarity, fit)
 
-    def refuses(self, fit: float, share: float, refusal_rate: float) -> bool:
+    def refuses(self, fit: Array, share: Array, refusal_rate: float) -> Bools:
         """`share` is the best domain's share of the softmax."""
-        if not refusal_rate or fit == 1:
-            return False
-        return self.less_doubt(fit, share) < _cut_at(refusal_rate, self.cuts)
+        cut = _cut_at(refusal_rate, self.cuts) if refusal_rate else -np.inf
+        refused: Bools = (self.less_doubt(fit, share) < cut) & (fit != 1)
+        return refused
 
-    def less_doubt(self, fit: float, share: float) -> float:
+    def less_doubt(self, fit: Array, share: Array) -> Array:
         """The fit, lowered where the best domain has close rivals. It is compared with the cut."""
-        return fit + self.caution * math.log(max(share, 1e-9)) / self.slope
+        if not self.caution:
+            return fit
+        lowered: Array = fit + self.caution / self.slope * np.log(np.maximum(share, 1e-9))
+        return lowered
 
     def refused_share(self, refusal_rate: float) -> float | None:
         if not self.refused:
@@ -86,51 +76,14 @@ class Calibration:
     def default_cut(self) -> float:
         return self.cuts[RATES.index(REFUSAL_RATE)]
 
-    def in_scope(self, fit: float) -> float:
+    def in_scope(self, fit: Array) -> Array:
         """The chance that some domain fits. It does not move with a replica's refusal rate."""
-        if fit == 1:
-            return SUREST
-        return SUREST * (1 + math.tanh((self.odds + self.slope * (fit - self.default_cut)) / 2)) / 2
+        half_odds = self.slope / 2 * fit + (self.odds - self.slope * self.default_cut) / 2
+        chance: Array = SUREST / 2 * (1 + np.tanh(half_odds))
+        chance[fit == 1] = SUREST
+        return chance
 
 
 @lru_cache(1024)
 def _cut_at(refusal_rate: float, cuts: tuple[float, ...]) -> float:
     return float(np.interp(refusal_rate, RATES, cuts))
-
-
-def nearest_prototype(row: Row, centred: Floats) -> float:
-    prototypes = row.prototypes.astype(np.float32)
-    lengths = np.sqrt(np.vecdot(prototypes, prototypes) + 1e-9)
-    return max((np.vecdot(prototypes, centred) / lengths).tolist(), default=-1.0)
-
-
-def familiarity(base: Base, judges: list[tuple[Row, float, float]], centred: Floats) -> float:
-    """For the best judge, a mean of its score and of the cosine with its nearest example.
-
-    It is -1 where the utterance is more like gibberish than like any of their examples.
-    """
-    noise = max((base.noise @ centred).tolist()) > max(_LEAST_NOISE, *(j[2] for j in judges))
-    if not base.recipe.expect_strays:
-        each = ((score + near) / 2 + 0.15 / math.sqrt(len(r.keys)) for r, score, near in judges)
-        return -1.0 if noise else max(each)
-    share, gains = base.recipe.near_share, [_gain(base, row) for row, _, _ in judges]
-    # A long number reads like gibberish to the encoder, but the words around it still score.
-    if noise and all(base.recipe.familiarity_gain * j[1] < _NOISE_SCORE for j in judges):
-        return -1.0
-    best = max(
-        gain * ((1 - share) * score + share * near) + _FEW_EXAMPLES / len(row.keys)
-        for gain, (row, score, near) in zip(gains, judges, strict=True)
-    )
-    return min(best, _MOST_FAMILIAR) if base.recipe.any_language else best
-
-
-def _gain(base: Base, row: Row) -> float:
-    """Scales down rows of few examples, whose small words would make strays look familiar."""
-    if not base.recipe.any_language:
-        return 1.0
-    return base.recipe.familiarity_gain / (1 + _SMALL_WORDS / max(len(row.keys), 4))
-
-
-def stray_evidence(cosine: float) -> float:
-    """From the cosine with the nearest refused example."""
-    return max(0.0, cosine - _UNRELATED)

@@ -5,21 +5,38 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from hotroute.model.routing.confidence import SUREST, nearest_prototype
-from hotroute.model.routing.memory import Neighbour, Pin
-from hotroute.model.routing.shortlist import SHORTLIST, RankedQuery, ScoredRow
+from hotroute.model.routing.confidence import SUREST
+from hotroute.model.routing.memory import RELATED, Memory, Neighbour, Pin
+from hotroute.model.routing.ranking import ScoredRow
 from hotroute.model.routing.table import Table
+from hotroute.model.runtime.arrays import Floats
 from hotroute.model.schema.answer import Candidate
 from hotroute.model.schema.domain import Example
+from hotroute.model.schema.query import Query
 
-# `python -m benchmarks.traffic DATA --split dev --only corrections` measures these.
+SHORTLIST = 8
+"""The corrections of so many of the best rows are compared with an utterance."""
+# `python -m benchmarks.traffic DATA --split dev --only corrections` measures these,
+# and `RELATED`.
 # These are cosines between centred vectors.
-_RELATED = 0.7
 _PARAPHRASE = 0.85
 _CROWD, _CROWD_NEAR, _CROWD_LEAD = 3, 0.5, 0.05  # Several refused examples need not be as near.
 _NEARER = 0.65  # An example must lie within this share of the distance to the winner's own.
 _PINNED_CONFIDENCE = 0.99
 _PARAPHRASE_CONFIDENCE = 0.85
+
+
+class Case(NamedTuple):
+    """One query, as the corrections see it."""
+
+    query: Query
+    key: int
+    pin_keys: Sequence[int]
+    best: Sequence[ScoredRow]
+    pinned: Sequence[ScoredRow]
+    """The domains that it may reach, and that this very utterance was taught to."""
+    centred: Floats
+    memory: Memory
 
 
 class Taught(NamedTuple):
@@ -30,7 +47,7 @@ class Taught(NamedTuple):
     annotated: Example | None = None
 
     def put_first(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        name, score, _, enabled = self.row
+        name, score, enabled = self.row
         others = [each for each in candidates if each.domain != name]
         own = sum(each.confidence for each in candidates if each.domain == name)
         confidence = max(own, self.confidence)
@@ -39,76 +56,61 @@ class Taught(NamedTuple):
         return [Candidate(name, confidence, score, enabled), *others]
 
 
-def nearness(table: Table, ranked: RankedQuery, name: str) -> float:
-    """The cosine with the domain's nearest example. It is 1 only for an exact match."""
-    row, memory = table.rows[name], ranked.memory.domains.get(name)
-    if row.holds(ranked.key):
-        return 1.0
-    # A correction is often unusual for its domain, so it counts only if it is very near.
-    taught = memory.nearest(ranked.centred)[0] if memory else -1.0
-    near = max(nearest_prototype(row, ranked.centred), taught if taught > _RELATED else -1.0)
-    return min(near, SUREST)
-
-
-def nearest_refused(table: Table, ranked: RankedQuery) -> list[Neighbour]:
-    return ranked.memory.neighbours(table.never_names, ranked.centred, _CROWD)
-
-
 def overrule(
-    table: Table, ranked: RankedQuery, near: float, refused: Sequence[Neighbour]
+    table: Table, case: Case, near: float, refused_near: float
 ) -> tuple[Taught | None, Neighbour | None]:
     """The correction that decides, or the example that refuses, if there is one.
 
-    `near` is the `nearness` of the best rows, and `refused` holds the nearest refused examples.
+    `near` and `refused_near` are the cosines with the nearest example of the best rows, and with
+    the nearest refused one.
     """
-    if not ranked.memory.domains:
-        return None, None
-    if taught := _pinned(table, ranked):
+    if taught := _pinned(table, case):
         return taught, None
-    if exact := _refused_exactly(table, ranked, near):
+    if exact := _refused_exactly(table, case, near):
         return None, exact
-    cosine, taught = _paraphrase(table, ranked, near)
-    if refused and refused[0].similarity > cosine and _refuses(refused, near):
-        return None, refused[0]
+    cosine, taught = _paraphrase(table, case, near)
+    if refused_near > max(cosine, _CROWD_NEAR):
+        refused = case.memory.neighbours(table.never_names, case.centred, _CROWD)
+        if _refuses(refused, near):
+            return None, refused[0]
     return taught, None
 
 
-def _pinned(table: Table, ranked: RankedQuery) -> Taught | None:
-    for row in sorted(
-        ranked.pinned, key=lambda row: not table.enables(ranked.query.enabled_domains, row.name)
-    ):
-        pin = ranked.memory.domains[row.name].pin(ranked.pin_keys)
-        if pin and _covers(table, ranked, row.name, pin):
+def _pinned(table: Table, case: Case) -> Taught | None:
+    listed = case.query.enabled_domains
+    for row in sorted(case.pinned, key=lambda r: (not table.enables(listed, r.name), -r.score)):
+        pin = case.memory.domains[row.name].pin(case.pin_keys)
+        if pin and _covers(table, case, row.name, pin):
             return Taught(row, _PINNED_CONFIDENCE, pin.annotated)
     return None
 
 
-def _refused_exactly(table: Table, ranked: RankedQuery, near: float) -> Neighbour | None:
+def _refused_exactly(table: Table, case: Case, near: float) -> Neighbour | None:
     for name in table.never_names:
-        if memory := ranked.memory.domains.get(name):
-            pin = memory.pin(ranked.pin_keys)
-            listed = pin is None and near < 1 and table.rows[name].holds(ranked.key)
-            if listed or (pin and _covers(table, ranked, name, pin)):
-                return Neighbour(name, ranked.query.utterance, 1.0)
+        if memory := case.memory.domains.get(name):
+            pin = memory.pin(case.pin_keys)
+            listed = pin is None and near < 1 and table.rows[name].holds(case.key)
+            if listed or (pin and _covers(table, case, name, pin)):
+                return Neighbour(name, case.query.utterance, 1.0)
     return None
 
 
-def _paraphrase(table: Table, ranked: RankedQuery, near: float) -> tuple[float, Taught | None]:
+def _paraphrase(table: Table, case: Case, near: float) -> tuple[float, Taught | None]:
     """The nearest correction that the utterance rewords, with their cosine."""
     nearest, taught = -1.0, None
-    for row in ranked.best[:SHORTLIST]:
-        if memory := ranked.memory.domains.get(row.name):
-            cosine, key = memory.nearest(ranked.centred)
-            leads = row is ranked.best[0] or _is_nearer(cosine, near)
+    for row in case.best[:SHORTLIST]:
+        if memory := case.memory.domains.get(row.name):
+            cosine, key = memory.nearest(case.centred)
+            leads = row is case.best[0] or _is_nearer(cosine, near)
             close = leads and cosine > max(nearest, _PARAPHRASE)
-            if close and _covers(table, ranked, row.name, memory.pins[key]):
+            if close and _covers(table, case, row.name, memory.pins[key]):
                 nearest, taught = cosine, Taught(row, _PARAPHRASE_CONFIDENCE)
     return nearest, taught
 
 
 def _refuses(refused: Sequence[Neighbour], near: float) -> bool:
     cosines = [each.similarity for each in refused]
-    if cosines[0] > _RELATED and _is_nearer(cosines[0], near):
+    if cosines[0] > RELATED and _is_nearer(cosines[0], near):
         return True
     return len(cosines) == _CROWD and fmean(cosines) > max(_CROWD_NEAR, near + _CROWD_LEAD)
 
@@ -117,13 +119,13 @@ def _is_nearer(cosine: float, near: float) -> bool:
     return near < 1 and 1 - cosine < _NEARER * (1 - near)
 
 
-def _covers(table: Table, ranked: RankedQuery, name: str, pin: Pin) -> bool:
+def _covers(table: Table, case: Case, name: str, pin: Pin) -> bool:
     """Whether teaching this domain said that the best row is wrong.
 
     It said nothing of domains that the taught request could not reach. Nor did it say that a user
     who has enabled the best row, and not this domain, should get this domain.
     """
-    winner, enabled = ranked.best[0].name, ranked.query.enabled_domains
+    winner, enabled = case.best[0].name, case.query.enabled_domains
     if winner == name or table.enables(pin.enabled_domains, winner):
         return True
     has_winner_alone = table.enables(enabled, winner) and not table.enables(enabled, name)

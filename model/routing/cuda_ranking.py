@@ -57,7 +57,8 @@ class _DeviceTable:
         parts = rows.gather(1, order).float(), scores.gather(1, order), best, total, refusal
         found = torch.cat(parts, 1).cpu().numpy()
         places, own, ranked = np.split(found[:, :-2], 3, axis=1)
-        return Ranking(places.astype(np.int64), own, ranked, found[:, -2], found[:, -1])
+        never = found[:, -1] if len(self._table.refusing) else None
+        return Ranking(places.astype(np.int64), own, ranked, found[:, -2], never)
 
     def _word_scores(self, words: WordFeatures) -> Tensor:
         """The host finds each word's run in the index, and the device adds the runs up."""

@@ -19,6 +19,7 @@ from hotroute.model.runtime.arrays import Floats
 from hotroute.model.text.courtesy import courtesy_edits
 from hotroute.model.text.edits import EditedText, TextEdit
 from hotroute.model.text.emoji import emoji_edits
+from hotroute.model.text.keys import text_key
 from hotroute.model.text.masking import PLACEHOLDER, mask
 from hotroute.model.text.own_spelling import OwnWordsSpeller
 from hotroute.model.text.spelling import Speller
@@ -60,6 +61,10 @@ class Features:
         if not PLACEHOLDER.search(masked):
             return self.tidy(text)
         return without_values(masked, self._edits(with_shapes(masked)))._replace(unmasked=text)
+
+    def key(self, text: EditedText) -> int:
+        """The recipe's key of a text that `clean` gave. Most need not be masked a second time."""
+        return self.recipe.key(text.unmasked) if text.unmasked else text_key(text.sent)
 
     def tidy(self, text: str) -> EditedText:
         """Cleaned, but not masked."""

@@ -16,6 +16,8 @@ from hotroute.model.runtime.arrays import Array, Floats, quantised, unit
 from hotroute.model.schema.domain import Example
 from hotroute.model.text.keys import masked_key
 
+RELATED = 0.7
+"""The cosine from which one of these examples bears on an utterance. See `corrections`."""
 _MOST_CORRECTIONS = 256
 _MOST_REFUSALS = 512
 _LONGEST_TEXT = 300
@@ -109,6 +111,14 @@ class Memory:
     def changed(self, put: Mapping[str, DomainMemory], delete: Collection[str] = ()) -> Self:
         kept = {name: memory for name, memory in self.domains.items() if name not in delete}
         return type(self)({name: m for name, m in {**kept, **put}.items() if m.pins or m.keys})
+
+    def nearest_of(self, names: Collection[str], centred: Floats) -> Array:
+        """For each vector, the cosine with these domains' nearest example, and at least 0."""
+        nearest = np.zeros(len(centred))
+        for name in names:
+            if (memory := self.domains.get(name)) and memory.keys:
+                nearest = np.maximum(nearest, (centred @ memory.unit_vectors.T).max(1))
+        return nearest
 
     def neighbours(self, names: Collection[str], centred: Floats, count: int) -> list[Neighbour]:
         """The nearest examples of these domains, nearest first."""

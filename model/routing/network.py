@@ -15,12 +15,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.layers import DenseLayer
 from hotroute.model.routing.table import Base, Row, Table
 from hotroute.model.runtime.arrays import Array, Floats
 
 
 class TrainingBatch(NamedTuple):
     vectors: Tensor
+    """Those of the `moving` utterances."""
+    linear: Tensor | None
+    """Their images under the layer, if it does not learn."""
     enabled: Tensor | None
     """Which of the new, then the frozen, domains each utterance has enabled."""
     cells: Tensor
@@ -38,11 +42,14 @@ class TrainingBatch(NamedTuple):
 class Network(nn.Module):
     """It copies what it is given, so no optimiser ever holds an array that serves requests."""
 
-    def __init__(self, new: Table, frozen: Table, device: str) -> None:
+    def __init__(self, new: Table, frozen: Table, device: str, *, joint: bool = False) -> None:
         super().__init__()
         self._new, self._device, base = new, device, new.base
         self._places = {name: place for place, name in enumerate((*new.names, *frozen.names))}
-        self.weight, self.bias = self._fixed(base.weight), self._fixed(base.bias)
+        self.layer = nn.ParameterList()
+        """The weight and the bias, where they learn. A whitening never does."""
+        if joint and base.recipe.hidden == "selu":
+            self.layer.extend(map(self._fixed, vars(base.layer).values()))
         summary = base.summary_weight
         self.summary_weight = None if summary is None else self._fixed(summary)
         self.frozen_rows = self.tensor(frozen.dense)
@@ -58,9 +65,9 @@ class Network(nn.Module):
     def _fixed(self, array: Floats) -> nn.Parameter:
         return nn.Parameter(self.tensor(array), requires_grad=False)
 
-    def batch(self, inputs: Inputs, hidden: Floats | None = None) -> TrainingBatch:
-        """`hidden` holds the inputs' hidden vectors before training, if they are known."""
-        enabled, moves = None, np.full(len(inputs), self.weight.requires_grad)
+    def batch(self, inputs: Inputs, hidden: Floats) -> TrainingBatch:
+        """`hidden` holds the inputs' hidden vectors before training."""
+        enabled, moves = None, np.full(len(inputs), bool(self.layer))
         if self.summary_weight is not None and any(inputs.lists):
             marks = np.zeros((len(inputs), len(self._places)), np.bool_)
             for mark, names in zip(marks, inputs.lists, strict=True):
@@ -71,21 +78,16 @@ class Network(nn.Module):
         lengths, places = index.matches(words)
         cells = np.repeat(words.owners() * len(self.rows), lengths) + index.rows[places]
         sizes = np.repeat(words.sizes() * np.float32(self._new.base.word_share), lengths)
-        vectors, still = self.tensor(inputs.vectors), self.tensor(np.flatnonzero(~moves))
-        if hidden is None:
-            settled = self.bias.new_zeros(len(inputs), len(self.bias))
-            with torch.no_grad():
-                settled[still] = self._hidden(vectors, enabled, still)
-        else:
-            settled = self.tensor(hidden)
+        vectors = inputs.vectors[moves]
         return TrainingBatch(
-            vectors=vectors,
+            vectors=self.tensor(vectors),
+            linear=None if self.layer else self.tensor(self._new.base.layer(vectors)),
             enabled=enabled,
             cells=self.tensor(cells),
             places=self.tensor(places),
             sizes=self.tensor(sizes),
             moving=self.tensor(np.flatnonzero(moves)),
-            settled=settled,
+            settled=self.tensor(hidden),
         )
 
     def _summary(self, vectors: Tensor, enabled: Tensor, weight: Tensor) -> Tensor:
@@ -100,17 +102,17 @@ class Network(nn.Module):
     def hidden(self, batch: TrainingBatch) -> Tensor:
         if not len(batch.moving):
             return batch.settled
-        moved = self._hidden(batch.vectors, batch.enabled, batch.moving)
-        return batch.settled.index_copy(0, batch.moving, moved)
-
-    def _hidden(self, vectors: Tensor, enabled: Tensor | None, chosen: Tensor) -> Tensor:
-        base, vectors = self._new.base, vectors[chosen]
-        hidden = torch.addmm(self.bias, vectors, self.weight)
-        if enabled is not None and self.summary_weight is not None:
-            hidden = hidden + self._summary(vectors, enabled[chosen], self.summary_weight)
+        base, hidden = self._new.base, batch.linear
+        if hidden is None:
+            hidden = torch.addmm(self.layer[1], batch.vectors, self.layer[0])
+        if batch.enabled is not None and self.summary_weight is not None:
+            enabled = batch.enabled[batch.moving]
+            hidden = hidden + self._summary(batch.vectors, enabled, self.summary_weight)
         if base.recipe.hidden == "selu":
             hidden = functional.selu(hidden)
-        return functional.normalize(hidden) * base.dense_share if base.recipe.cosine else hidden
+        if base.recipe.cosine:
+            hidden = functional.normalize(hidden) * base.dense_share
+        return batch.settled.index_copy(0, batch.moving, hidden)
 
     def forward(self, batch: TrainingBatch, hidden: Tensor) -> Tensor:
         """The scores of the new rows."""
@@ -126,8 +128,8 @@ class Network(nn.Module):
 
     def trained_base(self) -> Base:
         summary = None if self.summary_weight is None else _array(self.summary_weight)
-        weight, bias = _array(self.weight), _array(self.bias)
-        return replace(self._new.base, weight=weight, bias=bias, summary_weight=summary)
+        layer = DenseLayer(*map(_array, self.layer)) if self.layer else self._new.base.layer
+        return replace(self._new.base, layer=layer, summary_weight=summary)
 
     def trained_rows(self) -> Mapping[str, Row]:
         lengths = self._lengths()

@@ -30,8 +30,14 @@ class Ranking(NamedTuple):
     logits: Floats
     total: Floats
     """The log-sum-exp of every allowed row's logit."""
-    refusal: Floats
-    """The best logit of a trained `never` row, without any bonus."""
+    refusal: Floats | None
+    """The best logit of a trained `never` row, without any bonus. Only format 1 has such rows."""
+
+
+class ScoredRow(NamedTuple):
+    name: str
+    score: float
+    enabled: bool
 
 
 Ranker = Callable[[Inputs, Floats, Sequence[EligibleRows], float, int], Ranking]
@@ -48,30 +54,34 @@ def cpu_ranker(table: Table) -> Ranker:
     ) -> Ranking:
         words, scales = table.word_scores(inputs), table.scales * sharpness
         logits = (hidden @ table.dense.T + words) * scales
-        refusal = logits[:, table.refusing].max(1, initial=-np.inf)
+        refusal = logits[:, table.refusing].max(1) if len(table.refusing) else None
         offsets = offsets_of(table, eligible_rows)
         logits += offsets
-        each = np.arange(len(logits))[:, None]
-        rows = np.sort(logits.argpartition(-count)[:, -count:])
+        each, rows = np.arange(len(logits))[:, None], logits.argpartition(-count)[:, -count:]
+        rows.sort()
         # A matrix product's last bit depends on the matrix's size. Scoring the best rows again,
         # each alone, keeps a domain's score exactly the same when another is added.
-        scores = np.einsum("bkd,bd->bk", table.dense[rows], hidden) + words[each, rows]
+        scores = np.vecdot(table.dense.take(rows, 0), hidden[:, None]) + words[each, rows]
         best = logits[each, rows] = scores * scales[rows] + offsets[each, rows]
-        order = np.argsort(-best, kind="stable")
-        peak = np.maximum(best.max(1, keepdims=True), -1e30)
-        total = peak[:, 0] + np.log(np.maximum(np.exp(logits - peak).sum(1), 1))
-        return Ranking(rows[each, order], scores[each, order], best[each, order], total, refusal)
+        order = each, (-best).argsort(kind="stable")
+        best = best[order]
+        peak = np.maximum(best[:, 0], -1e30)
+        total = peak + np.log(np.maximum(np.exp(logits - peak[:, None]).sum(1), 1))
+        return Ranking(rows[order], scores[order], best, total, refusal)
 
     return rank
 
 
 def eligible_rows(table: Table, queries: Sequence[Query]) -> list[EligibleRows]:
-    always, found = table.always, []
-    for query in queries:
-        rows = table.find(query.enabled_domains) if query.enabled_domains else NO_ROWS
-        enabled = np.union1d(rows, always) if len(always) and len(rows) else rows
-        found.append(EligibleRows(enabled if len(rows) else always, query.restrict, rows))
-    return found
+    always = table.always
+    public = EligibleRows(always, False)
+
+    def of(query: Query) -> EligibleRows:
+        rows = table.find(query.enabled_domains)
+        enabled = np.union1d(rows, always) if len(always) else rows
+        return EligibleRows(enabled, query.restrict, rows)
+
+    return [of(query) if query.enabled_domains or query.restrict else public for query in queries]
 
 
 def offsets_of(table: Table, eligible_rows: Sequence[EligibleRows]) -> Floats:

@@ -49,6 +49,8 @@ class Recipe:
     hidden: Literal["whitening", "selu"] = "whitening"
     hidden_width: int = 512
     """Of a SELU layer. A whitening is as wide as the encoder."""
+    hidden_rank: int = 128
+    """How many directions a whitening shrinks."""
     shrinkage: float = 0.5
     shrinkage_examples: int = 200
     """With this many examples, the shrinkage is halfway between 1 and `shrinkage`."""

@@ -13,6 +13,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.layers import DenseLayer, LowRankLayer
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import WordIndex
@@ -53,8 +54,7 @@ class Base:
     """What joint training fixes, and no add changes."""
 
     recipe: Recipe
-    weight: Floats
-    bias: Floats
+    layer: DenseLayer | LowRankLayer
     summary_weight: Floats | None
     """The hidden layer's weights on the attention summary. None until lists have trained them."""
     bonus: float
@@ -76,12 +76,12 @@ class Base:
         return self.recipe.word_weight * self.dense_share
 
     def hidden(self, vectors: Floats, summaries: Floats | None = None) -> Floats:
-        hidden = vectors @ self.weight + self.bias
+        hidden = self.layer(vectors)
         if summaries is not None and self.summary_weight is not None:
             hidden += summaries @ self.summary_weight
         if self.recipe.hidden == "selu":
             below = _SELU_ALPHA * np.expm1(np.minimum(hidden, 0))
-            hidden = _SELU_SCALE * (np.maximum(hidden, 0) + below)
+            hidden = (_SELU_SCALE * (np.maximum(hidden, 0) + below)).astype(np.float32)
         return unit(hidden) * self.dense_share if self.recipe.cosine else hidden
 
     def centred(self, vectors: Floats) -> Floats:
@@ -109,7 +109,19 @@ class Row:
     availability: Availability
 
     def holds(self, key: int) -> bool:
-        return bool(self.keys[self.keys.searchsorted(key) % len(self.keys)] == key)
+        return self.keys.item(self.keys.searchsorted(key) % len(self.keys)) == key
+
+    def nearest(self, centred: Floats) -> Floats:
+        """For each of these vectors, the cosine with the nearest prototype."""
+        cosines: Floats = (centred @ self.prototypes.astype(np.float32).T * self._shrinks).max(1)
+        return cosines
+
+    @cached_property
+    def _shrinks(self) -> Floats:
+        """What makes each prototype a unit vector."""
+        prototypes = self.prototypes.astype(np.float32)
+        shrinks: Floats = (np.vecdot(prototypes, prototypes) + 1e-9) ** -0.5
+        return shrinks
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +143,7 @@ class Table:
 
     @classmethod
     def of(cls, base: Base, rows: Mapping[str, Row]) -> Self:
-        width, hidden = base.weight.shape
+        width, hidden = len(base.origin), len(base.layer.bias)
         dense, embeddings = np.empty((0, hidden), np.float32), np.empty((0, width), np.float32)
         none, words = np.empty(0, np.int64), WordIndex.of([], [], np.empty(0, np.int32))
         scales = np.empty(0, np.float32)
@@ -184,6 +196,11 @@ class Table:
     @cached_property
     def never_names(self) -> list[str]:
         return [self.names[place] for place in self.never]
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many different examples each row has."""
+        return np.array([len(row.keys) for row in self.rows.values()], np.float64)
 
     @cached_property
     def untrained(self) -> Ints:
@@ -282,7 +299,7 @@ class Table:
         base = self.base
         if base.recipe.hidden != "whitening":
             return np.ones(len(inputs), np.bool_)
-        dense = inputs.vectors @ (base.weight @ self.dense.T) + self.dense @ base.bias
+        dense = inputs.vectors @ base.layer.folded_into(self.dense).T + self.dense @ base.layer.bias
         words = self.word_scores(inputs) * self.scales
         words[:, self.always] += base.bonus
         own_cells, last = (np.arange(len(own)), own), slice(-rivals, None)

@@ -20,6 +20,7 @@ from hotroute.model.text.stand_ins import PLACEHOLDER_OF
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 _WORD_OR_EMOJI = re.compile(f"{_WORD.pattern}|[{PICTURES}]")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _MOST_CHARACTERS = 2048
 _GRAM = 4
 _LONGEST_SPLIT_WORD = 24
@@ -49,7 +50,9 @@ def _subword_ids(text: EditedText, *, any_script: bool) -> list[int]:
     """
     folded = _ends(text.text).casefold().replace("\u2019", "'")
     find = scripts.words_in if any_script else _WORD_OR_EMOJI.findall
-    words = find(_CONTRACTION.sub(_in_full, folded))
+    if "'" in folded or "nt" in folded or "nnot" in folded:  # Far quicker than the pattern.
+        folded = _CONTRACTION.sub(_in_full, folded)
+    words = _ASCII_WORD.findall(folded) if folded.isascii() and not any_script else find(folded)
     ids = {zlib.crc32(pair.encode()) & ~1 for pair in map(" ".join, pairwise(words))}
     if any_script and not folded.isascii():
         ids.update(zlib.crc32(gram.encode()) | 1 for gram in scripts.grams_of(words))
@@ -58,7 +61,7 @@ def _subword_ids(text: EditedText, *, any_script: bool) -> list[int]:
             words.append(placeholder)
         elif replacement:
             words += find(_ends(text.sent[start:end]).casefold())
-    ids.update(*(_ids_of_word(word[:64]) for word in words))
+    ids.update(*[_ids_of_word(word[:64]) for word in words])
     return sorted(ids)
 
 

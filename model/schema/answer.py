@@ -1,6 +1,6 @@
 """What the engine answers. These are plain dataclasses, since an answer is never validated."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Status = Literal["matched", "ambiguous", "out_of_scope"]
@@ -63,6 +63,13 @@ class Answer:
     """None unless the query asked to split."""
     stage: Stage | None = None
     """None unless early exit is on."""
+
+    def matched(self, candidates: list[Candidate]) -> "Answer":
+        """A copy that is answered with the first of these candidates."""
+        domain, confidence = candidates[0].domain, candidates[0].confidence
+        return replace(
+            self, domain=domain, confidence=confidence, status="matched", candidates=candidates
+        )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Packs each part of a model as a blob. Part names and dataclass field names are stored format."""
 
+import dataclasses
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
@@ -12,6 +13,7 @@ from hotroute.model.learning.examples import EncodedDomain, Exemplars
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.first_stage import FirstStage
 from hotroute.model.routing.inputs import Inputs
+from hotroute.model.routing.layers import DenseLayer, LowRankLayer
 from hotroute.model.routing.memory import DomainMemory, Pin
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.table import Base, Row
@@ -38,8 +40,8 @@ SOURCE = "expert_source_"
 
 _VOCABULARY_ARRAYS = ("dictionary", "feature_ids", "feature_weights")
 
-# By content hash. Nearly every base holds the same one, and a replica may have hundreds of bases.
-_dictionaries = WeakValueDictionary[str, Array]()
+# By content hash. Nearly all bases hold the same ones, and a replica may have hundreds of bases.
+_common_arrays = WeakValueDictionary[str, Array]()
 
 
 def base_parts(model: Model) -> dict[str, Blob]:
@@ -93,9 +95,9 @@ def unpack_encoder(base: Mapping[str, Blob]) -> EncoderSpec:
 
 
 def pack_base(base: Base) -> bytes:
-    fields = vars(base) | {"recipe": asdict(base.recipe)}
+    fields = vars(base) | vars(base.layer) | {"recipe": asdict(base.recipe)}
     vocabulary = base.vocabulary
-    del fields["vocabulary"]
+    del fields["vocabulary"], fields["layer"]
     if vocabulary is not NO_VOCABULARY:
         words = vocabulary.spellings
         fields |= {"spelling_hashes": words.hashes, "spelling_counts": words.numbers}
@@ -107,17 +109,25 @@ def pack_base(base: Base) -> bytes:
 def base_of(fields: dict[str, Any]) -> Base:
     """From the fields that `pack_base` packed."""
     if "dictionary" in fields:
-        words = fields["dictionary"]
-        fields["dictionary"] = _dictionaries.setdefault(Blob.of(words.tobytes()).hash, words)
+        fields["dictionary"] = _held_once(fields["dictionary"])
         spellings = HashedWords(fields.pop("spelling_hashes"), fields.pop("spelling_counts"))
         arrays = {key: fields.pop(key) for key in _VOCABULARY_ARRAYS}
         arrays["alphabet"] = fields.pop("alphabet", "")
         fields["vocabulary"] = Vocabulary(spellings, **arrays)
+    if "axes" in fields:
+        fields["layer"] = LowRankLayer(*map(fields.pop, ("axes", "scales", "bias")))
+    else:
+        fields["layer"] = DenseLayer(fields.pop("weight"), fields.pop("bias"))
+    fields["noise"] = _held_once(fields["noise"])
     return Base(recipe=Recipe(**fields.pop("recipe")), **fields)
 
 
+def _held_once(array: Array) -> Array:
+    return _common_arrays.setdefault(Blob.of(array.tobytes()).hash, array)
+
+
 def pack_row(row: Row) -> bytes:
-    return pack(vars(row))
+    return pack({each.name: getattr(row, each.name) for each in dataclasses.fields(row)})
 
 
 def unpack_row(blob: bytes) -> Row:

@@ -148,7 +148,7 @@ def is_one_plain_clause(text: str) -> bool:
     """A quick test, true of most requests, which shows that there is no courtesy to drop."""
     if len(text) > _LONGEST or ((found := _BREAK.search(text)) and found.end() < len(text)):
         return False
-    return not phrases.GREETING.match(" ".join(map(_folded, _WORD.findall(text))))
+    return not phrases.GREETING.match(_folded(" ".join(_WORD.findall(text))))
 
 
 def clauses_of(text: str) -> list[Clause]:

@@ -89,9 +89,17 @@ _STATE = re.compile(
 _SENTENCE_END = ".,;:?)\"'"
 
 
+def may_hold_credentials(text: str) -> bool:
+    return _has_long_token(text) or bool(_NAMED.search(text.lower()))
+
+
+def _has_long_token(text: str) -> bool:
+    return max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN
+
+
 def credentials(text: str) -> Iterator[Span]:
     """Keys, tokens and passwords. The spans may overlap."""
-    if max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN:
+    if _has_long_token(text):
         yield from _by_form(text)
     if _NAMED.search(text.lower()):
         yield from _by_name(text)

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from hotroute.model.text.credentials import credentials, short_codes
+from hotroute.model.text.credentials import credentials, may_hold_credentials, short_codes
 from hotroute.model.text.edits import EditedText, Span, TextEdit
 from hotroute.model.text.long_numbers import LEAST_DIGITS, digit_count, long_numbers
 
@@ -38,6 +38,7 @@ _IBAN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _DIGITS = re.compile(r"\d+")
+_SIGN_OF_A_VALUE = re.compile(r"[@%(\[]|[0-9][^0-9]*[0-9]")
 _IN_HAN = re.compile(rf"[{_HAN_DIGITS}](?:[ -]?[{_HAN_DIGITS}]){{7,}}")
 
 
@@ -66,7 +67,12 @@ _ASCII_FORMS = _AsciiForms()
 
 
 def mask(text: str) -> str:
-    return masking(text).text
+    return text if _is_plain(text) else masking(text).text
+
+
+def _is_plain(text: str) -> bool:
+    """A quick test, true of most requests, which shows that there is nothing to mask."""
+    return text.isascii() and not (_SIGN_OF_A_VALUE.search(text) or may_hold_credentials(text))
 
 
 def masking(text: str) -> EditedText:

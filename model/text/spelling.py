@@ -7,6 +7,7 @@ a rare word is hard to tell from a slip, so other languages have the warier `own
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 from string import ascii_lowercase
 
 from hotroute.model.runtime.arrays import Array
@@ -33,6 +34,7 @@ _NEIGHBOURS = {
 
 _MOST_WORDS = 50_000
 _REMEMBERED = 1_024
+_QUICKLY_READ = 256  # Characters.
 _MOST_LOOKUPS = 12  # In one text.
 # `python -m benchmarks.messy DATA --split dev` measures these.
 # The chance of each slip, relative to a swap of two letters.
@@ -60,6 +62,8 @@ class Speller:
 
     def edits(self, text: str, skip: Sequence[TextEdit] = ()) -> list[TextEdit]:
         """Words that the edits in `skip` remove are not looked at."""
+        if self._knows_all(text):
+            return []
         words = [word for start, end in ends_of(text) for word in _WORD.finditer(text, start, end)]
         if removed := [edit for edit in skip if edit.end - edit.start > 2]:
             words = [w for w in words if not any(e.start <= w.start() < e.end for e in removed)]
@@ -72,6 +76,12 @@ class Speller:
                 edits.append(TextEdit(*word.span(), in_case_of(typed, repair)))
         # Many unknown words mean another language, or no language, and not many slips.
         return [] if doubtful >= 2 and 3 * len(unknown) > len(words) else edits
+
+    def _knows_all(self, text: str) -> bool:
+        """A quick test, true of most requests. It looks only at the tokens that are not common."""
+        rare = " ".join(filterfalse(self._general.__contains__, text.split()))
+        is_short = len(rare) < _QUICKLY_READ
+        return is_short and all(map(self._knows, map(str.lower, _WORD.findall(rare))))
 
     def _best(self, typed: str) -> tuple[str, float]:
         if (found := self._found.get(typed)) is None:

@@ -9,11 +9,12 @@ from collections import deque
 from collections.abc import AsyncGenerator, Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Self
 
 from hotroute.model.answer import pipeline
-from hotroute.model.answer.early_exit import Early, answer_early, going_on, with_the_rest
+from hotroute.model.answer.batch import Batch
+from hotroute.model.answer.early_exit import exit_early
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result
@@ -56,12 +57,8 @@ class LiveVersion:
     def encoder(self) -> Encoder | None:
         return self.state.model.encoder if self.state.model else None
 
-    def answer_early(self, queries: Sequence[Query]) -> Early:
-        return answer_early(self.state, queries, self.refusal_rate)
-
-    def answer(self, queries: Sequence[Query]) -> list[Result]:
-        """Answer with the full stage, without trying the first."""
-        return pipeline.answer(self.state, queries, self.refusal_rate)
+    def batch(self, queries: Sequence[Query], *, tried_first_stage: bool = False) -> Batch:
+        return Batch(self.state, queries, self.refusal_rate, self.early_exit, tried_first_stage)
 
 
 def _cost(query: Query) -> int:
@@ -77,12 +74,11 @@ class _Piece:
     queries: Sequence[Query]
     cost: int
     future: asyncio.Future[list[Result]]
-    early: Early | None = None
-    """The first stage's answers. `queries` then holds only those that it left open."""
+    tried_first_stage: bool = False
 
     def finish(self, results: list[Result]) -> None:
         if not self.future.done():
-            self.future.set_result(with_the_rest(self.early, results) if self.early else results)
+            self.future.set_result(results)
 
 
 class Batcher:
@@ -155,10 +151,8 @@ class Batcher:
         with suppress(Exception):  # A thread tries them again, and fails the one at fault.
             _first_stage([piece for piece, _ in arrived if not piece.future.cancelled()])
         for piece, line in arrived:
-            if piece.queries:
+            if not piece.future.done():
                 self._light.put(piece, line)
-            else:
-                piece.finish([])
 
     def _slices(self, costs: Sequence[int]) -> Iterator[slice]:
         start = total = 0
@@ -244,32 +238,37 @@ class _Queue:
                 self._on_batch(len(results))
 
 
-def _by_version(batch: Iterable[_Piece]) -> list[list[_Piece]]:
-    groups: dict[tuple[int, float], list[_Piece]] = {}
-    for piece in batch:
-        groups.setdefault((id(piece.live.state), piece.live.refusal_rate), []).append(piece)
-    return list(groups.values())
+def _by_version(pieces: Iterable[_Piece]) -> list[tuple[list[_Piece], Batch]]:
+    """The pieces that one `Batch` can hold, with that batch."""
+    groups: dict[Hashable, list[_Piece]] = {}
+    for piece in pieces:
+        live = piece.live
+        terms = id(live.state), live.refusal_rate, live.early_exit, piece.tried_first_stage
+        groups.setdefault(terms, []).append(piece)
+    return [(own, _batch_of(own)) for own in groups.values()]
 
 
-def _first_stage(batch: Iterable[_Piece]) -> None:
-    for group in _by_version(each for each in batch if each.live.early_exit and not each.early):
-        found = iter(group[0].live.answer_early([q for piece in group for q in piece.queries]))
-        for piece in group:
-            piece.early = list(islice(found, len(piece.queries)))
-            piece.queries = going_on(piece.queries, piece.early)
+def _batch_of(pieces: list[_Piece]) -> Batch:
+    queries = [query for piece in pieces for query in piece.queries]
+    return pieces[0].live.batch(queries, tried_first_stage=pieces[0].tried_first_stage)
 
 
-def _answer(batch: list[_Piece]) -> tuple[list[_Piece], list[Result]]:
-    """The pieces, with those of one version side by side, and the full stage's results for them."""
-    _first_stage(batch)
-    groups = _by_version(batch)
-    asked = ((own[0].live, [q for piece in own for q in piece.queries]) for own in groups)
-    shares, first = [share for share in asked if share[1]], batch[0].live
-    if len(shares) > 1 and first.encoder:
-        answered = pipeline.answer_together([(v.state, own, v.refusal_rate) for v, own in shares])
-    else:
-        answered = [live.answer(queries) for live, queries in shares]
-    return list(chain(*groups)), list(chain(*answered))
+def _first_stage(pieces: Iterable[_Piece]) -> None:
+    """Finish the pieces whose queries all exit. One that exits in part is tried again."""
+    for own, batch in _by_version(pieces):
+        exit_early(batch)
+        places = count()
+        for piece in own:
+            found = [*filter(None, map(batch.settled.get, islice(places, len(piece.queries))))]
+            piece.tried_first_stage = not found
+            if len(found) == len(piece.queries):
+                piece.finish(found)
+
+
+def _answer(pieces: list[_Piece]) -> tuple[list[_Piece], list[Result]]:
+    """The pieces, with those of one version side by side, and their results."""
+    groups, batches = zip(*_by_version(pieces), strict=True)
+    return list(chain(*groups)), list(chain(*pipeline.answer(batches)))
 
 
 def _deliver(batch: list[_Piece], results: list[Result]) -> None:

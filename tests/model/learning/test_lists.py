@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hotroute.model.answer.explain import explain
-from hotroute.model.answer.pipeline import answer
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.network import Network
@@ -70,7 +70,7 @@ def test_training_sees_the_hidden_vectors_that_serving_does(default_encoder, lis
     frozen = table.changed({}, ["library"])
     network = Network(table.only(["library"]), frozen, "cpu")
     inputs = Inputs.join([encoded.inputs for encoded in listed])
-    batch = network.batch(inputs)
+    batch = network.batch(inputs, table.hidden_of(inputs))
     assert len(batch.moving) == len(TAUGHT)
 
     network.embeddings.data *= -1
@@ -88,4 +88,4 @@ def test_lists_that_never_hold_the_right_domain_lower_the_bonus(default_encoder,
 
 def test_without_lists_attention_stays_untrained(demo_model):
     state, query = State(demo_model), a_query("hello", ("music",))
-    assert explain(state, query, *answer(state, [query]))["attention"] is None
+    assert explain(state, query, *answer_all(state, [query]))["attention"] is None

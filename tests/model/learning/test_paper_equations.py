@@ -13,6 +13,7 @@ from hotroute.model.encoders.base import quiet
 from hotroute.model.learning import rows, training
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.initial import start_row
+from hotroute.model.routing.layers import DenseLayer
 from hotroute.model.routing.network import Network
 from hotroute.model.routing.recipe import PAPER
 from hotroute.model.routing.table import Base, Table
@@ -47,7 +48,7 @@ def encoded(name, count=10, enabled=()):
 def table_of(names, recipe=PAPER):
     weight, summary = np.random.default_rng(0).normal(size=(2, WIDTH, HIDDEN)).astype("f4")
     bias, origin = np.linspace(-1, 1, HIDDEN, dtype="f4"), np.zeros(WIDTH, "f4")
-    base = Base(recipe, weight, bias, summary, 0.0, origin, origin[None], len(names))
+    base = Base(recipe, DenseLayer(weight, bias), summary, 0.0, origin, origin[None], len(names))
     start = Table.of(base, {name: start_row(base, encoded(name)) for name in names})
     return Table.of(base, Network(start, start.only(()), "cpu").trained_rows())
 
@@ -71,15 +72,17 @@ def test_eq1_score_is_the_cosine_after_attention_and_selu():
     embeddings = [table.rows[name].embedding for name in "ac"]
     powers = [math.exp(dot(utterance, embedding)) for embedding in embeddings]
     summary = [dot(powers, column) / sum(powers) for column in zip(*embeddings, strict=True)]
-    layer = np.vstack([table.base.weight, table.base.summary_weight])
-    hidden = [selu(dot(utterance + summary, layer[:, i]) + table.base.bias[i]) for i in range(6)]
+    layer = np.vstack([table.base.layer.weight, table.base.summary_weight])
+    hidden = [
+        selu(dot(utterance + summary, layer[:, i]) + table.base.layer.bias[i]) for i in range(6)
+    ]
     expected = [cosine(hidden, row.dense) for row in table.rows.values()]
 
     inputs = plain_inputs(["u"], np.array([utterance], "f4"), [("c", "a")])
     assert table.scores(inputs)[0] == pytest.approx(expected, abs=1e-5)
     network = Network(table, table.only(()), "cpu")
     network.rows.data *= 7  # A row's length must not count.
-    batch = network.batch(inputs)
+    batch = network.batch(inputs, table.hidden_of(inputs))
     assert network(batch, network.hidden(batch))[0].tolist() == pytest.approx(expected, abs=1e-5)
 
 
@@ -145,7 +148,7 @@ def test_negatives_never_outnumber_the_new_examples(monkeypatch, negatives, exam
 def test_only_the_full_update_touches_old_weights(name):
     old = table_of("abc", SYSTEMS[name])
     new = add(old, encoded("new", 40, enabled=("a", "new")))
-    same = [np.array_equal(old.base.weight, new.base.weight)]
+    same = [np.array_equal(old.base.layer.weight, new.base.layer.weight)]
     same += [np.array_equal(old.rows["a"].embedding, new.rows["a"].embedding)]
     assert same == [name != "linear-full-update"] * 2
 

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from hotroute.model.routing.cuda_ranking import cuda_ranker
+from hotroute.model.routing.layers import DenseLayer
 from hotroute.model.routing.ranking import EligibleRows, cpu_ranker, eligible_rows
 from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.routing.table import Base, Row, Table
@@ -13,7 +14,8 @@ from tests.model.building import a_query, plain_inputs
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 pytestmark = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 WIDTH = 16
-BASE = Base(DEFAULT, np.eye(WIDTH, dtype="f4"), np.zeros(WIDTH, "f4"), None, 3.0, None, None, 1)
+ZEROS = np.zeros(WIDTH, "f4")
+BASE = Base(DEFAULT, DenseLayer(np.eye(WIDTH, dtype="f4"), ZEROS), None, 3.0, ZEROS, None, 1)
 
 
 def text(generator):
@@ -51,7 +53,8 @@ def test_ranking_does_not_differ_from_the_cpu(device, seed):
     allowed = np.isfinite(theirs.logits)
     np.testing.assert_array_equal(ours.rows[allowed], theirs.rows[allowed])
     np.testing.assert_allclose(ours.scores[allowed], theirs.scores[allowed], atol=1e-5)
-    for part in ("logits", "total", "refusal"):
+    assert (ours.refusal is None) == (theirs.refusal is None) == (not len(table.refusing))
+    for part in ("logits", "total", *["refusal"] * bool(len(table.refusing))):
         np.testing.assert_allclose(getattr(ours, part), getattr(theirs, part), 1e-5, 1e-4)
 
 
