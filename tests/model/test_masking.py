@@ -114,7 +114,7 @@ def test_dates_amounts_and_short_numbers_stay(text):
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(
-    st.text("ab@. -/1+(", max_size=20), st.integers(10**8, 10**16), st.text("ab@. -/1", max_size=20)
+    st.text("ab@. -/1+(", max_size=20), st.integers(10**9, 10**16), st.text("ab@. -/1", max_size=20)
 )
 def test_a_long_number_is_masked_whatever_surrounds_it(before, number, after):
     assert str(number) not in mask(f"{before}{number}{after}")

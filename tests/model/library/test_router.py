@@ -202,7 +202,7 @@ def marked(*spans):
         (lambda r: r.classify("hi", "music"), "enabled_domains should be a valid list"),
         (lambda r: r.classify("hi", top_k=0), "top_k should be greater"),
         (lambda r: r.classify_batch("hi"), "utterances must be a list"),
-        (lambda r: r.classify_batch(["hi", None]), r"utterances\[1\]: utterance is missing"),
+        (lambda r: r.classify_batch(["hi", None]), r"utterances\[1\] should be a valid string"),
         (lambda _: Router(recipe="best"), "'paper'"),
         (lambda _: Router(device="gpu"), "'cuda'"),
         (lambda _: Router(refusal_rate=5), "refusal_rate should be less than or equal to 0.5"),
