@@ -22,6 +22,9 @@ from hotroute.model.encoders.transformer import Transformer
 from hotroute.model.errors import EncoderError
 from hotroute.model.runtime.arrays import Array
 
+_LIVE_STATES = 14  # At a step's peak, in arrays of a value for each token and unit of width.
+_WORKSPACE_BYTES = 32 << 20  # cuBLAS's, for each stream, on an H100.
+
 
 class _Launch(NamedTuple):
     """A micro-batch under way. Its tensors are on the host, and ready once `done` has passed."""
@@ -49,7 +52,8 @@ class GpuEncoder:
         self._states = torch.zeros(MOST_TOKENS, 3 * self.width, dtype=dtype, device=device)
         self._buffers = threading.Lock()
         shapes = buckets.shapes(self.tokenizer.limit)
-        self.graphs = capture_graphs(self._step, shapes) if self._cuda and capture else {}
+        self.graphs = capture_graphs(self, self._step, shapes) if self._cuda and capture else {}
+        self.device_bytes = self._device_bytes()
         self.encode(["warm up"])
 
     @property
@@ -81,6 +85,12 @@ class GpuEncoder:
         in_order = [tokens[i] for i in range(len(texts))] if states else None
         last, middle = (half.copy() for half in np.hsplit(vectors, 2))
         return Encoded(last, truncated, in_order, middle)
+
+    def _device_bytes(self) -> int:
+        """Its weights and buffers, and an estimate of what its graphs keep for the largest step."""
+        held = (*self._transformer.parameters(), self._ids, self._vectors, self._states)
+        step = _LIVE_STATES * MOST_TOKENS * self.width * self._states.itemsize
+        return sum(each.nbytes for each in held) + (step + _WORKSPACE_BYTES if self.graphs else 0)
 
     def _launch(
         self, shape: Shape, positions: list[int], sequences: list[list[int]], states: bool

@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from concurrent.futures import Future
 
 from hotroute.model.encoders.base import BILSTM, DEFAULT_ENCODER, Encoder, EncoderSpec
 from hotroute.model.runtime.devices import Runtime
@@ -38,15 +39,30 @@ class Encoders:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self._open = weakref.WeakValueDictionary[object, Encoder]()
+        self._opening: dict[object, Future[Encoder]] = {}
         self._lock = threading.Lock()
 
     def open(self, spec: EncoderSpec) -> Encoder:
-        # Not locked while it opens: one download must not hold up the jobs of another encoder.
+        """Callers who ask for the same one at once share one build, or its error."""
         key = spec if spec.fingerprint or not spec.trained else object()
+        own = Future[Encoder]()
         with self._lock:
-            encoder = self._open.get(key)
-        encoder = encoder or open_encoder(spec, self.runtime)
-        with self._lock:
-            # If two threads opened the same encoder at once, every caller gets the first.
-            self._open[key] = encoder = self._open.setdefault(encoder.spec, encoder)
+            if encoder := self._open.get(key):
+                return encoder
+            first = self._opening.setdefault(key, own)
+        if first is not own:
+            return first.result()
+        try:
+            # Not locked: one download must not hold up the users of another encoder.
+            encoder = open_encoder(spec, self.runtime)
+            with self._lock:
+                # Two specs may name the same files. Every caller gets the first encoder.
+                self._open[key] = encoder = self._open.setdefault(encoder.spec, encoder)
+            own.set_result(encoder)
+        except BaseException as error:
+            own.set_exception(error)
+            raise
+        finally:
+            with self._lock:
+                del self._opening[key]
         return encoder

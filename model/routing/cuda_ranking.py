@@ -11,10 +11,35 @@ import torch
 from torch import Tensor
 
 from hotroute.model.routing.inputs import Inputs
-from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking
+from hotroute.model.routing.ranking import EligibleRows, Ranker, Ranking, cpu_ranker
 from hotroute.model.routing.table import Table
 from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import Array, Floats
+
+# Launching the GPU's 45 operations costs the host about 0.6 ms, whatever their size. NumPy takes
+# that long for about 10,000 scores. `python -m benchmarks.gpu` times both ways at several sizes.
+_LEAST_SCORES = 10_000
+_LEAST_ROWS = 256  # A smaller table is never uploaded: scoring it is a small part of any request.
+
+
+def ranker_by_size(table: Table) -> Ranker:
+    """The GPU ranks only the batches that NumPy would take longer over."""
+    on_cpu, rows = cpu_ranker(table), len(table.names)
+    if rows < _LEAST_ROWS:
+        return on_cpu
+    on_gpu = cuda_ranker(table)
+
+    def rank(
+        inputs: Inputs,
+        hidden: Floats,
+        eligible_rows: Sequence[EligibleRows],
+        sharpness: float,
+        count: int,
+    ) -> Ranking:
+        is_large = rows * (len(hidden) + 1) >= _LEAST_SCORES  # Reading the rows counts as one.
+        return (on_gpu if is_large else on_cpu)(inputs, hidden, eligible_rows, sharpness, count)
+
+    return rank
 
 
 def cuda_ranker(table: Table, device: str = "cuda") -> Ranker:

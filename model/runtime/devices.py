@@ -58,6 +58,21 @@ def configure_process(runtime: Runtime) -> None:
         torch.backends.cuda.enable_cudnn_sdp(False)
 
 
+def device_fault(runtime: Runtime) -> str | None:
+    """Why this process can no longer use its GPU, if so. It does not wait for the device.
+
+    After an error such as an illegal access, every CUDA call fails until the process ends.
+    """
+    if runtime.device == "cuda":
+        import torch
+
+        try:
+            torch.cuda.default_stream().query()
+        except RuntimeError as error:
+            return f"The GPU has failed, and this process must be restarted: {_cause(error)}."
+    return None
+
+
 def _has_driver() -> bool:
     """Spares a machine without a GPU the seconds and the memory of importing torch."""
     return Path("/dev/nvidiactl").exists() or shutil.which("nvidia-smi") is not None
@@ -70,8 +85,12 @@ def _gpu_problem() -> str | None:
 
         torch.ones(1, device="cuda").add(1).item()
     except Exception as error:  # By the cause, it is an AssertionError, a RuntimeError or other.
-        return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        return _cause(error)
     return None
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:

@@ -170,9 +170,9 @@ class State:
         assert self.model
         if self.device == "cpu":
             return cpu_ranker(self.model.served)
-        from hotroute.model.routing.cuda_ranking import cuda_ranker
+        from hotroute.model.routing.cuda_ranking import ranker_by_size
 
-        return cuda_ranker(self.model.served)
+        return ranker_by_size(self.model.served)
 
     @cached_property
     def unread_domains(self) -> list[str]:

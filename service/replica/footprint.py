@@ -39,5 +39,9 @@ class Footprint:
 
 
 def encoder_bytes(encoder: Encoder) -> int:
-    """Its word embeddings, and the dense layers of a transformer of the usual depth."""
-    return 2 * (encoder.tokenizer.size * encoder.width + _LAYERS * 12 * encoder.width**2)
+    """Its tuned weights as they are stored, and what it runs on. A GPU encoder counts that itself.
+
+    For any other, it is the word embeddings and the dense layers of a transformer of usual depth.
+    """
+    usual = 2 * (encoder.tokenizer.size * encoder.width + _LAYERS * 12 * encoder.width**2)
+    return len(encoder.spec.trained or b"") + getattr(encoder, "device_bytes", usual)

@@ -12,11 +12,17 @@ import torch
 
 from hotroute.model.encoders.base import BILSTM, Encoder, EncoderSpec, first_encoder
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.errors import ModelError
+from hotroute.model.errors import DeviceError, ModelError
 from hotroute.model.learning.examples import encode_domains
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.recipe import DEFAULT
-from hotroute.model.runtime.devices import choose_runtime, configure_process, usable_cores
+from hotroute.model.runtime.devices import (
+    Runtime,
+    choose_runtime,
+    configure_process,
+    device_fault,
+    usable_cores,
+)
 from hotroute.model.schema.domain import Domain
 from hotroute.service.errors import (
     NewerFormat,
@@ -37,6 +43,8 @@ from hotroute.service.worker.scheduler import run_worker
 
 log = logging.getLogger(__name__)
 
+_WATCH_SECONDS = 0.2
+
 
 def work(settings: Settings, *, supervised: bool = False) -> None:
     """Run jobs until SIGTERM or SIGINT, and then hand back any that are unfinished."""
@@ -48,7 +56,8 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
         exit_with_parent(stop)
     runtime = choose_runtime(settings.device, settings.precision, settings.threads)
     configure_process(runtime)
-    if runtime.device == "cuda":  # torch keeps what it once took, and replicas share the card.
+    if runtime.device == "cuda" and supervised:
+        # It shares the card with its replica, and torch keeps what it once took.
         torch.cuda.set_per_process_memory_fraction(0.5)
     encoders = Encoders(replace(runtime, capture=False))
     torch.set_num_threads(max(1, (settings.threads or usable_cores()) // 2))
@@ -66,7 +75,18 @@ def work(settings: Settings, *, supervised: bool = False) -> None:
             return partial(dispatch, workspace=workspace)
 
         log.info("The worker is ready", extra={"device": runtime.device, "store": store.kind})
+        if runtime.device == "cuda":
+            threading.Thread(target=_stop_on_fault, args=(runtime, stop), daemon=True).start()
         run_worker(store, handler_for, runtime.device, stop, retention, settings=settings)
+    if fault := device_fault(runtime):
+        raise DeviceError(fault)
+
+
+def _stop_on_fault(runtime: Runtime, stop: threading.Event) -> None:
+    """A worker has no probes. With a failed GPU it would fail every job, so it exits instead."""
+    while not stop.wait(_WATCH_SECONDS):
+        if device_fault(runtime):
+            stop.set()
 
 
 def _check(store: Store) -> None:

@@ -4,22 +4,27 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from hotroute.model.runtime.devices import device_fault
+from hotroute.service.errors import Unavailable
 from hotroute.service.http.call import CallDep, TenantDep
 from hotroute.service.http.replies import json_reply
+from hotroute.service.replica.replica import Replica
 from hotroute.service.replica.scrape import scrape_all, scrape_one
 
 router = APIRouter(tags=["health"])
 
 
 @router.get("/healthz")
-async def healthz() -> Response:
-    """The process lives."""
+async def healthz(call: CallDep) -> Response:
+    """The process lives, and so does its GPU if it has one."""
+    _require_device(call.tenants.replica)
     return json_reply({"status": "ok"})
 
 
 @router.get("/readyz")
 async def readyz(tenant: TenantDep) -> Response:
     """The first model is loaded and warm. An outage of the store does not undo that."""
+    _require_device(tenant.replica)
     live = tenant.live()
     fields = {"status": "ready", "model_version": live.version, **tenant.info()}
     fields |= {name: value for name, value in tenant.defaults._asdict().items() if value}
@@ -39,3 +44,8 @@ def metrics(call: CallDep) -> Response:
     every_name = call.caller.sees_every_name
     page = scrape_one(call.tenant, every_name) if alone else scrape_all(call.tenants, every_name)
     return Response(page, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _require_device(replica: Replica) -> None:
+    if fault := device_fault(replica.encoders.runtime):
+        raise Unavailable(fault)

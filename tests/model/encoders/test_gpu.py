@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from hotroute.model.encoders import buckets, capture
 from hotroute.model.encoders.background import background_texts
@@ -16,6 +15,7 @@ from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.errors import EncoderError
 from hotroute.model.runtime.devices import Runtime
 from tests.model.encoders.tiny import FAMILIES, TEXTS, tiny_spec
+from tests.model.simulated_cuda import Recording
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
@@ -47,28 +47,6 @@ def test_shared_buffers_do_not_mix_up_parts_or_threads(tmp_path, device):
             np.testing.assert_allclose(ours.states, theirs.states, atol=1e-3)
 
 
-class Recording(TorchDispatchMode):
-    """As a CUDA graph does, it repeats the same operators on the same tensors, without Python."""
-
-    def __init__(self):
-        super().__init__()
-        self.calls = []
-
-    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
-        result = operator(*args, **(kwargs or {}))
-        assert not isinstance(result, int | float), f"{operator} would wait for the device"
-        self.calls.append((operator, args, kwargs or {}, result))
-        return result
-
-    def replay(self):
-        for operator, args, kwargs, recorded in self.calls:
-            fresh = operator(*args, **kwargs)
-            pairs = zip(recorded, fresh, strict=True) if isinstance(fresh, tuple | list) else None
-            for old, new in pairs or [(recorded, fresh)]:
-                if old.data_ptr() != new.data_ptr():
-                    old.copy_(new)
-
-
 @pytest.mark.parametrize("family", FAMILIES)
 def test_replayed_step_does_not_keep_the_input_that_it_was_recorded_with(tmp_path, family):
     encoder = GpuEncoder(open_checkpoint(tiny_spec(tmp_path, family)), "cpu", half=False)
@@ -90,9 +68,10 @@ def test_overflow_is_an_error_and_not_an_answer(tmp_path):
 
 
 @needs_gpu
-def test_every_shape_is_captured_while_another_encoder_serves(default_encoder):
+def test_every_shape_is_captured_while_another_encoder_serves(tmp_path):
+    spec = tiny_spec(tmp_path)
     runtime, texts, stop = Runtime("cuda", "fp16"), background_texts(), threading.Event()
-    old = open_encoder(runtime=runtime)
+    old = open_encoder(spec, runtime)
     expected = old.encode(texts).vectors
 
     def serve():
@@ -102,20 +81,21 @@ def test_every_shape_is_captured_while_another_encoder_serves(default_encoder):
     with ThreadPoolExecutor(1) as pool:
         serving = pool.submit(serve)
         try:
-            new = open_encoder(runtime=runtime)
+            new = open_encoder(spec, runtime)
         finally:
             stop.set()
         serving.result()
     old = None
     torch.cuda.empty_cache()
-    assert set(new.graphs) == set(buckets.shapes(256))
-    assert (new.encode(texts).vectors * default_encoder.encode(texts).vectors).sum(1).min() > 0.99
+    assert set(new.graphs) == set(buckets.shapes(new.tokenizer.limit))
+    np.testing.assert_array_equal(new.encode(texts).vectors, expected)
 
 
 @needs_gpu
 def test_failed_capture_leaves_the_device_usable():
     buffer = torch.ones(4, device="cuda")
-    graphs = capture.capture_graphs(lambda _: buffer.mul_(buffer[0].item()), [buckets.Shape(1, 4)])
+    shapes = [buckets.Shape(1, 4)]
+    graphs = capture.capture_graphs(buffer, lambda _: buffer.mul_(buffer[0].item()), shapes)
     assert graphs == {}
     assert torch.cuda.current_stream() == torch.cuda.default_stream()
     assert buffer.sum().item() == 4

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from hotroute.model.routing.cuda_ranking import cuda_ranker
+from hotroute.model.routing.cuda_ranking import cuda_ranker, ranker_by_size
 from hotroute.model.routing.layers import DenseLayer
 from hotroute.model.routing.ranking import EligibleRows, cpu_ranker, eligible_rows
 from hotroute.model.routing.recipe import DEFAULT
@@ -10,9 +10,10 @@ from hotroute.model.routing.table import Base, Row, Table
 from hotroute.model.routing.words import WordFeatures
 from hotroute.model.runtime.arrays import unit
 from tests.model.building import a_query, plain_inputs
+from tests.model.simulated_cuda import SimulatedTensors, simulated_cuda
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-pytestmark = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+on_each_device = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 WIDTH = 16
 ZEROS = np.zeros(WIDTH, "f4")
 BASE = Base(DEFAULT, DenseLayer(np.eye(WIDTH, dtype="f4"), ZEROS), None, 3.0, ZEROS, None, 1)
@@ -37,6 +38,7 @@ def request(generator, size):
     return plain_inputs([text(generator) for _ in vectors], vectors), vectors
 
 
+@on_each_device
 @pytest.mark.parametrize("seed", range(40))
 def test_ranking_does_not_differ_from_the_cpu(device, seed):
     generator = np.random.default_rng(seed)
@@ -58,6 +60,7 @@ def test_ranking_does_not_differ_from_the_cpu(device, seed):
         np.testing.assert_allclose(getattr(ours, part), getattr(theirs, part), 1e-5, 1e-4)
 
 
+@on_each_device
 def test_add_does_not_move_an_old_score(device):
     generator = np.random.default_rng(0)
     old = Table.of(BASE, rows(generator, range(30), ["open"]))
@@ -65,3 +68,17 @@ def test_add_does_not_move_an_old_score(device):
     arguments = *request(generator, 1), [EligibleRows(np.empty(0, np.int64), False)], 1.0, 3
     before, after = (cuda_ranker(table, device)(*arguments) for table in (old, new))
     np.testing.assert_array_equal(before.scores, after.scores)
+
+
+@pytest.mark.parametrize(
+    ("size", "batch", "on_gpu"),
+    [(150, 256, False), (300, 1, False), (300, 64, True), (5000, 1, True)],
+)
+def test_small_ranking_is_not_sent_to_a_simulated_gpu(size, batch, on_gpu):
+    generator = np.random.default_rng(0)
+    table = Table.of(BASE, rows(generator, range(size)))
+    eligible = eligible_rows(table, [a_query("")] * batch)
+    with simulated_cuda():
+        rank, before = ranker_by_size(table), SimulatedTensors.calls_on_gpu
+        rank(*request(generator, batch), eligible, 1.0, 3)
+    assert (SimulatedTensors.calls_on_gpu > before) == on_gpu
