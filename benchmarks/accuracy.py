@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.data import SETS, Remembering, load
 from hotroute.model.answer.pipeline import answer_all
-from hotroute.model.changes.rebuild import doubled
+from hotroute.model.changes.rebuild import outgrown
 from hotroute.model.encoders.loading import open_encoder
 from hotroute.model.evaluation.metrics import auroc, calibration_error
 from hotroute.model.learning.examples import encode_domains
@@ -124,13 +124,13 @@ class Bench:
         return self.measure(self.fit(data.domains, seed), data)
 
     def from_zero(self, name, seed):
-        """Each rebuild that a doubling starts is installed before the next add."""
+        """Each rebuild that growth starts is installed before the next add."""
         data = self.data(name, seed)
         encoded = self.encoded(data.domains)
         model = self.fit(data.domains[:1], seed)
         for count, new in enumerate(encoded[1:], 2):
             model = model.revised([new])
-            if doubled(count - 1, model) and count < len(encoded):
+            if outgrown(count - 1, model) and count < len(encoded):
                 model = self.fit(data.domains[:count], seed)
         return self.measure(model, data)
 

@@ -4,8 +4,10 @@ import json
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from typing import Any, Literal, NamedTuple
 
+from hotroute.model.runtime.mappings import not_shared
 from hotroute.model.schema.domain import Domain
 from hotroute.model.state.state import DomainState, State
 from hotroute.model.text.normal import normalise
@@ -68,9 +70,9 @@ def differences(
 ) -> list[Difference]:
     """A row for each domain that differs. The `named` ones come first, and always have a row."""
     rows = {name: Difference(name, "unchanged") for name in named}
-    for name in {**new.domains, **old.domains} if new is not old else ():
-        before, after = old.domains.get(name), new.domains.get(name)
-        if before is not after and (row := _of_domain(name, before, after)):
+    deleted = filterfalse(new.domains.__contains__, old.domains)
+    for name in (*not_shared(old.domains, new.domains), *deleted):
+        if row := _of_domain(name, old.domains.get(name), new.domains.get(name)):
             rows[name] = row
     for source, target in (moved or {}).items():
         rows[source] = replace(rows[source], moved_to=target)

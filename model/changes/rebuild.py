@@ -17,6 +17,8 @@ from hotroute.model.state.parts import full_stage
 from hotroute.model.state.state import State
 
 _TOLERANCE = 0.01  # Of the probes. Two trainings on the same data differ by about this much.
+# `python -m benchmarks.accuracy DATA from_zero --split dev` measures these.
+_GROWTH, _LEAST_GROWTH = 0.25, 4
 _LEAST_DRIFT = 20
 _DRIFT_SHARE = 0.25  # Of the examples that have not changed.
 
@@ -24,7 +26,7 @@ _DRIFT_SHARE = 0.25  # Of the examples that have not changed.
 def rebuild_due(old: State, new: State, policy: Policy) -> list[Rebuild]:
     if not (policy.auto_rebuild and new.model):
         return []
-    if doubled(len(old.domains), new.model) or _drifted(old, new):
+    if outgrown(len(old.domains), new.model) or _drifted(old, new):
         return [Rebuild(policy=policy, automatic=True)]
     for_language = encoder_choice.rebuild_for_language(new, policy)
     return [for_language] if for_language else []
@@ -40,11 +42,19 @@ def _drifted(old: State, new: State) -> bool:
     return (now // enough).bit_length() > (before // enough).bit_length()
 
 
-def doubled(count_before: int, model: Model) -> bool:
-    """True each time that the count of domains doubles. A rejected rebuild waits for the next."""
-    counts = count_before, len(model.served.names)
-    before, now = (max(1, count // model.served.base.domains) for count in counts)
-    return now.bit_length() > before.bit_length()
+def outgrown(count_before: int, model: Model) -> bool:
+    """True each time that the count of domains grows by a quarter, as at 16, 20, 25 and 31.
+
+    A small router is rebuilt at 2, 4, 8 and 12. A rejected rebuild waits for the next count.
+    """
+    due = _next_count(model.served.base.domains)
+    while due <= count_before:
+        due = _next_count(due)
+    return len(model.served.names) >= due
+
+
+def _next_count(count: int) -> int:
+    return count + max(int(count * _GROWTH), min(count, _LEAST_GROWTH), 1)
 
 
 def rebuild(live: State, change: Rebuild, trainer: Trainer) -> tuple[State, Report]:

@@ -17,6 +17,7 @@ from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.runtime.arrays import Floats
 from hotroute.model.runtime.blobs import Blob
+from hotroute.model.runtime.mappings import updated
 from hotroute.model.schema.domain import Domain
 from hotroute.model.state.amendments import Amendments
 from hotroute.model.state.parts import MEMORY, base_parts, domain_parts, pack_memory, unpack_vectors
@@ -105,7 +106,7 @@ class Trainer:
             d.name: DomainState.of(d, old.domains.get(d.name), keep_types=plan.keeps_types)
             for d in amended + plan.define
         }
-        domains = {name: defined.get(name) or old.domains[name] for name in model.served.names}
+        domains = updated(model.served.names, old.domains, defined)
         for read in (d for d in plan.train if not domains[d.name].noted_languages):
             domains[read.name] = replace(domains[read.name], noted_languages=Languages.of(read))
         for each in encoded:

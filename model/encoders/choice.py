@@ -1,6 +1,7 @@
 """Which encoder `auto` stands for: the English one, unless the examples need another."""
 
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import NamedTuple, Self
 from weakref import WeakKeyDictionary
 
@@ -34,10 +35,11 @@ class Languages(NamedTuple):
 
 def foreign_domains(domains: Mapping[str, Languages]) -> list[str]:
     """Those that call for an encoder of many languages. A few stray examples do not."""
-    judged, foreign = (sum(each[place] for each in domains.values()) for place in (0, 1))
+    judged, foreign = (sum(map(itemgetter(place), domains.values())) for place in (0, 1))
     widespread = foreign >= max(_SHARE_OF_ALL * judged, min(_LEAST, judged / 2))
     least, share = (1, 0) if widespread else (_LEAST, _SHARE_OF_ONE)
-    return [name for name, own in domains.items() if own.foreign >= max(least, share * own.judged)]
+    enough = ((name, own) for name, own in domains.items() if own.foreign >= least)
+    return [name for name, own in enough if own.foreign >= share * own.judged]
 
 
 def encoder_for(domains: Mapping[str, Languages]) -> str:

@@ -159,8 +159,9 @@ def training_inputs(base: Base, domain: EncodedDomain) -> Inputs:
     return domain.inputs
 
 
-def start_row(base: Base, domain: EncodedDomain) -> Row:
-    recipe, inputs, taught = base.recipe, domain.inputs, training_inputs(base, domain)
+def start_row(base: Base, domain: EncodedDomain, taught: Inputs) -> Row:
+    """`taught` are its `training_inputs`."""
+    recipe, inputs = base.recipe, domain.inputs
     dense = base.hidden(taught.vectors).mean(0)
     ids, places = np.unique(taught.words.ids, return_inverse=True)
     sums = np.bincount(places, taught.words.sizes(), len(ids))

@@ -63,8 +63,10 @@ def reassess(
     """After rows were put or deleted, score again only the domains that this can have touched."""
     new = [name for name in changed if name in held_out.rows]
     gone = {name for name in changed if name in probe_scores}
-    kept = {name: score for name, score in probe_scores.items() if name not in gone}
-    touched = {n for n, old in kept.items() if gone and any(r in gone for _, r in old.misses)}
+    kept, touched = dict(probe_scores), set[str]()
+    if gone:
+        kept = {name: score for name, score in kept.items() if name not in gone}
+        touched = {name for name, old in kept.items() if any(r in gone for _, r in old.misses)}
     if near := [name for name in near if name in kept]:
         probes = [exemplars(name).probe_inputs() for name in near]
         own = np.repeat(np.arange(len(near)), [len(each) for each in probes])

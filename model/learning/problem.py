@@ -21,3 +21,5 @@ class Problem:
     """Whether the base learns too."""
     hidden: Floats | None = None
     """Each input's hidden vector before training, if it is known already."""
+    share: float = 1.0
+    """Of the steps that one training may take. Less where it is one of several groups."""

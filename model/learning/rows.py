@@ -1,11 +1,11 @@
 """The two ways to get rows: all together with the base, or new ones beside frozen ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from hotroute.model.encoders.base import Progress
+from hotroute.model.encoders.base import Progress, part_of
 from hotroute.model.learning.examples import EncodedDomain
 from hotroute.model.learning.initial import start_base, start_row, training_inputs, untrained_row
 from hotroute.model.learning.problem import Problem
@@ -15,7 +15,11 @@ from hotroute.model.routing.table import Base, Row, Table
 from hotroute.model.runtime.arrays import Floats, Ints
 
 _NEIGHBOURS = 32
+_SHORTLIST = 1024  # The rows nearest to a new domain's mean, among which its neighbours are sought.
 _NEGATIVES = 384
+# `python -m benchmarks.accuracy DATA thousands --split dev` measures this.
+_MOST_TOGETHER = 1000
+_HALVING_ROUNDS = 10
 
 ExemplarsOf = Callable[[str], Inputs]
 
@@ -28,19 +32,45 @@ def train_together(
 ) -> Table:
     answered = _answered(domains)
     base = replace(start_base(features, answered or domains), domains=len(domains))
-    table = Table.of(base, {domain.name: start_row(base, domain) for domain in answered})
-    if answered:
-        rows = _also_unlisted(base, *_stack([training_inputs(base, d) for d in answered]))
-        table = _solve(Problem(table, table.only(()), *rows, None, joint=True), device, progress)
-    return Table.of(table.base, _rows_of(table, domains))
+    taught = {domain.name: training_inputs(base, domain) for domain in answered}
+    rows = {domain.name: start_row(base, domain, taught[domain.name]) for domain in answered}
+    base_learns = base.recipe.hidden == "selu" or base.summary_weight is not None
+    groups = [list(rows)] if base_learns else _alike_groups(rows)
+    for i, names in enumerate(filter(None, groups)):
+        table = Table.of(base, {name: rows[name] for name in names})
+        stacked = _also_unlisted(base, *_stack([taught[name] for name in names]))
+        problem = Problem(table, table.only(()), *stacked, None, joint=True, share=1 / len(groups))
+        span = part_of(progress, i / len(groups), (i + 1) / len(groups))
+        base, trained = _solve(problem, device, span)
+        rows |= trained
+    return Table.of(base, _rows_of(base, rows, domains))
+
+
+def _alike_groups(rows: Mapping[str, Row]) -> list[list[str]]:
+    """Halves of like rows, halved again until they are small enough to train together.
+
+    A step scores its examples against every row of the group. Far rows would teach it little.
+    """
+    if len(rows) <= _MOST_TOGETHER:
+        return [list(rows)]
+    names, dense = list(rows), np.array([row.dense for row in rows.values()])
+    dense -= dense.mean(0)
+    direction = dense[0]
+    for _ in range(_HALVING_ROUNDS):  # Two-means, with halves of equal size.
+        halves = np.array_split(np.argsort(dense @ direction, kind="stable"), 2)
+        direction = dense[halves[1]].mean(0)
+    parts = ({names[place]: rows[names[place]] for place in np.sort(half)} for half in halves)
+    return [group for part in parts for group in _alike_groups(part)]
 
 
 def _answered(domains: Sequence[EncodedDomain]) -> list[EncodedDomain]:
     return [domain for domain in domains if domain.availability != "never"]
 
 
-def _rows_of(trained: Table, domains: Sequence[EncodedDomain]) -> dict[str, Row]:
-    return {d.name: trained.rows.get(d.name) or untrained_row(trained.base, d) for d in domains}
+def _rows_of(
+    base: Base, trained: Mapping[str, Row], domains: Sequence[EncodedDomain]
+) -> dict[str, Row]:
+    return {d.name: trained.get(d.name) or untrained_row(base, d) for d in domains}
 
 
 def neighbours(
@@ -48,10 +78,13 @@ def neighbours(
 ) -> list[str]:
     """The old domains that the new ones come nearest to. An add looks at no others."""
     near: set[int] = set()
-    for domain in domains:
-        cosines = table.base.hidden(domain.inputs.vectors[:128]) @ table.dense.T
-        cosines[:, table.untrained] = -np.inf
-        near.update(np.argsort(-cosines.mean(0) - cosines.max(0))[:count].tolist())
+    for domain in domains if table.names else ():
+        hidden = table.base.hidden(domain.inputs.vectors[:128])
+        means = table.dense @ hidden.mean(0)
+        means[table.untrained] = -np.inf
+        likely = np.sort(means.argpartition(-min(_SHORTLIST, len(means)))[-_SHORTLIST:])
+        closeness = means[likely] + (hidden @ table.dense[likely].T).max(0)
+        near.update(likely[np.argsort(-closeness)[:count]].tolist())
     return [table.names[place] for place in sorted(near.difference(table.untrained.tolist()))]
 
 
@@ -65,28 +98,30 @@ def train_beside(
 ) -> Table:
     """Give each new domain a row and an embedding. All else stays as it is."""
     base, recipe = table.base, table.base.recipe
-    new = Table.of(base, {domain.name: start_row(base, domain) for domain in _answered(domains)})
-    if not new.names:
-        return table.changed(_rows_of(new, domains))
-    own = _stack([training_inputs(base, domain) for domain in _answered(domains)])
+    answered = _answered(domains)
+    if not answered:
+        return table.changed(_rows_of(base, {}, domains))
+    taught = {domain.name: training_inputs(base, domain) for domain in answered}
+    new = Table.of(base, {d.name: start_row(base, d, taught[d.name]) for d in answered})
+    own = _stack(list(taught.values()))
     if not recipe.freeze:
-        whole = new.changed(table.rows)
-        return _solve(Problem(whole, table.only(()), *own, None, joint=True), device, progress)
+        problem = Problem(new.changed(table.rows), table.only(()), *own, None, joint=True)
+        return Table.of(*_solve(problem, device, progress))
     if len(table.untrained) == len(table.names):
         problem = Problem(new, table.only(()), *own, None, joint=False)
     elif recipe.negatives == "threatened":
         problem = _against_threatened(table, new, own, near, exemplars)
     else:
         problem = _against_sample(table, new, own, exemplars)
-    return table.changed(_rows_of(_solve(problem, device, progress), domains))
+    return table.changed(_rows_of(*_solve(problem, device, progress), domains))
 
 
-def _solve(problem: Problem, device: str, progress: Progress) -> Table:
+def _solve(problem: Problem, device: str, progress: Progress) -> tuple[Base, Mapping[str, Row]]:
     from hotroute.model.learning.training import train  # A process that only answers has no torch.
 
     network = train(problem, device, progress)
     base = network.trained_base() if problem.joint else problem.new.base
-    return Table.of(base, network.trained_rows())
+    return base, network.trained_rows()
 
 
 def _stack(parts: Sequence[Inputs]) -> tuple[Inputs, Ints, Floats]:

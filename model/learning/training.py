@@ -6,6 +6,7 @@ Equation numbers are those of the CoNDA paper.
 import copy
 import math
 from collections.abc import Iterator
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from hotroute.model.runtime.training import Adam
 
 _MOST_STEPS = 300
 _LEAST_STEPS = 30
+_LEAST_PASSES = 4
 _DEV_SHARE = 0.1
 _SUMMARY_RATE = 0.05
 _EPSILON = 1e-3
@@ -77,17 +79,24 @@ class _Trainer:
     def by_steps(self, progress: Progress) -> None:
         """A bounded number of steps, in which every domain weighs the same."""
         wanted = math.ceil(self._epochs * len(self._problem.inputs) / self._batch)
-        steps = min(max(wanted, _LEAST_STEPS), _MOST_STEPS)
-        for done, step in zip(range(steps), self._weighted_steps(), strict=False):
+        steps = max(min(wanted, int(_MOST_STEPS * self._problem.share)), _LEAST_STEPS)
+        for done, step in zip(range(steps), self._weighted_steps(steps), strict=False):
             self._descend(step, min(1.0, 2 * (1 - done / steps)))
             progress(done / steps)
 
-    def _weighted_steps(self) -> Iterator[_Step]:
+    def _weighted_steps(self, steps: int) -> Iterator[_Step]:
+        """Batches are built once and reused, unless the steps allow few passes over the inputs."""
+        weights, labels = self._problem.weights, self._problem.labels
+        count = math.ceil(len(weights) / self._batch)
+        if count * _LEAST_PASSES > steps:
+            return self._drawn_steps()
+        # Each domain's inputs are dealt out in turn, so that every batch is like the whole.
+        order = np.lexsort((self._random.random(len(labels)), labels))
+        dealt = (np.sort(order[start::count]) for start in range(count))
+        return cycle(self._step(places, weights[places] * count) for places in dealt)
+
+    def _drawn_steps(self) -> Iterator[_Step]:
         weights = self._problem.weights
-        if len(weights) <= self._batch:
-            whole = self._step(np.arange(len(weights)), weights)
-            while True:
-                yield whole
         bounds = np.cumsum(weights, dtype=np.float64)
         even = np.full(self._batch, bounds[-1] / self._batch, np.float32)
         while True:

@@ -7,7 +7,7 @@ score   = cos([hidden; words], row)
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,7 +17,50 @@ from torch.nn import functional
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.layers import DenseLayer
 from hotroute.model.routing.table import Base, Row, Table
+from hotroute.model.routing.words import WordFeatures, sorting_order
 from hotroute.model.runtime.arrays import Array, Floats
+
+
+class _Sparse(NamedTuple):
+    """A sparse matrix, row after row."""
+
+    columns: Tensor
+    starts: Tensor
+    values: Tensor
+
+    def times(self, dense: Tensor) -> Tensor:
+        return functional.embedding_bag(
+            self.columns, dense.detach(), self.starts, mode="sum", per_sample_weights=self.values
+        )
+
+
+class _BatchWords(NamedTuple):
+    """A batch's distinct words. The rows' weights for them make a small dense matrix."""
+
+    by_text: _Sparse
+    by_word: _Sparse
+    """The same feature values, transposed."""
+    places: Tensor
+    """Of each weight that a new row has for one of the words."""
+    cells: Tensor
+    """For each such weight, its cell in the matrix of words by rows."""
+
+
+class _WordScores(torch.autograd.Function):
+    """Torch's own gradient of `embedding_bag` would transpose the words again at every step."""
+
+    @staticmethod
+    def forward(ctx: Any, weights: Tensor, words: _BatchWords, rows: int) -> Tensor:
+        ctx.words, ctx.count = words, len(weights)
+        matrix = weights.new_zeros(len(words.by_word.starts) * rows)
+        matrix.scatter_(0, words.cells, weights.gather(0, words.places))
+        return words.by_text.times(matrix.view(-1, rows))
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        words: _BatchWords = ctx.words
+        own = words.by_word.times(gradients[0].contiguous()).view(-1).gather(0, words.cells)
+        return own.new_zeros(ctx.count).scatter_(0, words.places, own), None, None
 
 
 class TrainingBatch(NamedTuple):
@@ -27,12 +70,8 @@ class TrainingBatch(NamedTuple):
     """Their images under the layer, if it does not learn."""
     enabled: Tensor | None
     """Which of the new, then the frozen, domains each utterance has enabled."""
-    cells: Tensor
-    """For each word that an utterance shares with a new row, its cell in the scores."""
-    places: Tensor
-    """For each such word, the place of its weight."""
-    sizes: Tensor
-    """For each such word, its feature's value."""
+    words: _BatchWords | None
+    """None where the utterances or the rows have no words."""
     moving: Tensor
     """The utterances whose hidden vector training can change."""
     settled: Tensor
@@ -74,20 +113,33 @@ class Network(nn.Module):
                 mark[[self._places[name] for name in names if name in self._places]] = True
             enabled = self.tensor(marks)
             moves |= marks[:, : len(self.rows)].any(1)
-        words, index = inputs.words, self._new.words
-        lengths, places = index.matches(words)
-        cells = np.repeat(words.owners() * len(self.rows), lengths) + index.rows[places]
-        sizes = np.repeat(words.sizes() * np.float32(self._new.base.word_share), lengths)
         vectors = inputs.vectors[moves]
         return TrainingBatch(
             vectors=self.tensor(vectors),
             linear=None if self.layer else self.tensor(self._new.base.layer(vectors)),
             enabled=enabled,
-            cells=self.tensor(cells),
-            places=self.tensor(places),
-            sizes=self.tensor(sizes),
+            words=self._words(inputs.words),
             moving=self.tensor(np.flatnonzero(moves)),
             settled=self.tensor(hidden),
+        )
+
+    def _words(self, words: WordFeatures) -> _BatchWords | None:
+        index = self._new.words
+        if not (len(words.ids) and len(index.ids)):
+            return None
+        order = sorting_order(words.ids)
+        ids, is_first = words.ids[order], np.ones(len(order), np.bool_)
+        is_first[1:] = ids[1:] != ids[:-1]
+        firsts, numbers = np.flatnonzero(is_first), np.empty_like(order)
+        numbers[order] = is_first.cumsum() - 1
+        lengths, places = index.matches(WordFeatures(ids[firsts], np.array([len(firsts)])))
+        cells = np.repeat(np.arange(len(firsts)) * len(self.rows), lengths) + index.rows[places]
+        sizes = words.sizes() * np.float32(self._new.base.word_share)
+        return _BatchWords(
+            _Sparse(*map(self.tensor, (numbers, words.counts.cumsum() - words.counts, sizes))),
+            _Sparse(*map(self.tensor, (words.owners()[order], firsts, sizes[order]))),
+            self.tensor(places),
+            self.tensor(cells),
         )
 
     def _summary(self, vectors: Tensor, enabled: Tensor, weight: Tensor) -> Tensor:
@@ -116,14 +168,17 @@ class Network(nn.Module):
 
     def forward(self, batch: TrainingBatch, hidden: Tensor) -> Tensor:
         """The scores of the new rows."""
-        words = self.word_weights.index_select(0, batch.places) * batch.sizes
-        scores = (hidden @ self.rows.T).flatten().index_add(0, batch.cells, words)
-        return scores.view(len(hidden), -1) / self._lengths()
+        scores = hidden @ self.rows.T
+        if batch.words:
+            words = _WordScores.apply(self.word_weights, batch.words, len(self.rows))  # type: ignore[no-untyped-call]
+            scores = scores + words
+        return scores / self._lengths()
 
     def _lengths(self) -> Tensor:
         if not self._new.base.recipe.cosine:
             return torch.ones(len(self.rows), device=self._device)
-        squares = self.rows.square().sum(1).index_add(0, self._word_rows, self.word_weights**2)
+        words = self.word_weights * self.word_weights
+        squares = (self.rows * self.rows).sum(1).scatter_add(0, self._word_rows, words)
         return squares.clamp_min(1e-12).sqrt()
 
     def trained_base(self) -> Base:
@@ -135,13 +190,18 @@ class Network(nn.Module):
         lengths = self._lengths()
         dense, embeddings = _array(self.rows / lengths[:, None]), _array(self.embeddings)
         weights = _array(self.word_weights / lengths[self._word_rows])
-        by_row = weights[self._new.words.rows.argsort(kind="stable")]
+        by_row = weights[sorting_order(self._new.words.rows)]
         ends = np.cumsum([len(row.word_ids) for row in self._new.rows.values()])
         parts = zip(
             self._new.rows.items(), dense, np.split(by_row, ends[:-1]), embeddings, strict=True
         )
         return {
-            name: replace(row, dense=own, word_weights=words, embedding=embedding)
+            name: replace(
+                row,
+                dense=own,
+                word_weights=words,
+                embedding=embedding if len(embedding) else row.embedding,
+            )
             for (name, row), own, words, embedding in parts
         }
 

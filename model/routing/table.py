@@ -15,6 +15,7 @@ import numpy as np
 from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.layers import DenseLayer, LowRankLayer
 from hotroute.model.routing.recipe import Recipe
+from hotroute.model.routing.stacks import Stack
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import WordIndex
 from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, unit
@@ -132,22 +133,24 @@ class Table:
     rows: Mapping[str, Row]
     names: Sequence[str]
     places: Mapping[str, int]
-    dense: Floats
-    embeddings: Floats
+    _dense: Stack
+    _embeddings: Stack
     words: WordIndex
     scales: Floats
     """From a row's score to its logit."""
+    sizes: Array
+    """How many different examples each row has."""
     always: Ints
     enabled_only: Ints
     never: Ints
 
     @classmethod
     def of(cls, base: Base, rows: Mapping[str, Row]) -> Self:
-        width, hidden = len(base.origin), len(base.layer.bias)
-        dense, embeddings = np.empty((0, hidden), np.float32), np.empty((0, width), np.float32)
+        width = 0 if base.summary_weight is None else len(base.origin)
+        stacks = Stack.empty(len(base.layer.bias)), Stack.empty(width)
         none, words = np.empty(0, np.int64), WordIndex.of([], [], np.empty(0, np.int32))
-        scales = np.empty(0, np.float32)
-        return cls(base, {}, (), {}, dense, embeddings, words, scales, *[none] * 3).changed(rows)
+        scales, sizes = np.empty(0, np.float32), np.empty(0, np.float64)
+        return cls(base, {}, (), {}, *stacks, words, scales, sizes, none, none, none).changed(rows)
 
     def changed(self, put: Mapping[str, Row], delete: Collection[str] = ()) -> Self:
         """A row that replaces another takes its place. New ones go last."""
@@ -155,28 +158,40 @@ class Table:
         for name in delete:
             del rows[name]
         rows |= put
-        places = {name: place for place, name in enumerate(rows)}
-        moves = np.array([-1 if n in put else places.get(n, -1) for n in self.names], np.int32)
+        if delete or not self.rows.keys().isdisjoint(put):
+            places = {name: place for place, name in enumerate(rows)}
+            moves = np.array([-1 if n in put else places.get(n, -1) for n in self.names], np.int32)
+        else:  # An add, which takes no step for each old row.
+            places, moves = dict(self.places), None
+            places.update(zip(put, range(len(self.names), len(rows)), strict=True))
         arrivals, new = np.array([places[name] for name in put], np.int32), put.values()
 
-        def stack(old: Floats, added: list[Floats] | list[float]) -> Floats:
-            stacked = np.empty((len(rows) + 1, *old.shape[1:]), np.float32)
-            stacked[moves] = old  # Those that leave land in the spare last place.
-            stacked[arrivals] = np.reshape(added, (len(added), *old.shape[1:]))
-            return stacked[:-1]
+        def column(old: Array, added: Sequence[float]) -> Array:
+            values = np.empty(len(rows) + 1, old.dtype)
+            values[slice(len(old)) if moves is None else moves] = old  # Leavers land last.
+            values[arrivals] = added
+            return values[:-1]
+
+        def those(old: Ints, availability: Availability) -> Ints:
+            marks = np.zeros(len(self.names), np.bool_)
+            marks[old] = True
+            return np.flatnonzero(column(marks, [r.availability == availability for r in new]))
 
         words = WordIndex.of([r.word_ids for r in new], [r.word_weights for r in new], arrivals)
-        availability = np.array([row.availability for row in rows.values()], np.str_)
+        where, width = (len(rows), moves, arrivals), self.embeddings.shape[1]
         return type(self)(
             self.base,
             rows,
             tuple(rows),
             places,
-            stack(self.dense, [row.dense for row in new]),
-            stack(self.embeddings, [row.embedding[: self.embeddings.shape[1]] for row in new]),
-            self.words.moved(moves).merged(words),
-            stack(self.scales, [self.base.recipe.scale * row.gain for row in new]),
-            *(np.flatnonzero(availability == a) for a in ("always", "enabled_only", "never")),
+            self._dense.changed(*where, [row.dense for row in new]),
+            self._embeddings.changed(*where, [row.embedding[:width] for row in new]),
+            (self.words if moves is None else self.words.moved(moves)).merged(words),
+            column(self.scales, [self.base.recipe.scale * row.gain for row in new]),
+            column(self.sizes, [len(row.keys) for row in new]),
+            those(self.always, "always"),
+            those(self.enabled_only, "enabled_only"),
+            those(self.never, "never"),
         )
 
     def for_answering(self, new: Iterable[str]) -> Self:
@@ -188,19 +203,20 @@ class Table:
         parts = ("dense", "word_ids", "word_weights", "embedding", "mean")
         unread: dict[str, Any] = dict.fromkeys(parts, none)
         rows = {**self.rows, **{name: replace(self.rows[name], **unread) for name in new}}
-        unused = self.base.summary_weight is None
-        return replace(
-            self, rows=rows, embeddings=self.embeddings[:, :0].copy() if unused else self.embeddings
-        )
+        return replace(self, rows=rows)
+
+    @property
+    def dense(self) -> Floats:
+        return self._dense.array
+
+    @property
+    def embeddings(self) -> Floats:
+        """They have no width where the base does not attend."""
+        return self._embeddings.array
 
     @cached_property
     def never_names(self) -> list[str]:
         return [self.names[place] for place in self.never]
-
-    @cached_property
-    def sizes(self) -> Array:
-        """How many different examples each row has."""
-        return np.array([len(row.keys) for row in self.rows.values()], np.float64)
 
     @cached_property
     def untrained(self) -> Ints:

@@ -80,6 +80,14 @@ def _ids_of_word(word: str) -> tuple[int, ...]:
     return zlib.crc32(word.encode()) & ~1, *(zlib.crc32(gram.encode()) | 1 for gram in grams)
 
 
+def sorting_order(ids: Array) -> Ints:
+    """A stable `argsort` of 32-bit ids. Sorting each with its place is many times quicker."""
+    keys = ids.astype(np.int64) << 31 | np.arange(len(ids))
+    keys.sort()
+    order: Ints = keys & (1 << 31) - 1
+    return order
+
+
 def is_subword(ids: Array) -> Bools:
     odd: Bools = (ids & 1).astype(np.bool_)
     return odd
@@ -154,7 +162,7 @@ class WordIndex:
     def of(cls, ids: Sequence[Array], weights: Sequence[Floats], numbers: Array) -> Self:
         joined = np.concatenate([np.empty(0, np.uint32), *ids])
         rows = np.repeat(numbers, [len(each) for each in ids])
-        order = joined.argsort(kind="stable")
+        order = sorting_order(joined)
         return cls(
             joined[order], rows[order], np.concatenate([np.empty(0, np.float32), *weights])[order]
         )

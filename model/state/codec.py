@@ -1,7 +1,7 @@
 """A state as named blobs, and back. A `Router` file and a service's store hold the same ones."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache, partial
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from hotroute.model.encoders.choice import Languages
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.experts.score import Score
+from hotroute.model.learning.examples import Exemplars
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.probes import ProbeScore
 from hotroute.model.learning.sample import Observation
@@ -17,6 +18,7 @@ from hotroute.model.routing.first_stage import Cut, Exits, FirstStage
 from hotroute.model.routing.memory import Memory
 from hotroute.model.routing.table import Table
 from hotroute.model.runtime.blobs import Blob, Fetch, hashes
+from hotroute.model.runtime.mappings import not_shared, updated
 from hotroute.model.state import migrate, parts
 from hotroute.model.state.content import (
     AMENDMENTS,
@@ -52,19 +54,19 @@ class Codec:
             return Content(), set()
         blobs, domains, notes = set(state.base.values()), {}, {}
         scores = self._state.model.probe_scores if self._state.model else {}
-        for name, domain in state.domains.items():
-            if domain is self._state.domains.get(name) and model.probe_scores[name] is scores[name]:
-                domains[name], notes[name] = self._content.domains[name], self._content.notes[name]
-            else:
-                own, notes[name] = encode_domain(domain, model.probe_scores[name])
-                domains[name] = hashes(own)
-                blobs.update(own.values())
+        differing = not_shared(self._state.domains, state.domains)
+        for name in dict.fromkeys([*differing, *not_shared(scores, model.probe_scores)]):
+            own, notes[name] = encode_domain(state.domains[name], model.probe_scores[name])
+            domains[name] = hashes(own)
+            blobs.update(own.values())
         calibration = vars(model.calibration)
         shared = {"calibration": calibration, "sample": model.sample, "drift": model.drift}
         shared |= {"encoder_is_named": state.encoder_is_named}
         shared |= {"exits": vars(model.first.exits)} if model.first else {}
         shared = json.loads(json.dumps(shared))  # As it will be read back, with lists for tuples.
-        return Content(hashes(state.base), domains, notes, shared), blobs
+        entries = updated(state.domains, self._content.domains, domains)
+        all_notes = updated(state.domains, self._content.notes, notes)
+        return Content(hashes(state.base), entries, all_notes, shared), blobs
 
     def decode(self, content: Content) -> State:
         if content == self._content and list(content.domains) == list(self._content.domains):
@@ -72,24 +74,18 @@ class Codec:
             return self._state
         if not content.base:
             return State()
-        had, old = self._content, self._state.model
-        base, domains, scores = _blobs(content.base, self._fetch), {}, {}
-        for name, entry in content.domains.items():
-            note = content.notes[name]
-            if old and had.domains.get(name) == entry and had.notes[name] == note:
-                domains[name], scores[name] = self._state.domains[name], old.probe_scores[name]
-            else:
-                domains[name], scores[name] = decode_domain(entry, note, self._fetch)
-        old = old if had.base == content.base else None
+        had, old, base = self._content, self._state.model, _blobs(content.base, self._fetch)
+        changed = _changed(had, content)
+        domains, scores, loaders = self._domains(content, changed)
+        if had.base != content.base:
+            old = None
         encoder = old.encoder if old else self._encoders.open(migrate.read_encoder(base))
-        served, held_out = self._tables(content, parts.SERVED, parts.HELD_OUT, old)
-        exemplars = self._exemplars
-        loaders = {n: partial(exemplars, d.parts[parts.EXEMPLARS]) for n, d in domains.items()}
+        served, held_out = self._tables(content, changed, parts.SERVED, parts.HELD_OUT, old)
         shared = migrate.read_shared(content, encoder.spec)
         calibration = Calibration(**{k: _frozen(v) for k, v in shared["calibration"].items()})
         sample = tuple(map(Observation._make, shared["sample"]))
         learnt = self._memory(content, old), sample, shared["drift"]
-        first = self._first_stage(content, old.first if old else None)
+        first = self._first_stage(content, changed, old.first if old else None)
         model = Model(encoder, served, held_out, loaders, scores, calibration, *learnt, first)
         state = State(
             model, base, domains, self._encoders.runtime.device, shared["encoder_is_named"]
@@ -97,36 +93,64 @@ class Codec:
         self._content, self._state = content, state
         return state
 
-    def _first_stage(self, content: Content, old: FirstStage | None) -> FirstStage | None:
+    def _domains(
+        self, content: Content, changed: Sequence[str]
+    ) -> tuple[dict[str, DomainState], dict[str, ProbeScore], dict[str, Callable[[], Exemplars]]]:
+        """Each domain, its score, and what loads its exemplars."""
+        names, old, domains, scores = content.domains, self._state.model, {}, {}
+        for name in changed:
+            domains[name], scores[name] = decode_domain(
+                names[name], content.notes[name], self._fetch
+            )
+        loaders: dict[str, Callable[[], Exemplars]] = {
+            name: partial(self._exemplars, domain.parts[parts.EXEMPLARS])
+            for name, domain in domains.items()
+        }
+        return (
+            updated(names, self._state.domains, domains),
+            updated(names, old.probe_scores if old else {}, scores),
+            updated(names, old.loaders if old else {}, loaders),
+        )
+
+    def _first_stage(
+        self, content: Content, changed: Sequence[str], old: FirstStage | None
+    ) -> FirstStage | None:
         if FIRST_STAGE not in content.base:
             return None
         fitted = content.shared["exits"]
         exits = Exits(**fitted | {"cuts": tuple(map(Cut._make, fitted["cuts"]))})
-        return FirstStage(*self._tables(content, FIRST_STAGE, parts.FIRST_HELD_OUT, old), exits)
+        tables = self._tables(content, changed, FIRST_STAGE, parts.FIRST_HELD_OUT, old)
+        return FirstStage(*tables, exits)
 
     def _tables(
-        self, content: Content, served: str, held_out: str, old: Model | FirstStage | None
+        self,
+        content: Content,
+        changed: Sequence[str],
+        served: str,
+        held_out: str,
+        old: Model | FirstStage | None,
     ) -> tuple[Table, Table]:
-        table = self._table(content, served, old.served if old else None)
+        table = self._table(content, changed, served, old.served if old else None)
         if not self._training:
             return table, table
-        return table, self._table(content, held_out, old.held_out if old else None)
+        return table, self._table(content, changed, held_out, old.held_out if old else None)
 
-    def _table(self, content: Content, part: str, old: Table | None) -> Table:
+    def _table(
+        self, content: Content, changed: Sequence[str], part: str, old: Table | None
+    ) -> Table:
         had = self._content.domains if old else {}
         table = old or Table.of(migrate.read_base(*self._fetch([content.base[part]])), {})
-        new = {
-            name: entry[part]
-            for name, entry in content.domains.items()
-            if name not in had or had[name][part] != entry[part]
+        named = {
+            name: content.domains[name][part] for name in (changed if old else content.domains)
         }
+        new = {n: blob for n, blob in named.items() if n not in had or had[n][part] != blob}
         rows = zip(new, map(parts.unpack_row, self._paged(list(new.values()))), strict=True)
         table = table.changed(dict(rows), had.keys() - content.domains.keys())
         # The last bit of a sum depends on the order of the rows.
         if table.names != tuple(content.domains):
-            return (
-                table.only(content.domains) if self._training else self._table(content, part, None)
-            )
+            if self._training:
+                return table.only(content.domains)
+            return self._table(content, changed, part, None)
         return table if self._training else table.for_answering(new)
 
     def _memory(self, content: Content, old: Model | None) -> Memory:
@@ -145,6 +169,17 @@ class Codec:
     def _paged(self, names: Sequence[str]) -> Iterator[bytes]:
         for start in range(0, len(names), _PAGE):
             yield from self._fetch(names[start : start + _PAGE])
+
+
+def _changed(old: Content, new: Content) -> list[str]:
+    """The domains whose entry or note differs, with the added ones in their order."""
+    names = dict.fromkeys(not_shared(old.domains, new.domains) + not_shared(old.notes, new.notes))
+    return [
+        name
+        for name in names
+        if name in new.domains
+        and (old.domains.get(name), old.notes.get(name)) != (new.domains[name], new.notes[name])
+    ]
 
 
 def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blob], Note]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -177,11 +177,13 @@ class State:
     @cached_property
     def unread_domains(self) -> list[str]:
         """The domains whose examples are in a language that the encoder does not read."""
-        unnoted = [name for name, own in self.domains.items() if not own.noted_languages]
-        skipped = set(unnoted).difference(unnoted[:: len(unnoted) // _MOST_READ + 1])
-        found = foreign_domains(
-            {name: own.languages for name, own in self.domains.items() if name not in skipped}
-        )
+        noted = {name: own.noted_languages for name, own in self.domains.items()}
+        if not all(noted.values()):
+            unnoted = [name for name, languages in noted.items() if not languages]
+            read = unnoted[:: len(unnoted) // _MOST_READ + 1]
+            noted |= {name: self.domains[name].languages for name in read}
+            noted = {name: languages for name, languages in noted.items() if languages}
+        found = foreign_domains(cast(Mapping[str, Languages], noted))
         return found if found and self.model and reads_only_english(self.model.encoder) else []
 
     def lacks_first_stage(self) -> bool:

@@ -7,11 +7,13 @@ import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import filterfalse
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 from pydantic_core import from_json, to_jsonable_python
 
+from hotroute.model.runtime.mappings import not_shared
 from hotroute.model.state.content import FORMAT, Content
 from hotroute.service.errors import StoreCorrupt
 from hotroute.service.store.base import LogEntry, blob_hash, newer_format
@@ -91,15 +93,13 @@ def diff(old: Content, new: Content) -> Delta | None:
 
 def _edit(old: Mapping[str, Any], new: Mapping[str, Any], ordered: bool) -> dict[str, Any]:
     put = {}
-    for key, value in new.items():
-        if key in old and old[key] is value:
-            continue
+    for key in not_shared(old, new):
         # Compared as it will be read back, where a tuple has become a list.
-        stored = to_jsonable_python(value, inf_nan_mode="null", fallback=dict)
+        stored = to_jsonable_python(new[key], inf_nan_mode="null", fallback=dict)
         if key not in old or old[key] != stored:
             put[key] = stored
-    edit: dict[str, Any] = {"put": put, "drop": [key for key in old if key not in new]}
-    if ordered and list(new) != [k for k in old if k in new] + [k for k in put if k not in old]:
+    edit: dict[str, Any] = {"put": put, "drop": list(filterfalse(new.__contains__, old))}
+    if ordered and list(new) != [*filter(new.__contains__, old), *(k for k in put if k not in old)]:
         edit["order"] = list(new)
     return edit
 

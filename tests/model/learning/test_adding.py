@@ -1,12 +1,15 @@
 """What an add, a replacement and a delete may change, and what they may not."""
 
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hotroute.model.changes.rebuild import outgrown
+from hotroute.model.learning import rows
 from hotroute.model.learning.model import Model
 from hotroute.model.learning.probes import assess
 from hotroute.model.routing.recipe import DEFAULT
@@ -43,6 +46,37 @@ def test_deleting_what_was_added_gives_the_old_scores_and_accuracy_back(demo_mod
     assert added.probe_scores["music"] != demo_model.probe_scores["music"]
     back = added.revised([], ["radio"])
     assert (scores(back), back.probe_scores) == (scores(demo_model), demo_model.probe_scores)
+
+
+def test_tables_that_grow_from_one_parent_never_see_each_others_rows(demo_model):
+    served = demo_model.served
+    one, other, *_ = served.rows.values()
+    parent = served.changed({f"copy {i}": one for i in range(40)})
+    children = [parent.changed({"new": row}) for row in (one, other, one)]
+    tables = [parent, *children, children[0].changed({"newer": other}, ["copy 3"])]
+    for table in tables:
+        assert np.array_equal(table.dense, [row.dense for row in table.rows.values()])
+    assert [np.shares_memory(parent.dense, each.dense) for each in children] == [True, False, True]
+
+
+def test_domains_that_train_in_groups_keep_their_order_and_their_examples(
+    default_encoder, encoded_domain, monkeypatch
+):
+    monkeypatch.setattr(rows, "_MOST_TOGETHER", 2)
+    texts = {"rides": RIDES, "laundry": LAUNDRY, "plants": PLANTS, "parcels": PARCELS}
+    model = Model.fit(default_encoder, DEFAULT, [encoded_domain(*each) for each in texts.items()])
+    assert [first(model, own[0]) for own in texts.values()] == [*model.served.names] == [*texts]
+
+
+@pytest.mark.parametrize("installed", [True, False])
+def test_growth_starts_a_rebuild_at_the_documented_counts_and_not_at_every_add(installed):
+    base, counts = SimpleNamespace(domains=1), []
+    for count in range(2, 33):
+        model = SimpleNamespace(served=SimpleNamespace(base=base, names=range(count)))
+        if outgrown(count - 1, model):
+            counts.append(count)
+            base.domains = count if installed else base.domains
+    assert counts == [2, 4, 8, 12, 16, 20, 25, 31]
 
 
 def test_the_order_of_examples_changes_nothing(demo_model, encoded_domain):

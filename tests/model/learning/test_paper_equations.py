@@ -49,7 +49,7 @@ def table_of(names, recipe=PAPER):
     weight, summary = np.random.default_rng(0).normal(size=(2, WIDTH, HIDDEN)).astype("f4")
     bias, origin = np.linspace(-1, 1, HIDDEN, dtype="f4"), np.zeros(WIDTH, "f4")
     base = Base(recipe, DenseLayer(weight, bias), summary, 0.0, origin, origin[None], len(names))
-    start = Table.of(base, {name: start_row(base, encoded(name)) for name in names})
+    start = Table.of(base, {d.name: start_row(base, d, d.inputs) for d in map(encoded, names)})
     return Table.of(base, Network(start, start.only(()), "cpu").trained_rows())
 
 

@@ -45,7 +45,7 @@ def test_a_router_grows_from_nothing_and_shrinks_to_nothing():
     assert (router.domains, router.classify("play jazz").status) == ([], "out_of_scope")
 
 
-def test_without_auto_rebuild_doubling_leaves_scores_alone():
+def test_without_auto_rebuild_growth_leaves_scores_alone():
     router = Router(auto_rebuild=False).fit({"weather": WEATHER})
     before = scores(router, "is it raining")
     router.add("music", MUSIC)

@@ -28,7 +28,7 @@ def rows(generator, names, kinds=("open", "open", "always", "enabled_only", "nev
         ids, dense = WordFeatures.of([text(generator)]).ids, unit(generator.normal(size=WIDTH))
         weights = generator.normal(0, 0.2, len(ids)).astype("f4")
         gain, kind = generator.uniform(1, 2), generator.choice(kinds)
-        return Row(dense, ids, weights, dense, dense, None, None, gain, kind)
+        return Row(dense, ids, weights, dense, dense, None, [0], gain, kind)
 
     return {str(name): row() for name in names}
 
