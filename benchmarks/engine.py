@@ -8,6 +8,7 @@ documented names and the router's encoder are used, so an older release can be t
 
 import argparse
 import json
+import logging
 import os
 import random
 import subprocess
@@ -17,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
-ROUNDS = 7
-SINGLES, IN_A_BATCH = 200, 1024
+ROUNDS = 5
+SINGLES, IN_A_BATCH = 150, 512
 
 
 def rows_of(path):
@@ -46,6 +47,7 @@ def rounds(folder):
     """Run in the checkout under test. Each line of input asks for one more round."""
     from hotroute.model import Router
 
+    logging.disable(logging.WARNING)
     examples = {}
     for row in rows_of(folder / "train.jsonl"):
         examples.setdefault(row["domain"], []).append(row["utterance"])
@@ -75,7 +77,8 @@ def rounds(folder):
 def measure(folder, checkouts):
     children = []
     for checkout in checkouts:
-        env = os.environ | {"PYTHONPATH": str(checkout.resolve() / ".typing")}
+        path = str(checkout.resolve() / ".typing")
+        env = os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"}
         command = [sys.executable, "-P", __file__, str(folder), "--child"]
         pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
         children.append(subprocess.Popen(command, env=env, text=True, **pipes))

@@ -23,8 +23,8 @@ from tests.redis_server import RedisServer
 from tests.routers import RouterOn, new_router
 
 ROUTERS, STORED, TRAINED, DOMAINS, EXAMPLES = 200, 5_000, 4, 50, 20
-WITH_A_MODEL = 600
-ROUNDS = 5
+IN_THE_MIX, WITH_A_MODEL = 500, 600
+ROUNDS = 3
 COPIES = 24
 
 
@@ -68,23 +68,24 @@ class Bench:
         return [seconds(router.classify, "set a timer for ten minutes") for router in routers]
 
     def serving(self):
+        stored = self.redis.command("INFO", "memory")["used_memory"]
+        show("MB of Redis for each router", stored / ROUTERS / 1e6)
+        self.copy_up_to(IN_THE_MIX, parts=("served",))
         with self.replica() as one, self.replica() as many:
             for service in (one, many):
                 self.visit(service, [0] * 50)
             before = megabytes(many.process.pid)
-            cold = statistics.median(self.visit(many, range(1, ROUTERS)))
-            warm = statistics.median(self.visit(many, range(1, ROUTERS)))
+            cold = statistics.median(self.visit(many, range(1, IN_THE_MIX)))
+            warm = statistics.median(self.visit(many, range(1, IN_THE_MIX)))
             show("first request and a warm one, ms; ratio", cold * 1e3, warm * 1e3, cold / warm)
-            assert many.metric("hotroute_routers_loaded") == ROUTERS
-            stored = self.redis.command("INFO", "memory")["used_memory"]
-            show("MB of Redis for each router", stored / ROUTERS / 1e6)
+            assert many.metric("hotroute_routers_loaded") == IN_THE_MIX
             estimate = many.metric("hotroute_router_memory_bytes") / 1e6
             show(
                 "MB that the routers added; the estimate",
                 megabytes(many.process.pid) - before,
                 estimate,
             )
-            paths = [f"/routers/r{number}/classify" for number in range(ROUTERS)]
+            paths = [f"/routers/r{number}/classify" for number in range(IN_THE_MIX)]
             for label, connections, place in (("p50, ms", 1, 1), ("requests a second", 64, 0)):
                 rounds = [
                     [

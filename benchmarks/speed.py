@@ -33,7 +33,7 @@ from tests.stores import eventually
 
 HERE = Path(__file__).parent
 ROUNDS = range(3)
-SECONDS = 5
+SECONDS = 3
 RATE = 100
 OURS = {"hotroute": (), "hotroute with early exit": ("--early-exit",)}
 # A peer's script and arguments, and the numbers of connections that it is tried at.
