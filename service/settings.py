@@ -17,6 +17,7 @@ from pydantic import (
 
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
+from hotroute.model.schema.fields import MaxError
 from hotroute.model.schema.limits import Limits
 from hotroute.model.schema.locales import LocaleTag, ZoneName
 
@@ -41,6 +42,8 @@ class Settings(Limits):
     no_auto_rebuild: bool = False
     refusal_rate: float = Field(0.025, ge=0, le=0.5)
     early_exit: bool = False
+    max_error: MaxError | None = None
+    llm_url: str | None = None
     locale: LocaleTag | None = None
     timezone: ZoneName | None = None
     admin_key: SecretStr | None = None

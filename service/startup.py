@@ -72,6 +72,7 @@ class Startup:
             return False
         self._warn_of_ignored_flags()
         self._warn_of_idle_keys()
+        self.tenant.sync_deferral()
         self.tenant.ready = True
         return True
 

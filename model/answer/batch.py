@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from hotroute.model.deferring.rule import Rule
 from hotroute.model.encoders.base import Encoded
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.confidence import REFUSAL_RATE
@@ -31,6 +32,8 @@ class Batch:
     early_exit: bool = False
     tried_first_stage: bool = False
     """Whether the caller has run `exit_early` already, and none of these queries left."""
+    rule: Rule | None = None
+    """Set where a language model stands behind this router."""
     settled: Mapping[int, Result] = field(default_factory=dict)
     """By their places among the queries that the batch began with."""
 

@@ -5,11 +5,13 @@ from functools import partial
 
 from hotroute.model.answer.batch import Batch
 from hotroute.model.answer.correcting import apply_corrections
+from hotroute.model.answer.defer import defer
 from hotroute.model.answer.early_exit import exit_early
 from hotroute.model.answer.expect import apply_expect
 from hotroute.model.answer.parsing import find_slots
 from hotroute.model.answer.routing import clean, decide, encode, rank, refuse_without_domains
 from hotroute.model.answer.split import with_parts
+from hotroute.model.deferring.rule import Rule
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.answer import Answer
@@ -28,7 +30,7 @@ def answer(batches: Sequence[Batch]) -> list[list[Result]]:
     still_open = [batch for batch in batches if batch.queries]
     encode(still_open)
     for batch in still_open:
-        for step in (rank, decide, apply_corrections, apply_expect, find_slots, _split):
+        for step in (rank, decide, apply_corrections, apply_expect, defer, find_slots, _split):
             step(batch)
     return [batch.all_results() for batch in batches]
 
@@ -38,10 +40,11 @@ def answer_all(
     queries: Sequence[Query],
     refusal_rate: float = REFUSAL_RATE,
     early_exit: bool = False,
+    rule: Rule | None = None,
 ) -> list[Result]:
     """Any number of queries for one state, in bounded memory."""
     parts = (queries[start : start + _BATCH] for start in range(0, len(queries), _BATCH))
-    batches = (Batch(state, part, refusal_rate, early_exit) for part in parts)
+    batches = (Batch(state, part, refusal_rate, early_exit, rule=rule) for part in parts)
     return [result for batch in batches for result in answer([batch])[0]]
 
 

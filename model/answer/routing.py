@@ -51,7 +51,9 @@ def rank(batch: Batch) -> None:
     batch.inputs = inputs = features.inputs(batch.texts, features.vectors(batch.encoded))
     batch.eligible = eligible = eligible_rows(table, queries)
     batch.hidden = table.hidden(inputs.vectors, [each.listed for each in eligible])
-    wanted = max(SHORTLIST if model.memory.domains else JUDGES, *[q.top_k for q in queries])
+    wanted = max(
+        SHORTLIST if model.memory.domains or batch.rule else JUDGES, *[q.top_k for q in queries]
+    )
     count, sharpness = min(len(table.names), wanted), model.calibration.sharpness
     batch.ranking = batch.state.ranker(inputs, batch.hidden, eligible, sharpness, count)
 

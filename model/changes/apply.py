@@ -5,7 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from hotroute.model.changes import copy, correct, erase, experts, first_stage, kinds, rebuild, write
+from hotroute.model.changes import (
+    copy,
+    correct,
+    erase,
+    experts,
+    first_stage,
+    kinds,
+    rebuild,
+    teach,
+    write,
+)
 from hotroute.model.changes.differences import differences
 from hotroute.model.changes.kinds import Change, Report
 from hotroute.model.changes.losses import with_losses
@@ -23,6 +33,7 @@ def _restore(_: State, change: kinds.Restore, __: Trainer) -> tuple[State, Repor
 _STEPS: dict[type, Callable[[State, Any, Trainer], tuple[State, Report]]] = {
     kinds.Write: write.write,
     kinds.Correct: correct.correct,
+    kinds.Teach: teach.teach,
     kinds.Fit: write.fit,
     kinds.Restore: _restore,
     kinds.Copy: copy.copy,

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from hotroute.model.deferring.auditor import Auditor
+from hotroute.model.deferring.tickets import Ticket
 from hotroute.model.errors import InputError
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.answer import Verdict
@@ -40,6 +42,23 @@ def verdicts(state: State, items: Sequence[Feedback], results: Sequence[Result])
         right = right_answer(state, told, f"items[{i}].domain" if len(items) > 1 else "domain")
         predicted = told.predicted if "predicted" in told.model_fields_set else next(answers)
         found.append(Verdict(predicted, predicted == right))
+    return found
+
+
+def returned(
+    state: State, items: Sequence[Feedback], auditor: Auditor | None
+) -> list[tuple[Ticket, str, str | None]]:
+    """The arguments of `Auditor.take_back` for each item with a ticket. Raises for a bad one."""
+    found = []
+    for i, told in enumerate(items):
+        place = f"items[{i}]." if len(items) > 1 else ""
+        if told.ticket is None:
+            continue
+        if auditor is None:
+            message = "This router defers nothing, so it takes no ticket. Set its max_error."
+            raise InputError(message, code="invalid_ticket", field=f"{place}ticket")
+        ticket = auditor.read(told.ticket, told.utterance, f"{place}ticket")
+        found.append((ticket, told.utterance, right_answer(state, told, f"{place}domain")))
     return found
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from hotroute.model.changes.differences import Difference
+from hotroute.model.deferring.records import Lesson
 from hotroute.model.errors import ModelError, Regression
 from hotroute.model.schema.domain import AnyExample, Availability, Domain, Merge
 from hotroute.model.schema.limits import STORED
@@ -74,7 +75,7 @@ class Correction(Feedback):
     @classmethod
     def of(cls, told: Feedback, *, learn: bool, sample: bool) -> "Correction":
         """What the user was answered is left out: a job asks the model that it changes."""
-        names = told.model_fields_set & Feedback.model_fields.keys() - {"predicted"}
+        names = told.model_fields_set & Feedback.model_fields.keys() - {"predicted", "ticket"}
         fields = {name: getattr(told, name) for name in sorted(names)}
         return cls.model_construct(**fields, learn=learn, sample=sample)
 
@@ -85,6 +86,14 @@ class Correct(Storable):
     policy: Policy
     items: list[Correction]
     dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Teach:
+    """Learn a language model's answers, oldest first."""
+
+    policy: Policy
+    lessons: Sequence[Lesson]
 
 
 class Rebuild(Storable):
@@ -183,6 +192,7 @@ class InstallExperts:
 Change = (
     Write
     | Correct
+    | Teach
     | Fit
     | Restore
     | Copy
@@ -194,6 +204,15 @@ Change = (
     | TrainFirstStage
     | InstallFirstStage
 )
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """A text for which the language model gave another answer than a person. None is a refusal."""
+
+    utterance: str
+    label: str | None
+    llm: str | None
 
 
 @dataclass(frozen=True)
@@ -210,6 +229,7 @@ class Report:
     """The domains that a write gave. Each has a difference, even if it is unchanged."""
     moved: Mapping[str, str] = field(default_factory=dict)
     """From each domain that was renamed or merged to the one that now holds its examples."""
+    disputes: Sequence[Dispute] = ()
     next_step: Change | None = None
     """How this change goes on. Slow steps leave the state alone, so others can pass them."""
     follow_ups: Sequence[Change] = ()

@@ -49,7 +49,7 @@ class EncodedDomain:
     described: int
     """How many of the inputs are descriptions, and no examples."""
     remembered: Sequence[Example]
-    """Those that its memory holds: its learnt examples, or all of a `never` domain's."""
+    """Those that its memory holds: its corrections, or all of a `never` domain's."""
     title: Inputs | None = None
     """Its name as words. The row may learn from it, but it is no example."""
     features: Features | None = None
@@ -68,8 +68,9 @@ class EncodedDomain:
         count = min(MOST_PROBES, max(1, round(_PROBE_SHARE * len(firsts))), len(set(keys)) - 1)
         never = domain.availability == "never"  # It has no row to test.
         probes = firsts[: 0 if never else count]
+        taught = [each for each in examples if never and each.source == "llm"]
         written = [examples[i] for i in order if never and not examples[i].is_learnt()]
-        remembered = [*written, *filter(Example.is_learnt, examples)]
+        remembered = [*taught, *written, *filter(Example.is_correction, examples)]
         no_words = WordFeatures(np.empty(0, np.uint32), np.zeros(len(texts), np.int64))
         inputs = Inputs(texts, np.empty((len(texts), 0), np.float32), no_words, lists)
         held = np.isin(keys, keys[probes])

@@ -14,6 +14,7 @@ from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
 from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.fields import (
     EnabledDomains,
+    MaxError,
     Name,
     Strict,
     Utterance,
@@ -38,6 +39,7 @@ class Options(Strict):
     refusal_rate: Annotated[float, Field(ge=0, le=RATES[-1])]
     auto_rebuild: bool
     early_exit: bool = False
+    max_error: MaxError | None = None
     locale: LocaleTag | None = None
     timezone: ZoneName | None = None
     device: DeviceChoice = Field(default="auto", exclude=True)

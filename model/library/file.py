@@ -35,11 +35,16 @@ _DAMAGE = (
 )
 
 
-def save(path: Path, options: Options, state: State, encoders: Encoders) -> None:
-    """The same router gives the same bytes."""
+def save(
+    path: Path, options: Options, state: State, encoders: Encoders, deferring: bytes | None
+) -> None:
+    """The same router gives the same bytes. `deferring` holds its checks of a language model."""
     content, blobs = Codec(lambda _: [], encoders).encode(state)
     index = {"format": FORMAT, "options": options.model_dump(), "content": vars(content)}
     index["checksum"] = _checksum(index["content"])
+    if deferring:
+        blobs.add(checks := Blob.of(deferring))
+        index["deferring"] = checks.hash
     with replacing(path) as file, ZipFile(file, "w") as archive:
         archive.writestr(ZipInfo(_INDEX), json.dumps(index))
         for blob in sorted(blobs, key=lambda blob: blob.hash):
@@ -66,6 +71,9 @@ class SavedRouter:
                 raise BadZipFile(_INDEX)
             self.options = Options.model_validate(index["options"])
             self._content = Content(**index["content"])
+            self.deferring = (
+                self._blobs[index["deferring"]].read() if "deferring" in index else None
+            )
             if missing := self._content.blobs() - self._blobs.keys():
                 raise LookupError(missing)
 

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -23,15 +23,19 @@ from hotroute.model.changes.kinds import (
     Policy,
     Rebuild,
     Report,
+    Teach,
     TrainFirstStage,
     Write,
 )
 from hotroute.model.changes.plan import already_exists, no_such_domain
+from hotroute.model.deferring.figures import Savings, savings
+from hotroute.model.deferring.rule import MAX_ERROR, Rule
 from hotroute.model.encoders.base import AUTO
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.library import arguments, file
 from hotroute.model.library.arguments import Argument, Options, many, stored_name, validate
+from hotroute.model.library.deferring import UNDER_ONE_RULE, Ask, Deferring, in_turns
 from hotroute.model.review.result import Review
 from hotroute.model.review.review import MOST_MESSAGES, review
 from hotroute.model.routing.confidence import REFUSAL_RATE
@@ -39,8 +43,9 @@ from hotroute.model.routing.decision import Result
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice, choose_runtime
 from hotroute.model.schema.answer import Answer, Verdict
 from hotroute.model.schema.domain import Availability, Domain
-from hotroute.model.schema.query import Defaults, Feedback, Query
+from hotroute.model.schema.query import Decided, Defaults, Feedback, Query
 from hotroute.model.state.state import State
+from hotroute.model.text.search import Search
 
 Examples = Iterable[str | Mapping[str, Any]]
 PathLike = str | os.PathLike[str]
@@ -67,15 +72,23 @@ class Router:
         early_exit: bool = False,
         locale: str | None = None,
         timezone: str | None = None,
+        max_error: float | None = None,
+        llm: Ask | None = None,
     ) -> None:
+        """With `max_error`, doubtful answers are deferred. `llm` then answers them, if given."""
+        if not (llm is None or callable(llm)):
+            raise InputError("llm must be a function from a text to a domain's name or None.")
         name, rebuilds = os.fspath(encoder), bool(auto_rebuild)
         given = {"encoder": name, "recipe": recipe, "device": device, "precision": precision}
         more = {"refusal_rate": refusal_rate, "locale": locale, "timezone": timezone}
+        more["max_error"] = MAX_ERROR if llm and max_error is None else max_error
         flags = {"auto_rebuild": rebuilds, "early_exit": bool(early_exit)}
         self._options = validate(Options, {**given, **more, **flags})
         self._encoders = Encoders(replace(choose_runtime(device, precision), capture=False))
         self._policy = Policy(encoder=name, recipe=recipe, auto_rebuild=rebuilds)
         self._state = State()
+        bound = self._options.max_error
+        self._deferring = Deferring(bound, llm) if bound else None
         self._changing = threading.RLock()
 
     @property
@@ -101,6 +114,8 @@ class Router:
         if not (given := arguments.domains(domains)):
             raise InputError("There are no domains to fit. Give at least one.")
         self._apply(Fit(self._policy, given))
+        if self._deferring:
+            self._deferring.auditor.start_again()
         return self
 
     def add(
@@ -151,6 +166,10 @@ class Router:
     def erase(self, containing: str) -> int:
         """Remove the learnt examples that hold this text, rebuild, and say how many there were."""
         text = validate(Query, {"utterance": containing}).utterance
+        if self._deferring:
+            self._deferring.catch_up()
+            waiting, holds = self._deferring.waiting, Search(text)
+            self._deferring.waiting = [each for each in waiting if not holds(each.utterance)]
         return sum(row.examples_removed for row in self._apply(Erase(containing=text)).differences)
 
     def feedback(
@@ -158,7 +177,8 @@ class Router:
     ) -> Verdict:
         """Say what the right answer is. None is out of scope. With `learn`, it is taught.
 
-        `fields` are `enabled_domains`, `restrict`, `intent`, `slots` and `predicted`.
+        `fields` are `enabled_domains`, `restrict`, `intent`, `slots` and `predicted`. With a
+        deferred answer's `ticket`, `domain` is the language model's answer.
         """
         told = validate(Feedback, {"utterance": utterance, "domain": domain, **fields})
         return self._feedback([told], learn=bool(learn), sample=False)[0]
@@ -190,6 +210,7 @@ class Router:
         expect: Mapping[str, str | None] | None = None,
         split: bool = False,
         include: Iterable[Detail] = (),
+        llm: bool = True,
     ) -> Answer:
         """Enabled domains are preferred; with `restrict`, no others are answered.
 
@@ -198,7 +219,8 @@ class Router:
         """
         given = {"enabled_domains": enabled_domains, "restrict": bool(restrict), "top_k": top_k}
         given |= {"now": now, "locale": locale, "expect": expect, "split": bool(split)}
-        return self._classify([validate(Query, {"utterance": utterance, **given})], include)[0]
+        query = validate(Query, {"utterance": utterance, "llm": bool(llm), **given})
+        return self._classify([query], include)[0]
 
     def classify_batch(
         self,
@@ -212,13 +234,21 @@ class Router:
         expect: Mapping[str, str | None] | None = None,
         split: bool = False,
         include: Iterable[Detail] = (),
+        llm: bool = True,
     ) -> list[Answer]:
         """`classify` for any number of utterances, and faster than one by one."""
         shared = {"enabled_domains": enabled_domains, "restrict": bool(restrict), "top_k": top_k}
         shared |= {"now": now, "locale": locale, "expect": expect, "split": bool(split)}
-        common = validate(Query, {"utterance": "-", **shared})
+        common = validate(Query, {"utterance": "-", "llm": bool(llm), **shared})
         texts = validate(Argument, {"utterances": many(utterances, "utterances")}).utterances
         return self._classify([common.replaced(utterance=text) for text in texts], include)
+
+    def savings(self) -> Savings:
+        """The share of recent requests that needed no language model, and the error of that."""
+        if not self._deferring:
+            raise InputError("This router defers nothing. Give it max_error or llm.")
+        self._deferring.catch_up()
+        return savings(self._deferring.auditor.ledger)
 
     def review(self, messages: Examples, *, limit: int = 100) -> Review:
         """Which of these messages to label next, and the groups of them that no domain covers.
@@ -239,7 +269,8 @@ class Router:
         state, options = self._state, self._options
         if state.model:  # The model names an encoder's folder by its absolute path.
             options = options.replaced(encoder=state.model.encoder.spec.name)
-        file.save(Path(path), options, state, self._encoders)
+        deferring = self._deferring.to_bytes() if self._deferring else None
+        file.save(Path(path), options, state, self._encoders, deferring)
 
     @classmethod
     def load(
@@ -253,14 +284,19 @@ class Router:
         early_exit: bool | None = None,
         locale: str | None = None,
         timezone: str | None = None,
+        max_error: float | None = None,
+        llm: Ask | None = None,
     ) -> Self:
         """What is None stays as it was saved. `encoder` says where the same encoder is now."""
         saved = file.SavedRouter(Path(path))
         given = {"encoder": encoder, "precision": precision, "refusal_rate": refusal_rate}
         given |= {"early_exit": early_exit, "locale": locale, "timezone": timezone}
+        given["max_error"] = max_error
         options = saved.options.model_dump()
         options |= {name: value for name, value in given.items() if value is not None}
-        router = cls(device=device, **options)
+        router = cls(device=device, llm=llm, **options)
+        if router._deferring and saved.deferring:
+            router._deferring.restore(saved.deferring)
         router._state = saved.state(router._options.encoder, router._encoders)
         router._state.compile_slot_types()
         if router._options.early_exit and router._state.lacks_first_stage():
@@ -272,25 +308,52 @@ class Router:
 
     def _classify(self, queries: list[Query], include: Iterable[Detail]) -> list[Answer]:
         state = self._state
-        answers = [result.answer for result in self._answer(state, queries)]
+        if deferring := self._deferring:
+            answers = [a for turn in in_turns(queries) for a in self._defer(deferring, turn)]
+        else:
+            answers = [result.answer for result in self._answer(state, queries)]
         if isinstance(include, tuple) and not include:
             return answers
         wanted = validate(Argument, {"include": many(include, "include")}).include
         return [with_details(state, each, wanted) if wanted else each for each in answers]
 
-    def _answer(self, state: State, queries: list[Query]) -> list[Result]:
-        asked = Defaults(self._options.locale, self._options.timezone).applied_to(queries)
-        return answer_all(state, asked, self._options.refusal_rate, self._options.early_exit)
+    def _answer(
+        self, state: State, queries: Sequence[Query], rule: Rule | None = None
+    ) -> list[Result]:
+        options = self._options
+        asked = Defaults(options.locale, options.timezone).applied_to(queries)
+        return answer_all(state, asked, options.refusal_rate, options.early_exit and not rule, rule)
+
+    def _defer(self, deferring: Deferring, queries: Sequence[Query]) -> list[Answer]:
+        state, rule, answers = self._state, deferring.auditor.rule, []
+        for query, result in zip(queries, self._answer(state, queries, rule), strict=True):
+            found = deferring.settled(state, query, result)
+            if isinstance(found, Decided):
+                found = self._answer(state, [found], rule)[0].answer
+            answers.append(found)
+        self._learn_from_llm(deferring, was_asked=any(a.stage == "llm" for a in answers))
+        return answers
+
+    def _learn_from_llm(self, deferring: Deferring, *, was_asked: bool) -> None:
+        """Only a call that has just waited for the language model trains, never a local one."""
+        if deferring.auditor.gathered >= UNDER_ONE_RULE:
+            deferring.catch_up()
+        if was_asked and (lessons := deferring.due_lessons(self._state)):
+            self._apply(Teach(self._policy, lessons))
 
     def _feedback(self, items: list[Feedback], *, learn: bool, sample: bool) -> list[Verdict]:
         with self._changing:
-            state = self._state
+            state, deferring = self._state, self._deferring
             asked = self._answer(state, feedback.unanswered(items))
             verdicts = feedback.verdicts(state, items, asked)
-            if items and (learn or sample):
-                masked = (told.masked() for told in items)
-                corrections = [Correction.of(told, learn=learn, sample=sample) for told in masked]
+            returned = feedback.returned(state, items, deferring.auditor if deferring else None)
+            if (learn or sample) and (labels := [t.masked() for t in items if t.ticket is None]):
+                corrections = [Correction.of(told, learn=learn, sample=sample) for told in labels]
                 self._apply(Correct.model_construct(policy=self._policy, items=corrections))
+            if deferring and returned:
+                for each in returned:
+                    deferring.auditor.take_back(*each)
+                self._learn_from_llm(deferring, was_asked=True)
         return verdicts
 
     def _apply(self, change: Change) -> Report:

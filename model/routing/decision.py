@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotroute.model.deferring.records import Doubt
 from hotroute.model.routing.confidence import Calibration, Evidence
 from hotroute.model.routing.familiarity import (
     JUDGES,
@@ -38,6 +39,8 @@ class Result(NamedTuple):
     """The learnt example that decided, if it has an intent or slots."""
     is_reply: bool = False
     """Whether it got its domain only because the query expected that one."""
+    doubt: Doubt | None = None
+    """Only where deferring is on, and applies to this answer."""
 
 
 class Judgement(NamedTuple):

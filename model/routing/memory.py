@@ -57,7 +57,7 @@ class DomainMemory:
     ) -> Self:
         """With these examples as its newest, in place of any that have their `keys`."""
         gone, pins = set(keys), dict(self.pins)
-        pins |= {key: Pin.of(e) for key, e in zip(keys, examples, strict=True) if e.is_learnt()}
+        pins |= {key: Pin.of(e) for key, e in zip(keys, examples, strict=True) if e.is_correction()}
         old = zip(self.keys, self.texts, self.vectors, strict=True)
         held = {key: (text, vector) for key, text, vector in old if key not in gone}
         for key, example, vector in zip(keys, examples, quantised(centred), strict=True):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Status = Literal["matched", "ambiguous", "out_of_scope"]
-Stage = Literal["fast", "full"]
+Stage = Literal["fast", "full", "llm"]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,11 @@ class Answer:
     parts: list[Part] | None = None
     """None unless the query asked to split."""
     stage: Stage | None = None
-    """None unless early exit is on."""
+    """None unless early exit is on, or the language model gave the domain."""
+    defer: bool = False
+    """Whether to ask the language model: this answer is doubtful, or was drawn for an audit."""
+    ticket: str | None = None
+    """To send back with the language model's answer."""
 
     def matched(self, candidates: list[Candidate]) -> "Answer":
         """A copy that is answered with the first of these candidates."""

@@ -60,6 +60,11 @@ class Example(Strict):
         return self.intent is not None or self.slots is not None
 
     def is_learnt(self) -> bool:
+        """Whether it is a user's message, and not one of the owner's own examples."""
+        return self.source in ("feedback", "llm")
+
+    def is_correction(self) -> bool:
+        """Whether a person taught it. Only such an example decides alone."""
         return self.source == "feedback"
 
     def compact_json(self) -> str:

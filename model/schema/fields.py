@@ -196,5 +196,6 @@ EnabledDomains = Annotated[
     AfterValidator(_clean_names),
 ]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata), WrapValidator(_any_json)]
-Source = Annotated[Literal["feedback"] | None, WrapValidator(_any_json)]
+Source = Annotated[Literal["feedback", "llm"] | None, WrapValidator(_any_json)]
+MaxError = Annotated[float, Field(ge=0.001, le=0.5)]
 TopK = Annotated[int, Field(ge=1, le=100)]

@@ -35,10 +35,22 @@ class Query(Strict):
         default=None, description="What the bot has just asked for. A bare reply goes there."
     )
     split: bool = Field(default=False, description="Also answer each request in the message.")
+    llm: bool = Field(default=True, description="False never sends it to the language model.")
 
     def needs_encoder(self) -> bool:
         """Whether it asks for something that the first stage cannot give."""
         return self.split or self.expect is not None
+
+
+class Decided(Query):
+    """A query that the language model has answered. The engine still finds its slots."""
+
+    domain: str | None
+
+    @classmethod
+    def of(cls, query: Query, domain: str | None) -> "Decided":
+        fields = {name: getattr(query, name) for name in Query.model_fields}
+        return cls.model_construct(**fields, domain=domain)
 
 
 class Feedback(Strict):
@@ -53,11 +65,18 @@ class Feedback(Strict):
     slots: Slots | None = Field(
         default=None, description="The right slots. [] says that there are none."
     )
+    ticket: str | None = Field(
+        default=None,
+        max_length=300,
+        description="From a deferred answer. `domain` is then the language model's answer.",
+    )
 
     @model_validator(mode="after")
     def _check_annotations(self) -> Self:
         if self.domain is None and (self.intent is not None or self.slots):
             raise ValueError("has an intent or slots, but no domain. Name it, or leave them out")
+        if self.ticket is not None and (self.intent is not None or self.slots is not None):
+            raise ValueError("has a ticket, and an intent or slots. Send those without the ticket")
         check_spans(self.utterance, self.slots or [])
         return self
 

@@ -61,6 +61,11 @@ _SERVE = (
     flag("no_traffic_masking", bool, "Store emails, long numbers and secrets as typed."),
     _REFUSAL_RATE,
     flag("early_exit", bool, "Answer without the transformer where the answer is plain."),
+    flag(
+        "max_error",
+        float,
+        "Defer doubtful answers, so that at most this share differ from a language model's.",
+    ),
     flag("locale", str, "For requests that have none, as en-GB.", show_default="en"),
     flag("timezone", str, "For requests with no `now`, as Europe/Berlin.", show_default="UTC"),
     *_WORKER,

@@ -63,8 +63,11 @@ class Answer(Reply):
     truncated: bool = False
     parts: list[Part] | None = None
     explanation: dict[str, Any] | None = None
-    stage: Literal["fast", "full"] | None = None
-    """Only where early exit is on."""
+    stage: Literal["fast", "full", "llm"] | None = None
+    """Only where early exit is on, or the service's language model gave the domain."""
+    defer: bool = False
+    """Whether to ask your language model, and send its answer back with the `ticket`."""
+    ticket: str | None = None
 
 
 class DomainSummary(Reply):

@@ -49,13 +49,15 @@ class ParseResult(BaseModel):
     intent_ranking: list[RasaIntent]
     entities: list[RasaEntity]
     response_selector: dict[str, Any] | None = None
+    defer: bool | None = None
+    ticket: str | None = None
 
 
 def from_answer(text: str, answer: Mapping[str, Any], now: datetime | None = None) -> ParseResult:
     candidates = {each["domain"]: each["confidence"] for each in answer["candidates"]}
     if answer["domain"] is None:
         return fallback(text, candidates)
-    chosen, confidence = answer["domain"], candidates.pop(answer["domain"])
+    chosen, confidence = answer["domain"], candidates.pop(answer["domain"], answer["confidence"])
     if intent := answer["intent"]:
         chosen, confidence = intent["name"], confidence * intent["confidence"]
     now = now or datetime.now(UTC)

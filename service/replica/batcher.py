@@ -15,6 +15,7 @@ from typing import Self
 from hotroute.model.answer import pipeline
 from hotroute.model.answer.batch import Batch
 from hotroute.model.answer.early_exit import exit_early
+from hotroute.model.deferring.rule import Rule
 from hotroute.model.encoders.base import Encoder
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result
@@ -37,6 +38,7 @@ class LiveVersion:
     state: State = field(default_factory=State)
     refusal_rate: float = REFUSAL_RATE
     early_exit: bool = False
+    rule: Rule | None = None
 
     @classmethod
     def load(cls, manifest: Manifest, codec: Codec, refusal_rate: float = REFUSAL_RATE) -> Self:
@@ -58,7 +60,8 @@ class LiveVersion:
         return self.state.model.encoder if self.state.model else None
 
     def batch(self, queries: Sequence[Query], *, tried_first_stage: bool = False) -> Batch:
-        return Batch(self.state, queries, self.refusal_rate, self.early_exit, tried_first_stage)
+        terms = self.refusal_rate, self.early_exit, tried_first_stage, self.rule
+        return Batch(self.state, queries, *terms)
 
 
 def _cost(query: Query) -> int:
@@ -243,8 +246,8 @@ def _by_version(pieces: Iterable[_Piece]) -> list[tuple[list[_Piece], Batch]]:
     groups: dict[Hashable, list[_Piece]] = {}
     for piece in pieces:
         live = piece.live
-        terms = id(live.state), live.refusal_rate, live.early_exit, piece.tried_first_stage
-        groups.setdefault(terms, []).append(piece)
+        terms = id(live.state), id(live.rule), live.refusal_rate, live.early_exit
+        groups.setdefault((terms, piece.tried_first_stage), []).append(piece)
     return [(own, _batch_of(own)) for own in groups.values()]
 
 

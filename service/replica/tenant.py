@@ -6,11 +6,13 @@ import math
 import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.changes.encoder_choice import rebuild_for_language
 from hotroute.model.changes.kinds import Policy
+from hotroute.model.deferring.rule import MAX_ERROR
 from hotroute.model.encoders.base import first_encoder
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.query import Defaults, Query
@@ -28,6 +30,7 @@ from hotroute.service.jobs.metrics import JobMetrics
 from hotroute.service.jobs.payloads import first_stage_job, rebuild_job
 from hotroute.service.jobs.queue import Jobs
 from hotroute.service.replica.batcher import LiveVersion
+from hotroute.service.replica.deferral import Deferral
 from hotroute.service.replica.follower import Follower
 from hotroute.service.replica.footprint import Footprint
 from hotroute.service.replica.metadata import MetadataCache
@@ -62,6 +65,8 @@ class Tenant:
         self.traffic_metrics = TrafficMetrics(
             self.recorder, settings.accuracy_days, lambda: follower.live.state.domains
         )
+        self.deferral: Deferral | None = None
+        """Set while a language model stands behind this router."""
         self.rate_limit: RateLimit | None = None
         self.ready = False
         self.requests = 0
@@ -86,6 +91,12 @@ class Tenant:
         self.jobs = Jobs(self.store, settings.max_queued_jobs, settings.max_queued_bytes)
         shared = settings.model_dump(include={"encoder", "recipe", "max_examples", "max_domains"})
         self.policy = Policy(**shared, auto_rebuild=not settings.no_auto_rebuild)
+        self.language_model = self.replica.language_model if record.uses_llm else None
+        if not (bound := settings.max_error or (MAX_ERROR if self.language_model else 0)):
+            self.deferral = None
+        elif not self.deferral or self.deferral.auditor.max_error != bound:
+            self.deferral = Deferral(self.recorder.traffic, self.follower, bound, record.id)
+            self.replica.defers.set()
         if record.rate != (self.rate_limit and self.rate_limit.rate):
             self.rate_limit = RateLimit(record.rate) if record.rate else None
 
@@ -106,6 +117,10 @@ class Tenant:
         if live.refusal_rate == settings.refusal_rate and not settings.early_exit:
             return live
         return LiveVersion(live.manifest, live.state, settings.refusal_rate, settings.early_exit)
+
+    def deferring(self, live: LiveVersion) -> LiveVersion:
+        """The same version, for requests that a language model may answer."""
+        return replace(live, early_exit=False, rule=self.deferral.rule) if self.deferral else live
 
     async def live_from(self, least: int) -> LiveVersion:
         if not await self.reaches(least):
@@ -191,6 +206,8 @@ class Tenant:
         follower.catch_up()
         if follower.live is not before:
             self.footprint.measure(follower.live)
+        if not self.ready:
+            self.sync_deferral()
         self.ready = follower.current
 
     def wake(self) -> None:
@@ -209,13 +226,17 @@ class Tenant:
         live, jobs = self.follower.live, []
         if rebuild := rebuild_for_language(live.state, self.policy):
             jobs.append(rebuild_job(rebuild))
-        if self.settings.early_exit and live.state.lacks_first_stage():
+        if self.settings.early_exit and not self.deferral and live.state.lacks_first_stage():
             jobs.append(first_stage_job())
         if jobs and live.manifest is not self._asked_at:
             with suppress(ServiceError):  # The next call tries again.
                 for job in jobs:
                     self.jobs.submit(job, self.follower.wanted)
                 self._asked_at = live.manifest
+
+    def sync_deferral(self) -> None:
+        if deferral := self.deferral:
+            deferral.sync(self.jobs, self.policy)
 
     def read_figures(self) -> None:
         """Read the series that come from the store, so that a scrape need not wait for it."""

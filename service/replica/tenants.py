@@ -28,6 +28,7 @@ _POLL_SECONDS = 0.5
 _TRUSTED_SECONDS = 30.0
 """A tenant in use is compared with its store this often, in case a change went unannounced."""
 _REPORT_USE_SECONDS = 10.0
+_SYNC_SECONDS = 0.1
 _RETRY_SECONDS = 2.0
 _LOADING_THREADS = 8
 _LAST_FLUSH_SECONDS = 1.0
@@ -57,6 +58,7 @@ class Tenants:
         self._loop = asyncio.get_running_loop()
         threading.Thread(target=self._watch_store, daemon=True).start()
         threading.Thread(target=self._follow_feed, daemon=True).start()
+        threading.Thread(target=self._sync_deferrals, daemon=True).start()
         rounds = threading.Thread(target=self._make_rounds, daemon=True)
         rounds.start()
         try:
@@ -142,6 +144,13 @@ class Tenants:
             mark = self._store.wait(_POLL_SECONDS, mark)
             if names := self.records.follow():
                 self._on_loop(self._notice, names)
+
+    def _sync_deferrals(self) -> None:
+        self.replica.defers.wait()
+        while not self._stop.wait(_SYNC_SECONDS):
+            for tenant in list(self.loaded.values()):
+                if tenant.ready and tenant.deferral and tenant.deferral.is_due():
+                    tenant.sync_deferral()
 
     def _on_loop(self, call: Callable[..., None], *arguments: object) -> None:
         with suppress(RuntimeError):  # The loop closed while the store was slow to answer.
@@ -243,6 +252,8 @@ class Tenants:
             store.close()
         for tenant in list(self.loaded.values()):
             tenant.ask_for_training()
+            if self._stop.is_set():
+                tenant.sync_deferral()
             if flushes := tenant.recorder.is_due():
                 tenant.recorder.flush()
             if flushes or tenant.figures_are_stale:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from hotroute.model.routing.recipe import RecipeName
-from hotroute.model.schema.fields import Strict, excerpt
+from hotroute.model.schema.fields import MaxError, Strict, excerpt
 from hotroute.model.schema.locales import LocaleTag, ZoneName
 from hotroute.service.errors import Invalid
 from hotroute.service.settings import Settings
@@ -44,6 +44,12 @@ class RouterSettings(Strict):
     recipe: RecipeName | None = None
     refusal_rate: float | None = Field(default=None, ge=0, le=0.5)
     early_exit: bool | None = None
+    max_error: MaxError | None = Field(
+        default=None, description="The share of local answers that may differ from a model's."
+    )
+    llm: bool | None = Field(
+        default=None, description="Whether it may use the service's language model."
+    )
     traffic_days: float | None = Field(default=None, ge=0, le=3_650)
     locale: LocaleTag | None = Field(default=None, description="For requests that have none.")
     timezone: ZoneName | None = Field(default=None, description='As "Europe/Berlin".')
@@ -99,6 +105,10 @@ class RouterRecord(BaseModel):
     @property
     def url_prefix(self) -> str:
         return f"/routers/{self.label}" if self.label else ""
+
+    @property
+    def uses_llm(self) -> bool:
+        return bool(self.settings.get("llm", self.label is None))
 
     @property
     def rate(self) -> float | None:

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Stream = Literal["messages", "reviews", "requests", "labels", "samples", "turns", "service"]
+Stream = Literal[
+    "messages", "reviews", "requests", "labels", "samples", "turns", "service", "checks", "lessons"
+]
 STREAMS: tuple[Stream, ...] = get_args(Stream)
 
 PAGE_BATCHES = 500
@@ -71,8 +73,8 @@ class Streams(ABC):
         """Set how long its batches stay. The next `expire` applies it. A full store takes it."""
 
     @abstractmethod
-    def page(self, stream: Stream, before: int) -> list[StreamBatch]:
-        """Some of the batches with a lower id, newest first. Empty only if there are none."""
+    def page(self, stream: Stream, before: int, after: int = 0) -> list[StreamBatch]:
+        """Some of the batches with an id between these, newest first. Empty only if there are none."""
 
     @abstractmethod
     def shorten(self, stream: Stream, changes: Sequence[tuple[StreamBatch, StreamBatch]]) -> bool:
@@ -92,8 +94,10 @@ class Streams(ABC):
     def expire(self) -> None:
         """Drop the batches that are too old, in every stream."""
 
-    def batches(self, stream: Stream, before: int = NEWEST) -> Iterator[StreamBatch]:
+    def batches(
+        self, stream: Stream, before: int = NEWEST, after: int = 0
+    ) -> Iterator[StreamBatch]:
         """Newest first, in bounded memory."""
-        while page := self.page(stream, before):
+        while page := self.page(stream, before, after):
             yield from page
             before = page[-1].id

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
+from hotroute.model.deferring.records import Entry, Lesson
 from hotroute.model.text.keys import text_key
 from hotroute.model.text.search import Search
 from hotroute.service.errors import StoreCorrupt, StoreError
@@ -41,6 +42,11 @@ class TypedStream(Generic[R]):
         for batch in self._streams.batches(self._name, before):
             records = self._decode(batch)[: before - batch.id]
             yield from reversed(list(enumerate(records, batch.id)))
+
+    def after(self, number: int) -> list[tuple[int, R]]:
+        """The numbered records that were appended after this one, oldest first."""
+        batches = reversed(list(self._streams.batches(self._name, after=number)))
+        return [each for batch in batches for each in enumerate(self._decode(batch), batch.id)]
 
     def __iter__(self) -> Iterator[R]:
         return (record for _, record in self.numbered())
@@ -86,6 +92,8 @@ class TrafficLog:
         self.labels = TypedStream(streams, "labels", Label)
         self.samples = TypedStream(streams, "samples", Sample)
         self.turns = TypedStream(streams, "turns", Lineage)
+        self.checks = TypedStream(streams, "checks", Entry)
+        self.lessons = TypedStream(streams, "lessons", Lesson)
 
     def lineage(self) -> Lineage:
         """The renames and restores that clean-up has noted, and those of later versions."""
@@ -134,13 +142,13 @@ class TrafficLog:
         return sum(search(message.utterance) for message in self.messages)
 
     def erase_all(self) -> int:
-        """Erase every stream, and return how many messages there were."""
+        """Erase every stream but the checks, which hold no text. Returns the count of messages."""
         self.streams.mark_erasure()
         count = self.status().totals["messages"].count
         self.streams.clear("messages")
         self.streams.mark_erasure()  # For a review that began to read meanwhile.
         for stream in STREAMS:
-            if stream != "messages":
+            if stream not in ("messages", "checks"):
                 self.streams.clear(stream)
         return count
 
@@ -157,6 +165,7 @@ class TrafficLog:
         def cleared(review: StoredReview) -> StoredReview:
             return review.without(keys.union(map(text_key, filter(matches, review.found.texts()))))
 
+        self.lessons.rewrite(lambda lesson: None if matches(lesson.utterance) else lesson)
         self.labels.rewrite(lambda label: None if label.key in keys else label)
         self.reviews.rewrite(cleared)
         count = self.messages.rewrite(lambda m: None if matches(m.utterance) else m)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from hotroute.model.deferring.records import Lesson
 from hotroute.model.state.content import Content
 from hotroute.service.errors import ServiceError, StoreUnreachable
 from hotroute.service.history.log import PendingCommit, prepare_commit
@@ -53,6 +54,8 @@ class Attempt:
         self.follow_ups: Sequence[JobRecord] = ()
         self.merged: Sequence[JobRecord] = ()
         """Queued jobs whose work is done here too. They end with this one."""
+        self.lessons: Sequence[Lesson] = ()
+        """The language model's answers that waited when a job that learns them began."""
         self.blobs: list[bytes] = []
         """New blobs that the staged version or the later jobs name."""
         self._version: PendingCommit | None = None

@@ -17,8 +17,10 @@ from hotroute.model.changes.kinds import (
     Rebuild,
     Report,
     Restore,
+    Teach,
     Write,
 )
+from hotroute.model.changes.training import same_encoder
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, ModelError, RegressionError
 from hotroute.model.runtime.blobs import Blob
@@ -26,7 +28,7 @@ from hotroute.model.state.codec import Codec, decode_domain, definitions_of
 from hotroute.model.state.content import Content
 from hotroute.model.state.state import DomainState, State
 from hotroute.model.text.search import Search
-from hotroute.service.errors import Conflict, PreconditionFailed, StoreCorrupt
+from hotroute.service.errors import Conflict, PreconditionFailed, StoreCorrupt, StoreError
 from hotroute.service.history.deleted import deleted_domains
 from hotroute.service.history.holding import find_in_versions
 from hotroute.service.history.log import History
@@ -36,6 +38,8 @@ from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.traffic import reviews
+from hotroute.service.traffic.deferring import TEACH, TeachPayload, start_checks_again
+from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker import erasure, review
 from hotroute.service.worker.commit import Attempt
 from hotroute.service.worker.copying import load_copy
@@ -63,6 +67,8 @@ def run(attempt: Attempt, workspace: "Workspace") -> None:
     if isinstance(change, Erase):
         report = erasure.then_purge(attempt, change, report)
     if new is not state:
+        if _is_another_model(change, state, new):
+            start_checks_again(TrafficLog(attempt.store))
         attempt.stage(*workspace.encode(new), _version_summary(attempt.job, report))
     attempt.commit(_job_report(report), repeatable=_is_repeatable(change))
 
@@ -86,6 +92,8 @@ def dispatch(attempt: Attempt, workspace: "Workspace") -> None:
         attempt.continue_with(job.only_if(None))
     elif kind == "feedback":
         _run_merged(attempt, workspace)
+    elif kind == TEACH:
+        _run_on_lessons(attempt, workspace)
     else:
         run(attempt, workspace)
 
@@ -100,6 +108,16 @@ def _run_merged(attempt: Attempt, workspace: "Workspace") -> None:
         # One of them is at fault, and must fail alone.
         attempt.merged = attempt.merged[: len(attempt.merged) // 2]
     run(attempt, workspace)
+
+
+def _run_on_lessons(attempt: Attempt, workspace: "Workspace") -> None:
+    """Lessons leave the store after the commit. Learning one again changes nothing."""
+    lessons = TrafficLog(attempt.store).lessons
+    attempt.lessons = [lesson for _, lesson in lessons.after(0)]
+    run(attempt, workspace)
+    learnt = {lesson.id for lesson in attempt.lessons}
+    with suppress(StoreError):
+        lessons.rewrite(lambda lesson: None if lesson.id in learnt else lesson)
 
 
 class Workspace:
@@ -138,6 +156,9 @@ class Workspace:
             first = job.read_payload(Correct)
             more = [item for each in attempt.merged for item in each.read_payload(Correct).items]
             return first.model_copy(update={"items": [*first.items, *more]})
+        if kind == TEACH:
+            policy = self._with_settings(job.read_payload(TeachPayload).policy)
+            return Teach(policy, attempt.lessons)
         if kind == "rebuild":
             return job.read_payload(Rebuild)
         if kind == "erase":
@@ -192,6 +213,14 @@ def _plan_later_jobs(attempt: Attempt, report: Report, codec: Codec) -> None:
 
     attempt.next_step = as_job(report.next_step) if report.next_step else None
     attempt.follow_ups = [as_job(change) for change in report.follow_ups]
+
+
+def _is_another_model(change: Change, old: State, new: State) -> bool:
+    """Whether what was checked against a language model says nothing of the new state."""
+    if isinstance(change, Restore | Copy) or not (old.model and new.model):
+        return True
+    same_recipe = old.model.recipe.name == new.model.recipe.name
+    return not (same_recipe and same_encoder(old, new.model.encoder))
 
 
 def _job_report(report: Report) -> dict[str, Any] | None:

@@ -19,6 +19,7 @@ from hotroute.service.http.call import CallDep, TenantDep, run_heavy
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import json_reply, pieces_reply
 from hotroute.service.http.requests import Classification, Classifications
+from hotroute.service.replica.asking import settled
 from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.replica.tenant import Tenant
 
@@ -39,7 +40,7 @@ async def classify(call: CallDep) -> Response:
 async def classify_batch(call: CallDep, tenant: TenantDep) -> Response:
     """Route many utterances, all under one version."""
     items, pieces = (await call.json(Classifications)).items, []
-    live, size = await _version_for(tenant, items), 0
+    live, size = tenant.deferring(await _version_for(tenant, items)), 0
     async with aclosing(tenant.pieces(live, items)) as answered:
         async for own, results in answered:
             pieces.append(to_json(await _replies(tenant, call.role, live, items[own], results)))
@@ -53,9 +54,12 @@ async def classify_batch(call: CallDep, tenant: TenantDep) -> Response:
     return await run_heavy(pieces_reply, "results", pieces)
 
 
-async def answer(tenant: Tenant, role: Role, item: Classification) -> dict[str, Any]:
+async def answer(
+    tenant: Tenant, role: Role, item: Classification, *, defers: bool = True
+) -> dict[str, Any]:
     items = [item]
     live = await _version_for(tenant, items)
+    live = tenant.deferring(live) if defers else live
     return (await _replies(tenant, role, live, items, await tenant.answer(live, items)))[0]
 
 
@@ -71,6 +75,8 @@ async def _replies(
     items: Sequence[Classification],
     results: Sequence[Result],
 ) -> list[dict[str, Any]]:
+    if live.rule:
+        results = await settled(tenant, live, items, results, [item.log for item in items])
     tenant.metrics.count_answers(result.answer for result in results)
     replies = [reply_fields(result.answer, live.version) for result in results]
     for item, result, reply in zip(items, results, replies, strict=True):
@@ -104,6 +110,8 @@ def reply_fields(answer: schema.Answer, version: int) -> dict[str, Any]:
         fields["parts"] = list(map(_parsed, parts))
     if not answer.stage:
         del fields["stage"]
+    if not answer.ticket:
+        del fields["ticket"]
     fields["candidates"] = [
         vars(each) | {"confidence": round(each.confidence, 6), "score": round(each.score, 6)}
         for each in answer.candidates

@@ -71,10 +71,18 @@ async def _take(
 ) -> tuple[list[Verdict], Job | None]:
     tenant, items, job = call.tenant, batch.items, None
     dry_run = batch.dry_run or terms.dry_run
+    if any(told.ticket is not None for told in items):
+        call.access.require(call.role, Role.ADMIN)
     if call.role != Role.ADMIN:
         _require_known(live.state, items)
     results = await tenant.answer(live, rules.unanswered(items))
-    verdicts, are_new = rules.verdicts(live.state, items, results), [True] * len(items)
+    every_verdict = rules.verdicts(live.state, items, results)
+    auditor = tenant.deferral.auditor if tenant.deferral else None
+    returned = rules.returned(live.state, items, auditor)
+    # The rest is about people's labels, and a language model's answer is none.
+    verdicts = [each for each, told in zip(every_verdict, items, strict=True) if not told.ticket]
+    items = [told for told in items if not told.ticket]
+    batch, are_new = batch.replaced(items=items), [True] * len(items)
     labels: list[Correction] = []
     if labelling or _makes_a_job(batch):
         masks = not tenant.settings.no_traffic_masking
@@ -93,12 +101,15 @@ async def _take(
         are_new = await run_in_threadpool(
             labelling.record, items, verdicts, labels, batch.sample, job_id
         )
+    if auditor and not dry_run:
+        for each in returned:
+            auditor.take_back(*each)
     if job and terms.wait:
         job = await tenant.wait(job, terms.wait)
     for told, verdict, is_new in zip(items, verdicts, are_new, strict=True):
         if is_new and not dry_run:
             tenant.metrics.count_feedback(told.domain, verdict.correct)
-    return verdicts, job
+    return every_verdict, job
 
 
 def _corrections(

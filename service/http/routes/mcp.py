@@ -50,7 +50,7 @@ async def _find(call: Call, agent: AgentTools, arguments: object) -> dict[str, A
     fields = {"utterance": search.query, "top_k": search.top_k, **vars(agent)}
     fields["include"] = ["description", "metadata"]
     asked = validate(Classification, fields, call.settings, "The URL")
-    reply = await answer(call.tenant, call.role, asked)
+    reply = await answer(call.tenant, call.role, asked, defers=False)
     tools = [
         {
             "name": each["domain"],

@@ -52,5 +52,8 @@ async def parse_as_rasa(
         asked = Classification.model_construct(
             utterance=text, top_k=RANKING_LENGTH, now=now, locale=message.locale
         )
-        result = rasa_shapes.from_answer(text, await answer(tenant, call.role, asked), now)
+        reply = await answer(tenant, call.role, asked)
+        result = rasa_shapes.from_answer(text, reply, now)
+        if reply["defer"]:
+            result.defer, result.ticket = True, reply["ticket"]
     return json_reply(result.model_dump(exclude_unset=True))

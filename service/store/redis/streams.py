@@ -73,7 +73,7 @@ _KEEP_FOR = writes("redis.call('HSET', P .. 'streams', ARGV[1] .. ' seconds', AR
 
 _PAGE = _reads(f"""
 local page, size = {{}}, 0
-local below = {{'(' .. ARGV[2], '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, {PAGE_BATCHES}}}
+local below = {{'(' .. ARGV[2], '(' .. ARGV[3], 'BYSCORE', 'REV', 'LIMIT', 0, {PAGE_BATCHES}}}
 for _, member in ipairs(redis.call('ZRANGE', index, unpack(below))) do
   local id, at, count = parse(member)
   local body = redis.call('HGET', bodies, id) or ''
@@ -138,8 +138,8 @@ class RedisStreams(Streams):
     def keep_for(self, stream: Stream, seconds: float) -> None:
         self._link.run(_KEEP_FOR, stream, seconds)
 
-    def page(self, stream: Stream, before: int) -> list[StreamBatch]:
-        rows = self._link.run(_PAGE, stream, before)
+    def page(self, stream: Stream, before: int, after: int = 0) -> list[StreamBatch]:
+        rows = self._link.run(_PAGE, stream, before, after)
         return [StreamBatch(int(id), float(at), int(count), body) for id, at, count, body in rows]
 
     def shorten(self, stream: Stream, changes: Sequence[tuple[StreamBatch, StreamBatch]]) -> bool:

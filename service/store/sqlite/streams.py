@@ -55,13 +55,14 @@ class SqliteStreams(Streams):
         )
         self._file.write(lambda db: db.execute(query, {"stream": stream, "seconds": seconds}))
 
-    def page(self, stream: Stream, before: int) -> list[StreamBatch]:
+    def page(self, stream: Stream, before: int, after: int = 0) -> list[StreamBatch]:
         query = (
-            "SELECT id, at, count, body FROM batches WHERE stream = ? AND id < ? ORDER BY 1 DESC"
+            "SELECT id, at, count, body FROM batches WHERE stream = ? AND id < ? AND id > ? "
+            "ORDER BY 1 DESC"
         )
         page, size = [], 0
         with self._file.read() as db:
-            for row in db.execute(query, (stream, before)):
+            for row in db.execute(query, (stream, before, after)):
                 page.append(StreamBatch(*row))
                 size += len(page[-1].body)
                 if size >= PAGE_BYTES or len(page) == PAGE_BATCHES:

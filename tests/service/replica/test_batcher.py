@@ -24,7 +24,7 @@ def an_engine_that_asks_the_version(monkeypatch):
 class Version:
     """Stands for a served version. It holds any batch with "hold" in it until told to go."""
 
-    encoder, refusal_rate, early_exit = None, 0, False
+    encoder, rule, refusal_rate, early_exit = None, None, 0, False
 
     def __init__(self):
         self.state = object()

@@ -1,0 +1,101 @@
+"""Which answers are trusted, and how often they are audited.
+
+The cut is the highest risk at which the trusted answers are expected to stay within the bound. It
+falls whenever the upper end of the ledger's interval passes the bound, until that is paid back.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from hotroute.model.deferring.ledger import Ledger
+from hotroute.model.deferring.records import RISK_BINS
+from hotroute.model.deferring.risk import RiskModel
+from hotroute.model.runtime.arrays import Array
+
+MAX_ERROR = 0.05
+"""The bound that a language model implies, where none is given."""
+DEVIATIONS = 1.96
+"""The interval is the estimate, plus and minus so many standard deviations."""
+
+_EDGES = np.geomspace(0.0005, 1, RISK_BINS)
+_CENTRES = _EDGES * (_EDGES[0] / _EDGES[1]) ** 0.5
+# `python -m benchmarks.llm_settings DATA` measures these.
+_LEAST_CHECKS = 40
+_MOST_CHECKS = 5_000
+_RECENT_RISKS = 400  # Requests.
+# These two count errors that the bound allows. 20 of them are 400 answers at 5%.
+_PAID_BACK_WITHIN, _SHORT_WINDOW = 20, 60
+_SHORT_ALLOWANCE = 1.4
+_LEAST_AIM = 0.5  # Of the bound. With no local answers at all, nothing would be paid back.
+_PRIOR_ERRORS = 60
+_AUDIT_RATE, _AUDIT_START, _AUDIT_DECAY = 1.0, 10, 0.5
+_LEAST_CHANCE = 0.01
+
+
+@dataclass(frozen=True)
+class Rule:
+    """It never changes, so a batch is judged under one. The first one trusts nothing."""
+
+    model: RiskModel = field(default_factory=RiskModel)
+    cut: float = 0
+    """An answer is trusted if its risk is under this."""
+    audit_rate: float = math.inf
+    """Infinite while audits are missing: every trusted answer is then audited."""
+    is_fitted: bool = False
+
+    @property
+    def audits_missing(self) -> bool:
+        return self.is_fitted and self.audit_rate == math.inf
+
+    def chances(self, risks: Array) -> Array:
+        """Of an audit. Chances that grow with the root of the risk give the narrowest interval."""
+        return _chances(risks, self.audit_rate)
+
+    def revised(self, ledger: Ledger, max_error: float, now: float) -> Self:
+        own = ledger.since(ledger.reset_at)
+        if len(checks := own.checks[-_MOST_CHECKS:]) < _LEAST_CHECKS:
+            return type(self)()
+        labels = checks["is_stray"], checks["first_is_right"]
+        model = self.model.fitted(checks["signs"].astype(np.float64), checks["first"], *labels)
+        counts = own.last(_RECENT_RISKS).periods["risks"].sum(0)
+        allowed = _AUDIT_START + max_error * ledger.total("bounded")
+        rate = _AUDIT_RATE * (_AUDIT_START / allowed) ** _AUDIT_DECAY * (0.05 / max_error) ** 0.5
+        cut = _cut(counts * (1 - _chances(_CENTRES, rate)), _mean_risk(ledger, max_error))
+        return type(self)(model, cut, math.inf if ledger.lacks_audits(now) else rate, True)
+
+
+def bin_of(risk: float) -> int:
+    return min(int(_EDGES.searchsorted(risk)), RISK_BINS - 1)
+
+
+def _chances(risks: Array, rate: float) -> Array:
+    chances: Array = np.clip(rate * np.sqrt(risks + 1e-12), _LEAST_CHANCE, 1)
+    return chances
+
+
+def _mean_risk(ledger: Ledger, max_error: float) -> float:
+    """The mean risk that the next local answers may have."""
+    whole, short = ledger.errors(), ledger.last(_SHORT_WINDOW / max_error).errors()
+    slack = max_error * whole.answers - whole.estimate - DEVIATIONS * whole.deviation
+    # Slack from a long good run must not hide a sudden change.
+    slack = min(slack, _SHORT_ALLOWANCE * max_error * short.answers - short.estimate, 0)
+    error = max_error * max(1 + slack / _PAID_BACK_WITHIN, _LEAST_AIM)
+    # The audits also show by how much the risks run low or high.
+    return error * (whole.expected + _PRIOR_ERRORS) / (whole.estimate + _PRIOR_ERRORS)
+
+
+def _cut(counts: Array, mean_risk: float) -> float:
+    """The risk up to which requests of this histogram have the given mean."""
+    spare = (counts * (mean_risk - _CENTRES)).cumsum()
+    if mean_risk <= 0 or not counts.any():
+        return 0
+    if not len(over := np.flatnonzero(spare < 0)):
+        return float(_EDGES[np.flatnonzero(counts)[-1]])
+    place = over[0]
+    if not place or not spare[place - 1]:
+        return mean_risk
+    share = spare[place - 1] / (spare[place - 1] - spare[place])
+    return float(_EDGES[place - 1] + share * (_EDGES[place] - _EDGES[place - 1]))

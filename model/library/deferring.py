@@ -1,0 +1,91 @@
+"""A `Router`'s side of deferring: it asks the caller's function, and keeps waiting lessons."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hotroute.model.deferring.auditor import Auditor
+from hotroute.model.deferring.ledger import Ledger
+from hotroute.model.deferring.pacing import is_due, longest_wait
+from hotroute.model.deferring.records import Lesson
+from hotroute.model.routing.decision import Result
+from hotroute.model.runtime.blobs import pack, unpack
+from hotroute.model.schema.answer import Answer
+from hotroute.model.schema.query import Decided, Query
+from hotroute.model.state.state import State
+from hotroute.model.text.masking import mask
+
+Ask = Callable[[str], str | None]
+"""From a masked text to a domain's name, or to None for a refusal."""
+
+UNDER_ONE_RULE = 20
+"""The rule is revised after about so many requests and returned tickets."""
+_MOST_WAITING = 5_000
+_LEDGER = ("periods", "audits", "checks")
+
+_log = logging.getLogger("hotroute.model")
+
+
+class Deferring:
+    def __init__(self, max_error: float, ask: Ask | None) -> None:
+        self.auditor, self.ask = Auditor(max_error, secrets.token_bytes(32)), ask
+        self.waiting, self._learnt = list[Lesson](), 0
+        self._lock = threading.Lock()
+
+    def settled(self, state: State, query: Query, result: Result) -> Answer | Decided:
+        """The answer, or the query with the language model's domain if that was asked."""
+        answer = self.auditor.count(query.utterance, result.answer, result.doubt, teaches=True)
+        if not (answer.ticket and self.ask and query.llm and state.model):
+            return answer
+        try:
+            name = self.ask(mask(query.utterance))
+        except Exception as error:
+            _log.warning("The language model failed with %s.", type(error).__name__)
+            return answer
+        if not (name is None or (type(name) is str and state.model.served.reaches(query, name))):
+            _log.warning("The language model named no domain that the request can reach.")
+            return answer
+        self.auditor.take_back(
+            self.auditor.read(answer.ticket, query.utterance), query.utterance, name
+        )
+        return Decided.of(query, name)
+
+    def catch_up(self) -> None:
+        with self._lock:
+            entry, lessons = self.auditor.take()
+            self.waiting = [*self.waiting, *lessons][-_MOST_WAITING:]
+            self.auditor.absorb([entry])
+
+    def due_lessons(self, state: State) -> list[Lesson]:
+        """Those that wait, if they are worth learning now. They then wait no longer."""
+        with self._lock:
+            waiting, sizes = self.waiting, {n: d.example_count for n, d in state.domains.items()}
+            waited = self.auditor.clock() - waiting[0].at if waiting else -1
+            names = [lesson.domain for lesson in waiting]
+            if not (is_due(names, len(names), sizes) or waited >= longest_wait(self._learnt)):
+                return []
+            self.waiting, self._learnt = [], self._learnt + len(waiting)
+            return waiting
+
+    def to_bytes(self) -> bytes:
+        self.catch_up()
+        ledger = self.auditor.ledger
+        fields: dict[str, Any] = {n: getattr(ledger, n).view(np.uint8) for n in _LEDGER}
+        fields |= {"secret": self.auditor.secret.hex(), "reset_at": ledger.reset_at}
+        return pack(fields | {"waiting": list(map(vars, self.waiting)), "learnt": self._learnt})
+
+    def restore(self, saved: bytes) -> None:
+        fields, empty = unpack(saved), Ledger.empty()
+        arrays = (fields[name].view(getattr(empty, name).dtype) for name in _LEDGER)
+        self.auditor.ledger = Ledger(next(arrays), next(arrays), next(arrays), fields["reset_at"])
+        self.auditor.secret, self._learnt = bytes.fromhex(fields["secret"]), fields["learnt"]
+        self.waiting = [Lesson(**each) for each in fields["waiting"]]
+        self.auditor.absorb([])
+
+
+def in_turns(queries: Sequence[Query]) -> list[Sequence[Query]]:
+    return [queries[at : at + UNDER_ONE_RULE] for at in range(0, len(queries), UNDER_ONE_RULE)]
