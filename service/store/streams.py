@@ -74,7 +74,7 @@ class Streams(ABC):
 
     @abstractmethod
     def page(self, stream: Stream, before: int, after: int = 0) -> list[StreamBatch]:
-        """Some of the batches with an id between these, newest first. Empty only if there are none."""
+        """Some batches with an id between these, newest first. Empty only if there are none."""
 
     @abstractmethod
     def shorten(self, stream: Stream, changes: Sequence[tuple[StreamBatch, StreamBatch]]) -> bool:
