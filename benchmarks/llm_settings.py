@@ -19,13 +19,13 @@ from hotroute.model.deferring.auditor import Auditor
 from hotroute.model.deferring.records import Doubt, name_hash
 from hotroute.model.schema.answer import Answer
 
-AT_ONCE, SEEDS = 25, 10
+AT_ONCE, SEEDS = 50, 8
 TRIED = {
-    (rule, "_AUDIT_RATE"): (0.7, 1.4),
-    (rule, "_AUDIT_DECAY"): (0.35, 0.65),
-    (rule, "_PAID_BACK_WITHIN"): (15, 60),
+    (rule, "_AUDIT_RATE"): (1.2, 3.0),
+    (rule, "_LEAST_AIM"): (0.4, 0.6),
+    (rule, "_LEAST_CHECKS"): (40, 150),
     (risk, "_OFFSET_FIRMNESS"): (1.0, 1000.0),
-    (risk, "_HALF_LIFE"): (500, 5000),
+    (risk, "_HALF_LIFE"): (200, 1500),
 }
 
 

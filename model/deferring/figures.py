@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from hotroute.model.deferring.ledger import Ledger
-from hotroute.model.deferring.rule import DEVIATIONS
 
 _POINTS, _LEAST_IN_A_POINT = 40, 100
 
@@ -27,7 +26,7 @@ class Savings:
     error: float | None
     """The estimated share of local answers that differ from the language model's."""
     interval: tuple[float, float] | None
-    """Of the error, at 95%."""
+    """The error is over its upper end with a chance of 5%, and under its lower end likewise."""
 
 
 def savings(ledger: Ledger) -> Savings:
@@ -35,10 +34,9 @@ def savings(ledger: Ledger) -> Savings:
     since = datetime.fromtimestamp(ledger.periods["at"].min(), UTC) if requests else None
     saved = round(1 - deferred / requests, 4) if requests else None
     counts = since, requests, deferred, int((ledger.checks["chance"] > 0).sum()), saved
-    if not (errors := ledger.errors()).answers:
+    if not (bounded := ledger.total("bounded")):
         return Savings(*counts, None, None)
-    ends = errors.estimate + DEVIATIONS * errors.deviation * np.array([-1, 0, 1])
-    low, error, high = np.clip(ends / errors.answers, 0, 1).round(4).tolist()
+    low, error, high = (round(min(each / bounded, 1), 4) for each in ledger.errors())
     return Savings(*counts, error, (low, high))
 
 

@@ -1,8 +1,8 @@
 """The recent requests of one router, and how many of its local answers were wrong.
 
-Each trusted answer had a known chance of an audit. The estimate of the errors is the sum of the
-local answers' risks, corrected by what the audits found. It is unbiased whatever the model learns,
-and however wrong the risks are. Good risks only make its interval narrower.
+Each trusted answer had a known chance of an audit. The sum of the trusted answers' risks, corrected
+by what the audits found, is an unbiased count of their errors, whatever the model learns. The count
+is noisy, so it is weighed against the belief that risks learnt from all the checks are near right.
 """
 
 import math
@@ -30,21 +30,24 @@ DAYS = 30
 _ERRORS_IN_A_WINDOW = 1_000
 _LARGEST_WINDOW = 200_000
 _PERIODS = 800
-_PRIOR_VARIANCE = 2.0  # So that no interval is narrow merely because few errors were seen.
+# The belief about the ratio of the errors to the sum of the risks: it is near 1, but now and then
+# far off. `python -m benchmarks.llm_settings DATA` measures these.
+_RATIOS = np.geomspace(0.02, 50, 801)
+_LEAST_SPREAD, _SPREAD_CHECKS = 0.1, 20  # The risks are surer the more checks they have learnt.
+_RARE_SPREAD, _RARE = 0.5, 0.1
+_TAIL, _DEVIATIONS = 0.05, 1.645
 # Tickets that do not come back. The second rule is the stricter one, and leaves more time.
 _LAST_AUDITS, _LEAST_MISSING = 100, 25
 _IN_FLIGHT_SECONDS, _MOST_IN_FLIGHT = 10, 0.5
 _LATE_SECONDS, _MOST_LATE = 600, 0.2
 
 
-class Errors(NamedTuple):
-    """Among some local answers."""
+class Estimate(NamedTuple):
+    """The true value is over `high` with a chance of 5%, and under `low` with the same."""
 
-    answers: float
-    expected: float
-    """The sum of their risks."""
-    estimate: float
-    deviation: float
+    low: float
+    median: float
+    high: float
 
 
 def window_of(max_error: float) -> int:
@@ -90,18 +93,28 @@ class Ledger:
     def total(self, name: str) -> float:
         return float(self.periods[name].sum())
 
-    def errors(self) -> Errors:
-        """The audits that came back stand for those that did not."""
+    def ratio(self) -> Estimate:
+        """Of the trusted answers' errors to the sum of their risks."""
         audited = self.checks[self.checks["chance"] > 0]
-        weights, issued = 1 / audited["chance"] - 1, (1 / self.audits["chance"] - 1).sum()
-        scale = max(1, issued / max(weights.sum(), 1))
-        surprises, expected = audited["differs"] - audited["risk"], self.total("expected")
-        estimate = max(0, expected + scale * float(surprises @ weights))
+        risks, weights = audited["risk"], 1 / audited["chance"]
+        # The audits that came back stand for those that did not.
+        scale = max(1, (1 / self.audits["chance"]).sum() / max(weights.sum(), 1))
+        expected = self.total("expected") + risks.sum() + 1e-9
+        surprises = scale * weights * (audited["differs"] - risks)
+        counted = max(0, expected + surprises.sum())
         # The variance that the risks imply is steady, and the audits' own shows where they mislead.
-        implied = self.total("variance")
-        seen = float(surprises**2 @ (weights / audited["chance"]))
-        variance = scale * (implied + max(implied, seen)) / 2 + _PRIOR_VARIANCE
-        return Errors(self.total("bounded"), expected, estimate, math.sqrt(variance))
+        implied = scale * (self.total("variance") + risks * (1 - risks) @ weights) + 1e-9
+        seen = (surprises**2).sum() * expected / max(counted, expected)
+        worth = 2 * expected / (implied + max(implied, seen))
+        spread = math.sqrt(_LEAST_SPREAD**2 + _SPREAD_CHECKS / (1 + len(self.checks)))
+        return _posterior(worth * expected, worth * counted, spread)
+
+    def errors(self) -> Estimate:
+        """How many of the `bounded` answers differ from the language model's."""
+        low, median, high = (self.total("expected") * each for each in self.ratio())
+        by_chance = _DEVIATIONS * math.sqrt(median + 1)  # It varies even at a known rate.
+        below, above = (math.hypot(gap, by_chance) for gap in (median - low, high - median))
+        return Estimate(max(0, median - below), median, median + above)
 
     def lacks_audits(self, now: float) -> bool:
         """Whether so many audits' tickets have not come back that the error is unknown."""
@@ -111,6 +124,15 @@ class Ledger:
             return True
         recent = slice(-2 * count, None)
         return _too_many(missing[recent][issued[recent] < now - _LATE_SECONDS], _MOST_LATE)
+
+
+def _posterior(expected: float, counted: float, spread: float) -> Estimate:
+    """Of the ratio, from a Poisson count and what the risks had made it expect."""
+    logs, parts = np.log(_RATIOS), ((spread, 1 - _RARE), (spread + _RARE_SPREAD, _RARE))
+    belief = sum(share / width * np.exp(-((logs / width) ** 2) / 2) for width, share in parts)
+    posterior = np.log(belief) + counted * logs - expected * _RATIOS
+    below = np.exp(posterior - posterior.max()).cumsum()
+    return Estimate(*np.interp([_TAIL, 0.5, 1 - _TAIL], below / below[-1], _RATIOS).tolist())
 
 
 def _too_many(missing: Bools, share: float) -> bool:

@@ -38,14 +38,15 @@ class Signs(NamedTuple):
 
 SIGNS = len(Signs._fields)
 
-# `python -m benchmarks.llm_settings DATA --only priors` fits these, on dev rows.
-_RIGHT_PRIOR = np.array([0.5, 0.5, 1, 0.3, 0.3, 0.2, 0.3, 0, 0, 0, 1, 0])
-_STRAY_PRIOR = np.array([-2.0, 0, 0, 0, -1, -1, 0, 0.5, 0, 0, 0, 1])
+# `python -m benchmarks.llm_settings DATA --only priors` fits these, on dev rows. The
+# constant of the second is raised from its fit, since most real traffic has strays.
+_RIGHT_PRIOR = np.array([2.6, 0.9, 0.3, 0.3, 0.4, -0.1, 0.4, 0.1, -0.2, -0.3, -0.1, -0.2])
+_STRAY_PRIOR = np.array([-5.0, -0.5, 0.4, 0.1, -1.9, -0.3, 0.6, 2.4, -0.6, 0.2, -0.1, 0.1])
 # `python -m benchmarks.llm_settings DATA` measures these.
-_FIRMNESS = np.array([0.3, *[4.0] * (SIGNS - 1)])
-_OFFSET_FIRMNESS = 2.5
-_HALF_LIFE = 1500  # Checks.
-_STEPS = 4
+_FIRMNESS = np.array([0.1, *[1.0] * (SIGNS - 1)])
+_OFFSET_FIRMNESS = 3.0
+_HALF_LIFE = 500  # Checks.
+_STEPS = 3
 
 
 @dataclass(frozen=True)

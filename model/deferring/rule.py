@@ -1,7 +1,7 @@
 """Which answers are trusted, and how often they are audited.
 
 The cut is the highest risk at which the trusted answers are expected to stay within the bound. It
-falls whenever the upper end of the ledger's interval passes the bound, until that is paid back.
+falls while the upper end of the ledger's interval is over the bound.
 """
 
 import math
@@ -17,21 +17,18 @@ from hotroute.model.runtime.arrays import Array
 
 MAX_ERROR = 0.05
 """The bound that a language model implies, where none is given."""
-DEVIATIONS = 1.96
-"""The interval is the estimate, plus and minus so many standard deviations."""
 
 _EDGES = np.geomspace(0.0005, 1, RISK_BINS)
 _CENTRES = _EDGES * (_EDGES[0] / _EDGES[1]) ** 0.5
 # `python -m benchmarks.llm_settings DATA` measures these.
-_LEAST_CHECKS = 40
-_MOST_CHECKS = 5_000
+_LEAST_CHECKS = 100
+_MOST_CHECKS = 3_000
 _RECENT_RISKS = 400  # Requests.
-# These two count errors that the bound allows. 20 of them are 400 answers at 5%.
-_PAID_BACK_WITHIN, _SHORT_WINDOW = 20, 60
+# These two count errors that the bound allows. 80 of them are 1,600 answers at 5%.
+_PAID_BACK_WITHIN, _SHORT_WINDOW = 80, 60
 _SHORT_ALLOWANCE = 1.4
 _LEAST_AIM = 0.5  # Of the bound. With no local answers at all, nothing would be paid back.
-_PRIOR_ERRORS = 60
-_AUDIT_RATE, _AUDIT_START, _AUDIT_DECAY = 1.0, 10, 0.5
+_AUDIT_RATE, _AUDIT_DECAY, _LEAST_RATE = 2.0, 0.75, 0.027
 _LEAST_CHANCE = 0.01
 
 
@@ -61,9 +58,11 @@ class Rule:
         labels = checks["is_stray"], checks["first_is_right"]
         model = self.model.fitted(checks["signs"].astype(np.float64), checks["first"], *labels)
         counts = own.last(_RECENT_RISKS).periods["risks"].sum(0)
-        allowed = _AUDIT_START + max_error * ledger.total("bounded")
-        rate = _AUDIT_RATE * (_AUDIT_START / allowed) ** _AUDIT_DECAY * (0.05 / max_error) ** 0.5
-        cut = _cut(counts * (1 - _chances(_CENTRES, rate)), _mean_risk(ledger, max_error))
+        # Errors that the bound would have allowed among the trusted answers so far.
+        allowed = max_error * (own.total("bounded") + len(own.audits))
+        rate = max(_AUDIT_RATE / (allowed + 0.01) ** _AUDIT_DECAY, _LEAST_RATE) / max_error**0.5
+        # Audited answers are not local. They keep a little weight, since at first all are audited.
+        cut = _cut(counts * (1.05 - _chances(_CENTRES, rate)), _mean_risk(ledger, max_error))
         return type(self)(model, cut, math.inf if ledger.lacks_audits(now) else rate, True)
 
 
@@ -78,13 +77,12 @@ def _chances(risks: Array, rate: float) -> Array:
 
 def _mean_risk(ledger: Ledger, max_error: float) -> float:
     """The mean risk that the next local answers may have."""
-    whole, short = ledger.errors(), ledger.last(_SHORT_WINDOW / max_error).errors()
-    slack = max_error * whole.answers - whole.estimate - DEVIATIONS * whole.deviation
+    short = ledger.last(_SHORT_WINDOW / max_error)
+    slack = max_error * ledger.total("bounded") - ledger.errors().high
     # Slack from a long good run must not hide a sudden change.
-    slack = min(slack, _SHORT_ALLOWANCE * max_error * short.answers - short.estimate, 0)
-    error = max_error * max(1 + slack / _PAID_BACK_WITHIN, _LEAST_AIM)
-    # The audits also show by how much the risks run low or high.
-    return error * (whole.expected + _PRIOR_ERRORS) / (whole.estimate + _PRIOR_ERRORS)
+    lately = _SHORT_ALLOWANCE * max_error * short.total("bounded") - short.errors().median
+    aim = max_error * max(1 + min(slack, lately, 0) / _PAID_BACK_WITHIN, _LEAST_AIM)
+    return aim / ledger.ratio().median  # The audits show by how much the risks run low or high.
 
 
 def _cut(counts: Array, mean_risk: float) -> float:
