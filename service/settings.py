@@ -47,6 +47,7 @@ class Settings(Limits):
     locale: LocaleTag | None = None
     timezone: ZoneName | None = None
     admin_key: SecretStr | None = None
+    teach_key: SecretStr | None = None
     api_key: SecretStr | None = None
     metrics_key: SecretStr | None = None
     api_key_classifies_only: bool = False
@@ -94,7 +95,9 @@ class Settings(Limits):
 
     def worker_environment(self) -> dict[str, str]:
         """These settings for a child process. A password must not show in its arguments."""
-        given = self.model_dump(exclude_none=True, exclude={"admin_key", "api_key", "metrics_key"})
+        given = self.model_dump(
+            exclude_none=True, exclude={"admin_key", "teach_key", "api_key", "metrics_key"}
+        )
         url, folder, *_ = self.store_location()
         given |= {"redis_url": url or "", "data_dir": folder}
         return {f"HOTROUTE_{name.upper()}": str(value) for name, value in given.items()}

@@ -120,7 +120,7 @@ class Startup:
 
     def _warn_of_idle_keys(self) -> None:
         settings, directory = self.tenants.replica.settings, self.tenants.directory
-        if settings.admin_key or settings.api_key:
+        if settings.admin_key or settings.teach_key or settings.api_key:
             return
         with suppress(StoreError):
             if any(record and record.keys for record in directory.find(directory.names())):

@@ -14,6 +14,7 @@ from hotroute.service.cli import (
     backups,
     classify,
     evaluate,
+    llm,
     resources,
     review,
     routers,
@@ -43,6 +44,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
 for _name, _command in _COMMANDS.items():
     app.command(_name)(expand_groups(_command))
+app.add_typer(llm.app, name="llm")
 app.add_typer(review.app, name="review")
 app.add_typer(routers.app, name="routers")
 app.add_typer(traffic.app, name="traffic")

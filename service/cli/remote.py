@@ -16,7 +16,7 @@ Url = Annotated[
         "--url",
         envvar="HOTROUTE_URL",
         show_default="http://127.0.0.1:8000",
-        help="The service. The key comes from HOTROUTE_ADMIN_KEY or HOTROUTE_API_KEY.",
+        help="The service. The key is HOTROUTE_ADMIN_KEY, HOTROUTE_TEACH_KEY or HOTROUTE_API_KEY.",
     ),
 ]
 RouterName = Annotated[

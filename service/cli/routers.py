@@ -38,6 +38,11 @@ def put(
     recipe: Annotated[RecipeName | None, typer.Option(help="How it learns.")] = None,
     refusal_rate: Annotated[float | None, typer.Option(help="How readily it refuses.")] = None,
     early_exit: Annotated[bool | None, typer.Option(help="Skip the transformer if sure.")] = None,
+    max_error: Annotated[
+        str | None,
+        typer.Option(metavar="SHARE", help="Defer to a language model within this error, or off."),
+    ] = None,
+    llm: Annotated[bool | None, typer.Option(help="Use the service's language model.")] = None,
     traffic_days: Annotated[float | None, typer.Option(help="Keep utterances this long.")] = None,
     locale: Annotated[str | None, typer.Option(help="For requests that have none.")] = None,
     timezone: Annotated[str | None, typer.Option(help="As Europe/Berlin.")] = None,
@@ -54,6 +59,8 @@ def put(
     """Create a router, or change its settings."""
     known = (RouterSettings.model_fields | RouterLimits.model_fields).keys()
     given: dict[str, Any] = {k: v for k, v in locals().items() if k in known and v is not None}
+    if max_error not in (None, "off"):
+        given["max_error"] = _share(given["max_error"])
     given |= dict.fromkeys(setting.replace("-", "_") for setting in unset or ())
     if limits := {key: given.pop(key) for key in RouterLimits.model_fields if key in given}:
         given["limits"] = limits
@@ -134,6 +141,15 @@ def keys(
         else:
             rows = [(key.id, key.role, key.created_at) for key in client.keys(name)]
             print_table(("key", "role", "created"), rows)
+
+
+def _share(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise typer.BadParameter(
+            "give a share, as 0.05, or off", param_hint="--max-error"
+        ) from None
 
 
 def _print_routers(found: Sequence[RouterInfo]) -> None:

@@ -11,6 +11,7 @@ from hotroute.service.client.errors import ClientError, Unreachable
 from hotroute.service.client.operations import Operations
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+_KEY_VARIABLES = ("HOTROUTE_ADMIN_KEY", "HOTROUTE_TEACH_KEY", "HOTROUTE_API_KEY")
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -29,7 +30,7 @@ class _Connected(Generic[Http]):
         router: str | None = None,
     ) -> None:
         url = url or os.environ.get("HOTROUTE_URL") or DEFAULT_URL
-        key = key or os.environ.get("HOTROUTE_ADMIN_KEY") or os.environ.get("HOTROUTE_API_KEY")
+        key = key or next(filter(None, map(os.environ.get, _KEY_VARIABLES)), None)
         try:
             base = httpx.URL(url if "://" in url else f"http://{url}")
         except httpx.InvalidURL as error:
@@ -76,9 +77,9 @@ def _blocking(
 
 
 class Client(_Connected[httpx.Client]):
-    """`url` and `key` default to HOTROUTE_URL, and to HOTROUTE_ADMIN_KEY or HOTROUTE_API_KEY.
+    """`url` defaults to HOTROUTE_URL, and `router` to HOTROUTE_ROUTER or else `default`.
 
-    `router` defaults to HOTROUTE_ROUTER, or else is `default`.
+    `key` defaults to HOTROUTE_ADMIN_KEY, HOTROUTE_TEACH_KEY or HOTROUTE_API_KEY, in that order.
     """
 
     _http_class = httpx.Client
@@ -97,6 +98,7 @@ class Client(_Connected[httpx.Client]):
     find_tools = _blocking(Operations.find_tools)
     tool_used = _blocking(Operations.tool_used)
     feedback = _blocking(Operations.feedback)
+    llm = _blocking(Operations.llm)
     add_traffic = _blocking(Operations.add_traffic)
     traffic = _blocking(Operations.traffic)
     erase_traffic = _blocking(Operations.erase_traffic)

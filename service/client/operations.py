@@ -28,6 +28,7 @@ from hotroute.service.client.replies import (
     Jobs,
     Key,
     Keys,
+    LlmFigures,
     Message,
     NewKey,
     Reply,
@@ -71,16 +72,19 @@ class Operations:
         expect: Mapping[str, str | None] | None = None,
         split: bool = False,
         include: Iterable[str] = (),
+        llm: bool = True,
     ) -> Answer:
         """Routes one utterance. `log=False` keeps it out of the traffic log.
 
-        `expect` is `{"domain", "slot"}`. A `datetime` for `now` needs a time zone.
+        `expect` is `{"domain", "slot"}`. A `datetime` for `now` needs a time zone. With
+        `llm=False` it is never sent to the service's language model, or drawn for an audit.
         """
         body = _without_none(
             restrict=restrict, top_k=top_k, explain=explain, min_version=min_version
         )
         body |= {"utterance": utterance, "enabled_domains": _as_list(enabled_domains)}
         body |= {} if log else {"log": False}
+        body |= {} if llm else {"llm": False}
         body |= _without_none(
             now=now.isoformat() if isinstance(now, datetime) else now,
             locale=locale,
@@ -105,11 +109,11 @@ class Operations:
             "restrict": restrict,
         }
         whole = ("description", "metadata")
-        answer = await self.classify(utterance, top_k=top_k, include=whole, **request)
+        answer = await self.classify(utterance, top_k=top_k, include=whole, llm=False, **request)
         return Tools(request | {"utterance": utterance}, answer, shape)
 
     async def tool_used(self, tools: Tools, name: str, *, learn: bool = True) -> Feedback:
-        """Reports which tool the language model called. Learning it needs an admin key."""
+        """Reports which tool the language model called. Learning needs a teach or admin key."""
         told = {**tools.request, "domain": tools.domain_of(name), "predicted": tools.answer.domain}
         return await self._call(Feedback, "POST", "/feedback", told | {"learn": learn})
 
@@ -119,11 +123,25 @@ class Operations:
         return (await self._call(Answers, "POST", "/classify/batch", body)).results
 
     async def feedback(
-        self, /, utterance: str, domain: str | None, *, learn: bool = False, **fields: object
+        self,
+        /,
+        utterance: str,
+        domain: str | None,
+        *,
+        learn: bool = False,
+        ticket: str | None = None,
+        **fields: object,
     ) -> Feedback:
-        """Reports the right answer; None is out of scope. `fields` are those of `/feedback`."""
+        """Reports the right answer; None is out of scope. `fields` are those of `/feedback`.
+
+        With the `ticket` of a deferred answer, `domain` is the language model's answer.
+        """
         body = {"utterance": utterance, "domain": domain, "learn": learn, **fields}
-        return await self._call(Feedback, "POST", "/feedback", body)
+        return await self._call(Feedback, "POST", "/feedback", body | _without_none(ticket=ticket))
+
+    async def llm(self) -> LlmFigures:
+        """The share of requests that needed no language model, and the error of those answers."""
+        return await self._call(LlmFigures, "GET", "/llm")
 
     async def add_traffic(self, items: Iterable[str | Mapping[str, Any]]) -> int:
         """Logs up to 10,000 utterances, or items of `POST /traffic`, and returns how many."""
@@ -427,7 +445,7 @@ class Operations:
         """A router's keys, without their secrets."""
         return (await self._call(Keys, "GET", _path("routers", router) + "/keys")).keys
 
-    async def add_key(self, router: str, role: Literal["api", "admin"]) -> NewKey:
+    async def add_key(self, router: str, role: Literal["api", "teach", "admin"]) -> NewKey:
         """Makes a key for a router. The reply's `key` is shown only this once."""
         return await self._call(NewKey, "POST", _path("routers", router) + "/keys", {"role": role})
 

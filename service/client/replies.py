@@ -306,6 +306,39 @@ class Accuracy(Share):
     history: list[DailyAccuracy]
 
 
+class Savings(Reply):
+    """Over the requests since `since`. A share is None where there is nothing to divide by."""
+
+    since: str | None
+    requests: int
+    deferred: int
+    """Audits included."""
+    audits: int
+    """Those whose answer came back."""
+    saved: float | None
+    """The share of the requests that were answered with no call and no `defer`."""
+    error: float | None
+    """The estimated share of local answers that differ from the language model's."""
+    interval: tuple[float, float] | None
+    """Of the error, at 95%."""
+
+
+class Window(Reply):
+    """The figures cover at most so many of the newest requests, and so many days."""
+
+    requests: int
+    days: float
+
+
+class LlmFigures(Savings):
+    max_error: float
+    window: Window
+    audits_missing: bool
+    """Whether so many tickets have not come back that nothing is answered locally."""
+    history: list[Savings]
+    """Consecutive parts of the window, oldest first."""
+
+
 class RouterInfo(Reply):
     """A setting that is None is the service's own."""
 
@@ -319,6 +352,9 @@ class RouterInfo(Reply):
     limits: dict[str, int | float]
     keys: int
     early_exit: bool | None = None
+    max_error: float | Literal["off"] | None = None
+    llm: bool = False
+    """Whether it may use the service's language model."""
     locale: str | None = None
     timezone: str | None = None
     model_version: int | None = None
@@ -337,7 +373,7 @@ class RouterList(Reply):
 
 class Key(Reply):
     id: str
-    role: Literal["api", "admin"]
+    role: Literal["api", "teach", "admin"]
     created_at: str
 
 

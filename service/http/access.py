@@ -63,8 +63,11 @@ class Role(IntFlag):
     REPORT = 2
     SCRAPE = 4
     CHANGE = 8
+    LEARN = 16
+    """Feedback that is stored: `learn`, `sample` and tickets."""
     USER = CLASSIFY | REPORT | SCRAPE
-    ADMIN = USER | CHANGE
+    TEACH = CLASSIFY | REPORT | LEARN
+    ADMIN = USER | TEACH | CHANGE
 
 
 class Caller(NamedTuple):
@@ -89,7 +92,8 @@ _NEEDS = {
     **dict.fromkeys(("/feedback", "/feedback/batch"), Role.REPORT),
     "/metrics": Role.SCRAPE,
 }
-_NAMES = {Role.SCRAPE: "the metrics key", Role.ADMIN: "the admin key"}
+_NAMES = {Role.SCRAPE: "the metrics key", Role.TEACH: "the teach key", Role.ADMIN: "the admin key"}
+_LEAST_KEYS = {Role.SCRAPE: "HOTROUTE_METRICS_KEY", Role.LEARN: "it or HOTROUTE_TEACH_KEY"}
 PAGES = ("/console/", "/static-offline-docs/")
 
 
@@ -100,6 +104,7 @@ class Access:
         given = {
             Role.SCRAPE: settings.metrics_key,
             self._user: settings.api_key,
+            Role.TEACH: settings.teach_key,
             Role.ADMIN: settings.admin_key,
         }
         self._digests = {
@@ -138,7 +143,8 @@ class Access:
             raise Forbidden(f"This key only reaches the routes under /routers/{router}/.")
         record = await self._find(router)
         found = role_in(record, key.strip()) if record else None
-        return Caller({"admin": Role.ADMIN, "api": self._user, None: Role.NOBODY}[found], router)
+        roles = {"admin": Role.ADMIN, "teach": Role.TEACH, "api": self._user, None: Role.NOBODY}
+        return Caller(roles[found], router)
 
     def role_of(self, key: bytes) -> Role:
         """Digests are compared, so that not even a key's length shows in the time taken."""
@@ -158,7 +164,7 @@ class Access:
         if not self._digests:  # Only a router's key can be refused then.
             remedy = "This needs the router's admin key, or no key, since the service has none."
         elif not would_do:
-            variable = "HOTROUTE_METRICS_KEY" if needed == Role.SCRAPE else "it"
+            variable = _LEAST_KEYS.get(needed, "it")
             remedy = (
                 "No key of the service allows this, since HOTROUTE_ADMIN_KEY is not set. "
                 f"Set {variable}, and start the service again."
@@ -167,6 +173,8 @@ class Access:
             raise Unauthorized(f"The key is missing or wrong. {remedy}")
         if role == Role.SCRAPE:
             raise Forbidden(f"The metrics key only reads /metrics. {remedy}")
+        if Role.LEARN in role:
+            raise Forbidden(f"The teach key only classifies and sends feedback. {remedy}")
         raise Forbidden(f"The API key only classifies. {remedy}")
 
     def _not_its_key(self, router: str) -> Unauthorized:
@@ -180,7 +188,7 @@ class Access:
 
 def check_keys(settings: Settings) -> None:
     """Refuse settings under which nobody could use the service, or anybody could by mistake."""
-    if settings.admin_key or settings.api_key:
+    if settings.admin_key or settings.teach_key or settings.api_key:
         return
     if settings.metrics_key:
         raise Invalid(

@@ -153,7 +153,8 @@ class FeedbackBatch(Previewable):
 
 class KeyWanted(Strict):
     role: KeyRole = Field(
-        description="`api` classifies. `admin` also reads and changes the router."
+        description="`api` classifies. `teach` also sends feedback that is learnt. `admin` also "
+        "reads and changes the router."
     )
 
 

@@ -92,7 +92,8 @@ class Tenant:
         shared = settings.model_dump(include={"encoder", "recipe", "max_examples", "max_domains"})
         self.policy = Policy(**shared, auto_rebuild=not settings.no_auto_rebuild)
         self.language_model = self.replica.language_model if record.uses_llm else None
-        if not (bound := settings.max_error or (MAX_ERROR if self.language_model else 0)):
+        bound = settings.max_error or (MAX_ERROR if self.language_model else 0)
+        if record.never_defers or not bound:
             self.deferral = None
         elif not self.deferral or self.deferral.auditor.max_error != bound:
             self.deferral = Deferral(self.recorder.traffic, self.follower, bound, record.id)

@@ -21,7 +21,7 @@ FORMAT = 1
 _KEY = re.compile(rf"hotroute\.({NAME.pattern})\.[0-9a-f]{{64}}".encode())
 """A key names its router, so using it on another router is refused without a look-up."""
 
-KeyRole = Literal["api", "admin"]
+KeyRole = Literal["api", "teach", "admin"]
 EncoderName = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=1024)]
 _Count = Annotated[int, Field(ge=1, le=1 << 31)]
 
@@ -44,8 +44,10 @@ class RouterSettings(Strict):
     recipe: RecipeName | None = None
     refusal_rate: float | None = Field(default=None, ge=0, le=0.5)
     early_exit: bool | None = None
-    max_error: MaxError | None = Field(
-        default=None, description="The share of local answers that may differ from a model's."
+    max_error: MaxError | Literal["off"] | None = Field(
+        default=None,
+        description="The share of local answers that may differ from a language model's. "
+        'With "off" it defers nothing, whatever the service does.',
     )
     llm: bool | None = Field(
         default=None, description="Whether it may use the service's language model."
@@ -111,12 +113,17 @@ class RouterRecord(BaseModel):
         return bool(self.settings.get("llm", self.label is None))
 
     @property
+    def never_defers(self) -> bool:
+        return self.settings.get("max_error") == "off"
+
+    @property
     def rate(self) -> float | None:
         rate: float | None = self.settings.get("limits", {}).get("requests_per_second")
         return rate
 
     def applied_to(self, service: Settings) -> Settings:
         own = self.settings | self.settings.get("limits", {})
+        own |= {"max_error": None} if self.never_defers else {}
         known = {name: value for name, value in own.items() if name in Settings.model_fields}
         return service.model_copy(update=known) if known else service
 

@@ -1,5 +1,5 @@
 # Needs a Secret named hotroute with admin-key, api-key, metrics-key and redis-password.
-# See docs/deployment.md.
+# It may also hold teach-key. See docs/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: hotroute

@@ -52,6 +52,9 @@ spec:
             - name: HOTROUTE_API_KEY
               valueFrom:
                 secretKeyRef: {name: hotroute, key: api-key}
+            - name: HOTROUTE_TEACH_KEY
+              valueFrom:
+                secretKeyRef: {name: hotroute, key: teach-key, optional: true}
             - name: HOTROUTE_METRICS_KEY
               valueFrom:
                 secretKeyRef: {name: hotroute, key: metrics-key, optional: true}

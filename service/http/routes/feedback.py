@@ -17,7 +17,7 @@ from hotroute.service.http.call import Call, CallDep, TenantDep, Terms, TermsDep
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import FeedbackBatchReply, FeedbackReply, json_reply
 from hotroute.service.http.requests import FeedbackBatch, OneFeedback
-from hotroute.service.jobs.job import Job
+from hotroute.service.jobs.job import Job, JobError
 from hotroute.service.jobs.payloads import feedback_job
 from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.traffic.labelling import Labelling
@@ -33,7 +33,7 @@ async def feedback(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Respons
     """Say what the right answer was. Nothing is stored unless `learn` is true."""
     told = await call.json(OneFeedback)
     if told.learn:
-        call.access.require(call.role, Role.ADMIN)
+        call.access.require(call.role, Role.LEARN)
     batch = FeedbackBatch.model_construct(items=[told], dry_run=told.dry_run)
     (verdict,), job = await _take(call, tenant.live(), terms, batch)
     return json_reply(FeedbackReply(**vars(verdict), job=job))
@@ -45,13 +45,15 @@ async def feedback(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Respons
 async def feedback_batch(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response:
     """Say the right answers of many. What is learnt from them is one job and one version.
 
-    With the admin key they leave the review, and those that it drew at random count as a sample.
+    With the teach key or the admin key they leave the review, and those that it drew at random
+    count as a sample.
     """
     batch = await call.json(FeedbackBatch)
     if _makes_a_job(batch):
-        call.access.require(call.role, Role.ADMIN)
+        call.access.require(call.role, Role.LEARN)
     live, labelling = tenant.live(), None
-    if call.role == Role.ADMIN and (tenant.recorder.on or _makes_a_job(batch)):
+    has_labels = any(told.ticket is None for told in batch.items)  # Tickets need no store.
+    if has_labels and Role.LEARN in call.role and (tenant.recorder.on or _makes_a_job(batch)):
         await run_in_threadpool(tenant.follower.check_store)
         labelling = await run_in_threadpool(Labelling, tenant.recorder, live.state, live.version)
     verdicts, job = await _take(call, live, terms, batch, labelling)
@@ -72,7 +74,7 @@ async def _take(
     tenant, items, job = call.tenant, batch.items, None
     dry_run = batch.dry_run or terms.dry_run
     if any(told.ticket is not None for told in items):
-        call.access.require(call.role, Role.ADMIN)
+        call.access.require(call.role, Role.LEARN)
     if call.role != Role.ADMIN:
         _require_known(live.state, items)
     results = await tenant.answer(live, rules.unanswered(items))
@@ -109,7 +111,14 @@ async def _take(
     for told, verdict, is_new in zip(items, verdicts, are_new, strict=True):
         if is_new and not dry_run:
             tenant.metrics.count_feedback(told.domain, verdict.correct)
-    return every_verdict, job
+    return every_verdict, _without_texts(job) if job and call.role != Role.ADMIN else job
+
+
+def _without_texts(job: Job) -> Job:
+    """For the teach key. A report or an error may quote examples, and name private domains."""
+    message = f"The admin key can read the cause, with GET /jobs/{job.id}."
+    error = job.error and JobError(code=job.error.code, message=message)
+    return job.model_copy(update={"report": None, "error": error})
 
 
 def _corrections(
@@ -128,7 +137,7 @@ def _corrections(
 
 
 def _require_known(state: State, items: Sequence[Feedback]) -> None:
-    """To the API key, an `enabled_only` domain that the request does not enable does not exist."""
+    """Except to the admin key, an `enabled_only` domain exists only where the item enables it."""
     for i, told in enumerate(items):
         name = told.domain or ""
         is_private = name in state.domains and state.domains[name].availability == "enabled_only"

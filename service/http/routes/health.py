@@ -28,6 +28,8 @@ async def readyz(tenant: TenantDep) -> Response:
     live = tenant.live()
     fields = {"status": "ready", "model_version": live.version, **tenant.info()}
     fields |= {name: value for name, value in tenant.defaults._asdict().items() if value}
+    if tenant.deferral and tenant.language_model:
+        fields["llm"] = True
     if live.early_exit:
         stage = live.state.model and live.state.model.first
         fields["early_exit_share"] = stage.exits.share if stage else None

@@ -5,6 +5,7 @@ from starlette.concurrency import run_in_threadpool
 
 from hotroute.model.deferring.figures import savings, savings_over_time
 from hotroute.model.deferring.ledger import DAYS, window_of
+from hotroute.service.client.replies import LlmFigures
 from hotroute.service.errors import Conflict
 from hotroute.service.http.call import READS_STORE, TenantDep
 from hotroute.service.http.replies import json_reply
@@ -12,7 +13,7 @@ from hotroute.service.http.replies import json_reply
 router = APIRouter(tags=["llm"], dependencies=READS_STORE)
 
 
-@router.get("/llm")
+@router.get("/llm", response_model=LlmFigures)
 async def llm(tenant: TenantDep) -> Response:
     """The share of requests that needed no language model, and the error of that."""
     if not (deferral := tenant.deferral):

@@ -227,6 +227,7 @@ def _describe(
             "created_at": record.created_at if record.id else None,
             "last_used_at": _last_use(tenants, record, used / 1e6),
             **dict.fromkeys(RouterSettings.model_fields) | {"limits": {}} | record.settings,
+            "llm": record.uses_llm,
             "keys": len(record.keys),
         }
         with suppress(RouterNotFound), directory.store_of(record) as store:

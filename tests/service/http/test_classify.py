@@ -27,6 +27,7 @@ def test_an_answer_has_the_documented_shape(demo):
         "intent": None,
         "slots": [],
         "truncated": False,
+        "defer": False,
     }
     assert [each["enabled"] for each in answer["candidates"]] == [True, False, False]
     assert 0.9 < first["confidence"] <= 1 and 0 < first["score"] < 1
