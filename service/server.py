@@ -20,6 +20,7 @@ from hotroute.service.errors import ServiceError
 from hotroute.service.http.access import Access, check_keys
 from hotroute.service.http.app import create_app
 from hotroute.service.http.connection import IDLE_SECONDS, Connections
+from hotroute.service.llm.options import check_llm_settings
 from hotroute.service.logs import configure_logging
 from hotroute.service.replica.replica import Replica
 from hotroute.service.replica.tenants import Tenants
@@ -42,6 +43,7 @@ def serve(settings: Settings, seed: Sequence[Domain], say: Callable[[str], None]
     configure_logging(settings.log_level)
     sys.setswitchinterval(_SWITCH_SECONDS)
     check_keys(settings)
+    check_llm_settings(settings)
     runtime = choose_runtime(settings.device, settings.precision, settings.threads)
     configure_process(runtime)
     location = settings.store_location()
@@ -112,6 +114,11 @@ class _HttpServer(uvicorn.Server):
                 count=len(tenant.live().state.domains), url=url, **tenant.info()
             )
         )
+        if tenant.deferral or tenant.replica.language_model:
+            self._say(
+                "Deferring to a language model keeps users' messages, masked, as examples, even "
+                "with the traffic log off. DELETE /llm/examples forgets them."
+            )
         if tenant.settings.demo:
             name = "HOTROUTE_API_KEY" if tenant.settings.api_key else "HOTROUTE_ADMIN_KEY"
             key = f' -H "Authorization: Bearer ${name}"' if os.environ.get(name) else ""

@@ -43,7 +43,14 @@ class Settings(Limits):
     refusal_rate: float = Field(0.025, ge=0, le=0.5)
     early_exit: bool = False
     max_error: MaxError | None = None
-    llm_url: str | None = None
+    llm_url: SecretStr | None = None
+    """Its query may hold a key."""
+    llm_model: str | None = None
+    llm_key: SecretStr | None = None
+    llm_timeout: float = Field(10, gt=0, le=600)
+    llm_calls_per_minute: PositiveInt | None = None
+    llm_calls_in_flight: int = Field(64, ge=1, le=1_024)
+    llm_instructions: Path | None = None
     locale: LocaleTag | None = None
     timezone: ZoneName | None = None
     admin_key: SecretStr | None = None
@@ -100,4 +107,5 @@ class Settings(Limits):
         )
         url, folder, *_ = self.store_location()
         given |= {"redis_url": url or "", "data_dir": folder}
+        given |= {"llm_url": "", "llm_key": ""}  # A worker never asks the language model.
         return {f"HOTROUTE_{name.upper()}": str(value) for name, value in given.items()}

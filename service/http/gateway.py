@@ -137,7 +137,10 @@ class Gateway:
 
     def _check_room(self, target: Target, role: Role) -> _Room:
         room = (target.router if role else "", role, target.path in _CLASSIFYING)
-        if self._open[room] >= self._most_open and target.path not in _WATCHING:
+        count, model = self._open[room], self._tenants.replica.language_model
+        if model and room[2]:  # Those that wait for it have their own limit.
+            count -= model.waiting[room[0]]
+        if count >= self._most_open and target.path not in _WATCHING:
             raise Overloaded("Too many requests are waiting. Try again shortly, or add replicas.")
         return room
 

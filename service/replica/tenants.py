@@ -68,11 +68,15 @@ class Tenants:
             self._store.wake()
             self._threads.shutdown(wait=False, cancel_futures=True)
             self.replica.batcher.close()
+            if self.replica.language_model:
+                await self.replica.language_model.close()
             rounds.join(_LAST_FLUSH_SECONDS)
 
     def drain(self) -> None:
         """Make every request that waits for a job or a version reply now."""
         self.replica.stopping.set()
+        if self.replica.language_model:
+            self.replica.language_model.caller.drain()
         for tenant in self.loaded.values():
             tenant.wake()
 

@@ -19,7 +19,7 @@ from hotroute.service.http.call import CallDep, TenantDep, run_heavy
 from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import json_reply, pieces_reply
 from hotroute.service.http.requests import Classification, Classifications
-from hotroute.service.replica.asking import settled
+from hotroute.service.replica.asking import settled, settled_pieces
 from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.replica.tenant import Tenant
 
@@ -41,7 +41,7 @@ async def classify_batch(call: CallDep, tenant: TenantDep) -> Response:
     """Route many utterances, all under one version."""
     items, pieces = (await call.json(Classifications)).items, []
     live, size = tenant.deferring(await _version_for(tenant, items)), 0
-    async with aclosing(tenant.pieces(live, items)) as answered:
+    async with aclosing(settled_pieces(tenant, live, items, [i.log for i in items])) as answered:
         async for own, results in answered:
             pieces.append(to_json(await _replies(tenant, call.role, live, items[own], results)))
             if (size := size + len(pieces[-1])) > _LARGEST_REPLY:
@@ -60,7 +60,10 @@ async def answer(
     items = [item]
     live = await _version_for(tenant, items)
     live = tenant.deferring(live) if defers else live
-    return (await _replies(tenant, role, live, items, await tenant.answer(live, items)))[0]
+    results: Sequence[Result] = await tenant.answer(live, items)
+    if live.rule:
+        results = await settled(tenant, live, items, results, [item.log])
+    return (await _replies(tenant, role, live, items, results))[0]
 
 
 async def _version_for(tenant: Tenant, items: Sequence[Classification]) -> LiveVersion:
@@ -75,8 +78,6 @@ async def _replies(
     items: Sequence[Classification],
     results: Sequence[Result],
 ) -> list[dict[str, Any]]:
-    if live.rule:
-        results = await settled(tenant, live, items, results, [item.log for item in items])
     tenant.metrics.count_answers(result.answer for result in results)
     replies = [reply_fields(result.answer, live.version) for result in results]
     for item, result, reply in zip(items, results, replies, strict=True):
