@@ -34,7 +34,10 @@ class Footprint:
     def measure(self, live: LiveVersion) -> None:
         sizes = self._sizes | self._read
         self._sizes = {name: sizes[name] for name in sizes.keys() & live.manifest.content.blobs()}
-        arrays = int(_PER_STORED_BYTE * sum(self._sizes.values()))
+        stored, base = sum(self._sizes.values()), live.state.model and live.state.model.served.base
+        if base:  # Routers share these two.
+            stored -= base.vocabulary.dictionary.nbytes + base.noise.nbytes
+        arrays = int(_PER_STORED_BYTE * max(0, stored))
         self.size = _ROUTER_BYTES + _DOMAIN_BYTES * len(live.state.domains) + arrays
 
 
