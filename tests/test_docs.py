@@ -1,5 +1,6 @@
 """The manual's commands are run as they stand, on a port of their own."""
 
+import json
 import os
 import re
 import signal
@@ -60,16 +61,19 @@ def test_the_tutorial_does_what_it_says(tmp_path):
     assert "invoice (" in added and "Version 2 is served again" in corrected
     assert "github/create_issue (" in tools
     assert 'domain="refund"' in watched and (tmp_path / "routes.zip").exists()
-    _, reviewed, grouped, labelled = loop
+    _, reviewed, grouped, labelled, _, deferred = loop
     assert "gift" in reviewed and "\ngift_cards (" in grouped
     assert "Labelled 5 messages" in labelled and "The live accuracy is" in labelled
     assert "unknown" not in labelled
+    figures = json.loads(deferred)
+    assert figures["max_error"] == 0.05 and 40 <= figures["deferred"] <= figures["requests"]
 
 
-def test_the_five_lines_of_python_work(tmp_path, monkeypatch, capsys):
+def test_the_examples_of_python_work(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/python.md", "python")[0], {})
-    assert capsys.readouterr().out == "pizza\n"
+    exec(blocks("docs/python.md", "python")[1], {})
+    assert capsys.readouterr().out == "pizza\nmusic llm 0.0\n"
 
 
 def test_the_tutorials_agent_gets_tools_and_teaches_the_one_that_it_used(demo):

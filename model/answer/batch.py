@@ -1,7 +1,8 @@
 """The queries for one state, and what each step of `answer` has found for them."""
 
 import math
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -34,6 +35,8 @@ class Batch:
     """Whether the caller has run `exit_early` already, and none of these queries left."""
     rule: Rule | None = None
     """Set where a language model stands behind this router."""
+    draw: Callable[[], float] = field(default=random.random)
+    """From 0 to 1. It chooses the answers to audit."""
     settled: Mapping[int, Result] = field(default_factory=dict)
     """By their places among the queries that the batch began with."""
 

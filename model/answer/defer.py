@@ -1,6 +1,5 @@
 """The step that says which answers to trust, and which to ask a language model for."""
 
-import random
 from dataclasses import replace
 
 import numpy as np
@@ -34,7 +33,7 @@ def defer(batch: Batch) -> None:
                 answer = _refused(answer) if of_refusing[i] < of_answering[i] else _answered(answer)
             refused = answer.domain is None
             risk = float((of_refusing if refused else of_answering)[i])
-            is_deferred = not chance or (query.llm and random.random() < chance)
+            is_deferred = not chance or (query.llm and batch.draw() < chance)
             listed = batch.eligible[i].listed
             reaches_all = not query.restrict and bool(np.isin(table.enabled_only, listed).all())
             own = firsts[i], refused, risk, chance * query.llm, reaches_all

@@ -1,6 +1,7 @@
 """Answering: the one list of steps that every query goes through."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from hotroute.model.answer.batch import Batch
@@ -41,10 +42,11 @@ def answer_all(
     refusal_rate: float = REFUSAL_RATE,
     early_exit: bool = False,
     rule: Rule | None = None,
+    draw: Callable[[], float] = random.random,
 ) -> list[Result]:
     """Any number of queries for one state, in bounded memory."""
     parts = (queries[start : start + _BATCH] for start in range(0, len(queries), _BATCH))
-    batches = (Batch(state, part, refusal_rate, early_exit, rule=rule) for part in parts)
+    batches = (Batch(state, part, refusal_rate, early_exit, rule=rule, draw=draw) for part in parts)
     return [result for batch in batches for result in answer([batch])[0]]
 
 

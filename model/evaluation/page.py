@@ -1,11 +1,12 @@
 """The report: one HTML page that runs no script and fetches nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import resources
 
 from hotroute.model.evaluation import plots, tables
 from hotroute.model.evaluation.figures import Figures
 from hotroute.model.evaluation.markup import Markup, tag
+from hotroute.model.evaluation.recorded import ReplayFigures
 
 _MOST_ROWS = 200
 _FOLDED_FROM = 15
@@ -17,16 +18,37 @@ _META = Markup(
 
 
 def page(figures: Figures, title: str) -> str:
-    style = Markup(resources.files(__package__).joinpath("page.css").read_text("utf-8"))
-    main = tag(
-        "main",
-        tag("h1", title),
-        tag("p", tables.method(figures), class_="aside"),
-        *(tag("p", warning, class_="warning") for warning in figures.warnings),
+    return _document(
+        title,
+        tables.method(figures),
+        figures.warnings,
         _section(tables.summary(figures), folded=False),
         *(_section(table, folded=False) for table in tables.traffic(figures)),
         tag("div", *_plots(figures), class_="plots"),
         *map(_section, tables.details(figures, examples=3)),
+    )
+
+
+def replay_page(figures: ReplayFigures, title: str) -> str:
+    bounds = "Each dot is a bound on the error, and the large ones are the bound in use."
+    tenths = "Each dot is a tenth of the messages, at the bound in use."
+    drawn = (
+        _figure("Saved against error", plots.saved_and_error(figures), bounds),
+        _figure("Saved as it learns", plots.saved_over_time(figures), tenths),
+    )
+    summary, by_bound = (_section(table, folded=False) for table in tables.replay(figures))
+    parts = summary, tag("div", *drawn, class_="plots"), by_bound
+    return _document(title, tables.replay_method(figures), figures.warnings, *parts)
+
+
+def _document(title: str, method: str, warnings: Iterable[str], *parts: Markup) -> str:
+    style = Markup(resources.files(__package__).joinpath("page.css").read_text("utf-8"))
+    main = tag(
+        "main",
+        tag("h1", title),
+        tag("p", method, class_="aside"),
+        *(tag("p", warning, class_="warning") for warning in warnings),
+        *parts,
     )
     head = tag("head", _META, tag("title", title), tag("style", style))
     return f"<!doctype html>\n{tag('html', head, tag('body', main), lang='en')}\n"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hotroute.model.evaluation.figures import Bin, DomainFigures, Incremental, wilson
 from hotroute.model.evaluation.markup import Markup, tag
 from hotroute.model.evaluation.mistakes import Confusion
+from hotroute.model.evaluation.recorded import ReplayFigures
 from hotroute.model.evaluation.tables import percent
 from hotroute.model.evaluation.traffic import CutPoint
 from hotroute.model.schema.fields import counted
@@ -20,6 +21,8 @@ _BARS, _BAR = 15, 20
 _CELLS, _CELL = 12, 24
 
 Tick = tuple[float, str]
+
+_SHARES = [(i / 5, f"{i / 5:.0%}") for i in range(6)]
 
 
 class _Axes(NamedTuple):
@@ -92,8 +95,7 @@ def confusion_matrix(confusions: Sequence[Confusion]) -> Markup:
 
 
 def reliability(bins: Sequence[Bin]) -> Markup:
-    ticks = [(i / 5, f"{i / 5:.0%}") for i in range(6)]
-    axes, most = _Axes(ticks, ticks), max(each.samples for each in bins)
+    axes, most = _Axes(_SHARES, _SHARES), max(each.samples for each in bins)
     marks = list(axes.draw("confidence", "accuracy"))
     ends = {"x1": axes.x(0), "y1": axes.y(0), "x2": axes.x(1), "y2": axes.y(1)}
     marks.append(tag("line", **ends, class_="ideal"))
@@ -143,12 +145,49 @@ def growth(grown: Incremental) -> Markup:
     marks.append(tag("line", x1=axes.x(counts[0]), x2=_RIGHT, y1=y, y2=y, class_="ideal"))
     for i, ((label, colour), own) in enumerate(series.items()):
         points = [(axes.x(n), axes.y(v)) for n, v in zip(counts, own, strict=True) if v is not None]
-        path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-        marks.append(tag("polyline", points=path, class_=colour))
+        marks.append(_polyline(points, colour))
         for x, y in [*points, (250 + 76 * i, 8)]:
             marks.append(tag("circle", cx=x, cy=y, r=3, class_=colour))
         marks.append(_text(label, 258 + 76 * i, 12))
     return _svg("Accuracy as domains are added", _HEIGHT, marks)
+
+
+def saved_and_error(figures: ReplayFigures) -> Markup:
+    """A bound at which nothing was answered locally is drawn with no error."""
+    series = {
+        ("all messages", "second"): [each.overall for each in figures.bounds],
+        ("last third", "first"): [each.last_third for each in figures.bounds],
+    }
+    most = max(part.error or 0 for own in series.values() for part in own)
+    step = max(1, math.ceil(most * 20)) / 100
+    axes = _Axes([(i * step, f"{i * step:.0%}") for i in range(6)], _SHARES)
+    marks = list(axes.draw("error of the local answers", "calls saved"))
+    for i, ((label, colour), own) in enumerate(series.items()):
+        points = [(axes.x(part.error or 0), axes.y(part.saved)) for part in own]
+        marks.append(_polyline(points, colour))
+        for bound, part, (x, y) in zip(figures.bounds, own, points, strict=True):
+            said = f"{percent(part.saved)} saved, {percent(part.error) or 'no'} error"
+            title = tag("title", f"At most {percent(bound.max_error)}, {label}: {said}")
+            radius = 6 if bound is figures.in_use else 3
+            marks.append(tag("circle", title, cx=x, cy=y, r=radius, class_=colour))
+        marks.append(tag("circle", cx=270 + 116 * i, cy=8, r=3, class_=colour))
+        marks.append(_text(label, 278 + 116 * i, 12))
+    return _svg("Calls saved against error, as the bound moves", _HEIGHT, marks)
+
+
+def saved_over_time(figures: ReplayFigures) -> Markup:
+    total, shares = figures.messages, figures.in_use.saved_by_tenth
+    axes = _Axes([(share, f"{round(share * total):,}") for share, _ in _SHARES], _SHARES)
+    points = [(axes.x((i + 0.5) / len(shares)), axes.y(saved)) for i, saved in enumerate(shares)]
+    marks = [*axes.draw("messages", "calls saved"), _polyline(points, "first")]
+    for saved, (x, y) in zip(shares, points, strict=True):
+        title = tag("title", f"{percent(saved)} saved")
+        marks.append(tag("circle", title, cx=x, cy=y, r=3, class_="first"))
+    return _svg("Calls saved as messages arrive", _HEIGHT, marks)
+
+
+def _polyline(points: Iterable[tuple[float, float]], colour: str) -> Markup:
+    return tag("polyline", points=" ".join(f"{x:.1f},{y:.1f}" for x, y in points), class_=colour)
 
 
 def _up_to_all(shares: Iterable[float | None]) -> list[Tick]:

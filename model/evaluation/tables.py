@@ -5,6 +5,7 @@ from dataclasses import astuple
 from typing import NamedTuple
 
 from hotroute.model.evaluation.figures import Figures
+from hotroute.model.evaluation.recorded import ReplayFigures
 from hotroute.model.evaluation.traffic import SURE, TrafficFigures
 from hotroute.model.schema.fields import counted
 
@@ -143,6 +144,44 @@ def details(figures: Figures, examples: int) -> list[FigureTable]:
         _table("Intents and slots", of_experts, map(astuple, figures.experts)),
     )
     return [table for table in every if table.rows]
+
+
+def replay_method(f: ReplayFigures) -> str:
+    start = counted(f.example_count, "example") if f.example_count else "their names alone"
+    return (
+        f"{counted(f.messages, 'recorded answer')}, shuffled with seed {f.seed}. It starts from "
+        f"{counted(f.domain_count, 'domain')} and {start}. Encoder {f.encoder}."
+    )
+
+
+def replay(figures: ReplayFigures) -> list[FigureTable]:
+    """The bound in use, and then every bound."""
+    whole, late = figures.in_use.overall, figures.in_use.last_third
+    summary: list[tuple[_Cell, ...]] = [
+        ("saved", whole.saved, late.saved, "answered with no call; an audit is a call"),
+        ("error", whole.error, late.error, "local answers that differ from the language model's"),
+    ]
+    columns = ["max error", "saved", "error", "saved, last third", "error, last third"]
+    rows: list[list[_Cell]] = [
+        [
+            percent(b.max_error) + " (in use)" * (b is figures.in_use),
+            *(share for part in (b.overall, b.last_third) for share in (part.saved, part.error)),
+            *[b.overall.accuracy] * bool(figures.labelled),
+        ]
+        for b in figures.bounds
+    ]
+    if figures.labelled:
+        together = f"hotroute and the language model, on {counted(figures.labelled, 'true label')}"
+        summary += [
+            ("accuracy", whole.accuracy, late.accuracy, together),
+            ("its own accuracy", whole.llm_accuracy, late.llm_accuracy, "the language model alone"),
+        ]
+        columns.append("accuracy")
+    title = f"At --max-error {figures.max_error:g}"
+    return [
+        _table(title, ("figure", "all messages", "last third", "meaning"), summary),
+        _table("As the bound moves", columns, rows),
+    ]
 
 
 def _table(title: str, columns: Sequence[str], rows: Iterable[Iterable[_Cell]]) -> FigureTable:

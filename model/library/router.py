@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, Self
 from hotroute.model.answer.details import Detail, with_details
 from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes import feedback
+from hotroute.model.changes.deferring import Ask, Deferring, in_turns
 from hotroute.model.changes.kinds import (
     Change,
     Correct,
@@ -35,7 +36,6 @@ from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.library import arguments, file
 from hotroute.model.library.arguments import Argument, Options, many, stored_name, validate
-from hotroute.model.library.deferring import UNDER_ONE_RULE, Ask, Deferring, in_turns
 from hotroute.model.review.result import Review
 from hotroute.model.review.review import MOST_MESSAGES, review
 from hotroute.model.routing.confidence import REFUSAL_RATE
@@ -167,9 +167,7 @@ class Router:
         """Remove the learnt examples that hold this text, rebuild, and say how many there were."""
         text = validate(Query, {"utterance": containing}).utterance
         if self._deferring:
-            self._deferring.catch_up()
-            waiting, holds = self._deferring.waiting, Search(text)
-            self._deferring.waiting = [each for each in waiting if not holds(each.utterance)]
+            self._deferring.forget(Search(text))
         return sum(row.examples_removed for row in self._apply(Erase(containing=text)).differences)
 
     def feedback(
@@ -307,15 +305,14 @@ class Router:
         return f"<Router of {len(self.domains):,} domains, on {self.encoder}>"
 
     def _classify(self, queries: list[Query], include: Iterable[Detail]) -> list[Answer]:
-        state = self._state
+        wanted: Collection[Detail] = ()
+        if not isinstance(include, tuple) or include:
+            wanted = validate(Argument, {"include": many(include, "include")}).include
         if deferring := self._deferring:
-            answers = [a for turn in in_turns(queries) for a in self._defer(deferring, turn)]
-        else:
-            answers = [result.answer for result in self._answer(state, queries)]
-        if isinstance(include, tuple) and not include:
-            return answers
-        wanted = validate(Argument, {"include": many(include, "include")}).include
-        return [with_details(state, each, wanted) if wanted else each for each in answers]
+            return [a for turn in in_turns(queries) for a in self._defer(deferring, turn, wanted)]
+        state = self._state
+        answers = [result.answer for result in self._answer(state, queries)]
+        return [with_details(state, each, wanted) for each in answers] if wanted else answers
 
     def _answer(
         self, state: State, queries: Sequence[Query], rule: Rule | None = None
@@ -324,21 +321,21 @@ class Router:
         asked = Defaults(options.locale, options.timezone).applied_to(queries)
         return answer_all(state, asked, options.refusal_rate, options.early_exit and not rule, rule)
 
-    def _defer(self, deferring: Deferring, queries: Sequence[Query]) -> list[Answer]:
+    def _defer(
+        self, deferring: Deferring, queries: Sequence[Query], wanted: Collection[Detail]
+    ) -> list[Answer]:
+        """One turn, on one state. The next turn may find that it has learnt."""
         state, rule, answers = self._state, deferring.auditor.rule, []
         for query, result in zip(queries, self._answer(state, queries, rule), strict=True):
             found = deferring.settled(state, query, result)
             if isinstance(found, Decided):
                 found = self._answer(state, [found], rule)[0].answer
-            answers.append(found)
+            answers.append(with_details(state, found, wanted) if wanted else found)
         self._learn_from_llm(deferring, was_asked=any(a.stage == "llm" for a in answers))
         return answers
 
     def _learn_from_llm(self, deferring: Deferring, *, was_asked: bool) -> None:
-        """Only a call that has just waited for the language model trains, never a local one."""
-        if deferring.auditor.gathered >= UNDER_ONE_RULE:
-            deferring.catch_up()
-        if was_asked and (lessons := deferring.due_lessons(self._state)):
+        if lessons := deferring.end_turn(self._state, was_asked=was_asked):
             self._apply(Teach(self._policy, lessons))
 
     def _feedback(self, items: list[Feedback], *, learn: bool, sample: bool) -> list[Verdict]:

@@ -1,8 +1,9 @@
 """`hotroute evaluate`"""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from pydantic import ValidationError
@@ -16,14 +17,18 @@ from hotroute.service.cli.reading import ReadFlags, read_and_report
 from hotroute.service.cli.remote import AsJson, LocaleName, Now, progress_bar
 from hotroute.service.cli.settings import EvaluateFlags
 from hotroute.service.formats import ReadOptions, read_test_split
+from hotroute.service.formats.recorded import read_recorded
 from hotroute.service.formats.sources import from_file
+from hotroute.service.settings import Settings
 
 if TYPE_CHECKING:
     from hotroute.model.encoders.base import Progress
     from hotroute.model.evaluation.figures import Figures
-    from hotroute.model.evaluation.study import Study
+    from hotroute.model.evaluation.recorded import ReplayFigures
+    from hotroute.model.evaluation.study import Stage
 
 _SHOWN = 10
+_Result = TypeVar("_Result")
 
 
 def evaluate(
@@ -58,6 +63,17 @@ def evaluate(
     routing_only: Annotated[
         bool, typer.Option("--routing-only", help="Do not train intents and slots.")
     ] = False,
+    llm_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Replay a language model's answers, which this column holds, and show the calls "
+            "saved. The file is --test, or else the only one.",
+        ),
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(help="For --llm-column: it shuffles the rows and draws the audits.")
+    ] = 0,
     now: Now = None,
     locale: LocaleName = None,
     report: Annotated[
@@ -73,6 +89,17 @@ def evaluate(
         raise typer.BadParameter("--order needs --incremental")
     if sample and incremental:
         raise typer.BadParameter("--sample cannot be used with --incremental; run them apart")
+    if llm_column is not None:
+        others = {
+            "--sample": sample,
+            "--incremental": incremental,
+            "--as-domain": options.as_domain,
+        }
+        if other := next((name for name, value in others.items() if value), None):
+            raise typer.BadParameter(f"{other} cannot be used with --llm-column; run them apart")
+        replayed = _replay(train, test, llm_column, seed, report, settings, options)
+        _show_replay(replayed, test or train, report, as_json=as_json)
+        return
     asking = _asking(now, locale)
     read = read_and_report(train, options)
     domains, tested = read.domains, _tested(train, test, read.has_test_split, options)
@@ -105,7 +132,7 @@ def evaluate(
         asking=asking,
         early_exit=settings.early_exit,
     )
-    figures = _run(study)
+    figures = _run(study.run)
     for warning in figures.warnings:
         note(f"warning: {warning}")
     if as_json:
@@ -113,9 +140,68 @@ def evaluate(
     else:
         _print(figures)
     if report:
-        title = f"Evaluation of {', '.join(path.absolute().name for path in train)}"
-        (report / "report.html").write_text(page(figures, title), "utf-8")
-        note(f"Wrote {report / 'report.html'}.")
+        _write(report, page(figures, f"Evaluation of {_names(train)}"))
+
+
+def _replay(
+    train: list[Path],
+    test: list[Path] | None,
+    column: str,
+    seed: int,
+    report: Path | None,
+    settings: Settings,
+    options: ReadOptions,
+) -> "ReplayFigures":
+    rows = [row for path in test or train for row in read_recorded(path, column, options)]
+    domains = read_and_report(train, options).domains if test else None
+    if report:
+        report.mkdir(parents=True, exist_ok=True)
+
+    from hotroute.model.changes.kinds import Policy
+    from hotroute.model.deferring.rule import MAX_ERROR
+    from hotroute.model.evaluation.replay import Replay
+
+    runtime = choose_runtime(settings.device, settings.precision, settings.threads)
+    configure_process(runtime)
+    replay = Replay(
+        domains,
+        rows,
+        Policy(encoder=settings.encoder, recipe=settings.recipe),
+        replace(runtime, capture=False),
+        settings.refusal_rate,
+        settings.max_error or MAX_ERROR,
+        seed,
+    )
+    return _run(replay.run)
+
+
+def _show_replay(
+    figures: "ReplayFigures", files: list[Path], report: Path | None, *, as_json: bool
+) -> None:
+    from hotroute.model.evaluation import tables
+    from hotroute.model.evaluation.page import replay_page
+
+    for warning in figures.warnings:
+        note(f"warning: {warning}")
+    if as_json:
+        print_json(asdict(figures))
+    else:
+        say(tables.replay_method(figures))
+        for title, columns, rows in tables.replay(figures):
+            say("")
+            say(title)
+            print_table(columns, rows)
+    if report:
+        _write(report, replay_page(figures, f"Replay of {_names(files)}"))
+
+
+def _names(files: list[Path]) -> str:
+    return ", ".join(path.absolute().name for path in files)
+
+
+def _write(folder: Path, page: str) -> None:
+    (folder / "report.html").write_text(page, "utf-8")
+    note(f"Wrote {folder / 'report.html'}.")
 
 
 def _asking(now: str | None, locale: str | None) -> Query:
@@ -136,7 +222,7 @@ def _tested(
     return read_test_split(train, options)
 
 
-def _run(study: "Study") -> "Figures":
+def _run(run: Callable[["Stage"], _Result]) -> _Result:
     with progress_bar() as bar:
 
         def stage(name: str) -> "Progress":
@@ -145,7 +231,7 @@ def _run(study: "Study") -> "Figures":
             task = bar.add_task(name, total=1)
             return lambda done: bar.update(task, completed=done)
 
-        return study.run(stage)
+        return run(stage)
 
 
 def _print(figures: "Figures") -> None:

@@ -81,6 +81,7 @@ _EVALUATE = (
     *_RUNTIME,
     _REFUSAL_RATE,
     flag("early_exit", bool, "Also measure what early exit would change."),
+    flag("max_error", float, "For --llm-column: the bound to report on.", show_default="0.05"),
 )
 
 

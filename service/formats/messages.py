@@ -33,7 +33,10 @@ QUEUE_COLUMNS = (
     "exported_from",
 )
 
-_TEXT = ("utterance", *(name for name in (*TEXT_NAMES, *OTHER_TEXT_NAMES) if name != "utterance"))
+MESSAGE_NAMES = (
+    "utterance",
+    *(name for name in (*TEXT_NAMES, *OTHER_TEXT_NAMES) if name != "utterance"),
+)
 _LONGEST = 2_000  # The log keeps less.
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "", "none")
 
@@ -49,12 +52,12 @@ class Since:
 
 def read_messages(path: Path, text_column: str | None = None) -> list[dict[str, Any]]:
     """Items for `POST /traffic`. Other columns are ignored, and so are blank messages."""
-    names = (column_key(text_column),) if text_column else _TEXT
+    names = (column_key(text_column),) if text_column else MESSAGE_NAMES
     found = []
-    for where, fields in _records(from_file(path), names):
+    for where, fields in message_records(from_file(path), names):
         name = next((name for name in names if name in fields), None)
         if str(text := fields.get(name or "") or "").strip():
-            found.append(_query(where, str(text)[:_LONGEST], fields))
+            found.append(row_query(where, str(text)[:_LONGEST], fields))
     if not found:
         raise FileError(path, "found no messages")
     return found
@@ -75,7 +78,7 @@ def read_labels(
     for where, cells in read_sheet(from_file(path), ("utterance",), ("label",)):
         if not cells.get("label"):
             continue
-        item, labelled = _query(where, cells.get("utterance", ""), cells), True
+        item, labelled = row_query(where, cells.get("utterance", ""), cells), True
         changes = since(cells.get("exported_from", ""))
         if changes.is_erased(item["utterance"]):
             continue
@@ -94,9 +97,12 @@ def read_labels(
     return items
 
 
-def _records(source: Source, names: Sequence[str]) -> Iterator[tuple[object, Mapping[str, Any]]]:
+def message_records(
+    source: Source, names: Sequence[str], *needed: Sequence[str]
+) -> Iterator[tuple[object, Mapping[str, Any]]]:
+    """The text is under one of `names`. A sheet's header also has one from each of `needed`."""
     if source.suffix in SUFFIXES:
-        yield from read_sheet(source, names)
+        yield from read_sheet(source, names, *needed)
     elif source.suffix in (".txt", ".log"):
         yield from ((source.line(number), {names[0]: line}) for number, line in source.lines())
     elif source.suffix in (".json", ".jsonl", ".ndjson"):
@@ -119,7 +125,7 @@ def _fields(where: object, value: object, names: Sequence[str]) -> Mapping[str, 
     return fields
 
 
-def _query(where: object, text: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+def row_query(where: object, text: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     enabled, restrict = fields.get("enabled_domains"), str(fields.get("restrict")).casefold()
     if isinstance(enabled, str):
         enabled = list_in_cell(str(where), "enabled_domains", enabled, Budget())

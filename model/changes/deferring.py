@@ -1,10 +1,11 @@
-"""A `Router`'s side of deferring: it asks the caller's function, and keeps waiting lessons."""
+"""Deferring in one process, for a `Router` or a replay: it asks, and keeps waiting lessons."""
 
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from hotroute.model.text.masking import mask
 Ask = Callable[[str], str | None]
 """From a masked text to a domain's name, or to None for a refusal."""
 
+_Item = TypeVar("_Item")
+
 UNDER_ONE_RULE = 20
 """The rule is revised after about so many requests and returned tickets."""
 _MOST_WAITING = 5_000
@@ -31,8 +34,10 @@ _log = logging.getLogger("hotroute.model")
 
 
 class Deferring:
-    def __init__(self, max_error: float, ask: Ask | None) -> None:
-        self.auditor, self.ask = Auditor(max_error, secrets.token_bytes(32)), ask
+    def __init__(
+        self, max_error: float, ask: Ask | None, clock: Callable[[], float] = time.time
+    ) -> None:
+        self.auditor, self.ask = Auditor(max_error, secrets.token_bytes(32), clock), ask
         self.waiting, self._learnt = list[Lesson](), 0
         self._lock = threading.Lock()
 
@@ -46,13 +51,31 @@ class Deferring:
         except Exception as error:
             _log.warning("The language model failed with %s.", type(error).__name__)
             return answer
+        if isinstance(name, str):
+            name = str.__str__(name)  # The plain text of an enum's member, or of NumPy's string.
         if not (name is None or (type(name) is str and state.model.served.reaches(query, name))):
             _log.warning("The language model named no domain that the request can reach.")
             return answer
-        self.auditor.take_back(
-            self.auditor.read(answer.ticket, query.utterance), query.utterance, name
-        )
+        self.take_back(answer.ticket, query.utterance, name)
         return Decided.of(query, name)
+
+    def take_back(self, ticket: str, utterance: str, name: str | None) -> None:
+        self.auditor.take_back(self.auditor.read(ticket, utterance), utterance, name)
+
+    def end_turn(self, state: State, *, was_asked: bool) -> list[Lesson]:
+        """Revises the rule if that is due, and gives the lessons to learn now.
+
+        Only a call that has just waited for the language model trains, never a local one.
+        """
+        if self.auditor.gathered >= UNDER_ONE_RULE:
+            self.catch_up()
+        return self._due_lessons(state) if was_asked else []
+
+    def forget(self, holds: Callable[[str], bool]) -> None:
+        """Drop the waiting lessons whose text it accepts."""
+        self.catch_up()
+        with self._lock:
+            self.waiting = [each for each in self.waiting if not holds(each.utterance)]
 
     def catch_up(self) -> None:
         with self._lock:
@@ -60,7 +83,7 @@ class Deferring:
             self.waiting = [*self.waiting, *lessons][-_MOST_WAITING:]
             self.auditor.absorb([entry])
 
-    def due_lessons(self, state: State) -> list[Lesson]:
+    def _due_lessons(self, state: State) -> list[Lesson]:
         """Those that wait, if they are worth learning now. They then wait no longer."""
         with self._lock:
             waiting, sizes = self.waiting, {n: d.example_count for n, d in state.domains.items()}
@@ -87,5 +110,5 @@ class Deferring:
         self.auditor.absorb([])
 
 
-def in_turns(queries: Sequence[Query]) -> list[Sequence[Query]]:
-    return [queries[at : at + UNDER_ONE_RULE] for at in range(0, len(queries), UNDER_ONE_RULE)]
+def in_turns(requests: Sequence[_Item]) -> list[Sequence[_Item]]:
+    return [requests[at : at + UNDER_ONE_RULE] for at in range(0, len(requests), UNDER_ONE_RULE)]
