@@ -12,7 +12,7 @@ import torch
 from benchmarks.data import Remembering, load, parser_of
 from benchmarks.experts_data import print_table
 from hotroute.model.answer.pipeline import answer_all
-from hotroute.model.answer.split import Signs, Splitter
+from hotroute.model.answer.split import JointSigns, Splitter
 from hotroute.model.changes.apply import apply
 from hotroute.model.changes.kinds import Fit, Policy
 from hotroute.model.encoders.loading import Encoders
@@ -127,7 +127,7 @@ def fit(data, _):
     settings += [(("banking77", "dev"), 300), (("hwu64", "dev"), 300)]
     found = [e for setting, n in settings for e in examples_of(*router(data, *setting), n)]
     signs, cut, weight = (torch.tensor(np.array(each, float)) for each in zip(*found, strict=True))
-    weights = torch.zeros(len(Signs._fields), dtype=torch.float64, requires_grad=True)
+    weights = torch.zeros(len(JointSigns._fields), dtype=torch.float64, requires_grad=True)
     optimiser = torch.optim.LBFGS([weights], max_iter=1000, line_search_fn="strong_wolfe")
 
     def loss():
@@ -138,7 +138,7 @@ def fit(data, _):
         return total
 
     optimiser.step(loss)
-    print(Signs(*weights.detach().numpy().round(2).tolist()))
+    print(JointSigns(*weights.detach().numpy().round(2).tolist()))
 
 
 def main():

@@ -66,7 +66,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
     assert "Labelled 5 messages" in labelled and "The live accuracy is" in labelled
     assert "unknown" not in labelled
     figures = json.loads(deferred)
-    assert figures["max_error"] == 0.05 and 40 <= figures["deferred"] <= figures["requests"]
+    assert figures["max_error"] == 0.05 and 100 <= figures["deferred"] <= figures["requests"]
 
 
 def test_the_examples_of_python_work(tmp_path, monkeypatch, capsys):

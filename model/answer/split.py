@@ -35,7 +35,7 @@ _OPENERS = QUESTION_WORDS | COMMANDS | {"i", "i'd", "i'm", "please", "my"}
 Ask = Callable[[Sequence[Query]], list[Result]]
 
 
-class Signs(NamedTuple):
+class JointSigns(NamedTuple):
     """The features of one joint. Where each side has a value, the feature is the lower one."""
 
     constant: float
@@ -60,7 +60,7 @@ class Signs(NamedTuple):
     """Whether a word joins two sides that both start as requests, with no pointing back."""
 
 
-_WEIGHTS = Signs(
+_WEIGHTS = JointSigns(
     constant=-3.8,
     adds=3.96,
     has_word=1.27,
@@ -134,7 +134,7 @@ class Splitter:
             return [span]
         return [each for side in _sides(span, best) for each in self.requests(side)]
 
-    def cuts(self, span: Span) -> dict[Joint, Signs]:
+    def cuts(self, span: Span) -> dict[Joint, JointSigns]:
         inside = [joint for joint in self._joints if span[0] < joint.start and joint.end < span[1]]
         sides = (side for joint in inside for side in _sides(span, joint))
         if new := [side for side in sides if side not in self.results]:
@@ -142,7 +142,7 @@ class Splitter:
             self.results |= zip(new, self._ask(asked), strict=True)
         return {joint: self._signs(span, joint) for joint in inside}
 
-    def _odds(self, span: Span, joint: Joint, signs: Signs) -> float:
+    def _odds(self, span: Span, joint: Joint, signs: JointSigns) -> float:
         first = self.results[span[0], joint.start]
         if first.is_reply:
             is_plain = first.answer.confidence >= BARE_CONFIDENCE or joint.adds
@@ -150,14 +150,14 @@ class Splitter:
             return 1 if is_value and not signs.same_domain and signs.confidence > 0.5 else -1
         return float(np.dot(_WEIGHTS, signs))
 
-    def _signs(self, span: Span, joint: Joint) -> Signs:
+    def _signs(self, span: Span, joint: Joint) -> JointSigns:
         model, sides = self._model, _sides(span, joint)
         first, second = both = [self.results[side] for side in sides]
         texts = [self._query.utterance[slice(*side)] for side in sides]
         words = [_WORD.findall(text.lower().replace("\u2019", "'")) or [""] for text in texts]
         opens, points_back = [own[0] in _OPENERS for own in words], bool(_POINTING & {*words[1]})
         confidences, fits = sorted(map(_confidence, both)), [_fit(model, each) for each in both]
-        return Signs(
+        return JointSigns(
             constant=1,
             adds=joint.adds,
             has_word=joint.has_word,

@@ -28,7 +28,7 @@ from hotroute.model.schema.fields import counted, excerpt, input_error
 from hotroute.model.state.state import State
 
 _BOUNDS = (0.02, 0.05, 0.1)
-_LEAST_ROWS, _FEW_ROWS = 100, 1_000
+_LEAST_ROWS, _FEW_ROWS = 200, 1_000
 _MOST_FAILED = 0.2
 _FIRST_SECOND = 1e9
 
@@ -152,7 +152,7 @@ def _usable(
     if len(usable) < _LEAST_ROWS:
         raise InputError(
             f"A replay needs at least {_LEAST_ROWS} recorded answers, and has {len(usable):,}. "
-            "All of the first few dozen are deferred, so give a thousand or more if you can."
+            "All of the first hundred are deferred, so give a thousand or more if you can."
         )
     if len(usable) < _FEW_ROWS:
         warnings.append(

@@ -85,21 +85,21 @@ def test_a_saved_router_keeps_its_checks_and_open_tickets(router, tmp_path):
     router, path = in_front(router), tmp_path / "saved.hotroute"
     router.save(path)
     assert Router.load(path).savings().requests == 0
-    *answers, still_open = router.classify_batch(TRAFFIC)
-    returned = zip(TRAFFIC, answers, strict=False)
+    *answers, still_open = router.classify_batch(texts := TRAFFIC * 2)
+    returned = zip(texts, answers, strict=False)
     router.feedback_batch(
         {"utterance": text, "domain": teacher(text), "ticket": a.ticket} for text, a in returned
     )
     router.save(path)
     loaded = Router.load(path)
-    assert loaded.savings() == router.savings() and loaded.savings().deferred == len(TRAFFIC)
+    assert loaded.savings() == router.savings() and loaded.savings().deferred == len(texts)
     with pytest.raises(InputError, match="was not issued"):
         loaded.feedback("another text", "music", ticket=still_open.ticket)
     for _ in range(2):
         loaded.feedback(TRAFFIC[-1], "music", ticket=still_open.ticket)
     loaded.savings()
-    assert len(loaded._deferring.auditor.ledger.checks) == len(TRAFFIC)
-    assert not all(answer.defer for answer in loaded.classify_batch(TRAFFIC))
+    assert len(loaded._deferring.auditor.ledger.checks) == len(texts)
+    assert loaded._deferring.auditor.rule.is_fitted
 
 
 def test_a_batch_with_include_outlasts_learning_and_a_new_domain(router):

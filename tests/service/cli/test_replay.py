@@ -12,8 +12,8 @@ pytestmark = pytest.mark.usefixtures("encoders_open_once")
 
 ROWS = [
     {"utterance": text + end, "llm": teacher(text), "domain": teacher(text)}
-    for text in TRAFFIC[:60]
-    for end in ("", " please")
+    for text in TRAFFIC
+    for end in ("", " please", " then")
 ]
 
 
@@ -53,9 +53,9 @@ def test_a_replay_from_examples_reports_each_bound(hotroute, write, train, tmp_p
     rows = [*ROWS, {"utterance": "play it", "llm": "<b>musik"}]
     flags = "--test", write(rows), "--llm-column", "llm", "--report", tmp_path / "report"
     run = hotroute("evaluate", train, *flags)
-    assert "120 recorded answers" in run.out and "3 domains and 24 examples" in run.out
+    assert "252 recorded answers" in run.out and "3 domains and 24 examples" in run.out
     assert all(bound in run.out for bound in ("2.0%", "5.0% (in use)", "10.0%", "own accuracy"))
-    assert "1 of the 121 answers" in run.err and "Did you mean 'music'?" in run.err
+    assert "1 of the 253 answers" in run.err and "Did you mean 'music'?" in run.err
     page = (tmp_path / "report/report.html").read_text()
     assert page.count("<svg") == 2 and "&lt;b&gt;musik" in page and "<b>" not in page
 
@@ -64,8 +64,8 @@ def test_a_replay_from_examples_reports_each_bound(hotroute, write, train, tmp_p
     ("rows", "column", "said"),
     [
         (ROWS, "gpt", "under 'gpt', but found 'utterance', 'llm', 'domain'"),
-        (ROWS[:30], "llm", "at least 100 recorded answers, and has 30"),
-        ([row | {"llm": "Musik"} for row in ROWS], "llm", "120 of the 120 answers name no domain"),
+        (ROWS[:30], "llm", "at least 200 recorded answers, and has 30"),
+        ([row | {"llm": "Musik"} for row in ROWS], "llm", "252 of the 252 answers name no domain"),
         ([ROWS[0] | {"llm": {"domain": "music"}}], "llm", "expected a domain's name or null"),
     ],
 )
