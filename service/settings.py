@@ -102,9 +102,9 @@ class Settings(Limits):
 
     def worker_environment(self) -> dict[str, str]:
         """These settings for a child process. A password must not show in its arguments."""
-        given = self.model_dump(
-            exclude_none=True, exclude={"admin_key", "teach_key", "api_key", "metrics_key"}
-        )
+        given = self.model_dump(exclude_none=True)
+        # The child inherits this process's variables, and an empty one counts as not set.
+        given |= dict.fromkeys(("admin_key", "teach_key", "api_key", "metrics_key"), "")
         url, folder, *_ = self.store_location()
         given |= {"redis_url": url or "", "data_dir": folder}
         given |= {"llm_url": "", "llm_key": ""}  # A worker never asks the language model.

@@ -73,6 +73,33 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot write the traffic log."
 
+  - name: hotroute-llm
+    rules:
+      # Every replica reports the store's figures. An estimate from few audits is left out.
+      - alert: HotrouteLlmErrorOverBound
+        expr: |
+          max by (job, router) (hotroute_llm_error > hotroute_llm_max_error and hotroute_llm_audits >= 50)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: More local answers differ from the language model's than the bound allows.
+
+      - alert: HotrouteLlmAuditsMissing
+        expr: max by (job, router) (hotroute_llm_audits_missing) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Audits do not come back, so every request is deferred.
+
+      - alert: HotrouteLlmCallsFailing
+        expr: |
+          sum by (job) (rate(hotroute_llm_calls_total{outcome!="answered"}[5m]))
+            / sum by (job) (rate(hotroute_llm_calls_total[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 10% of the calls to the language model give no answer.
+
   - name: hotroute-serving
     rules:
       - alert: HotrouteReplicaDown

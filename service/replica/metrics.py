@@ -56,12 +56,13 @@ class TenantMetrics:
         self._predictions = Counter[str]()
         self._feedback = Counter[tuple[str, str]]()
         self._answers = Counter(dict.fromkeys(("matched", "ambiguous", "out_of_scope"), 0))
-        self._fast = 0
+        self._fast = self.deferred = 0
 
     def count_answers(self, answers: Iterable[Answer]) -> None:
         for answer in answers:
             self._answers[answer.status] += 1
             self._fast += answer.stage == "fast"
+            self.deferred += answer.defer or answer.stage == "llm"
             if answer.domain is not None:
                 self._predictions[answer.domain] += 1
 

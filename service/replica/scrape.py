@@ -8,6 +8,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
+from hotroute.service.replica.llm_metrics import deferral_series
 from hotroute.service.replica.tenant import Tenant
 from hotroute.service.replica.tenants import Tenants
 from hotroute.service.series import counter, gauge
@@ -56,6 +57,9 @@ def _of_service(tenants: Tenants) -> Iterator[Metric]:
         yield gauge(name, text, [((), value)])
     yield counter("router_loads", "Routers that were loaded.", [((), tenants.loads)])
     yield counter("router_evictions", "Routers dropped for memory.", [((), tenants.evictions)])
+    if model := replica.language_model:
+        calls = (([outcome], count) for outcome, count in dict(model.calls).items())
+        yield counter("llm_calls", "Calls to the language model.", calls, ["outcome"])
 
 
 def _of_tenants(tenants: Tenants, every_name: bool) -> Iterator[Metric]:
@@ -72,6 +76,8 @@ def _of_tenant(tenant: Tenant, every_name: bool, *, by_domain: bool = True) -> I
     """Without `every_name`, no series names a domain that is `enabled_only` or `never`."""
     yield from tenant.metrics.collect(tenant.settings.refusal_rate)
     yield from chain(tenant.job_metrics.collect(), tenant.traffic_metrics.collect())
+    if deferral := tenant.deferral:
+        yield from deferral_series(deferral, tenant.metrics.deferred)
     if not by_domain:
         return
     domains = tenant.follower.live.state.domains

@@ -297,3 +297,41 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: hotroute, instance: a}
             exp_annotations: {summary: a drops a router every second to stay within its memory.}
+
+  - name: a language model's alerts fire on lasting faults, not on few audits or a rare failure
+    interval: 1m
+    input_series:
+      - {series: 'hotroute_llm_error{job="hotroute", router="over"}', values: 0.08x40}
+      - {series: 'hotroute_llm_max_error{job="hotroute", router="over"}', values: 0.05x40}
+      - {series: 'hotroute_llm_audits{job="hotroute", router="over"}', values: 200x40}
+      - {series: 'hotroute_llm_audits_missing{job="hotroute", router="over"}', values: 0x40}
+      - {series: 'hotroute_llm_error{job="hotroute", router="few"}', values: 0.2x40}
+      - {series: 'hotroute_llm_max_error{job="hotroute", router="few"}', values: 0.05x40}
+      - {series: 'hotroute_llm_audits{job="hotroute", router="few"}', values: 10x40}
+      - {series: 'hotroute_llm_audits_missing{job="hotroute", router="few"}', values: 0x5 1x3 0x30}
+      - {series: 'hotroute_llm_error{job="hotroute", router="within"}', values: 0.04x40}
+      - {series: 'hotroute_llm_max_error{job="hotroute", router="within"}', values: 0.05x40}
+      - {series: 'hotroute_llm_audits{job="hotroute", router="within"}', values: 200x40}
+      - {series: 'hotroute_llm_audits_missing{job="hotroute", router="within"}', values: 1x40}
+      - {series: 'hotroute_llm_calls_total{job="failing", outcome="answered"}', values: 0+10x40}
+      - {series: 'hotroute_llm_calls_total{job="failing", outcome="timeout"}', values: 0+5x40}
+      - {series: 'hotroute_llm_calls_total{job="hotroute", outcome="answered"}', values: 0+100x40}
+      - {series: 'hotroute_llm_calls_total{job="hotroute", outcome="timeout"}', values: 0+1x40}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: HotrouteLlmErrorOverBound, exp_alerts: []}
+      - eval_time: 20m
+        alertname: HotrouteLlmErrorOverBound
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hotroute, router: over}
+            exp_annotations:
+              summary: More local answers differ from the language model's than the bound allows.
+      - eval_time: 20m
+        alertname: HotrouteLlmAuditsMissing
+        exp_alerts:
+          - exp_labels: {severity: warning, job: hotroute, router: within}
+            exp_annotations: {summary: "Audits do not come back, so every request is deferred."}
+      - eval_time: 20m
+        alertname: HotrouteLlmCallsFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, job: failing}
+            exp_annotations: {summary: Over 10% of the calls to the language model give no answer.}

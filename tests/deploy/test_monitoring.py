@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 import yaml
 
+from tests.llm_server import LlmServer
 from tests.processes import Service, program
 from tests.redis_server import RedisServer, free_port
 from tests.stores import eventually
@@ -69,7 +70,9 @@ def compose_settings():
 
 
 def exercise(service):
-    service.classify("I need a taxi")
+    items = [{"utterance": f"{text} now", "log": False} for text in RIDES] * 6
+    service.http.post("/classify/batch", json={"items": items}).raise_for_status()
+    service.classify("I need a taxi", llm=False)
     for domain in ("rides", "laundry"):
         service.http.post("/feedback", json={"utterance": "I need a taxi", "domain": domain})
 
@@ -82,7 +85,11 @@ def test_every_query_of_the_dashboard_and_series_of_the_rules_has_an_answer(tmp_
     ]
     with (
         RedisServer(tmp_path / "redis") as redis,
-        Service(**compose_settings() | {"redis_url": redis.url, "admin_key": KEY}) as service,
+        LlmServer(lambda _: "rides") as llm,
+        Service(
+            **compose_settings() | {"redis_url": redis.url, "admin_key": KEY},
+            **{"llm_url": llm.url, "llm_model": "any", "max_error": 0.2},
+        ) as service,
         prometheus(tmp_path, service) as query,
     ):
         domains = {"rides": RIDES + marked, "laundry": LAUNDRY}
@@ -90,7 +97,7 @@ def test_every_query_of_the_dashboard_and_series_of_the_rules_has_an_answer(tmp_
         service.get(f"/jobs/{job['expert_job']}", wait=300)
         sample = {"items": [{"utterance": "a cab please", "domain": "rides"}] * 50, "sample": True}
         service.write("POST", "/feedback/batch", sample)
-        exercise(service)
+        eventually(lambda: exercise(service) or service.get("/llm")["interval"])
         eventually(lambda: query("hotroute_feedback_total") and query("hotroute_slot_f1"), 60)
         exercise(service)
 

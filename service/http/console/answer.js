@@ -12,6 +12,8 @@ export function answerView({ utterance, ...asked }, answer, judge, below) {
       h("div", { class: "row" },
         h("h2", { class: "verdict", dir: "auto" }, breakable(answer.domain ?? "No domain")),
         h("span", { class: `badge ${answer.status}` }, STATUS[answer.status]),
+        answer.defer && h("span", { class: "badge ambiguous" }, "Deferred"),
+        answer.stage === "llm" && h("span", { class: "badge" }, "From the language model"),
         answer.intent && h("span", { class: "badge" }, `intent: ${answer.intent.name}, ${percent(answer.intent.confidence)}`)),
       h("span", { class: "muted" }, `version ${answer.model_version}`)),
     h("p", { class: "utterance" }, marked(utterance, answer.slots)),
@@ -63,7 +65,8 @@ function otherAnswers(answer, judge) {
     button(answer.domain === null ? "Rightly refused" : "Should be refused", () => judge(null, answer.domain !== null), { class: "small" }));
 }
 
-function refusal({ restrict, enabled_domains }, { candidates, explanation }) {
+function refusal({ restrict, enabled_domains }, { candidates, explanation, stage }) {
+  if (stage === "llm") return h("p", {}, "The language model found no domain for it.");
   const by = explanation?.refused_by;
   if (by) {
     return [

@@ -27,7 +27,7 @@ export function askForKey(reason, needsAdmin = false) {
   const dialog = openDialog("This service needs a key",
     h("form", { class: "stack", onsubmit: submit },
       reason && note(reason),
-      field("Key", input, "One that the service was started with: HOTROUTE_ADMIN_KEY allows everything, and HOTROUTE_API_KEY classifying. A router's own key works too."),
+      field("Key", input, "One that the service was started with: HOTROUTE_ADMIN_KEY allows everything, and HOTROUTE_API_KEY or HOTROUTE_TEACH_KEY classifying. A router's own key works too."),
       h("div", { class: "row end" },
         button("Cancel", () => dialog.close()),
         h("button", { class: "primary" }, "Use this key")),
@@ -62,7 +62,7 @@ async function faultOf(key, needsAdmin) {
     // No route answers this method, so nothing is classified, but the key is checked for that route.
     const refused = await request("GET", "classify", { key }).then(() => false, ({ status }) => status === 403);
     if (refused) return /metrics key/.test(error.message) ? `That is the metrics key, which only reads /metrics. Enter the admin key or the API key.${kept}` : error;
-    if (needsAdmin) return `${withoutAdminKey(error) || "That key only classifies."}${kept}`;
+    if (needsAdmin) return `${withoutAdminKey(error) || (/teach key only/.test(error.message) ? "That is the teach key, which cannot follow a change here. Enter the admin key." : "That key only classifies.")}${kept}`;
   }
   return error?.code === "unreachable" ? error : null;
 }

@@ -14,6 +14,7 @@ import { resumeChanges } from "./outcome.js";
 import { reviewPage } from "./review.js";
 import { routersPage } from "./routerlist.js";
 import { showRouters } from "./routers.js";
+import { savingsPage } from "./savings.js";
 import { checkService } from "./status.js";
 import { tryPage } from "./try.js";
 import { uploadPage } from "./upload.js";
@@ -29,6 +30,7 @@ let changedWhileLoading = false;
 function pageFor(section, action, name, signal) {
   if (section === "review") return action === "erase" ? erasePage() : reviewPage(signal);
   if (section === "routers") return routersPage(signal);
+  if (section === "llm") return savingsPage(signal);
   if (section === "versions") return versionsPage();
   if (section !== "domains") return tryPage();
   if (action === "new") return newPage(signal);

@@ -17,7 +17,7 @@ let doubtsStore = false;
 let newest = { version: 0, until: 0 };
 let defaults = {};
 
-/** The router's own `locale` and `timezone`, where it has them. */
+/** The router's own `locale` and `timezone`, where it has them, and whether it has an `llm` to ask. */
 export const routerDefaults = () => defaults;
 
 export function sawVersion(version) {
@@ -58,7 +58,7 @@ async function state() {
   const get = (path) => request("GET", path, { key: currentKey(), signal: AbortSignal.timeout(PATIENCE_MS) });
   try {
     const ready = await get("readyz");
-    defaults = { locale: ready.locale, timezone: ready.timezone };
+    defaults = { locale: ready.locale, timezone: ready.timezone, llm: ready.llm };
     if (!seen) newest.version = Math.max(newest.version, ready.model_version);
     if (ready.model_version > newest.version) sawVersion(ready.model_version);
     const version = isBehind(ready.model_version) ? newest.version : ready.model_version;

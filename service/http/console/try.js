@@ -1,6 +1,6 @@
 import { answerView } from "./answer.js";
 import { call, listDomains } from "./api.js";
-import { fill, h, heading, keepingPlace, noDomainsYet, note, offerNames, problem, redraw } from "./elements.js";
+import { button, fill, h, heading, keepingPlace, noDomainsYet, note, offerNames, problem, redraw } from "./elements.js";
 import { judge } from "./judge.js";
 import { remembered } from "./memory.js";
 import { meantName, REFUSALS } from "./names.js";
@@ -46,9 +46,9 @@ export async function tryPage() {
     else if (!asked.utterance.trim()) view = note("Type an utterance to see which domain gets it, how surely, and why.");
     else {
       try {
-        answer = await call("POST", "classify", { ...asked, top_k: 5, explain: true, log: false, split: true, ...hereAndNow(), ...more });
+        answer = await call("POST", "classify", { ...asked, top_k: 5, explain: true, log: false, llm: false, split: true, ...hereAndNow(), ...more });
         const training = domains && answer.domain !== null && trainingOf(answer.domain, () => mine === latest && classify(asked));
-        view = answerView(asked, answer, (domain, learn) => tell(asked, answer, domain, learn), [h("div", { class: "outcome" }), training]);
+        view = answerView(asked, answer, (domain, learn) => tell(asked, answer, domain, learn), [h("div", { class: "outcome" }), training, answer.defer && deferral(asked, more.llm)]);
       } catch (error) {
         view = problem(error);
       }
@@ -60,6 +60,13 @@ export async function tryPage() {
       redraw(result, view);
       showOutcome();
     });
+  }
+
+  /** A try has `llm: false`, since the page returns no ticket, and an audit of it would count as missing. */
+  function deferral(asked, failed) {
+    const reason = failed ? "The language model gave no answer. The service's log says why." : "This is only a guess. A caller would get the language model's answer.";
+    return h("div", { class: "row spread" }, note(reason),
+      routerDefaults().llm && button("Ask the language model", () => classify(asked, { llm: true }), { class: "small" }));
   }
 
   function showOutcome() {

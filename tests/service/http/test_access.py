@@ -14,6 +14,7 @@ from tests.processes import Service
 from tests.stores import eventually
 
 ADMIN, USER, SCRAPER = "admin-s3cret", "user-s3cret", "metrics-s3cret"
+TEACHER = "teach-s3cret"
 ASK = {"utterance": "play my confidential jazz", "explain": True}
 OPEN = {"/healthz", "/readyz"}
 FOR_USERS = {
@@ -30,6 +31,7 @@ FOR_USERS = {
 @pytest.fixture(scope="module")
 def guarded(shared_service):
     keys = {"admin_key": ADMIN, "api_key": USER, "metrics_key": SCRAPER, "log_level": "debug"}
+    keys["teach_key"] = TEACHER
     with Service("--no-worker", redis_url=shared_service.settings["redis_url"], **keys) as service:
         yield service
 
@@ -45,9 +47,11 @@ def test_every_route_asks_for_the_right_key(guarded):
     for path, methods in guarded.get("/openapi.json")["paths"].items():
         for method in () if path.startswith("/routers/{router}/readyz") else methods:
             body = {"text": "hi"} if method != "get" else None
-            anyone, wrong, user = (
-                send(guarded, key, method, path, body).status_code for key in (None, "x", USER)
+            anyone, wrong, user, teacher = (
+                send(guarded, key, method, path, body).status_code
+                for key in (None, "x", USER, TEACHER)
             )
+            assert (teacher == 403) == (user == 403 or path.endswith("/metrics")), path
             assert anyone == wrong == (200 if path in OPEN else 401), path
             assert (user == 403) == (
                 path.removeprefix("/routers/{router}") not in OPEN | FOR_USERS
@@ -137,6 +141,14 @@ def test_leaving_loopback_takes_a_key_or_no_auth():
     assert admit("/domains", {b"host": b"router"}, no_auth=True) == Role.ADMIN
     with pytest.raises(Unauthorized):
         admit("/domains", {}, no_auth=True, admin_key=ADMIN)
+
+
+def test_the_teach_key_alone_guards_the_service_and_no_key_reaches_the_worker():
+    settings = Settings(host="0.0.0.0", teach_key=TEACHER)
+    check_keys(settings)
+    assert settings.worker_environment()["HOTROUTE_TEACH_KEY"] == ""
+    with pytest.raises(Unauthorized, match="needs the teach key"):
+        admit("/classify", {}, teach_key=TEACHER)
 
 
 def test_with_the_api_key_alone_nobody_can_write():
