@@ -56,10 +56,11 @@ def show(
     if review.groups:
         say("")
         groups = [
-            (g.number, g.size, " ".join(g.words), g.nearest_domain, g.utterances[0])
+            (g.number, g.size, g.name or " ".join(g.words), g.nearest_domain, g.utterances[0])
             for g in review.groups[:limit]
         ]
-        print_table(("group", "messages", "words", "nearest domain", "example"), groups)
+        about = "name or words" if any(g.name for g in review.groups) else "words"
+        print_table(("group", "messages", about, "nearest domain", "example"), groups)
     if review.items:
         say("")
         items = [(i.utterance, i.count, i.reason, i.domain or OUT_OF_SCOPE) for i in review.items]
@@ -132,7 +133,9 @@ def import_labels(
 @app.command()
 def add(
     group: Annotated[int, typer.Argument(min=1, help="Its number in `hotroute review`.")],
-    name: Annotated[str, typer.Argument(help="The new domain's name.")],
+    name: Annotated[
+        str | None, typer.Argument(help="The new domain's name.", show_default="the suggested one")
+    ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Print its messages and the report, but add nothing.")
     ] = False,
@@ -141,12 +144,14 @@ def add(
 ) -> None:
     """Make a domain of a group's messages."""
     with Client(url, router=router) as client:
-        groups = {each.number: each.utterances for each in client.review(limit=1).groups}
+        groups = {each.number: each for each in client.review(limit=1).groups}
         if group not in groups:
             raise NotFound(
                 f"The review has no group {group} now. `hotroute review --stored` lists its groups."
             )
-        for utterance in (utterances := groups[group]):
+        if not (name := name or groups[group].name):
+            raise typer.BadParameter(f"no language model has named group {group}; give it a NAME")
+        for utterance in (utterances := groups[group].utterances):
             say(f"  {utterance}")
         examples = [{"utterance": text, "source": "feedback"} for text in utterances]
         job = follow(client, client.add_domain(name, examples, dry_run=check, wait=False), False)

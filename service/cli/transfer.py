@@ -63,6 +63,13 @@ def import_files(
     force: Annotated[
         bool, typer.Option("--force", help="Import even if a domain loses most of its examples.")
     ] = False,
+    write_examples: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="The language model writes N more for each domain."),
+    ] = None,
+    save_written: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save those as .jsonl, to edit and import.")
+    ] = None,
     url: Url = None,
     router: RouterName = None,
     as_json: AsJson = False,
@@ -74,6 +81,10 @@ def import_files(
         raise typer.BadParameter("--prune needs --prefix, which says which domains it may delete")
     if prune and append:
         raise typer.BadParameter("--append removes nothing, and --prune deletes domains; use one")
+    if write_examples and dry_run:
+        raise typer.BadParameter("--dry-run asks no service; preview --write-examples with --check")
+    if save_written and not write_examples:
+        raise typer.BadParameter("--save-written needs --write-examples")
     source = (
         _from_servers(mcp, options, mcp_timeout)
         if mcp
@@ -98,8 +109,11 @@ def import_files(
             delete=gone,
             force=force,
             dry_run=check,
+            write_examples=write_examples,
             wait=False,
         )
+        if written := job.written_examples:
+            _show_written(written, save_written, as_json)
         try:
             job = follow(client, job, as_json, quiet=True)
         except JobFailed as failure:
@@ -108,8 +122,19 @@ def import_files(
             if (failure.job.error or {}).get("code") == "regression":
                 note("--force imports these files in spite of the overlap.")
             raise
+    if written:
+        job = job.model_copy(update={"written_examples": written})
     _print_import(job, check, as_json)
     raise typer.Exit(source.status)
+
+
+def _show_written(written: dict[str, list[str]], file: Path | None, as_json: bool) -> None:
+    if not as_json:
+        rows = [(name, text) for name, texts in written.items() for text in texts]
+        print_table(("domain", "written by the language model"), rows)
+    if file:
+        domains = [{"name": name, "examples": texts} for name, texts in written.items()]
+        write_json_lines(file, domains, "domains")
 
 
 def _from_servers(config: Path, options: ReadOptions, seconds: float) -> _Source:

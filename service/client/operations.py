@@ -256,6 +256,7 @@ class Operations:
         force: bool = False,
         dry_run: bool = False,
         replace: bool = False,
+        write_examples: int | None = None,
         if_match: str | None = None,
         wait: bool = True,
     ) -> Job:
@@ -265,6 +266,7 @@ class Operations:
             availability=availability, metadata=metadata, overlaps=_as_list(overlaps)
         )
         body |= _without_none(slot_types=slot_types, force=force, dry_run=dry_run)
+        body |= _without_none(write_examples=write_examples)
         method, path = ("PUT", _path("domains", name)) if replace else ("POST", "/domains")
         return await self._write(method, path, body, wait, if_match)
 
@@ -316,12 +318,14 @@ class Operations:
         delete: Iterable[str] = (),
         force: bool = False,
         dry_run: bool = False,
+        write_examples: int | None = None,
         if_match: str | None = None,
         wait: bool = True,
     ) -> Job:
         """Adds and deletes many domains atomically, in one version. `merge` makes it an import."""
         body = _without_none(domains=[dict(domain) for domain in domains], delete=_as_list(delete))
         body |= _without_none(replace=replace, merge=merge, force=force, dry_run=dry_run)
+        body |= _without_none(write_examples=write_examples)
         return await self._write("POST", "/domains/batch", body, wait, if_match)
 
     async def rebuild(
@@ -465,7 +469,8 @@ class Operations:
         """Sends a write. `dry_run` goes in the URL, for the routes that take no body."""
         response = await self._request(method, path, body, if_match, dry_run=dry_run or None)
         job = _parse(Job, response)
-        return await self.wait(job) if wait else job
+        ended, written = await self.wait(job) if wait else job, job.written_examples
+        return ended.model_copy(update={"written_examples": written}) if written else ended
 
     async def _call(
         self, reply: type[R], method: str, path: str, body: object = None, /, **params: object

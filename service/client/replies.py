@@ -137,6 +137,8 @@ class Job(Reply):
     expert_job: str | None = None
     error: Any = None
     report: Report | None = None
+    written_examples: dict[str, list[str]] | None = None
+    """By domain, in the reply to a write with `write_examples`."""
 
     @property
     def ended(self) -> bool:
@@ -259,6 +261,8 @@ class ReviewItem(Reply):
 class ReviewGroup(Reply):
     number: int = 0
     """From 1. It holds until the next review."""
+    name: str | None = None
+    """What the language model suggests, where there is one."""
     size: int
     words: list[str]
     nearest_domain: str | None

@@ -60,6 +60,12 @@ class Gated(Previewable):
 
     overlaps: Names = Field(default=[], description="The domains from which it may take examples.")
     force: bool = Field(default=False, description="Let it take from any domain.")
+    write_examples: int = Field(
+        default=0,
+        ge=0,
+        le=50,
+        description="The language model writes so many more for each domain.",
+    )
 
 
 class NewDomain(Gated, Domain):

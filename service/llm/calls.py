@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from hotroute.service.llm.chat import Chat, Prompt
 from hotroute.service.llm.errors import CallFailed
-from hotroute.service.llm.limits import Breaker, Budget, Turns
+from hotroute.service.llm.limits import Breaker, CallBudget, Turns
 from hotroute.service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Calls:
         self.counts = Counter[str]()
         """By outcome: `answered`, or a `Failure`."""
         self._chat, self._turns = Chat(settings), Turns(settings.llm_calls_in_flight)
-        self._budget = Budget(most) if (most := settings.llm_calls_per_minute) else None
+        self._budget = CallBudget(most) if (most := settings.llm_calls_per_minute) else None
         self._server = Breaker(_OUTAGES_IN_A_ROW)
         self._failing: dict[str, Breaker] = {}
         """By router. Its own texts may cause bad replies, so they pause no other router."""

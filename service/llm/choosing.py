@@ -15,6 +15,7 @@ from hotroute.service.llm.chat import Prompt
 from hotroute.service.llm.errors import CallFailed
 from hotroute.service.llm.near_examples import NearExamples
 from hotroute.service.llm.options import read_instructions
+from hotroute.service.llm.recent import RecentReplies
 from hotroute.service.llm.routing_prompt import offer, routing_prompt
 from hotroute.service.settings import Settings
 
@@ -26,6 +27,7 @@ class LanguageModel:
     def __init__(self, settings: Settings) -> None:
         self.caller = Calls(settings)
         self.calls = self.caller.counts
+        self.recent = RecentReplies(self.caller)
         self.waiting = Counter[str]()
         """By router, how many classify requests wait for it."""
         self.timeout, self.instructions = settings.llm_timeout, read_instructions(settings)

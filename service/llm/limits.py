@@ -60,7 +60,7 @@ class Turns:
         self._free += 1
 
 
-class Budget:
+class CallBudget:
     """At most `most` calls in any minute."""
 
     def __init__(self, most: int) -> None:

@@ -23,7 +23,7 @@ _MOST_READS = 32
 _PATIENCE = 0.25
 
 
-class _Kept(NamedTuple):
+class _Shown(NamedTuple):
     texts: list[str]
     vectors: Array
 
@@ -34,9 +34,9 @@ class _Kept(NamedTuple):
 
 class NearExamples:
     def __init__(self) -> None:
-        self._kept = OrderedDict[Hashable, _Kept]()
+        self._kept = OrderedDict[Hashable, _Shown]()
         """By the hashes of a domain's blobs, so that an erased example is never shown again."""
-        self._reading: dict[Hashable, asyncio.Future[_Kept]] = {}
+        self._reading: dict[Hashable, asyncio.Future[_Shown]] = {}
         self._thread = ThreadPoolExecutor(1, "examples")
 
     async def find(
@@ -59,7 +59,7 @@ class NearExamples:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     def _start_reading(self, state: State, name: str, key: Hashable) -> None:
-        def keep(read: asyncio.Future[_Kept]) -> None:
+        def keep(read: asyncio.Future[_Shown]) -> None:
             del self._reading[key]
             if not (read.cancelled() or read.exception()):
                 self._kept[key] = read.result()
@@ -83,7 +83,7 @@ def _key(state: State, name: str) -> Hashable:
     return tuple(blob.hash for blob in blobs if blob)
 
 
-def _read(state: State, name: str) -> _Kept:
+def _read(state: State, name: str) -> _Shown:
     assert state.model
     domain, texts = state.domains[name], list[str]()
     if 0 < domain.example_count <= _LARGEST_DOMAIN:
@@ -92,4 +92,4 @@ def _read(state: State, name: str) -> _Kept:
     stored = unpack_vectors([domain.parts]) if texts else {}
     none, clean = np.zeros_like(state.model.served.base.origin), state.model.features.clean
     vectors = {mask(text): stored.get(text, stored.get(clean(text).text, none)) for text in texts}
-    return _Kept(list(vectors), np.array(list(vectors.values()), np.float16))
+    return _Shown(list(vectors), np.array(list(vectors.values()), np.float16))

@@ -38,6 +38,7 @@ class Answered(NamedTuple):
     model_version: int
     enabled_domains: tuple[str, ...]
     restrict: bool
+    llm: bool
 
     @classmethod
     def of(cls, query: Query, answer: Answer, version: int) -> "Answered":
@@ -47,7 +48,7 @@ class Answered(NamedTuple):
         if query.enabled_domains:
             enabled = tuple(sorted(set(query.enabled_domains).difference(answer.unknown_domains)))
         given = (answer.domain, answer.confidence, answer.status, version)
-        return cls(time.monotonic(), text, *given, enabled, query.restrict)
+        return cls(time.monotonic(), text, *given, enabled, query.restrict, query.llm)
 
     def size(self) -> int:
         """Roughly, in bytes."""

@@ -22,6 +22,8 @@ class Message:
     model_version: int
     enabled_domains: tuple[str, ...] = ()
     restrict: bool = False
+    llm: bool = True
+    """Whether it may be sent to the language model."""
 
     def renamed(self, names: Names) -> "Message":
         if not names:
@@ -93,6 +95,8 @@ class StoredReview:
     """By key, where the model knows the text by another: it masks what the log may not have."""
     last_number: int = 0
     """The highest that a group has had since they were last numbered from 1."""
+    unsent: frozenset[int] = frozenset()
+    """The keys of its texts that must never be sent to the language model."""
 
     def renamed(self, names: Names) -> "StoredReview":
         if not names:
@@ -114,6 +118,7 @@ class StoredReview:
             self,
             found=self.found.without(keys),
             draws={key: [d for d in each if d.key not in keys] for key, each in draws.items()},
+            unsent=self.unsent - keys,
             last_seen={key: at for key, at in self.last_seen.items() if key not in keys},
             model_keys={key: other for key, other in self.model_keys.items() if key not in keys},
         )

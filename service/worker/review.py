@@ -59,8 +59,9 @@ def review_log(
     keys = model_keys(state, [*found.texts(), *(m.utterance for ms in drawn.values() for m in ms)])
     seen = {key: m.at for m in reversed(messages) if (key := text_key(m.utterance)) in keys}
     others = {key: other for key, other in keys.items() if key != other}
+    unsent = frozenset(keys.keys() & {text_key(m.utterance) for m in messages if not m.llm})
     return StoredReview(
-        started_at, version, len(messages), found, draws, seen, others, len(found.groups)
+        started_at, version, len(messages), found, draws, seen, others, len(found.groups), unsent
     )
 
 

@@ -76,11 +76,11 @@ function groupView(group, names, isOpen) {
   return Object.assign(view, { utterances });
 }
 
-function groupForm({ words, nearest_domain, utterances }, names) {
+function groupForm({ name: suggested, words, nearest_domain, utterances }, names) {
   const keys = new Map(utterances.map((utterance) => [utterance, fingerprint(utterance)]));
   const draft = [...keys.values()].map((key) => drafts[key]).find(Boolean) ?? { unticked: [] };
   const name = h("input", {
-    required: true, list: "domain-names", autocomplete: "off", dir: "auto", value: draft.name ?? words.slice(0, 2).join("_"),
+    required: true, list: "domain-names", autocomplete: "off", dir: "auto", value: draft.name ?? suggested ?? words.slice(0, 2).join("_"),
     oninput: () => { draft.name = name.value; describe(); },
   });
   const effect = h("span", { class: "muted", role: "status" });

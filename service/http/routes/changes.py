@@ -18,6 +18,7 @@ from hotroute.model.state.state import State
 from hotroute.service import child
 from hotroute.service.errors import Invalid
 from hotroute.service.http.call import Call, CallDep, Terms, TermsDep, parse, run_heavy
+from hotroute.service.http.completing import Written, with_examples_written, with_names_described
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE
 from hotroute.service.http.requests import (
@@ -49,9 +50,11 @@ Kind = Literal["add", "batch", "replace", "patch", "merge", "delete"]
 
 async def _write(call: Call, terms: Terms, kind: Kind, name: str = "") -> Response:
     """Parse, check, submit, wait. `name` is the domain in the URL."""
-    parsed, tenant = await _parse(call, kind, name, terms.dry_run), call.tenant
+    body, others = await _completed(call, kind, name)
+    parsed, tenant = await _parse(call, body, kind, name, terms.dry_run), call.tenant
     await run_in_threadpool(_check, parsed, tenant.live().state, tenant.policy)
-    return await terms.submit(tenant, terms.on(parsed.job, clean_name(name) if name else None))
+    job = terms.on(parsed.job, clean_name(name) if name else None)
+    return await terms.submit(tenant, job, **others)
 
 
 @router.post("/domains", **WRITE, openapi_extra=takes(NewDomain, {"name": "parking", **_PARKING}))
@@ -103,9 +106,26 @@ class _Parsed:
     """How many examples a patch adds."""
 
 
-async def _parse(call: Call, kind: Kind, name: str, dry_run: bool) -> _Parsed:
+async def _completed(call: Call, kind: Kind, name: str) -> tuple[bytes, dict[str, Written]]:
+    """The body with what a language model adds to it, and further fields for the reply."""
+    body, tenant, writes = call.body, call.tenant, b'"write_examples"' in call.body
+    if len(body) > _READ_HERE_BYTES or not (writes or tenant.deferral):
+        return body, {}
+    await call.check_count("max_register_values")
+    if kind in ("add", "batch", "replace"):
+        state, defers = tenant.live().state, bool(tenant.deferral)
+        body = await run_heavy(with_names_described, body, kind == "batch", name, state, defers)
+    if writes:
+        gate, write = await run_heavy(_read, kind, name, body, call.settings)
+        if gate.write_examples:
+            body, written = await with_examples_written(tenant, body, write, gate.write_examples)
+            return body, {"written_examples": written}
+    return body, {}
+
+
+async def _parse(call: Call, body: bytes, kind: Kind, name: str, dry_run: bool) -> _Parsed:
     """A large body is parsed in a child process, so that it cannot stall serving."""
-    body, limits, policy = call.body, call.settings, call.tenant.policy
+    limits, policy = call.settings, call.tenant.policy
     await call.check_count("max_register_values")
     if len(body) <= _READ_HERE_BYTES:
         return await run_heavy(_to_job, kind, name, dry_run, policy, body, limits)
@@ -132,6 +152,9 @@ def _to_job(
 ) -> _Parsed:
     """It uses no model and no store, so that a child process can run it."""
     gate, fields = _read(kind, name, body, limits)
+    if gate.write_examples:
+        problem = f"write_examples takes a body of at most {_READ_HERE_BYTES:,} bytes. Send less."
+        raise Invalid(problem, field="write_examples")
     fields |= {"overlaps": gate.overlaps, "force": gate.force, "dry_run": gate.dry_run or dry_run}
     if "merge" in fields:
         fields["put"] = [Domain.model_construct(**given_fields(each)) for each in fields["put"]]

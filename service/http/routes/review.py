@@ -2,7 +2,7 @@
 
 import logging
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
@@ -15,6 +15,8 @@ from hotroute.service.http.openapi import takes
 from hotroute.service.http.replies import WRITE, job_reply, json_reply
 from hotroute.service.http.requests import Count, Recent
 from hotroute.service.jobs.job import Job
+from hotroute.service.llm.naming import name_groups
+from hotroute.service.replica.tenant import Tenant
 from hotroute.service.traffic.accuracy import live_accuracy
 from hotroute.service.traffic.labelling import Labelling
 from hotroute.service.traffic.reviews import newest_review_job, request_review
@@ -57,8 +59,18 @@ async def start_review(call: CallDep, tenant: TenantDep, waiting: WaitDep) -> Re
 
 
 @router.get("/review", response_model=Review)
-def get_review(tenant: TenantDep, wanted: Annotated[ReviewWanted, Query()]) -> Response:
+async def get_review(tenant: TenantDep, wanted: Annotated[ReviewWanted, Query()]) -> Response:
     """What to label next, and the groups that no domain covers, less what has been labelled."""
+    fields, unsent = await run_in_threadpool(_review, tenant, wanted)
+    groups, names = fields["groups"], dict[int, str]()
+    if model := tenant.language_model:
+        names = await name_groups(model, tenant.name, groups, unsent, tenant.live().state.domains)
+    fields["groups"] = [vars(group) | {"name": names.get(group.number)} for group in groups]
+    return await run_in_threadpool(json_reply, fields)
+
+
+def _review(tenant: Tenant, wanted: ReviewWanted) -> tuple[dict[str, Any], frozenset[int]]:
+    """The reply's fields, and the keys of the texts that the language model must not see."""
     # The job is read first, so that one which has succeeded always comes with its result.
     job = newest_review_job(tenant.jobs, tenant.recorder.traffic)
     live = tenant.live()
@@ -66,22 +78,21 @@ def get_review(tenant: TenantDep, wanted: Annotated[ReviewWanted, Query()]) -> R
     stored, left = labelling.review, labelling.remaining()
     is_own = "traffic_days" in tenant.record.settings
     moved = {} if wanted.since is None else labelling.names_since(wanted.since)
-    return json_reply(
-        {
-            "items": left.items[: wanted.limit],
-            "groups": left.groups,
-            "created_at": stored and datetime.fromtimestamp(stored.started_at, UTC),
-            "model_version": stored and stored.model_version,
-            "messages": stored.messages if stored else 0,
-            "job": job,
-            "traffic_days": tenant.settings.traffic_days,
-            "traffic_days_of": "router" if is_own else "service",
-            "kept": labelling.status.totals["messages"].count,
-            "live_version": live.version,
-            "erasures": labelling.status.erasures,
-            "moved": {old: new or None for old, new in moved.items()},
-        }
-    )
+    fields = {
+        "items": left.items[: wanted.limit],
+        "groups": left.groups,
+        "created_at": stored and datetime.fromtimestamp(stored.started_at, UTC),
+        "model_version": stored and stored.model_version,
+        "messages": stored.messages if stored else 0,
+        "job": job,
+        "traffic_days": tenant.settings.traffic_days,
+        "traffic_days_of": "router" if is_own else "service",
+        "kept": labelling.status.totals["messages"].count,
+        "live_version": live.version,
+        "erasures": labelling.status.erasures,
+        "moved": {old: new or None for old, new in moved.items()},
+    }
+    return fields, stored.unsent if stored else frozenset()
 
 
 @router.get("/accuracy", response_model=Accuracy)

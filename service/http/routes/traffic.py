@@ -68,5 +68,6 @@ def list_traffic(tenant: TenantDep, wanted: Annotated[TrafficFilter, Query()]) -
 
 def _fields(message: Message) -> dict[str, Any]:
     fields = asdict(message)
+    del fields["llm"]
     del fields["id"]
     return {"created_at": datetime.fromtimestamp(fields.pop("at"), UTC), **fields}

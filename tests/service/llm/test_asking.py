@@ -1,9 +1,12 @@
 """One service asks a replay server. No test leaves enough answers for it to trust its own."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hotroute.service.client import Client
 from tests.llm_server import LlmServer
 from tests.processes import Service
 
@@ -78,3 +81,57 @@ def test_a_batch_keeps_each_answer_in_its_place(server, service):
     results = service.http.post("/classify/batch", json={"items": items}).json()["results"]
     assert results.pop(4)["defer"] and items.pop(4) and len(server.requests) == 39
     assert [r["domain"] for r in results] == [server.answer_of_text(i["utterance"]) for i in items]
+
+
+def test_calls_that_wait_leave_room_for_local_answers(server, service):
+    release = threading.Event()
+    server.answer_of_text = lambda text: release.wait(60) and "music"
+    with ThreadPoolExecutor(3) as pool:
+        waiting = []
+        for count in (1, 2, 3):
+            waiting.append(pool.submit(service.classify, "hm", log=False))
+            service.wait_until(lambda count=count: len(server.requests) == count)
+        assert service.classify("will it rain", llm=False, log=False)["candidates"]
+        release.set()
+    assert {each.result()["stage"] for each in waiting} == {"llm"}
+
+
+def test_previewed_examples_are_learnt_as_the_owners_and_a_failure_changes_nothing(server, service):
+    texts = ["buy a gift card", "top up my voucher"]
+    body = {"domains": [{"name": "gift_cards"}], "write_examples": 2}
+    server.mode = "lie"
+    failed = service.write("POST", "/domains/batch", body, expect=503)
+    assert (
+        failed["error"]["code"] == "llm_failed"
+        and service.get("/jobs", domain="gift_cards")["jobs"] == []
+    )
+    server.mode, server.answer_of_text = "answer", lambda text: {"examples": [7, *texts, "more"]}
+    preview = service.write("POST", "/domains/batch", body | {"dry_run": True})
+    server.answer_of_text = lambda text: {"examples": [texts[0], "redeem my gift code"]}
+    learnt = service.write("POST", "/domains/batch", body)
+    assert preview["written_examples"] == learnt["written_examples"] == {"gift_cards": texts}
+    service.write("POST", "/domains/batch", body | {"merge": "update"}, expect=422)
+    with Client(service.url) as client:
+        job = client.update_domain("gift_cards", write_examples=2)
+    assert job.written_examples == {"gift_cards": ["redeem my gift code"]}
+    stored = service.get("/domains/gift_cards")
+    assert stored["examples"] == [*texts, "redeem my gift code"]
+    assert stored["description"] == "gift cards"
+
+
+def test_a_name_alone_is_enough_while_deferring(service):
+    service.write("PUT", "/domains/opening_hours", {})
+    assert service.get("/domains/opening_hours")["description"] == "opening hours"
+
+
+def test_a_group_is_named_without_the_messages_that_may_not_be_sent(server, service):
+    server.answer_of_text = lambda text: {"name": "Lost / Passport!"}
+    starts = ("", "help, ", "oh no, ", "I think ", "yesterday ", "hello, ", "sadly ", "today ")
+    ends = ("I lost my passport", "my passport was stolen", "my passport is lost")
+    items = [{"utterance": start + end} for start in starts for end in ends]
+    service.http.post("/traffic", json={"items": items}).raise_for_status()
+    service.classify(ends[0], llm=False)
+    service.write("POST", "/review")
+    group = service.get("/review")["groups"][0]
+    assert group["name"] == "lost_passport" and ends[0] in group["utterances"]
+    assert all(ends[0] not in json.loads(r["messages"][-1]["content"]) for r in server.requests)
