@@ -26,6 +26,7 @@ from hotroute.model.runtime.devices import Runtime
 from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.fields import counted, excerpt, input_error
 from hotroute.model.state.state import State
+from hotroute.model.text.normal import normalise
 
 _BOUNDS = (0.02, 0.05, 0.1)
 _LEAST_ROWS, _FEW_ROWS = 200, 1_000
@@ -53,6 +54,7 @@ class Replay:
     def run(self, stage: Stage = lambda _: quiet) -> ReplayFigures:
         domains = _from_names(self.rows) if self.domains is None else self.domains
         rows, warnings = _usable(self.rows, domains)
+        warnings += _alike(domains) if self.domains is None else []
         random.Random(self.seed).shuffle(rows)
         encoders, fit = CachingEncoders(self.runtime), Fit(self.policy, domains)
         start, _ = apply_fully(State(), fit, encoders, stage("training"), with_experts=False)
@@ -120,6 +122,16 @@ def _from_names(rows: Sequence[RecordedAnswer]) -> list[Domain]:
         except ValidationError as error:
             raise InputError(f"{where}: {input_error(error.errors(), 'The answer')}") from None
     return domains
+
+
+def _alike(domains: Sequence[Domain]) -> list[str]:
+    """A warning where the language model seems to have spelt one name in two ways."""
+    firsts = dict[str, str]()
+    for name in (domain.name for domain in domains):
+        if (first := firsts.setdefault(re.sub(r"[\W_]", "", normalise(name)), name)) != name:
+            both = f"{excerpt(first)} and {excerpt(name)}"
+            return [f"The answers {both} count as two domains. If they are one, spell them alike."]
+    return []
 
 
 def _usable(

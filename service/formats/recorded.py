@@ -14,7 +14,6 @@ from hotroute.service.formats.findings import FALLBACKS
 from hotroute.service.formats.messages import MESSAGE_NAMES, message_records, row_query
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.phrases import nfc
-from hotroute.service.formats.sheets import SUFFIXES
 from hotroute.service.formats.sources import from_file
 
 _NULLS = ("null", "NULL")  # As a database or a log writes one in a cell.
@@ -27,7 +26,7 @@ def read_recorded(path: Path, column: str, options: ReadOptions) -> list[Recorde
     source, key, found = from_file(path), column_key(column), []
     texts = (column_key(options.text_column),) if options.text_column else MESSAGE_NAMES
     for where, fields in message_records(source, texts, (key,)):
-        if key not in fields and source.suffix not in SUFFIXES:  # A sheet's row may end early.
+        if key not in fields and source.suffix != ".xlsx":  # A workbook omits empty last cells.
             seen = ", ".join(map(excerpt, list(fields)[:8]))
             cause = (
                 f"expected the language model's answer under {excerpt(column)}, but found {seen}"

@@ -74,6 +74,16 @@ def test_a_file_that_cannot_be_replayed_says_why(hotroute, write, train, rows, c
     assert run.code == 2 and said in run.err
 
 
+def test_one_name_in_two_spellings_gets_a_warning(hotroute, write, one_bound):
+    rows = [*ROWS[:200], {"utterance": "play it", "llm": "Music."}]
+    assert "'Music.' and 'music'" in hotroute("evaluate", write(rows), "--llm-column", "llm").err
+
+
+def test_a_row_that_lacks_its_last_cell_is_no_refusal(hotroute, tmp_path):
+    (path := tmp_path / "answers.csv").write_text("text,llm\nplay jazz,music\nis it cold\n")
+    assert "line 3: expected the" in hotroute("evaluate", path, "--llm-column", "llm").err
+
+
 @pytest.mark.parametrize("name", ["answers.csv", "answers.xlsx"])
 def test_in_a_sheet_an_empty_answer_refuses_and_an_empty_label_is_none(tmp_path, name):
     cells = [("hi", "out_of_scope", None), ("play", None, "music"), ("rain", "weather", "null")]
