@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import partial
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -64,18 +65,22 @@ class Chat:
         # A compressed reply could grow far beyond the limit on its size.
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         headers |= {"Authorization": f"Bearer {key}"} if (key := key_of(settings)) else {}
-        most = settings.llm_calls_in_flight
-        self._http = httpx.AsyncClient(
+        trusts_proxies = urlsplit(self._url).hostname not in _LOOPBACK
+        self._new_client = partial(
+            httpx.AsyncClient,
             headers=headers,
             timeout=None,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=most),
+            verify=httpx.create_ssl_context(),
             follow_redirects=False,
-            trust_env=urlsplit(self._url).hostname not in _LOOPBACK,  # For HTTPS_PROXY.
+            trust_env=trusts_proxies,
         )
+        self._idle = [self._new_client()]
+        """Each call has a client to itself: a shared pool checks every connection at each step."""
         self._dialect = _Dialect()
 
     async def close(self) -> None:
-        await self._http.aclose()
+        while self._idle:
+            await self._idle.pop().aclose()
 
     async def complete(self, prompt: Prompt) -> object:
         """The value of the prompt's field. What a server has refused is left out from then on."""
@@ -112,9 +117,9 @@ class Chat:
     async def _post(self, content: bytes) -> tuple[int, str, bytes]:
         import httpx
 
-        body = bytearray()
+        body, client = bytearray(), self._idle.pop() if self._idle else self._new_client()
         try:
-            async with self._http.stream("POST", self._url, content=content) as response:
+            async with client.stream("POST", self._url, content=content) as response:
                 async for piece in response.aiter_raw():
                     body += piece
                     if len(body) > _LARGEST_REPLY:
@@ -122,6 +127,8 @@ class Chat:
         except (httpx.HTTPError, OSError) as error:
             message = f"Its server cannot be reached ({type(error).__name__}). Check --llm-url."
             raise CallFailed("unreachable", message, is_outage=True) from None
+        finally:
+            self._idle.append(client)
         return response.status_code, response.headers.get("retry-after", ""), bytes(body)
 
 
