@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from hotroute.model.changes.correct import correct
 from hotroute.model.changes.experts import experts_due
-from hotroute.model.changes.kinds import Copy, Correct, Correction, Report
+from hotroute.model.changes.kinds import Copy, Correct, Correction, Report, Teach
 from hotroute.model.changes.plan import check_count
+from hotroute.model.changes.teach import teach
 from hotroute.model.changes.training import Trainer, same_encoder
+from hotroute.model.deferring.records import Lesson
 from hotroute.model.learning.sample import extended
 from hotroute.model.schema.domain import OUT_OF_SCOPE, Example
 from hotroute.model.schema.fields import counted
@@ -17,7 +19,7 @@ from hotroute.model.state.state import State
 def copy(old: State, change: Copy, trainer: Trainer) -> tuple[State, Report]:
     new, policy, warnings = change.state, change.policy, []
     check_count(len(new.domains), policy.max_domains, "domains")
-    largest = max((domain.example_count for domain in new.domains.values()), default=0)
+    largest = max((each.example_count - each.llm_count for each in new.domains.values()), default=0)
     check_count(largest, policy.max_examples, "examples")
     moved = {
         name: now
@@ -29,12 +31,15 @@ def copy(old: State, change: Copy, trainer: Trainer) -> tuple[State, Report]:
             new, taught = correct(new, Correct.model_construct(policy=policy, items=items), trainer)
             kept = f"The copy keeps {counted(len(items), 'correction')} that the source lacks."
             warnings = [kept, *taught.warnings]
+        if lessons := _own_lessons(old, moved):
+            on_its_base = policy.model_copy(update={"auto_rebuild": False})
+            new = teach(new, Teach(on_its_base, lessons), trainer)[0]
         new = _with_own_sample(old, new)
     return new, Report(warnings=warnings, moved=moved, follow_ups=experts_due(new, new.domains))
 
 
 def _own_corrections(old: State, new: State, moved: dict[str, str]) -> Iterator[Correction]:
-    """The learnt examples that `new` lacks, where it has a domain to learn them."""
+    """The corrections that `new` lacks, where it has a domain to learn them."""
     for name, domain in old.domains.items():
         heir = moved.get(name, name)
         theirs = new.domains.get(heir)
@@ -42,7 +47,7 @@ def _own_corrections(old: State, new: State, moved: dict[str, str]) -> Iterator[
             continue
         if theirs and theirs.definition == domain.definition and not domain.amendments:
             continue
-        learnt = list(filter(Example.is_learnt, domain.read(types=False).expanded()))
+        learnt = list(filter(Example.is_correction, domain.read(types=False).expanded()))
         held = theirs.read(types=False).expanded() if theirs and learnt else ()
         known = {e.compact_json() for e in held}
         for example in learnt:
@@ -53,6 +58,17 @@ def _own_corrections(old: State, new: State, moved: dict[str, str]) -> Iterator[
                 yield Correction.model_construct(
                     domain=heir if theirs else None, learn=True, **fields
                 )
+
+
+def _own_lessons(old: State, moved: dict[str, str]) -> list[Lesson]:
+    """The language model's examples. `teach` passes over those that a state has, or cannot take."""
+    answers = [
+        (example.utterance, None if domain.availability == "never" else moved.get(name, name))
+        for name, domain in old.domains.items()
+        if domain.llm_count
+        for example in filter(Example.is_from_llm, domain.read(types=False).expanded())
+    ]
+    return [Lesson(number, 0, *answer) for number, answer in enumerate(answers)]
 
 
 def _narrowness(told: Correction) -> tuple[bool, bool]:

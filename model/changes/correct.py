@@ -10,13 +10,13 @@ from hotroute.model.changes import feedback
 from hotroute.model.changes.encoder_choice import language_warnings
 from hotroute.model.changes.experts import experts_due
 from hotroute.model.changes.kinds import Correct, Correction, Policy, Report, accuracies
+from hotroute.model.changes.llm_examples import described_by_name, revise_for_person
 from hotroute.model.changes.plan import Plan, check_count, check_domain_count
 from hotroute.model.changes.rebuild import rebuild_due
 from hotroute.model.changes.training import Trainer
 from hotroute.model.changes.write import describe_loss, first_fit
 from hotroute.model.errors import InputError, Regression
 from hotroute.model.experts.examples import check_labels
-from hotroute.model.learning.gate import regressions
 from hotroute.model.learning.sample import CANDIDATES, Observation, extended
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.domain import Domain
@@ -40,8 +40,10 @@ def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Repor
     learnt = [(told, said) for told, said in zip(change.items, results, strict=True) if told.learn]
     items, new, plan = [told for told, _ in learnt], old, Plan()
     losses: list[Regression] = []
-    if not feedback.is_known(old, items, [said for _, said in learnt]):
-        plan, deferred = _plan(old, feedback.amendments(old, items), change.policy)
+    overrules = feedback.overrules_llm(old, items)
+    if overrules or not feedback.is_known(old, items, [said for _, said in learnt]):
+        amendments = feedback.amendments(old, items)
+        plan, deferred = _plan(old, amendments, change.policy, may_wait=not overrules)
         new, losses = _learn(old, plan, deferred, change.policy, trainer)
     if new.model and (observed := _observations(old, change.items, results)):
         model = new.model.with_sample(extended(new.model.sample, observed))
@@ -58,7 +60,7 @@ def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Repor
 
 
 def _plan(
-    state: State, changes: Mapping[str, Amendments], policy: Policy
+    state: State, changes: Mapping[str, Amendments], policy: Policy, *, may_wait: bool
 ) -> tuple[Plan, dict[str, Amendments]]:
     """What to train now, and the amendments that large domains only note."""
     plan, deferred = Plan(keeps_types=True), {}
@@ -67,23 +69,28 @@ def _plan(
         count = old.example_count if old else 0
         if old and _LARGE_DOMAIN < count <= policy.max_examples - len(new):
             few = (len(old.pending()) + len(new)) * _EXAMPLES_A_CORRECTION < count
-            if few and _can_wait(state, name, new):
+            if few and may_wait and _can_wait(state, name, new):
                 deferred[name] = new
                 continue
         blank = Domain.model_construct(name=name, availability="never")
         before = old.read(types=False) if old else blank
         domain = new.applied_to(before).canonical()
-        check_count(len(domain.examples), max(policy.max_examples, count), "examples")
+        check_count(
+            domain.labelled_count(), max(policy.max_examples, before.labelled_count()), "examples"
+        )
         check_labels(domain)
         if domain.is_empty() and domain.availability == "never":
             plan.delete += [name] if old else []
             continue
-        if domain.is_empty():
+        if domain.is_empty() and not before.labelled_count():
+            domain = described_by_name(domain)
+        elif domain.is_empty():
             plan.warnings.append(
                 f"Every example of {excerpt(name)} was taught to another domain. It keeps them "
                 "until it gets others, but no longer answers them. Give it examples, or delete it."
             )
-            own = [e.replaced(source=None) if e.is_learnt() else e for e in before.expanded()]
+            labelled = (each for each in before.expanded() if not each.is_from_llm())
+            own = [e.replaced(source=None) if e.is_correction() else e for e in labelled]
             domain = before.replaced(examples=own)
         plan.define.append(domain)
         plan.train.append(domain)
@@ -106,9 +113,7 @@ def _learn(
 ) -> tuple[State, list[Regression]]:
     if not (old.model and old.domains):
         return first_fit(old, plan, policy, trainer), []
-    new, encoded = trainer.revise(old, plan, old)
-    assert new.model
-    losses = regressions(old.model, new.model, encoded, copies=False)
+    new, losses = revise_for_person(old, plan, policy, trainer, copies=False)
     return trainer.amend(new, deferred), losses
 
 

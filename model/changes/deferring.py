@@ -4,11 +4,12 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
+from hotroute.model.changes.kinds import Report
 from hotroute.model.deferring.auditor import Auditor
 from hotroute.model.deferring.ledger import Ledger
 from hotroute.model.deferring.pacing import is_due, longest_wait
@@ -28,6 +29,7 @@ _Item = TypeVar("_Item")
 UNDER_ONE_RULE = 20
 """The rule is revised after about so many requests and returned tickets."""
 _MOST_WAITING = 5_000
+_MOST_DISPUTES = 5_000
 _LEDGER = ("periods", "audits", "checks")
 
 _log = logging.getLogger("hotroute.model")
@@ -39,6 +41,10 @@ class Deferring:
     ) -> None:
         self.auditor, self.ask = Auditor(max_error, secrets.token_bytes(32), clock), ask
         self.waiting, self._learnt = list[Lesson](), 0
+        self.disputes = dict[int, str | None]()
+        """By `State.key`, the model's answers that differ from a person's, oldest first."""
+        self._labelled = list[int]()
+        """The keys of the disputes that a label has settled."""
         self._lock = threading.Lock()
 
     def settled(self, state: State, query: Query, result: Result) -> Answer | Decided:
@@ -94,11 +100,33 @@ class Deferring:
             self.waiting, self._learnt = [], self._learnt + len(waiting)
             return waiting
 
+    def note(self, state: State, report: Report) -> None:
+        """Keep a change's disputes, and follow its renames."""
+        new = {state.key(each.utterance): each.llm for each in report.disputes}
+        every, labelled = (self.disputes | new).items(), set(self._labelled)
+        kept = [
+            (k, name and report.moved.get(name, name)) for k, name in every if k not in labelled
+        ]
+        self.disputes = dict(kept[-_MOST_DISPUTES:])
+
+    def settle(self, keys: Collection[int]) -> None:
+        """A person has labelled the texts with these keys."""
+        if settled := self.disputes.keys() & keys:
+            self._labelled = [*self._labelled, *settled][-_MOST_DISPUTES:]
+            self.disputes = {k: name for k, name in self.disputes.items() if k not in settled}
+
+    def forget_all(self) -> None:
+        """Drop all that the language model has said, and trust nothing until it is checked."""
+        with self._lock:
+            self.auditor.start_again()
+            self.waiting, self.disputes, self._learnt = [], {}, 0
+
     def to_bytes(self) -> bytes:
         self.catch_up()
         ledger = self.auditor.ledger
         fields: dict[str, Any] = {n: getattr(ledger, n).view(np.uint8) for n in _LEDGER}
         fields |= {"secret": self.auditor.secret.hex(), "reset_at": ledger.reset_at}
+        fields |= {"disputes": list(self.disputes.items()), "labelled": self._labelled}
         return pack(fields | {"waiting": list(map(vars, self.waiting)), "learnt": self._learnt})
 
     def restore(self, saved: bytes) -> None:
@@ -107,6 +135,7 @@ class Deferring:
         self.auditor.ledger = Ledger(next(arrays), next(arrays), next(arrays), fields["reset_at"])
         self.auditor.secret, self._learnt = bytes.fromhex(fields["secret"]), fields["learnt"]
         self.waiting = [Lesson(**each) for each in fields["waiting"]]
+        self.disputes, self._labelled = dict(fields["disputes"]), fields["labelled"]
         self.auditor.absorb([])
 
 

@@ -31,7 +31,7 @@ class Difference:
     examples_removed: int = 0
     examples_changed: int = 0
     learnt_removed: int = 0
-    """How many of the removed examples were learnt from feedback."""
+    """How many of the removed examples were learnt, from feedback or from a language model."""
     removed: tuple[str, ...] = ()
     was: Mapping[str, str] = field(default_factory=dict)
     now: Mapping[str, str] = field(default_factory=dict)
@@ -138,6 +138,7 @@ def _of_examples(name: str, was: Sequence[Any], now: Sequence[Any]) -> Differenc
             pairs.append((example, alike.popleft()))
         else:
             removed.append(example)
+    removed.sort(key=lambda example: example.source == "llm")
     added = sum(map(len, arrived.values()))
     marks = [k for i, k in enumerate(_Example._fields) if any(a[i] != b[i] for a, b in pairs)]
     reordered = was != now and not marks
@@ -148,6 +149,6 @@ def _of_examples(name: str, was: Sequence[Any], now: Sequence[Any]) -> Differenc
         examples_added=added,
         examples_removed=len(removed),
         examples_changed=len(pairs),
-        learnt_removed=sum(example.source == "feedback" for example in removed),
+        learnt_removed=sum(example.source in ("feedback", "llm") for example in removed),
         removed=tuple(example.utterance for example in removed),
     )

@@ -28,7 +28,7 @@ def erase(old: State, change: Erase, trainer: Trainer) -> tuple[State, Report]:
             plan.train.append(left)
     new = trainer.revise(old, plan, old)[0] if plan.define or plan.delete else old
     if new.domains and (new is not old or change.learnt_earlier) and not change.dry_run:
-        new = _rebuilt(new, trainer)
+        new = rebuilt(new, trainer)
     return without_plain_words(new), Report(follow_ups=experts_due(new, new.domains))
 
 
@@ -37,7 +37,7 @@ def _holds(search: Search, example: Example) -> bool:
     return search(example.utterance) or any(map(search, values))
 
 
-def _rebuilt(state: State, trainer: Trainer) -> State:
+def rebuilt(state: State, trainer: Trainer) -> State:
     """Rebuild within this change, so that no version keeps a base trained on the erased text."""
     step: Change | None = rebuild.rebuild(state, Rebuild(), trainer)[1].next_step
     while isinstance(step, Install):

@@ -108,6 +108,12 @@ def is_known(state: State, items: Sequence[Feedback], results: Sequence[Result])
     return True
 
 
+def overrules_llm(state: State, items: Sequence[Feedback]) -> bool:
+    """Whether a language model has labelled one of them. The person's label takes its place."""
+    holders = state.holders({state.key(told.utterance) for told in items})
+    return any(key in state.domains[n].llm_keys for key, names in holders.items() for n in names)
+
+
 def _copies(state: State, items: Sequence[Feedback]) -> dict[int, _Copies]:
     """By `masked_key`, the stored examples that have it."""
     texts = {told.utterance for told in items}

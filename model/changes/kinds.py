@@ -120,6 +120,12 @@ class Erase(Storable):
     dry_run: bool = False
 
 
+class ForgetLlm(Storable):
+    """Remove all the examples that a language model taught, and rebuild."""
+
+    dry_run: bool = False
+
+
 class TrainFirstStage(Storable):
     """Its next step is an `InstallFirstStage`."""
 
@@ -145,7 +151,7 @@ class Restore:
 
 @dataclass(frozen=True)
 class Copy:
-    """Take another router's state. Corrections stay, unless it is a plain `replace`."""
+    """Take another router's state. Learnt examples stay, unless it is a plain `replace`."""
 
     state: State
     policy: Policy
@@ -197,6 +203,7 @@ Change = (
     | Restore
     | Copy
     | Erase
+    | ForgetLlm
     | Rebuild
     | Install
     | TrainExperts

@@ -22,10 +22,13 @@ def with_losses(old: State, change: Change, report: Report) -> Report:
         warnings = _replaced_examples(updated)
     elif isinstance(change, Write) and change.replace:
         remedy = 'An import ("merge": "update") keeps'
-        warnings = _learnt("replace", updated, f" {remedy} learnt examples.") + _types(old, change)
+        replaced = [row for row in updated if row.name in report.named]
+        warnings = _learnt(old, "replace", replaced, f" {remedy} learnt examples.") + _types(
+            old, change
+        )
     elif isinstance(change, Copy | Restore):
         write = type(change).__name__.lower()
-        warnings = _deleted(write, rows) + _learnt(write, rows)
+        warnings = _deleted(write, rows) + _learnt(old, write, rows)
     else:
         return report
     rejection = rejection or report.rejection
@@ -34,13 +37,13 @@ def with_losses(old: State, change: Change, report: Report) -> Report:
 
 def _loses_most(old: State, rows: Sequence[Difference]) -> ModelError | None:
     """Learnt examples do not count, since an import never removes them."""
-    for row in (row for row in rows if row.examples_removed >= _LEAST_REJECTED):
+    for row in (row for row in rows if _own_removed(row) >= _LEAST_REJECTED):
         own = sum(
             not each.is_learnt() for each in old.domains[row.name].read(types=False).expanded()
         )
-        if 2 * row.examples_removed > own:
+        if 2 * _own_removed(row) > own:
             return ModelError(
-                f"This import would remove {row.examples_removed:,} of the {own:,} examples of "
+                f"This import would remove {_own_removed(row):,} of the {own:,} examples of "
                 f"{excerpt(row.name)}, since its examples replace the stored ones. Nothing was "
                 f'changed. {_APPEND} To replace them, use --force ("force": true).',
                 code="examples_lost",
@@ -48,20 +51,26 @@ def _loses_most(old: State, rows: Sequence[Difference]) -> ModelError | None:
     return None
 
 
+def _own_removed(row: Difference) -> int:
+    return row.examples_removed - row.learnt_removed
+
+
 def _replaced_examples(rows: Sequence[Difference]) -> list[str]:
-    if not (losing := [row for row in rows if row.examples_removed]):
+    if not (losing := [row for row in rows if _own_removed(row)]):
         return []
-    examples = counted(sum(row.examples_removed for row in losing), "example")
+    examples = counted(sum(map(_own_removed, losing)), "example")
     return [
         f"This import removes {examples} from {counted(len(losing), 'domain')}, such as "
         f"{excerpt(losing[0].removed[0])}: its examples replace the stored ones. {_APPEND}"
     ]
 
 
-def _learnt(write: str, rows: Sequence[Difference], remedy: str = "") -> list[str]:
+def _learnt(old: State, write: str, rows: Sequence[Difference], remedy: str = "") -> list[str]:
     if not (lost := sum(row.learnt_removed for row in rows)):
         return []
-    return [f"This {write} removes {counted(lost, 'example')} learnt from feedback.{remedy}"]
+    had_llm = any(old.domains[row.name].llm_count for row in rows if row.learnt_removed)
+    teachers = "feedback or from the language model" if had_llm else "feedback"
+    return [f"This {write} removes {counted(lost, 'example')} learnt from {teachers}.{remedy}"]
 
 
 def _deleted(write: str, rows: Sequence[Difference]) -> list[str]:

@@ -8,7 +8,14 @@ from typing import Any
 from hotroute.model.changes.kinds import Write
 from hotroute.model.errors import InputError
 from hotroute.model.routing.table import reaches
-from hotroute.model.schema.domain import Domain, Example, Merge, as_example, utterance_of
+from hotroute.model.schema.domain import (
+    Domain,
+    Example,
+    Merge,
+    as_example,
+    is_from_llm,
+    utterance_of,
+)
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.schema.slot_types import appended
 from hotroute.model.state.state import State
@@ -100,6 +107,10 @@ def is_learnt(example: str | Example) -> bool:
     return isinstance(example, Example) and example.is_learnt()
 
 
+def _is_correction(example: str | Example) -> bool:
+    return isinstance(example, Example) and example.is_correction()
+
+
 def _live_lessons(
     state: State, write: Write, old: Mapping[str, Domain], former: Mapping[str, Domain]
 ) -> Lessons:
@@ -110,7 +121,7 @@ def _live_lessons(
             had = set(map(_text, before.examples))
             arriving += [each for each in given.examples if _text(each) not in had]
         elif gone := former.get(given.name):
-            arriving += [*given.examples, *filter(is_learnt, gone.examples)]
+            arriving += [*given.examples, *filter(_is_correction, gone.examples)]
     keys = {state.key(utterance_of(each)) for each in arriving}
     holders = sorted(set(chain(*state.holders(keys).values()))) if keys else []
     return _lessons(old.get(name) or state.domains[name].read() for name in holders)
@@ -119,7 +130,7 @@ def _live_lessons(
 def _lessons(domains: Iterable[Domain]) -> Lessons:
     found = defaultdict(list)
     for domain in domains:
-        for example in filter(is_learnt, domain.examples):
+        for example in filter(_is_correction, domain.examples):
             found[_text(example)].append((domain.name, as_example(example)))
     return found
 
@@ -143,18 +154,21 @@ class _Former:
         self._lessons = _lessons(domains)
 
     def returning(self, domain: Domain, live: Lessons) -> Examples:
-        """The learnt examples of a deleted domain, but for those that another has learnt since."""
+        """The corrections of a deleted domain, but for those that another has learnt since."""
 
         def still_its_own(example: str | Example) -> bool:
             others = _taught_elsewhere(self._lessons, domain, example)
             later = any(self._order[other] > self._order[domain.name] for other in others)
             return not (later or _taught_elsewhere(live, domain, example))
 
-        return [e for e in self.domains[domain.name].examples if is_learnt(e) and still_its_own(e)]
+        return list(
+            filter(still_its_own, filter(_is_correction, self.domains[domain.name].examples))
+        )
 
 
 def _merged(stored: Examples, given: Examples, *, appends: bool) -> Examples:
     """An append puts the stored examples first, and an update the given ones."""
+    stored, given = _people_first(stored, given)
     learnt = {_text(each) for each in stored if is_learnt(each)}
 
     def key(example: str | Example) -> tuple[int, frozenset[str]]:
@@ -170,6 +184,17 @@ def _merged(stored: Examples, given: Examples, *, appends: bool) -> Examples:
     if appends:
         return kept + [each for own, each in arriving.items() if own not in had]
     return [each for each in given if key(each) not in had] + kept
+
+
+def _people_first(stored: Examples, given: Examples) -> tuple[Examples, Examples]:
+    """Where one has a text from a person and the other from a language model, the person's stays."""
+    if any(map(is_from_llm, stored)):
+        labelled = {_text(each) for each in given if not is_from_llm(each)}
+        stored = [each for each in stored if not (is_from_llm(each) and _text(each) in labelled)]
+    if any(map(is_from_llm, given)):
+        own = {_text(each): each for each in stored if not is_from_llm(each)}
+        given = [own.get(_text(each), each) if is_from_llm(each) else each for each in given]
+    return stored, given
 
 
 def _as_stored(stored: Examples, given: Examples) -> Examples:

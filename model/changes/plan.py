@@ -9,7 +9,7 @@ from hotroute.model.changes.kinds import Patch, Policy, Write
 from hotroute.model.changes.merge import merge_domains
 from hotroute.model.errors import InputError
 from hotroute.model.experts.examples import check_labels
-from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain, Example, utterance_of
+from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain, Example, is_from_llm, utterance_of
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.schema.limits import Limits
 from hotroute.model.schema.slot_types import value_count
@@ -65,7 +65,7 @@ def _withdraw_refusals(state: State, write: Write, plan: Plan) -> None:
     pinned = memory.pins.keys() & {*map(state.key, texts), *map(masked_key, texts)}
     if pinned and state.domains[name].availability == "never":
         stored = state.domains[name].read()
-        learnt = (example.utterance for example in stored.expanded() if example.is_learnt())
+        learnt = (example.utterance for example in stored.expanded() if example.is_correction())
         keys = {text_key(text) for text in learnt if state.key(text) in pinned}
         left = Amendments(dict.fromkeys(keys)).applied_to(stored)
         plan.delete += [name] if left.is_empty() else []
@@ -80,8 +80,8 @@ def check_limits(state: State, write: Write) -> None:
     check_domain_count(state, names, write.delete, write.policy)
     old, limit = patch and state.domains.get(patch.name), write.policy.max_examples
     if patch and old and patch.add_examples and old.example_count + len(patch.add_examples) > limit:
-        count = len(_patched(old.read(types=False), patch, Plan()).examples)
-        check_count(count, max(limit, old.example_count), "examples")
+        count = _patched(old.read(types=False), patch, Plan()).labelled_count()
+        check_count(count, max(limit, old.example_count - old.llm_count), "examples")
 
 
 def check_domain_count(
@@ -115,8 +115,8 @@ def _wanted(state: State, write: Write, old: dict[str, Domain], plan: Plan) -> l
 
 def check_merged(domain: Domain, before: Domain | None, policy: Policy) -> None:
     """Checks the limits again, since a merged domain can be larger than either of its parts."""
-    name, examples = excerpt(domain.name), len(before.examples) if before else 0
-    check_count(len(domain.examples), max(policy.max_examples, examples), f"examples in {name}")
+    name, examples = excerpt(domain.name), before.labelled_count() if before else 0
+    check_count(domain.labelled_count(), max(policy.max_examples, examples), f"examples in {name}")
     if before and domain.metadata and domain.metadata != before.metadata:
         most = max(Limits().max_metadata_bytes, len(to_json(before.metadata)))
         check_count(len(to_json(domain.metadata)), most, f"metadata_bytes in {name}")
@@ -145,6 +145,7 @@ def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
     # An example that is there already keeps its place, so a repeat changes nothing.
     added, removed = {utterance_of(e): e for e in patch.add_examples}, set(patch.remove_examples)
     replaced, removed = removed & added.keys(), removed - added.keys()
+    replaced |= added.keys() & map(utterance_of, filter(is_from_llm, old.examples))
     kept = [example for example in old.examples if utterance_of(example) not in removed]
     examples = [
         added[text] if (text := utterance_of(e)) in replaced else _edited(e, added.get(text, text))
@@ -164,6 +165,8 @@ def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
 
 def _edited(stored: str | Example, given: str | Example) -> str | Example:
     """The given example, with the stored intent, slots and list wherever it gives none."""
+    if is_from_llm(given):
+        return stored
     if isinstance(stored, str) or isinstance(given, str):
         return given if isinstance(stored, str) else stored
     return stored.replaced(**{key: getattr(given, key) for key in given.model_fields_set})
@@ -171,7 +174,9 @@ def _edited(stored: str | Example, given: str | Example) -> str | Example:
 
 def _training_data(domain: Domain) -> object:
     examples = domain.training_examples()
-    rows = [vars(example) | {"source": example.is_learnt()} for example in examples]
+    rows = [
+        vars(example) | {"source": example.is_learnt() and example.source} for example in examples
+    ]
     return domain.availability, rows
 
 

@@ -42,7 +42,7 @@ class Trainer:
         foreign = foreign_domains({domain.name: Languages.of(domain) for domain in plan.train})
         recipe = recipe.for_languages(foreign=bool(foreign))
         features = Features.fit(recipe, encoder, texts)
-        encoded = self._encode(plan.train, features, old, start)
+        encoded = self.encode(plan.train, features, old, start)
         progress = part_of(self.progress, 0.7, 1)
         model = Model.fit(encoder, recipe, encoded, runtime.device, progress, features)
         if not same_encoder(old, encoder):
@@ -52,7 +52,7 @@ class Trainer:
     def revise(self, old: State, plan: Plan, known: State) -> tuple[State, list[EncodedDomain]]:
         """The base stays. Vectors are taken from `known` where it has them."""
         assert old.model
-        encoded = self._encode(plan.train, old.model.features, known, 0)
+        encoded = self.encode(plan.train, old.model.features, known)
         device, progress = self.encoders.runtime.device, part_of(self.progress, 0.7, 1)
         model = old.model.revised(encoded, plan.delete, device, progress)
         return self._next_state(old, plan, model, encoded), encoded
@@ -86,9 +86,10 @@ class Trainer:
             old, model=replace(model, memory=model.memory.changed(memories)), domains=domains
         )
 
-    def _encode(
-        self, domains: Sequence[Domain], features: Features, known: State, start: float
+    def encode(
+        self, domains: Sequence[Domain], features: Features, known: State, start: float = 0
     ) -> list[EncodedDomain]:
+        """Vectors are taken from `known` where it has them."""
         vectors: Mapping[str, Floats] = {}
         if known.model and features.has_vectors_like(known.model.features):
             stored = (known.domains[d.name] for d in domains if d.name in known.domains)

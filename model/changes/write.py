@@ -7,6 +7,7 @@ from itertools import islice
 from hotroute.model.changes.encoder_choice import chosen_encoder, language_warnings, may_choose
 from hotroute.model.changes.experts import experts_due
 from hotroute.model.changes.kinds import Change, Fit, Patch, Policy, Report, Write, accuracies
+from hotroute.model.changes.llm_examples import revise_for_person, without_overruled
 from hotroute.model.changes.merge import joined
 from hotroute.model.changes.plan import Plan, check_merged, no_such_domain, plan_write
 from hotroute.model.changes.rebuild import rebuild_due
@@ -15,7 +16,7 @@ from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import EncoderSpec, first_encoder, is_named
 from hotroute.model.errors import InputError, Regression, RegressionError
 from hotroute.model.experts.examples import check_labels
-from hotroute.model.learning.gate import overlaps_within, regressions
+from hotroute.model.learning.gate import overlaps_within
 from hotroute.model.routing.recipe import SERVED
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.state.state import State
@@ -32,10 +33,8 @@ def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
     if plan.train and not old.domains:
         new = first_fit(old, plan, change.policy, trainer)
     elif old.model and (plan.define or plan.delete):
-        new, encoded = trainer.revise(old, plan, old)
-        assert new.model
-        losses = regressions(old.model, new.model, encoded)
-    names = [domain.name for domain in change.put or plan.define]
+        new, losses = revise_for_person(old, plan, change.policy, trainer)
+    names = [domain.name for domain in change.put or plan.define if domain.name in new.domains]
     rejection, allowed = _judge(losses, change, new)
     warnings = [*plan.warnings, *allowed, *language_warnings(old, new, change.policy)]
     warnings += _overlaps(new, plan)
@@ -95,7 +94,7 @@ def first_fit(old: State, plan: Plan, policy: Policy, trainer: Trainer) -> State
         old = replace(old, encoder_is_named=is_named(policy.encoder))
     if may_choose(old, policy):
         spec = chosen_encoder(old, plan.train)
-    return trainer.fit(old, plan, spec, SERVED[recipe])
+    return trainer.fit(old, without_overruled(plan, policy), spec, SERVED[recipe])
 
 
 def _judge(
@@ -125,7 +124,8 @@ def describe_loss(loss: Regression) -> str:
 
 
 def _overlaps(state: State, plan: Plan) -> list[str]:
-    pairs = overlaps_within(state.model, [d.name for d in plan.train]) if state.model else ()
+    names = [domain.name for domain in plan.train if domain.name in state.domains]
+    pairs = overlaps_within(state.model, names) if state.model else ()
     return [
         f"{excerpt(name)} overlaps with {excerpt(rival)}, which takes much of its examples. "
         "Merge them, or tell them apart by enabled_domains."

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
 from hotroute.model.errors import InputError
 from hotroute.model.learning.examples import template
-from hotroute.model.schema.domain import Domain, Example
+from hotroute.model.schema.domain import Domain, Example, is_from_llm
 from hotroute.model.text.keys import masked_key
 from hotroute.model.text.normal import normalise
 
@@ -45,7 +45,12 @@ class SplitPlan:
 
 
 def cross_validation(domains: Sequence[Domain], folds: int) -> SplitPlan:
-    """Each row is asked once, of a model that saw neither it nor any copy of it."""
+    """Each row is asked once, of a model that saw neither it nor any copy of it.
+
+    A language model's examples are learnt in every split, and never asked: their labels may be wrong.
+    """
+    taught = {d.name: list(filter(is_from_llm, d.examples)) for d in domains}
+    domains = [domain.labelled_part() for domain in domains]
     groups = _groups(domains)
     fold_of = _deal(groups, folds)
     for domain in domains:
@@ -54,10 +59,15 @@ def cross_validation(domains: Sequence[Domain], folds: int) -> SplitPlan:
             fold_of |= dict.fromkeys(own, -1)  # Without these it would be no domain at all.
     placed = {name: [fold_of[group] for group in own] for name, own in groups.items()}
     splits = [split for fold in range(folds) if (split := _fold(domains, placed, fold)).test]
+    splits = [
+        replace(s, train=[d.replaced(examples=[*d.examples, *taught[d.name]]) for d in s.train])
+        for s in splits
+    ]
     if not any(row.in_scope for split in splits for row in split.test):
         raise InputError(
             "No row can be held out: cross-validation needs a domain with two different examples, "
             "or with an example and a description. Add examples, or give a test file with --test."
+            + (" A language model's examples are never tested." if any(taught.values()) else "")
         )
     left_out = {name: own.count(-1) for name, own in placed.items() if -1 in own}
     warnings = []
@@ -66,6 +76,8 @@ def cross_validation(domains: Sequence[Domain], folds: int) -> SplitPlan:
             "These rows are not tested, since holding one out would leave a domain with nothing "
             f"to learn from: {_listed(left_out)}."
         )
+    if count := sum(map(len, taught.values())):
+        warnings.append(f"A language model's examples are learnt, and not tested: {count:,}.")
     return SplitPlan(splits, left_out, warnings)
 
 

@@ -1,7 +1,7 @@
 """The regression gate: which old domains would a change take examples from?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -26,11 +26,17 @@ def is_large(taken: int, total: int) -> bool:
 
 
 def regressions(
-    before: Model, after: Model, put: Sequence[EncodedDomain], *, copies: bool = True
+    before: Model,
+    after: Model,
+    put: Sequence[EncodedDomain],
+    *,
+    copies: bool = True,
+    judged: Callable[[str], Inputs | None] = lambda _: None,
 ) -> list[Regression]:
     """The domains that lose a large share of their exemplars to those that were `put`.
 
-    With `copies`, an exemplar is lost as soon as one of them has it too.
+    With `copies`, an exemplar is lost as soon as one of them has it too. `judged` may give a domain
+    other inputs to be judged on than its exemplars.
     """
     new = [domain.name for domain in put]
     if not put or after.served.base is not before.served.base:
@@ -63,14 +69,17 @@ def regressions(
         shown = [inputs.texts[place] for place in np.flatnonzero(lost)[:_SHOWN]]
         return Regression(name, taker, float(held.mean()), float((held & ~lost).mean()), shown)
 
-    found, pools = [], [before.exemplars(name).inputs for name in old]
+    found, given = [], {name: inputs for name in old if (inputs := judged(name)) is not None}
+    pools = [given[name] if name in given else before.exemplars(name).inputs for name in old]
     own = np.repeat(later[: len(old)], list(map(len, pools)))
-    at_risk = own[both.may_lose(Inputs.join(pools), own, len(new))] if old else own
+    at_risk = own[both.may_lose(Inputs.join(pools), own, len(new))] if len(own) else own
     for name, inputs, place in zip(old, pools, later, strict=False):
         shares = not copiers.keys().isdisjoint(before.served.rows[name].keys.tolist())
         suspect = shares or is_large(int((at_risk == place).sum()), len(inputs))
-        loss = taken_from(name, inputs) if suspect else None
-        if loss := loss or _twin(name, before, after, new, settled):
+        loss = taken_from(name, inputs) if suspect and len(inputs) else None
+        if not (loss or name in given):  # `_twin` reads the probes, which `judged` has replaced.
+            loss = _twin(name, before, after, new, settled)
+        if loss:
             found.append(loss)
     return found
 

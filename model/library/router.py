@@ -20,6 +20,7 @@ from hotroute.model.changes.kinds import (
     Correction,
     Erase,
     Fit,
+    ForgetLlm,
     Patch,
     Policy,
     Rebuild,
@@ -36,8 +37,9 @@ from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, RegressionError
 from hotroute.model.library import arguments, file
 from hotroute.model.library.arguments import Argument, Options, many, stored_name, validate
+from hotroute.model.review.disputes import disputed_items
 from hotroute.model.review.result import Review
-from hotroute.model.review.review import MOST_MESSAGES, review
+from hotroute.model.review.review import MOST_MESSAGES, review, review_without_domains
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice, choose_runtime
@@ -170,6 +172,14 @@ class Router:
             self._deferring.forget(Search(text))
         return sum(row.examples_removed for row in self._apply(Erase(containing=text)).differences)
 
+    def forget_llm(self) -> int:
+        """Remove all the examples that a language model taught, rebuild, and say how many."""
+        with self._changing:
+            report = self._apply(ForgetLlm())
+            if self._deferring:
+                self._deferring.forget_all()
+        return sum(row.examples_removed for row in report.differences)
+
     def feedback(
         self, utterance: str, domain: str | None, *, learn: bool = False, **fields: Any
     ) -> Verdict:
@@ -259,8 +269,11 @@ class Router:
         bodies = (each if isinstance(each, Mapping) else {"utterance": each} for each in given)
         queries = [validate(Query, body, f"messages[{i}]") for i, body in enumerate(bodies)]
         most = validate(Argument, {"limit": limit}).limit
-        found, _ = review(self._state, queries, self._options.refusal_rate)
-        return replace(found, items=found.items[:most])
+        if not (state := self._state).domains:
+            return review_without_domains(self._encoders, self._policy.encoder, queries)
+        found, _ = review(state, queries, self._options.refusal_rate)
+        disputed = disputed_items(state, self._deferring.disputes) if self._deferring else []
+        return replace(found, items=[*reversed(disputed), *found.items][:most])
 
     def save(self, path: PathLike) -> None:
         """Write one file, whole or not at all. It holds the examples as text."""
@@ -347,6 +360,8 @@ class Router:
             if (learn or sample) and (labels := [t.masked() for t in items if t.ticket is None]):
                 corrections = [Correction.of(told, learn=learn, sample=sample) for told in labels]
                 self._apply(Correct.model_construct(policy=self._policy, items=corrections))
+            if deferring:
+                deferring.settle({state.key(t.utterance) for t in items if t.ticket is None})
             if deferring and returned:
                 for each in returned:
                     deferring.auditor.take_back(*each)
@@ -367,6 +382,8 @@ class Router:
                 reports += more
             state.compile_slot_types()
             self._state = state
+            if self._deferring:
+                self._deferring.note(state, reports[0])
         for report in reports:
             for warning in [report.rejection] if report.rejection else report.warnings:
                 _log.warning("%s", warning)

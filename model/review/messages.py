@@ -7,7 +7,10 @@ from typing import Self
 import numpy as np
 
 from hotroute.model.answer.pipeline import answer_all
-from hotroute.model.encoders.base import Progress
+from hotroute.model.encoders.background import background_and_noise
+from hotroute.model.encoders.base import Encoder, Progress
+from hotroute.model.routing.features import Features
+from hotroute.model.routing.recipe import DEFAULT
 from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, unit
 from hotroute.model.schema.query import Query
 from hotroute.model.state.state import State
@@ -17,11 +20,11 @@ _AT_ONCE = 256
 
 
 def example_domains(state: State, keys: Mapping[int, int]) -> dict[int, str | None]:
-    """By `text_key`, the domain of each text that is an example, or None if that one refuses.
+    """By `text_key`, the domain of each text that a person gave, or None if that one refuses.
 
     `keys` gives each `text_key` the key by which the model knows that text.
     """
-    holders = state.holders(set(keys.values()))
+    holders = state.labellers(set(keys.values()))
     named = ((key, min(holders[other])) for key, other in keys.items() if holders[other])
     return {k: None if state.domains[n].availability == "never" else n for k, n in named}
 
@@ -80,6 +83,18 @@ class Messages:
         return cls(
             queries, np.array(counts), vectors, origin, fit, confidences, refusals > 0, nearest
         )
+
+    @classmethod
+    def unrouted(
+        cls, encoder: Encoder, queries: Sequence[Query], counts: Sequence[int], progress: Progress
+    ) -> Self:
+        """For a router with no domain, which refuses them all."""
+        features, zeros = Features(DEFAULT, encoder), np.zeros(len(queries), np.float32)
+        origin = features.vectors(background_and_noise(encoder)[0]).mean(0)
+        texts = [features.clean(query.utterance).text for query in queries]
+        vectors = np.array(features.encode(texts, progress), np.float16)
+        nearest = [None] * len(queries)
+        return cls(queries, np.array(counts), vectors, origin, zeros, zeros, zeros == 0, nearest)
 
     def __len__(self) -> int:
         return len(self.queries)

@@ -9,7 +9,7 @@ from typing import Literal, Self
 from hotroute.model.schema.answer import Candidate
 from hotroute.model.text.keys import text_key
 
-Reason = Literal["unsure", "unknown", "sample"]
+Reason = Literal["unsure", "unknown", "sample", "disputed"]
 
 SMALLEST_GROUP = 3
 
@@ -30,6 +30,8 @@ class Item:
     candidates: list[Candidate]
     enabled_domains: list[str]
     restrict: bool
+    llm_domain: str | None = None
+    """For a `disputed` item, the language model's answer. `domain` is then a person's label."""
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,14 @@ from itertools import chain, islice
 import numpy as np
 
 from hotroute.model.answer.pipeline import answer_all
-from hotroute.model.encoders.base import Progress, quiet
+from hotroute.model.encoders.base import BILSTM, EncoderSpec, Progress, is_named, quiet
+from hotroute.model.encoders.choice import Languages, encoder_for
+from hotroute.model.encoders.loading import Encoders
 from hotroute.model.review.groups import find_groups
 from hotroute.model.review.messages import Messages, example_domains, model_keys
 from hotroute.model.review.queue import most_useful, near_repeats
 from hotroute.model.review.result import Item, Reason, Review
+from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.query import Query
 from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
@@ -56,6 +59,23 @@ def review(
     picked = _interleave(most_useful(messages, rng), drawn)
     found = Review(_items(state, messages, picked, refusal_rate), find_groups(messages, rng))
     return found, {keys[draws[-1]]: draws for draws in picked.values() if draws}
+
+
+def review_without_domains(
+    encoders: Encoders, setting: str | None, queries: Sequence[Query], progress: Progress = quiet
+) -> Review:
+    """Only groups, from which the first domains can be made. `setting` may name the encoder."""
+    keys = [text_key(query.utterance) for query in queries]
+    if not (counts := Counter(keys)):
+        return Review()
+    first = dict(zip(reversed(keys), reversed(queries), strict=True))
+    different = [first[key] for key in counts]
+    if not (setting and is_named(setting)) or setting == BILSTM:  # A BiLSTM is not trained yet.
+        every = Domain.model_construct(name="", examples=[each.utterance for each in different])
+        setting = encoder_for({"": Languages.of(every)})
+    encoder = encoders.open(EncoderSpec(setting))
+    messages = Messages.unrouted(encoder, different, list(counts.values()), progress)
+    return Review(groups=find_groups(messages, np.random.default_rng(0)))
 
 
 def _interleave(

@@ -29,7 +29,7 @@ Availability = Literal["open", "always", "enabled_only", "never"]
 Merge = Literal["update", "append"]
 
 OUT_OF_SCOPE = "out_of_scope"
-"""The `never` domain that holds what feedback has taught it to refuse."""
+"""The `never` domain that holds what it has been taught to refuse."""
 _PARAMETER_CHARACTERS = 1_000
 _FEW_EXAMPLES = 10
 
@@ -66,6 +66,10 @@ class Example(Strict):
     def is_correction(self) -> bool:
         """Whether a person taught it. Only such an example decides alone."""
         return self.source == "feedback"
+
+    def is_from_llm(self) -> bool:
+        """Whether a language model labelled it. Such an example gives way to any person's."""
+        return self.source == "llm"
 
     def compact_json(self) -> str:
         """The same for two examples that differ only in whether their defaults are written out."""
@@ -143,6 +147,10 @@ def as_example(example: str | Example) -> Example:
     return Example.model_construct(utterance=example) if isinstance(example, str) else example
 
 
+def is_from_llm(example: str | Example) -> bool:
+    return isinstance(example, Example) and example.is_from_llm()
+
+
 def words_of(name: str) -> str:
     """`faq/openingHours` becomes `faq opening Hours`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip()
@@ -168,6 +176,14 @@ class Domain(Strict):
 
     def is_empty(self) -> bool:
         return not self.examples and not (self.description or "").strip()
+
+    def labelled_part(self) -> Self:
+        """Without the examples of a language model."""
+        return self.replaced(examples=[each for each in self.examples if not is_from_llm(each)])
+
+    def labelled_count(self) -> int:
+        """How many examples people gave it. Only these count toward a limit."""
+        return sum(not is_from_llm(example) for example in self.examples)
 
     def expanded(self) -> list[Example]:
         """The examples, with each plain text as an `Example`."""

@@ -52,7 +52,7 @@ class Amendments:
 
 def _combined(earlier: Example | None, later: Example) -> Example:
     """One example for both. It keeps the earlier intent and slots where the later gives none."""
-    if earlier is None:
+    if earlier is None or earlier.is_from_llm():
         return later
     if earlier.enabled_domains:  # Keep both lists, so that both requests get this answer.
         both = dict.fromkeys([*earlier.enabled_domains, *later.enabled_domains])

@@ -189,6 +189,7 @@ def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blo
     note = {key: getattr(domain, key) for key in _NOTED}
     note |= {"samples": score.samples, "misses": [list(miss) for miss in score.misses]}
     note |= {"languages": list(domain.noted_languages)} if domain.noted_languages else {}
+    note |= {"llm_count": domain.llm_count} if domain.llm_count else {}
     if expert := domain.expert:
         blobs |= {EXPERT: expert.plain, CENTRE: expert.centre}
         blobs |= {ATTENDING: expert.attending} if expert.attending else {}
@@ -217,6 +218,7 @@ def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, 
         amendments=amendments,
         slot_types=slot_types,
         noted_languages=Languages(*note["languages"]) if "languages" in note else None,
+        llm_count=note.get("llm_count", 0),
     )
     return domain, ProbeScore(note["samples"], tuple(map(tuple, note["misses"])))
 

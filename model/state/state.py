@@ -26,7 +26,7 @@ from hotroute.model.state.definitions import (
     with_types,
     without_types,
 )
-from hotroute.model.text.keys import masked_key
+from hotroute.model.text.keys import masked_key, text_key
 
 _MOST_READ = 256  # Definitions, to learn the languages of domains that have no note of them.
 
@@ -91,6 +91,8 @@ class DomainState:
     slot_types: Blob | None = None
     noted_languages: Languages | None = None
     """None where its stored note lacks them. `languages` then reads its definition."""
+    llm_count: int = 0
+    """How many of its examples are a language model's."""
 
     @classmethod
     def of(cls, domain: Domain, old: Self | None = None, *, keep_types: bool = False) -> Self:
@@ -104,6 +106,7 @@ class DomainState:
         count = len(domain.examples)
         new = cls(domain.description or "", domain.availability, count, annotations, definition)
         new = replace(new, slot_types=types, noted_languages=Languages.of(domain))
+        new = replace(new, llm_count=count - domain.labelled_count())
         if old is None:
             return new
         expert = old.expert
@@ -118,6 +121,13 @@ class DomainState:
     @cached_property
     def languages(self) -> Languages:
         return self.noted_languages or Languages.of(self.read())
+
+    @cached_property
+    def llm_keys(self) -> frozenset[int]:
+        """Of a language model's examples, both as a model that masks has them and as any other."""
+        examples = self.read(types=False).expanded() if self.llm_count else ()
+        texts = [each.utterance for each in examples if each.is_from_llm()]
+        return frozenset([*map(text_key, texts), *map(masked_key, texts)])
 
     def with_expert(self, expert: DomainExpert | None) -> Self:
         return replace(self, expert=expert if self.annotations else None)
@@ -223,6 +233,13 @@ class State:
             for key in held:
                 found[key].add(name)
         return found
+
+    def labellers(self, keys: Collection[int]) -> dict[int, set[str]]:
+        """`holders`, less those that have the text only from a language model."""
+        return {
+            key: {name for name in names if key not in self.domains[name].llm_keys}
+            for key, names in self.holders(keys).items()
+        }
 
     def outdated_experts(self, names: Iterable[str]) -> list[str]:
         """Those of these domains whose expert is missing, or learnt other examples."""

@@ -18,7 +18,7 @@ from hotroute.service.cli.remote import (
     refuse_flags_before_subcommand,
 )
 from hotroute.service.cli.traffic import cell
-from hotroute.service.client import Accuracy, Client, Review
+from hotroute.service.client import Accuracy, Client, Refused, Review
 from hotroute.service.client.replies import ReviewItem
 from hotroute.service.errors import NotFound
 from hotroute.service.formats.messages import ACCEPT, QUEUE_COLUMNS, Since, read_labels
@@ -63,7 +63,7 @@ def show(
         print_table(("group", "messages", about, "nearest domain", "example"), groups)
     if review.items:
         say("")
-        items = [(i.utterance, i.count, i.reason, i.domain or OUT_OF_SCOPE) for i in review.items]
+        items = [(i.utterance, i.count, _reason(i), i.domain or OUT_OF_SCOPE) for i in review.items]
         print_table(("to label", "count", "reason", "answer"), items)
 
 
@@ -191,14 +191,29 @@ class _Changes:
 
 def _review(client: Client, limit: int, stored: bool, keep_numbers: bool = False) -> Review:
     if not stored:
-        follow(client, client.start_review(wait=False, keep_numbers=keep_numbers), as_json=False)
+        try:
+            job = client.start_review(wait=False, keep_numbers=keep_numbers)
+        except Refused as error:
+            # Disputes with the language model need no traffic log.
+            left = client.review(limit=1).items if error.code == "traffic_off" else []
+            if not (left and left[0].reason == "disputed"):
+                raise
+        else:
+            follow(client, job, as_json=False)
     return client.review(limit=limit)
+
+
+def _reason(item: ReviewItem) -> str:
+    if item.reason != "disputed":
+        return item.reason
+    return f"disputed: the language model says {item.llm_domain or OUT_OF_SCOPE}"
 
 
 def _row(item: ReviewItem, exported_from: str) -> list[Cell]:
     shown: dict[str, Cell] = {
         "exported_from": exported_from,
         "answer": item.domain or OUT_OF_SCOPE,
+        "reason": _reason(item),
         "confidence": round(item.confidence, 2),
     }
     return [cell((vars(item) | shown).get(column)) for column in QUEUE_COLUMNS]

@@ -116,6 +116,7 @@ class Client(_Connected[httpx.Client]):
     merge_domain = _blocking(Operations.merge_domain)
     delete_domain = _blocking(Operations.delete_domain)
     rebuild = _blocking(Operations.rebuild)
+    forget_llm = _blocking(Operations.forget_llm)
     versions = _blocking(Operations.versions)
     etag = _blocking(Operations.etag)
     version_diff = _blocking(Operations.version_diff)

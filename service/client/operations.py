@@ -341,6 +341,12 @@ class Operations:
         body = _without_none(encoder=encoder, recipe=recipe, tune=tune, dry_run=dry_run or None)
         return await self._write("POST", "/rebuild", body, wait)
 
+    async def forget_llm(
+        self, *, dry_run: bool = False, if_match: str | None = None, wait: bool = True
+    ) -> Job:
+        """Removes all the examples that the language model taught, and rebuilds."""
+        return await self._write("DELETE", "/llm/examples", None, wait, if_match, dry_run)
+
     async def versions(self) -> list[Version]:
         """The retained versions, newest first, and at most 10,000."""
         return (await self._call(Versions, "GET", "/versions", limit=10_000)).versions

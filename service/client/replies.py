@@ -234,7 +234,7 @@ class HeldExample(Reply):
 
 class Erased(Reply):
     erased: int
-    """How many logged messages."""
+    """How many messages that were logged, or waited to be learnt from a language model."""
     learnt: int = 0
     """How many learnt examples hold the text."""
     examples: list[HeldExample] = []
@@ -256,6 +256,8 @@ class ReviewItem(Reply):
     candidates: list[Candidate]
     enabled_domains: list[str]
     restrict: bool
+    llm_domain: str | None = None
+    """For a `disputed` item, the language model's answer. `domain` is then a person's label."""
 
 
 class ReviewGroup(Reply):

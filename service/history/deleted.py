@@ -7,7 +7,7 @@ from hotroute.service.history.log import History
 from hotroute.service.history.manifest import read_record
 from hotroute.service.store.base import Head, Store
 
-_MOVING = ("patch", "merge", "feedback", "erase")
+_MOVING = ("patch", "merge", "feedback", "erase", "llm", "forget_llm")
 """These drop a name only once its examples have moved, as in a rename, or were erased."""
 
 Deleted = dict[str, tuple[Entry, Note]]

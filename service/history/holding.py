@@ -78,7 +78,7 @@ def _in_definition(definition: dict[str, Any], search: Search) -> Iterator[Found
         example: Any = {"utterance": given} if isinstance(given, str) else given
         values = (slot.get("canonical") or "" for slot in example.get("slots") or ())
         if search(example["utterance"]) or any(map(search, values)):
-            yield Found(name, example["utterance"], example.get("source") == "feedback")
+            yield Found(name, example["utterance"], example.get("source") in ("feedback", "llm"))
     lists = [kind.get("values") for kind in (definition.get("slot_types") or {}).values()]
     settings = [name, definition.get("description"), definition.get("metadata"), lists]
     if any(map(search, strings_in(settings))):

@@ -9,7 +9,16 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 Stream = Literal[
-    "messages", "reviews", "requests", "labels", "samples", "turns", "service", "checks", "lessons"
+    "messages",
+    "reviews",
+    "requests",
+    "labels",
+    "samples",
+    "turns",
+    "service",
+    "checks",
+    "lessons",
+    "disputes",
 ]
 STREAMS: tuple[Stream, ...] = get_args(Stream)
 

@@ -13,6 +13,7 @@ from hotroute.service.traffic.traffic_log import TrafficLog
 
 TEACH = "llm"
 """The kind of the job that learns the lessons."""
+FORGET = "forget_llm"
 CHECKS = Bounds(DAYS * DAY, 8 << 20)
 LESSONS = Bounds(7 * DAY, 1 << 20)
 
@@ -27,6 +28,25 @@ class TeachPayload(Storable):
 def teach_job(policy: Policy) -> JobRecord:
     payload = dump_payload(TeachPayload(policy=policy, request=uuid.uuid4().hex))
     return JobRecord.new(TEACH, "ordered", payload, once=TEACH)
+
+
+class ForgetPayload(Storable):
+    dry_run: bool
+    request: str
+    """Random, so that it never counts as a repeat: more may have been learnt since the last."""
+
+
+def forget_job(*, dry_run: bool) -> JobRecord:
+    payload = dump_payload(ForgetPayload(dry_run=dry_run, request=uuid.uuid4().hex))
+    return JobRecord.new(FORGET, "ordered", payload, frees_space=True)
+
+
+def forget_answers(traffic: TrafficLog) -> None:
+    """Drop the lessons that wait, also those still in replicas, and the disputes."""
+    traffic.streams.mark_erasure()
+    traffic.streams.clear("lessons")
+    traffic.disputes.rewrite(lambda each: each if each.settled else None)
+    start_checks_again(traffic)
 
 
 def start_checks_again(traffic: TrafficLog) -> None:

@@ -75,6 +75,18 @@ class Sample:
 
 
 @dataclass(frozen=True, slots=True)
+class StoredDispute:
+    """That the language model differs from a person's example. It holds the text's hash only."""
+
+    key: int
+    llm: str | None = None
+    version: int = 0
+    """The version in which the model's domain had that name."""
+    settled: bool = False
+    """Whether this record says that a label has settled it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Draw:
     message: int
     key: int

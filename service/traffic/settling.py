@@ -50,7 +50,9 @@ def _settle(traffic: TrafficLog) -> None:
     totals = traffic.status().totals
     if totals["labels"].count:
         traffic.labels.rewrite(_with_outcomes(traffic.store, traffic.labels))
-    if any(totals[stream].count for stream in ("messages", "reviews", "labels", "samples")):
+    if any(
+        totals[stream].count for stream in ("messages", "reviews", "labels", "samples", "disputes")
+    ):
         while (lineage := traffic.lineage()) != (traffic.turns.newest() or Lineage()):
             if traffic.turns.append([lineage], _ONLY_THE_NEWEST, traffic.status().erasures):
                 break

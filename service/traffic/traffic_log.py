@@ -1,6 +1,7 @@
 """All that the store holds of real traffic."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import takewhile
@@ -16,7 +17,15 @@ from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.store.streams import NEWEST, STREAMS, Bounds, Stream, StreamBatch, Streams
 from hotroute.service.traffic.lineage import Lineage, follow
-from hotroute.service.traffic.schema import DAY, Label, Message, ReviewRequest, Sample, StoredReview
+from hotroute.service.traffic.schema import (
+    DAY,
+    Label,
+    Message,
+    ReviewRequest,
+    Sample,
+    StoredDispute,
+    StoredReview,
+)
 
 R = TypeVar("R")
 
@@ -94,6 +103,7 @@ class TrafficLog:
         self.turns = TypedStream(streams, "turns", Lineage)
         self.checks = TypedStream(streams, "checks", Entry)
         self.lessons = TypedStream(streams, "lessons", Lesson)
+        self.disputes = TypedStream(streams, "disputes", StoredDispute)
 
     def lineage(self) -> Lineage:
         """The renames and restores that clean-up has noted, and those of later versions."""
@@ -138,13 +148,24 @@ class TrafficLog:
     def count_matching(self, search: Search | None) -> int:
         """How many messages an erasure would remove."""
         if search is None:
-            return self.status().totals["messages"].count
-        return sum(search(message.utterance) for message in self.messages)
+            count = self.status().totals["messages"].count
+            with suppress(StoreCorrupt):  # Erasing all is the remedy for damage.
+                count += self._only_in_lessons(None)
+            return count
+        logged = sum(search(message.utterance) for message in self.messages)
+        return logged + self._only_in_lessons(search)
+
+    def _only_in_lessons(self, search: Search | None) -> int:
+        """How many of the messages that wait to be learnt are not in the log as well."""
+        texts = (lesson.utterance for lesson in self.lessons)
+        keys = [text_key(text) for text in texts if search is None or search(text)]
+        logged = {text_key(message.utterance) for message in self.messages} if keys else set()
+        return sum(key not in logged for key in keys)
 
     def erase_all(self) -> int:
         """Erase every stream but the checks, which hold no text. Returns the count of messages."""
         self.streams.mark_erasure()
-        count = self.status().totals["messages"].count
+        count = self.count_matching(None)
         self.streams.clear("messages")
         self.streams.mark_erasure()  # For a review that began to read meanwhile.
         for stream in STREAMS:
@@ -165,13 +186,14 @@ class TrafficLog:
         def cleared(review: StoredReview) -> StoredReview:
             return review.without(keys.union(map(text_key, filter(matches, review.found.texts()))))
 
+        waiting = self._only_in_lessons(matches)
         self.lessons.rewrite(lambda lesson: None if matches(lesson.utterance) else lesson)
         self.labels.rewrite(lambda label: None if label.key in keys else label)
         self.reviews.rewrite(cleared)
         count = self.messages.rewrite(lambda m: None if matches(m.utterance) else m)
         self.streams.mark_erasure()  # For a review that began to read meanwhile.
         self.reviews.rewrite(cleared)
-        return count
+        return count + waiting
 
     def _oldest(self) -> float:
         status = self.status()

@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from itertools import islice
 
 from hotroute.model.encoders.base import Progress
+from hotroute.model.encoders.loading import Encoders
 from hotroute.model.review.messages import example_domains, model_keys
-from hotroute.model.review.review import MOST_MESSAGES, review
+from hotroute.model.review.review import MOST_MESSAGES, review, review_without_domains
 from hotroute.model.state.state import State
-from hotroute.model.text.keys import text_key
+from hotroute.model.text.keys import masked_key, text_key
 from hotroute.service.store.streams import Bounds
 from hotroute.service.traffic.reviews import ReviewPayload
 from hotroute.service.traffic.schema import DAY, Draw, Message, StoredReview
@@ -16,14 +17,16 @@ from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker.commit import Attempt
 
 
-def run_review(attempt: Attempt, state: State) -> None:
+def run_review(attempt: Attempt, state: State, encoders: Encoders, encoder: str | None) -> None:
     """If anything was erased meanwhile, the result is thrown away, and the job starts again."""
     traffic = TrafficLog(attempt.store)
     status = traffic.status()
     asked = attempt.job.read_payload(ReviewPayload)
-    result = review_log(
-        traffic, state, attempt.parent.version, asked.refusal_rate, attempt.progress
-    )
+    version, progress = attempt.parent.version, attempt.progress
+    if state.domains:
+        result = review_log(traffic, state, version, asked.refusal_rate, progress)
+    else:
+        result = _group_log(traffic, encoders, encoder, version, progress)
     attempt.progress(1)
     newest, bounds = traffic.reviews.newest(), Bounds(status.totals["messages"].seconds or DAY, 0)
     if newest and asked.keep_numbers:
@@ -62,6 +65,21 @@ def review_log(
     unsent = frozenset(keys.keys() & {text_key(m.utterance) for m in messages if not m.llm})
     return StoredReview(
         started_at, version, len(messages), found, draws, seen, others, len(found.groups), unsent
+    )
+
+
+def _group_log(
+    traffic: TrafficLog, encoders: Encoders, encoder: str | None, version: int, progress: Progress
+) -> StoredReview:
+    """For a router with no domain. `encoder` is the setting that its first model would use."""
+    started_at = traffic.status().now
+    messages = [message for _, message in islice(traffic.recent(), MOST_MESSAGES)]
+    found = review_without_domains(encoders, encoder, [m.query() for m in messages], progress)
+    keys = {text_key(text): masked_key(text) for text in found.texts()}
+    seen = {key: m.at for m in reversed(messages) if (key := text_key(m.utterance)) in keys}
+    others = {key: other for key, other in keys.items() if key != other}
+    return StoredReview(
+        started_at, version, len(messages), found, {}, seen, others, len(found.groups)
     )
 
 

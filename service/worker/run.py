@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from hotroute.model.answer.pipeline import try_out
@@ -13,6 +14,7 @@ from hotroute.model.changes.kinds import (
     Copy,
     Correct,
     Erase,
+    ForgetLlm,
     Policy,
     Rebuild,
     Report,
@@ -38,7 +40,15 @@ from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
 from hotroute.service.traffic import reviews
-from hotroute.service.traffic.deferring import TEACH, TeachPayload, start_checks_again
+from hotroute.service.traffic.deferring import (
+    FORGET,
+    TEACH,
+    ForgetPayload,
+    TeachPayload,
+    forget_answers,
+    start_checks_again,
+)
+from hotroute.service.traffic.disputes import note_disputes
 from hotroute.service.traffic.traffic_log import TrafficLog
 from hotroute.service.worker import erasure, review
 from hotroute.service.worker.commit import Attempt
@@ -66,6 +76,8 @@ def run(attempt: Attempt, workspace: "Workspace") -> None:
     _plan_later_jobs(attempt, report, workspace.codec)
     if isinstance(change, Erase):
         report = erasure.then_purge(attempt, change, report)
+    if isinstance(change, Teach | ForgetLlm):
+        report = _note_llm_change(attempt, state, change, report)
     if new is not state:
         if _is_another_model(change, state, new):
             start_checks_again(TrafficLog(attempt.store))
@@ -85,7 +97,8 @@ def dispatch(attempt: Attempt, workspace: "Workspace") -> None:
     if kind == erasure.PURGE:
         erasure.run_purge(attempt)
     elif kind == reviews.KIND:
-        review.run_review(attempt, workspace.codec.decode(attempt.parent.content))
+        state = workspace.codec.decode(attempt.parent.content)
+        review.run_review(attempt, state, workspace.encoders, workspace.settings.encoder)
     elif kind == "rebuild" and earlier_job_waits(attempt.store, job):
         # Rebuilds run one after another, so that the last one requested is installed last.
         time.sleep(_TURN_SECONDS)
@@ -126,7 +139,7 @@ class Workspace:
     def __init__(self, store: Store, encoders: Encoders, settings: Settings) -> None:
         self.encoders = encoders
         self.codec = Codec(self._fetch, encoders)
-        self._store, self._settings = store, settings
+        self._store, self.settings = store, settings
         self._uncommitted: dict[str, bytes] = {}
 
     def load(self, attempt: Attempt) -> tuple[State, Change]:
@@ -159,6 +172,8 @@ class Workspace:
         if kind == TEACH:
             policy = self._with_settings(job.read_payload(TeachPayload).policy)
             return Teach(policy, attempt.lessons)
+        if kind == FORGET:
+            return ForgetLlm(dry_run=job.read_payload(ForgetPayload).dry_run)
         if kind == "rebuild":
             return job.read_payload(Rebuild)
         if kind == "erase":
@@ -196,7 +211,7 @@ class Workspace:
 
     def _with_settings(self, policy: Policy) -> Policy:
         """The worker's settings fill the gaps in those of the replica that took the request."""
-        settings = self._settings
+        settings = self.settings
         filled = {
             "encoder": policy.encoder or settings.encoder,
             "recipe": policy.recipe or settings.recipe,
@@ -213,6 +228,18 @@ def _plan_later_jobs(attempt: Attempt, report: Report, codec: Codec) -> None:
 
     attempt.next_step = as_job(report.next_step) if report.next_step else None
     attempt.follow_ups = [as_job(change) for change in report.follow_ups]
+
+
+def _note_llm_change(
+    attempt: Attempt, state: State, change: Teach | ForgetLlm, report: Report
+) -> Report:
+    """Bring the traffic's streams up to date, and give a report that quotes no user's message."""
+    traffic = TrafficLog(attempt.store)
+    if isinstance(change, Teach):
+        note_disputes(traffic, state, attempt.parent.version, report.disputes)
+    elif not change.dry_run:
+        forget_answers(traffic)
+    return replace(report, differences=[replace(row, removed=()) for row in report.differences])
 
 
 def _is_another_model(change: Change, old: State, new: State) -> bool:

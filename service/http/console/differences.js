@@ -82,7 +82,7 @@ function comparison(both, fields) {
 function removedView({ examples_removed, learnt_removed, removed }) {
   const list = (some) => h("ul", { class: "muted" }, some.map((text) => h("li", { dir: "auto" }, h("del", {}, text))));
   return [
-    h("p", {}, `Removes ${count(examples_removed, "example")}${learnt_removed > 0 ? `, ${learnt_removed.toLocaleString("en")} of them learnt from feedback` : ""}:`),
+    h("p", {}, `Removes ${count(examples_removed, "example")}${learnt_removed > 0 ? `, ${learnt_removed.toLocaleString("en")} of them learnt from users' messages` : ""}${removed.length > 0 ? ":" : "."}`),
     paged(removed, list, {}, REMOVED_SHOWN),
     examples_removed > removed.length && note(`The report does not list ${count(examples_removed - removed.length, "example")}. The domain's page does.`),
   ];

@@ -128,6 +128,7 @@ export const exampleView = (example) => [
   marked(example.utterance ?? example, example.slots),
   example.intent && [" ", h("span", { class: "badge" }, example.intent)],
   example.source === "feedback" && [" ", h("span", { class: "badge" }, "from feedback")],
+  example.source === "llm" && [" ", h("span", { class: "badge" }, "from the language model")],
   example.enabled_domains?.length > 0 && [" ", h("span", { class: "badge" }, `${example.restrict ? "restricted to" : "with"} ${example.enabled_domains.join(", ")}`)],
 ];
 

@@ -8,7 +8,7 @@ import { addStep, dropErased, keyOf, removeSteps, steps, unsentSteps } from "./l
 import { remembered } from "./memory.js";
 import { cleanName, fittingNames, meantName, namesLike, REFUSALS } from "./names.js";
 
-const REASONS = { unsure: "Unsure", unknown: "Fits no domain", sample: "Drawn at random" };
+const REASONS = { unsure: "Unsure", unknown: "Fits no domain", sample: "Drawn at random", disputed: "The language model disagrees" };
 const LABELS_SHOWN = 3;
 const LINE_HEIGHT = 32;
 
@@ -125,6 +125,17 @@ export function labellingQueue(signal, refresh) {
     return button([h("kbd", { "aria-hidden": "true" }, key), label], () => action(), { "aria-keyshortcuts": key, ...attributes });
   }
 
+  function disputedChoices({ domain, llm_domain }) {
+    const choice = (text, name) => h("span", {}, text, h("strong", { dir: "auto" }, breakable(name ?? "a refusal")));
+    const refuse = () => take({ domain: null });
+    keys.set("D", () => other.focus()).set("R", refuse);
+    return [
+      keyed("A", choice("Keep your label: ", domain), () => take({ domain }), { class: "suggested" }),
+      keyed("1", choice("Take the language model's: ", llm_domain), () => take({ domain: llm_domain })),
+      domain !== null && llm_domain !== null && keyed("R", h("span", {}, "Refuse: no domain should answer"), refuse),
+    ];
+  }
+
   function choicesFor({ domain, confidence, candidates }) {
     const named = (text, name, share) => [h("span", {}, text, h("strong", { dir: "auto" }, breakable(name))), bar(share, name === domain ? "won" : "")];
     const others = candidates.filter((each) => each.domain !== domain && domains.has(each.domain)).slice(0, 9);
@@ -174,7 +185,7 @@ export function labellingQueue(signal, refresh) {
     keys = new Map();
     otherForm.hidden = !current;
     redraw(message, current ? messageView(current, waiting().length) : finished());
-    redraw(choices, current && choicesFor(current));
+    redraw(choices, current && (current.reason === "disputed" ? disputedChoices : choicesFor)(current));
     redraw(batch, batchView());
   }
 

@@ -41,7 +41,9 @@ export async function reviewPage(signal) {
     start.hidden = !found.traffic_days;
     start.className = advice ? "primary" : "";
     guidance.hidden = !advice;
-    queue.element.hidden = groups.element.hidden = groups.pointer.hidden = Boolean(advice);
+    groups.element.hidden = groups.pointer.hidden = Boolean(advice);
+    // Disputes with the language model need no traffic log. With no domain there are only groups.
+    queue.element.hidden = (Boolean(advice) && found.items[0]?.reason !== "disputed") || domains.length === 0;
     fill(guidance, advice);
     fill(about, found.created_at && ["Read ", count(found.messages, "message"), " on ", moment(found.created_at), "."]);
     offerNames(domains);
@@ -75,7 +77,7 @@ export async function reviewPage(signal) {
   /** After a change, the queue's answers are those of the old model. */
   async function reviewAgain() {
     await refresh(true).catch((error) => fill(outcome, problem(error)));
-    review(false);
+    if (!start.hidden) review(false);
   }
 
   document.addEventListener("changeended", ({ detail }) => detail.learnt && detail.succeeded && reviewAgain(), { signal });
@@ -93,7 +95,7 @@ export async function reviewPage(signal) {
 const failure = (job) => job?.status === "failed" && problem(`The last review failed. ${job.error.message}`);
 
 /** What to do when there is nothing to show, or else null. */
-function guidanceFor({ traffic_days, traffic_days_of, kept, created_at, messages }, domains) {
+function guidanceFor({ traffic_days, traffic_days_of, kept, created_at, messages, groups }, domains) {
   const code = (text) => h("code", {}, text);
   if (!traffic_days) {
     return [
@@ -107,7 +109,9 @@ function guidanceFor({ traffic_days, traffic_days_of, kept, created_at, messages
         : h("p", {}, "To keep messages for a week, start the service with ", code("--traffic-days 7"), ", or set ", code("HOTROUTE_TRAFFIC_DAYS=7"), "."),
     ];
   }
-  if (domains.length === 0) return [h("h2", {}, "There is no model to review"), noDomainsYet()];
+  if (domains.length === 0 && groups.length === 0) {
+    return [h("h2", {}, "There is no model to review"), noDomainsYet(), h("p", {}, "Review now can also group the logged messages, to make the first domains from.")];
+  }
   if (created_at && messages > 0) return null;
   return [
     h("h2", {}, created_at ? "The log held no messages" : "There is no review yet"),

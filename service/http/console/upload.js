@@ -87,7 +87,7 @@ export function uploadPage() {
         h("legend", {}, "For domains that exist"),
         Object.entries(MERGES).map(([value, label]) =>
           tick(label, value === merge, () => { merge = value; }, { type: "radio", name: "merge" })),
-        note("Both keep the examples learnt from feedback, and the settings that the file does not give.")),
+        note("Both keep the examples learnt from feedback or from the language model, and the settings that the file does not give.")),
       h("details", { oninput: readAfterTyping },
         h("summary", {}, "Options"),
         h("div", { class: "pair" },

@@ -19,14 +19,15 @@ const REMEDIES = [
 export const inPageWords = (message) =>
   REMEDIES.reduce((text, [remedy, onPage]) => text.replace(remedy, onPage), message);
 
-const KINDS = { batch: "change", patch: "edit", feedback: "teach", expert: "train intents and slots of", first_stage: "train for early exit" };
+const KINDS = { batch: "change", patch: "edit", feedback: "teach", expert: "train intents and slots of", first_stage: "train for early exit",
+  llm: "learn from the language model:", forget_llm: "forget what the language model taught:" };
 
 /** A version's `change`. */
 export function versionInWords({ kind, domains, domain_count, restored, moved }) {
   if (restored) return `restore version ${restored}`;
   const moves = Object.entries(moved ?? {});
   if (moves.length > 0) return moves.map(([was, now]) => (kind === "merge" ? `merge ${was} into ${now}` : `rename ${was} to ${now}`)).join(", ");
-  return `${KINDS[kind] ?? kind} ${domains.slice(0, 3).join(", ")}${domain_count > 3 ? ` and ${domain_count - 3} more` : ""}`.trim();
+  return `${KINDS[kind] ?? kind} ${domains.slice(0, 3).join(", ")}${domain_count > 3 ? ` and ${domain_count - 3} more` : ""}`.replace(/: $/, "").trim();
 }
 
 /** A message quotes a long name by its start. This puts back each that only one of `names` fits. */

@@ -15,6 +15,7 @@ from hotroute.service.http.call import READS_STORE, Call, CallDep, IfMatch, Term
 from hotroute.service.http.replies import json_reply
 from hotroute.service.http.requests import Erasure
 from hotroute.service.jobs.erasure import erase_from_ended_jobs, erasure_job, queued_jobs_holding
+from hotroute.service.traffic.disputes import erase_disputes
 
 router = APIRouter(tags=["traffic"], dependencies=READS_STORE)
 
@@ -62,6 +63,8 @@ def _erase_messages(call: Call, asked: Erasure, terms: Terms) -> dict[str, Any]:
         )
         return {"erased": erased, "remains": [learnt, *in_files, *_elsewhere(call)]}
     holding = find_in_versions(store, search)
+    if not asked.dry_run:
+        erase_disputes(recorder.traffic, (each.utterance or "" for each in holding.live))
     examples = [found._asdict() for found in holding.live if found.utterance]
     remains = [] if asked.learnt else list(_learnt(holding, queued_jobs_holding(store, search)))
     if search.is_masked() and not call.settings.no_traffic_masking:

@@ -1,6 +1,7 @@
 """Counting what the right answer was, and learning it on request."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
@@ -11,6 +12,7 @@ from hotroute.model.routing.table import enables
 from hotroute.model.schema.answer import Verdict
 from hotroute.model.schema.query import Feedback
 from hotroute.model.state.state import State
+from hotroute.service.errors import StoreError
 from hotroute.service.history.log import History
 from hotroute.service.http.access import Role
 from hotroute.service.http.call import Call, CallDep, TenantDep, Terms, TermsDep
@@ -20,6 +22,7 @@ from hotroute.service.http.requests import FeedbackBatch, OneFeedback
 from hotroute.service.jobs.job import Job, JobError
 from hotroute.service.jobs.payloads import feedback_job
 from hotroute.service.replica.batcher import LiveVersion
+from hotroute.service.traffic.disputes import settle_disputes
 from hotroute.service.traffic.labelling import Labelling
 
 router = APIRouter(tags=["feedback"])
@@ -103,6 +106,10 @@ async def _take(
         are_new = await run_in_threadpool(
             labelling.record, items, verdicts, labels, batch.sample, job_id
         )
+    if items and not dry_run and (labelling or job or (auditor and call.role == Role.ADMIN)):
+        with suppress(StoreError):  # The dispute is then asked again.
+            texts = [told.utterance for told in items]
+            await run_in_threadpool(settle_disputes, tenant.recorder.traffic, texts)
     if auditor and not dry_run:
         for each in returned:
             auditor.take_back(*each)

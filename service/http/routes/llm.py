@@ -7,8 +7,9 @@ from hotroute.model.deferring.figures import savings, savings_over_time
 from hotroute.model.deferring.ledger import DAYS, window_of
 from hotroute.service.client.replies import LlmFigures
 from hotroute.service.errors import Conflict
-from hotroute.service.http.call import READS_STORE, TenantDep
-from hotroute.service.http.replies import json_reply
+from hotroute.service.http.call import READS_STORE, TenantDep, TermsDep
+from hotroute.service.http.replies import WRITE, json_reply
+from hotroute.service.traffic.deferring import forget_job
 
 router = APIRouter(tags=["llm"], dependencies=READS_STORE)
 
@@ -34,3 +35,9 @@ async def llm(tenant: TenantDep) -> Response:
             "history": await run_in_threadpool(savings_over_time, ledger),
         }
     )
+
+
+@router.delete("/llm/examples", **WRITE)
+async def forget_llm(tenant: TenantDep, terms: TermsDep) -> Response:
+    """Forget all that the language model has taught, and rebuild. Deferring need not be on."""
+    return await terms.submit(tenant, terms.on(forget_job(dry_run=terms.dry_run)))

@@ -18,6 +18,7 @@ from hotroute.service.jobs.job import Job
 from hotroute.service.llm.naming import name_groups
 from hotroute.service.replica.tenant import Tenant
 from hotroute.service.traffic.accuracy import live_accuracy
+from hotroute.service.traffic.disputes import open_disputes
 from hotroute.service.traffic.labelling import Labelling
 from hotroute.service.traffic.reviews import newest_review_job, request_review
 
@@ -78,8 +79,9 @@ def _review(tenant: Tenant, wanted: ReviewWanted) -> tuple[dict[str, Any], froze
     stored, left = labelling.review, labelling.remaining()
     is_own = "traffic_days" in tenant.record.settings
     moved = {} if wanted.since is None else labelling.names_since(wanted.since)
+    disputed = open_disputes(tenant.recorder.traffic, live.state, live.version)
     fields = {
-        "items": left.items[: wanted.limit],
+        "items": [*disputed, *left.items][: wanted.limit],
         "groups": left.groups,
         "created_at": stored and datetime.fromtimestamp(stored.started_at, UTC),
         "model_version": stored and stored.model_version,
