@@ -187,7 +187,7 @@ def _merged(stored: Examples, given: Examples, *, appends: bool) -> Examples:
 
 
 def _people_first(stored: Examples, given: Examples) -> tuple[Examples, Examples]:
-    """Where one has a text from a person and the other from a language model, the person's stays."""
+    """Of a person's example and a language model's with the same text, the person's stays."""
     if any(map(is_from_llm, stored)):
         labelled = {_text(each) for each in given if not is_from_llm(each)}
         stored = [each for each in stored if not (is_from_llm(each) and _text(each) in labelled)]

@@ -29,7 +29,7 @@ def write(old: State, change: Write, trainer: Trainer) -> tuple[State, Report]:
         return _rename(old, change, change.patch, trainer)
     if change.patch and change.patch.into:
         return _merge(old, change, change.patch.name, change.patch.into, trainer)
-    plan, new, losses = plan_write(old, change), old, []
+    plan, new, losses = plan_write(old, change), old, list[Regression]()
     if plan.train and not old.domains:
         new = first_fit(old, plan, change.policy, trainer)
     elif old.model and (plan.define or plan.delete):

@@ -47,7 +47,7 @@ class SplitPlan:
 def cross_validation(domains: Sequence[Domain], folds: int) -> SplitPlan:
     """Each row is asked once, of a model that saw neither it nor any copy of it.
 
-    A language model's examples are learnt in every split, and never asked: their labels may be wrong.
+    A language model's examples are learnt in every split, and never asked: they may be wrong.
     """
     taught = {d.name: list(filter(is_from_llm, d.examples)) for d in domains}
     domains = [domain.labelled_part() for domain in domains]

@@ -76,10 +76,10 @@ def a_persons_change(way, text, name, state, policy):
 
 def test_no_order_of_lessons_and_writes_lets_the_model_win_or_outgrow_the_limit(start):
     rng, policy = random.Random(3), Policy(auto_rebuild=False, max_examples=8)
-    texts = [*LAUNDRY[4:7], *PLANTS[4:7], *RIDES[4:7], *GIFTS]
+    texts = [*LAUNDRY[4:], *PLANTS[4:], *RIDES[4:], *GIFTS, *TAUGHT_GIFTS]
     state, names, labels = start, list(start.domains), {}
-    for way in ["patch", "put", "import", "feedback"] * 3:
-        answers = {text: rng.choice([*names, names[0], None]) for text in rng.sample(texts, 9)}
+    for way in ["patch", "put", "import", "feedback"] * 2:
+        answers = {text: rng.choice([*names, names[0], None]) for text in rng.sample(texts, 12)}
         state = taught(state, answers, policy)
         text = rng.choice([t for t in texts if t not in labels and holding(state, t)])
         labels[text] = name = names[len(labels) % 3]
