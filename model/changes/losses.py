@@ -22,7 +22,8 @@ def with_losses(old: State, change: Change, report: Report) -> Report:
         warnings = _replaced_examples(updated)
     elif isinstance(change, Write) and change.replace:
         remedy = 'An import ("merge": "update") keeps'
-        replaced = [row for row in updated if row.name in report.named]
+        names = {domain.name for domain in change.put}
+        replaced = [row for row in updated if row.name in names]
         warnings = _learnt(old, "replace", replaced, f" {remedy} learnt examples.") + _types(
             old, change
         )

@@ -40,7 +40,7 @@ def print_changes(changes: Sequence[DomainChange], *, everything: bool) -> None:
                 say(f"{each.name}: {key} was {each.was[key]!r}, and becomes {now!r}.")
             elif key == "availability":
                 say(f"{each.name}: {key} is {now!r}.")
-        if each.examples_removed and not each.moved_to:
+        if each.removed and not each.moved_to:
             say(f"{each.name} loses:")
             for text in (quoted := each.removed if everything else each.removed[:_QUOTED]):
                 say(f"  {text}")

@@ -2,6 +2,7 @@
 
 import typer
 
+from hotroute.service.cli.changes import Check, follow_write
 from hotroute.service.cli.output import note, percent, print_json, say
 from hotroute.service.cli.remote import AsJson, RouterName, Url, refuse_flags_before_subcommand
 from hotroute.service.client import Client, LlmFigures
@@ -23,6 +24,17 @@ def llm(
         print_json(figures)
     else:
         _print_figures(figures)
+
+
+@app.command()
+def forget(
+    check: Check = False, url: Url = None, router: RouterName = None, as_json: AsJson = False
+) -> None:
+    """Remove all the examples that the language model taught, and rebuild."""
+    with Client(url, router=router) as client:
+        job = client.forget_llm(dry_run=check, wait=False)
+        done = "The language model's examples are gone from version"
+        follow_write(client, job, done, check=check, as_json=as_json)
 
 
 def _print_figures(figures: LlmFigures) -> None:

@@ -4,6 +4,7 @@ import threading
 from contextlib import contextmanager
 
 from hotroute.model.answer.explain import explain
+from hotroute.model.answer.pipeline import answer_all
 from hotroute.model.changes.kinds import Policy, Write
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.runtime.devices import Runtime
@@ -73,9 +74,9 @@ class Service:
         return LiveVersion.load(latest, Codec(self.store.get_blobs, ENCODERS))
 
     def ask(self, text=FLIGHT):
-        (result,) = self.served().answer([a_query(text)])
+        (result,) = answer_all(self.served().state, [a_query(text)])
         return {key: reply_fields(result.answer, 0)[key] for key in ("domain", "intent", "slots")}
 
     def attended(self, *enabled):
         served, query = self.served(), a_query(FLIGHT, enabled)
-        return explain(served.state, query, *served.answer([query]))["experts"]
+        return explain(served.state, query, *answer_all(served.state, [query]))["experts"]

@@ -2,6 +2,8 @@
 
 import time
 
+from playwright.sync_api import expect
+
 from hotroute.model.deferring.records import Lesson
 from hotroute.model.text.search import Search
 from hotroute.service.client import Client
@@ -11,8 +13,11 @@ from hotroute.service.traffic.traffic_log import TrafficLog
 from tests.model.building import a_domain
 from tests.model.test_llm_examples import GIFTS
 from tests.routers import new_router
+from tests.service.cli.conftest import hotroute
 from tests.service.stepping import POLICY, Service
 from tests.utterances import LAUNDRY, PLANTS, RIDES
+
+__all__ = ["hotroute"]
 
 
 def test_erasing_and_forgetting_reach_waiting_lessons_and_learnt_ones(tmp_path):
@@ -41,7 +46,7 @@ def test_erasing_and_forgetting_reach_waiting_lessons_and_learnt_ones(tmp_path):
             assert service.served().state.domains["plants"].llm_count == left
 
 
-def test_a_router_goes_from_groups_to_a_dispute_that_a_label_settles(demo):
+def test_a_router_goes_from_groups_to_a_dispute_that_a_label_settles(demo, page, hotroute):
     with Client(demo.url) as admin, Client(demo.url, router="disputes") as client:
         new_router(demo, "disputes", max_error=0.05, traffic_days=1)
         client.add_traffic([{"utterance": text} for text in GIFTS])
@@ -61,7 +66,13 @@ def test_a_router_goes_from_groups_to_a_dispute_that_a_label_settles(demo):
         client.rename_domain("rides", "taxis")
         item = client.review().items[0]
         assert (item.reason, item.domain, item.llm_domain) == ("disputed", "gifts", "taxis")
+        where = "--url", demo.url, "--router", "disputes"
+        assert "language model says taxis" in hotroute("review", *where).stdout
+        page.goto(f"{demo.url}/routers/disputes/#review")
+        expect(page.get_by_role("button", name="Take the language model's: taxis")).to_be_visible()
+        expect(page.get_by_role("button", name="Keep your label: gifts")).to_be_visible()
         client.feedback(GIFTS[0], "gifts")
         assert client.review().items == []
-        assert client.forget_llm().report.changes[0].learnt_removed == 1
+        assert "are gone" in hotroute("llm", "forget", *where).stdout
+        assert client.domain("taxis").examples == RIDES[:4]
         admin.erase_router("disputes")

@@ -106,7 +106,7 @@ async def _take(
         are_new = await run_in_threadpool(
             labelling.record, items, verdicts, labels, batch.sample, job_id
         )
-    if items and not dry_run and (labelling or job or (auditor and call.role == Role.ADMIN)):
+    if items and not dry_run and (labelling or job or (auditor and Role.LEARN in call.role)):
         with suppress(StoreError):  # The dispute is then asked again.
             texts = [told.utterance for told in items]
             await run_in_threadpool(settle_disputes, tenant.recorder.traffic, texts)
