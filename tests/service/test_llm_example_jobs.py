@@ -67,12 +67,12 @@ def test_a_router_goes_from_groups_to_a_dispute_that_a_label_settles(demo, page,
         item = client.review().items[0]
         assert (item.reason, item.domain, item.llm_domain) == ("disputed", "gifts", "taxis")
         where = "--url", demo.url, "--router", "disputes"
-        assert "language model says taxis" in hotroute("review", *where).stdout
+        assert "language model says taxis" in hotroute("review", *where).out
         page.goto(f"{demo.url}/routers/disputes/#review")
         expect(page.get_by_role("button", name="Take the language model's: taxis")).to_be_visible()
         expect(page.get_by_role("button", name="Keep your label: gifts")).to_be_visible()
         client.feedback(GIFTS[0], "gifts")
         assert client.review().items == []
-        assert "are gone" in hotroute("llm", "forget", *where).stdout
+        assert "are gone" in hotroute("llm", "forget", *where).out
         assert client.domain("taxis").examples == RIDES[:4]
         admin.erase_router("disputes")
