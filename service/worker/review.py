@@ -78,8 +78,9 @@ def _group_log(
     keys = {text_key(text): masked_key(text) for text in found.texts()}
     seen = {key: m.at for m in reversed(messages) if (key := text_key(m.utterance)) in keys}
     others = {key: other for key, other in keys.items() if key != other}
+    unsent = frozenset(keys.keys() & {text_key(m.utterance) for m in messages if not m.llm})
     return StoredReview(
-        started_at, version, len(messages), found, {}, seen, others, len(found.groups)
+        started_at, version, len(messages), found, {}, seen, others, len(found.groups), unsent
     )
 
 
