@@ -22,7 +22,7 @@ from hotroute.model.schema.answer import Answer
 AT_ONCE, SEEDS = 50, 8
 TRIED = {
     (rule, "_AUDIT_RATE"): (1.2, 3.0),
-    (rule, "_LEAST_AIM"): (0.4, 0.6),
+    (rule, "_CAUTION"): (0.0, 0.5),
     (rule, "_LEAST_CHECKS"): (40, 150),
     (risk, "_OFFSET_FIRMNESS"): (1.0, 1000.0),
     (risk, "_HALF_LIFE"): (200, 1500),

@@ -80,11 +80,13 @@ class Logistic:
 class RiskModel:
     stray: Logistic = field(default_factory=lambda: Logistic(_STRAY_PRIOR))
     right: Logistic = field(default_factory=lambda: Logistic(_RIGHT_PRIOR))
+    refusals: float = 0
+    """How many the language model has lately given. No local one is trusted on the prior alone."""
 
     def risks(self, signs: Array, firsts: Sequence[int]) -> tuple[Array, Array]:
         """The risk of answering with the first candidate, and the risk of refusing."""
-        in_scope = 1 - self.stray.chances(signs, firsts)
-        return 1 - in_scope * self.right.chances(signs, firsts), in_scope
+        stray, proof = self.stray.chances(signs, firsts), self.refusals / (self.refusals + 1)
+        return 1 - (1 - stray) * self.right.chances(signs, firsts), 1 - stray * proof
 
     def fitted(self, signs: Array, firsts: Array, strays: Bools, right: Bools) -> Self:
         """The checks come oldest first, and newer ones count for more."""
@@ -93,6 +95,7 @@ class RiskModel:
         return type(self)(
             self.stray.fitted(_STRAY_PRIOR, signs, firsts, strays, shares),
             self.right.fitted(_RIGHT_PRIOR, *in_scope),
+            float(shares @ strays),
         )
 
 

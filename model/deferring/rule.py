@@ -27,6 +27,9 @@ _RECENT_RISKS = 400  # Requests.
 # These two count errors that the bound allows. 80 of them are 1,600 answers at 5%.
 _PAID_BACK_WITHIN, _SHORT_WINDOW = 80, 60
 _SHORT_ALLOWANCE = 1.4
+# How far the plan leans from the likeliest ratio toward the highest. At 0.8, one made-up stream in
+# twenty passes the bound, where the risks are exactly right and nothing is learnt.
+_CAUTION = 0.8
 _LEAST_AIM = 0.5  # Of the bound. With no local answers at all, nothing would be paid back.
 _AUDIT_RATE, _AUDIT_DECAY, _LEAST_RATE = 2.0, 0.75, 0.027
 _LEAST_CHANCE = 0.01
@@ -82,7 +85,8 @@ def _mean_risk(ledger: Ledger, max_error: float) -> float:
     # Slack from a long good run must not hide a sudden change.
     lately = _SHORT_ALLOWANCE * max_error * short.total("bounded") - short.errors().median
     aim = max_error * max(1 + min(slack, lately, 0) / _PAID_BACK_WITHIN, _LEAST_AIM)
-    return aim / ledger.ratio().median  # The audits show by how much the risks run low or high.
+    ratio = ledger.ratio()  # The audits show by how much the risks run low or high.
+    return float(aim / (ratio.median * (ratio.high / ratio.median) ** _CAUTION))
 
 
 def _cut(counts: Array, mean_risk: float) -> float:
