@@ -11,6 +11,7 @@ from hotroute.model.errors import InputError
 from hotroute.model.routing.confidence import RATES
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice
+from hotroute.model.schema.answer import SlotValue
 from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.fields import (
     EnabledDomains,
@@ -27,6 +28,7 @@ from hotroute.model.schema.locales import LocaleTag, ZoneName
 M = TypeVar("M", bound=BaseModel)
 
 _PLAIN = frozenset((str, int, bool))
+_ANY_JSON = ("metadata", "resolved", "alternatives")
 _NULLABLE = ("domain", "predicted")  # In feedback, None means out of scope.
 
 
@@ -97,9 +99,11 @@ def _plain(value: object) -> object:
     """Any iterable as a list, NumPy's scalars as Python's, and None as left out."""
     if type(value) in _PLAIN:
         return value
+    if isinstance(value, SlotValue):
+        value = vars(value)
     if isinstance(value, Mapping):
         given = ((key, each) for key, each in value.items() if each is not None or key in _NULLABLE)
-        return {key: each if key == "metadata" else _plain(each) for key, each in given}
+        return {key: each if key in _ANY_JSON else _plain(each) for key, each in given}
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, Integral) and not isinstance(value, bool):

@@ -215,19 +215,23 @@ class Router:
         top_k: int = 3,
         now: datetime | str | None = None,
         locale: str | None = None,
-        expect: Mapping[str, str | None] | None = None,
+        expect: Mapping[str, object] | None = None,
+        context: Mapping[str, object] | None = None,
         split: bool = False,
         include: Iterable[Detail] = (),
         llm: bool = True,
     ) -> Answer:
         """Enabled domains are preferred; with `restrict`, no others are answered.
 
-        Slots' values are read by `now` and `locale`. `expect` is the `{"domain", "slot"}` that the
-        bot has just asked for, and `split` adds a part for each request in the utterance.
+        Slots' values are read by `now` and `locale`. `expect` is the `{"domain", "slot",
+        "options"}` that the bot has just asked for, `context` is the `{"domain", "utterance",
+        "bot", "slots"}` that came before, and `split` adds a part for each request.
         """
         given = {"enabled_domains": enabled_domains, "restrict": bool(restrict), "top_k": top_k}
         given |= {"now": now, "locale": locale, "expect": expect, "split": bool(split)}
-        query = validate(Query, {"utterance": utterance, "llm": bool(llm), **given})
+        query = validate(
+            Query, {"utterance": utterance, "llm": bool(llm), "context": context, **given}
+        )
         return self._classify([query], include)[0]
 
     def classify_batch(
@@ -239,7 +243,8 @@ class Router:
         top_k: int = 3,
         now: datetime | str | None = None,
         locale: str | None = None,
-        expect: Mapping[str, str | None] | None = None,
+        expect: Mapping[str, object] | None = None,
+        context: Mapping[str, object] | None = None,
         split: bool = False,
         include: Iterable[Detail] = (),
         llm: bool = True,
@@ -247,7 +252,7 @@ class Router:
         """`classify` for any number of utterances, and faster than one by one."""
         shared = {"enabled_domains": enabled_domains, "restrict": bool(restrict), "top_k": top_k}
         shared |= {"now": now, "locale": locale, "expect": expect, "split": bool(split)}
-        common = validate(Query, {"utterance": "-", "llm": bool(llm), **shared})
+        common = validate(Query, {"utterance": "-", "llm": bool(llm), "context": context, **shared})
         texts = validate(Argument, {"utterances": many(utterances, "utterances")}).utterances
         return self._classify([common.replaced(utterance=text) for text in texts], include)
 

@@ -38,7 +38,7 @@ class Result(NamedTuple):
     taught: Example | None = None
     """The learnt example that decided, if it has an intent or slots."""
     is_reply: bool = False
-    """Whether it got its domain only because the query expected that one."""
+    """Whether the answer depends on what came before: a reply to `expect`, or a follow-up."""
     doubt: Doubt | None = None
     """Only where deferring is on, and applies to this answer."""
 

@@ -67,6 +67,12 @@ class Answer:
     """Whether to ask the language model: this answer is doubtful, or was drawn for an audit."""
     ticket: str | None = None
     """To send back with the language model's answer."""
+    follow_up: bool | None = None
+    """Whether it continues with the context's domain. None unless the query has a context."""
+    carried_slots: list[SlotValue] = field(default_factory=list)
+    """For a follow-up, the context's slots that it did not replace, with their old offsets."""
+    negated: bool = False
+    """Whether the message tells the domain not to act. The status is then ambiguous."""
 
     def matched(self, candidates: list[Candidate]) -> "Answer":
         """A copy that is answered with the first of these candidates."""

@@ -38,6 +38,7 @@ _ALSO_OF_A_ROUTER = {
     setting: f" or the router's limits.{setting}" for setting in ("max_domains", "max_examples")
 }
 _DEEPEST_METADATA = 32
+_LARGEST_READING = 4_096
 _MOST_KEYS = 64  # More than any object has fields.
 _MOST_SHRINKING = 4  # No character is composed of more code points.
 
@@ -172,6 +173,14 @@ def _metadata(metadata: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
     return metadata
 
 
+def _slot_reading(value: object) -> object:
+    if (size := len(_to_json(value).encode())) > _LARGEST_READING:
+        raise ValueError(f"has {size:,} bytes, and the limit is {_LARGEST_READING:,}. Send less")
+    if _depth(value) > _DEEPEST_METADATA:
+        raise ValueError(f"is nested more than {_DEEPEST_METADATA} deep. Flatten it")
+    return value
+
+
 def _depth(value: object) -> int:
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return 1 + max(map(_depth, inner), default=0) if inner else 0
@@ -197,5 +206,6 @@ EnabledDomains = Annotated[
 ]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata), WrapValidator(_any_json)]
 Source = Annotated[Literal["feedback", "llm"] | None, WrapValidator(_any_json)]
+SlotReading = Annotated[Any, AfterValidator(_slot_reading)]
 MaxError = Annotated[float, Field(ge=0.001, le=0.5)]
 TopK = Annotated[int, Field(ge=1, le=100)]

@@ -2,19 +2,60 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
 from hotroute.model.schema.domain import Example, Slots, check_spans, masked_fields
-from hotroute.model.schema.fields import EnabledDomains, Label, Strict, TopK, Utterance
+from hotroute.model.schema.fields import (
+    EnabledDomains,
+    Label,
+    SlotReading,
+    Strict,
+    Text,
+    TopK,
+    Utterance,
+)
 from hotroute.model.schema.locales import LocaleTag, Moment
+
+MOST_OPTIONS, MOST_EARLIER_SLOTS = 100, 100
 
 
 class Expectation(Strict):
     domain: Label
     slot: Label | None = None
+    options: list[Annotated[Utterance, Field(max_length=256)]] = Field(
+        default=[],
+        max_length=MOST_OPTIONS,
+        fail_fast=True,
+        description="What the bot offered, in order. A reply may choose by place or by words.",
+    )
+
+
+class EarlierSlot(Strict):
+    """A slot of an earlier answer, as it came."""
+
+    name: Label
+    value: Text
+    start: int = Field(default=0, ge=0)
+    end: int = Field(default=0, ge=0)
+    canonical: Text | None = None
+    confidence: float | None = Field(default=None, ge=0, le=1)
+    resolved: SlotReading = None
+    alternatives: list[SlotReading] | None = Field(default=None, max_length=20, fail_fast=True)
+
+
+class Context(Strict):
+    domain: Label = Field(description="The domain that answered last.")
+    utterance: Text | None = Field(default=None, description="The user's message before this one.")
+    bot: Text | None = Field(default=None, description="What the bot said last.")
+    slots: list[EarlierSlot] = Field(
+        default=[],
+        max_length=MOST_EARLIER_SLOTS,
+        fail_fast=True,
+        description="The slots so far, as earlier answers gave them.",
+    )
 
 
 class Query(Strict):
@@ -34,12 +75,15 @@ class Query(Strict):
     expect: Expectation | None = Field(
         default=None, description="What the bot has just asked for. A bare reply goes there."
     )
+    context: Context | None = Field(
+        default=None, description="What came before. A follow-up stays with its domain."
+    )
     split: bool = Field(default=False, description="Also answer each request in the message.")
     llm: bool = Field(default=True, description="False never sends it to the language model.")
 
     def needs_encoder(self) -> bool:
         """Whether it asks for something that the first stage cannot give."""
-        return self.split or self.expect is not None
+        return self.split or self.expect is not None or self.context is not None
 
 
 class Decided(Query):
@@ -61,6 +105,7 @@ class Feedback(Strict):
     )
     enabled_domains: EnabledDomains = []
     restrict: bool = False
+    context: Context | None = Field(default=None, description="As it was sent to be classified.")
     intent: Label | None = Field(default=None, description="The right intent.")
     slots: Slots | None = Field(
         default=None, description="The right slots. [] says that there are none."
@@ -94,7 +139,10 @@ class Feedback(Strict):
 
     def query(self) -> Query:
         return Query.model_construct(
-            utterance=self.utterance, enabled_domains=self.enabled_domains, restrict=self.restrict
+            utterance=self.utterance,
+            enabled_domains=self.enabled_domains,
+            restrict=self.restrict,
+            context=self.context,
         )
 
 

@@ -68,6 +68,12 @@ class Answer(Reply):
     defer: bool = False
     """Whether to ask your language model, and send its answer back with the `ticket`."""
     ticket: str | None = None
+    follow_up: bool = False
+    """Whether it continues with the context's domain. Sent only if the request has a context."""
+    carried_slots: list[Slot] = []
+    """For a follow-up, the context's slots that this message did not replace."""
+    negated: bool = False
+    """Whether the message tells the domain not to act. Sent only if true."""
 
 
 class DomainSummary(Reply):

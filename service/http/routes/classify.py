@@ -113,6 +113,12 @@ def reply_fields(answer: schema.Answer, version: int) -> dict[str, Any]:
         del fields["stage"]
     if not answer.ticket:
         del fields["ticket"]
+    if not answer.negated:
+        del fields["negated"]
+    if answer.follow_up is None:
+        del fields["follow_up"], fields["carried_slots"]
+    else:
+        fields["carried_slots"] = _slots(answer.carried_slots)
     fields["candidates"] = [
         vars(each) | {"confidence": round(each.confidence, 6), "score": round(each.score, 6)}
         for each in answer.candidates
@@ -125,9 +131,12 @@ def _parsed(answer: schema.Answer | schema.Part) -> dict[str, Any]:
     fields = _rounded(answer)
     if answer.intent:
         fields["intent"] = _rounded(answer.intent)
-    slots = map(_rounded, answer.slots)
-    fields["slots"] = [{key: v for key, v in slot.items() if v is not None} for slot in slots]
+    fields["slots"] = _slots(answer.slots)
     return fields
+
+
+def _slots(slots: Sequence[schema.SlotValue]) -> list[dict[str, Any]]:
+    return [{key: v for key, v in _rounded(slot).items() if v is not None} for slot in slots]
 
 
 def _rounded(
