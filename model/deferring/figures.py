@@ -9,6 +9,7 @@ import numpy as np
 from hotroute.model.deferring.ledger import Ledger
 
 _POINTS, _LEAST_IN_A_POINT = 40, 100
+_DOUBT = 0.3  # The interval rests mostly on the audits, since risks run high while a router learns.
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Savings:
     error: float | None
     """The estimated share of local answers that differ from the language model's."""
     interval: tuple[float, float] | None
-    """The error is over its upper end with a chance of 5%, and under its lower end likewise."""
+    """Of the error, at 95%."""
 
 
 def savings(ledger: Ledger) -> Savings:
@@ -36,7 +37,9 @@ def savings(ledger: Ledger) -> Savings:
     counts = since, requests, deferred, int((ledger.checks["chance"] > 0).sum()), saved
     if not (bounded := ledger.total("bounded")):
         return Savings(*counts, None, None)
-    low, error, high = (round(min(each / bounded, 1), 4) for each in ledger.errors())
+    estimate, wide = ledger.errors().median, ledger.errors(0.025, _DOUBT)
+    ends = min(wide.low, estimate), estimate, max(wide.high, estimate)
+    low, error, high = (round(min(each / bounded, 1), 4) for each in ends)
     return Savings(*counts, error, (low, high))
 
 

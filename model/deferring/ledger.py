@@ -8,6 +8,7 @@ is noisy, so it is weighed against the belief that risks learnt from all the che
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -35,7 +36,7 @@ _PERIODS = 800
 _RATIOS = np.geomspace(0.02, 50, 801)
 _LEAST_SPREAD, _SPREAD_CHECKS = 0.1, 20  # The risks are surer the more checks they have learnt.
 _RARE_SPREAD, _RARE = 0.5, 0.1
-_TAIL, _DEVIATIONS = 0.05, 1.645
+_TAIL = 0.05
 # Tickets that do not come back. The second rule is the stricter one, and leaves more time.
 _LAST_AUDITS, _LEAST_MISSING = 100, 25
 _IN_FLIGHT_SECONDS, _MOST_IN_FLIGHT = 10, 0.5
@@ -43,9 +44,7 @@ _LATE_SECONDS, _MOST_LATE = 600, 0.2
 
 
 class Estimate(NamedTuple):
-    """The true value is over `high` with a chance of 5%, and under `low` with the same."""
-
-    low: float
+        low: float
     median: float
     high: float
 
@@ -93,8 +92,11 @@ class Ledger:
     def total(self, name: str) -> float:
         return float(self.periods[name].sum())
 
-    def ratio(self) -> Estimate:
-        """Of the trusted answers' errors to the sum of their risks."""
+    def ratio(self, tail: float = _TAIL, doubt: float = 0) -> Estimate:
+        """Of the trusted answers' errors to the sum of their risks.
+
+        It is past each end with a chance of `tail`. `doubt` widens the belief in the risks.
+        """
         audited = self.checks[self.checks["chance"] > 0]
         risks, weights = audited["risk"], 1 / audited["chance"]
         # The audits that came back stand for those that did not.
@@ -107,12 +109,13 @@ class Ledger:
         seen = (surprises**2).sum() * expected / max(counted, expected)
         worth = 2 * expected / (implied + max(implied, seen))
         spread = math.sqrt(_LEAST_SPREAD**2 + _SPREAD_CHECKS / (1 + len(self.checks)))
-        return _posterior(worth * expected, worth * counted, spread)
+        return _posterior(worth * expected, worth * counted, spread + doubt, tail)
 
-    def errors(self) -> Estimate:
+    def errors(self, tail: float = _TAIL, doubt: float = 0) -> Estimate:
         """How many of the `bounded` answers differ from the language model's."""
-        low, median, high = (self.total("expected") * each for each in self.ratio())
-        by_chance = _DEVIATIONS * math.sqrt(median + 1)  # It varies even at a known rate.
+        low, median, high = (self.total("expected") * each for each in self.ratio(tail, doubt))
+        # The count varies even at a known rate.
+        by_chance = NormalDist().inv_cdf(1 - tail) * math.sqrt(median + 1)
         below, above = (math.hypot(gap, by_chance) for gap in (median - low, high - median))
         return Estimate(max(0, median - below), median, median + above)
 
@@ -126,13 +129,13 @@ class Ledger:
         return _too_many(missing[recent][issued[recent] < now - _LATE_SECONDS], _MOST_LATE)
 
 
-def _posterior(expected: float, counted: float, spread: float) -> Estimate:
+def _posterior(expected: float, counted: float, spread: float, tail: float) -> Estimate:
     """Of the ratio, from a Poisson count and what the risks had made it expect."""
     logs, parts = np.log(_RATIOS), ((spread, 1 - _RARE), (spread + _RARE_SPREAD, _RARE))
     belief = sum(share / width * np.exp(-((logs / width) ** 2) / 2) for width, share in parts)
     posterior = np.log(belief) + counted * logs - expected * _RATIOS
     below = np.exp(posterior - posterior.max()).cumsum()
-    return Estimate(*np.interp([_TAIL, 0.5, 1 - _TAIL], below / below[-1], _RATIOS).tolist())
+    return Estimate(*np.interp([tail, 0.5, 1 - tail], below / below[-1], _RATIOS).tolist())
 
 
 def _too_many(missing: Bools, share: float) -> bool:

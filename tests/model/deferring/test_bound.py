@@ -50,7 +50,7 @@ def test_much_is_saved_within_the_bound_and_the_interval_holds_the_error():
         assert saved > 0.3 and said.saved == pytest.approx(saved, abs=1e-3)
         within += error <= 0.05
         covered += said.interval[0] <= error <= said.interval[1]
-    assert within >= 7 and covered >= 6
+    assert within >= 7 and covered >= 7
 
 
 def test_nothing_is_local_before_any_check_or_with_a_teacher_that_cannot_be_predicted():
