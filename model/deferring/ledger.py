@@ -44,7 +44,7 @@ _LATE_SECONDS, _MOST_LATE = 600, 0.2
 
 
 class Estimate(NamedTuple):
-        low: float
+    low: float
     median: float
     high: float
 
