@@ -53,6 +53,8 @@ class Batch:
     centred: Floats = field(init=False)
     judgement: Judgement = field(init=False)
     results: list[Result] = field(default_factory=list)
+    corrected: set[int] = field(default_factory=set)
+    """The queries that a correction or a refused example has decided."""
     replies: dict[int, Reply] = field(default_factory=dict)
     """For the queries that reply to what they expect."""
 

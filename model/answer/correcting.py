@@ -23,6 +23,8 @@ def apply_corrections(batch: Batch) -> None:
         pinned = [batch.scored(i, name) for name in taught_to if table.reaches(query, name)]
         case = Case(query, key, keys, best, pinned, batch.centred[i], memory)
         taught, refused_by = overrule(table, case, near[i], refused_near[i])
+        if taught or refused_by:
+            batch.corrected.add(i)
         if taught:
             batch.results[i] = _as_taught(batch, i, taught)
         elif refused_by:

@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from hotroute.model.answer.batch import Batch
+from hotroute.model.answer.conversation import carry_slots, follow_conversation
 from hotroute.model.answer.correcting import apply_corrections
 from hotroute.model.answer.defer import defer
 from hotroute.model.answer.early_exit import exit_early
-from hotroute.model.answer.expect import apply_expect
 from hotroute.model.answer.parsing import find_slots
 from hotroute.model.answer.routing import clean, decide, encode, rank, refuse_without_domains
 from hotroute.model.answer.split import with_parts
 from hotroute.model.deferring.rule import Rule
+from hotroute.model.following.fragments import direction_of
+from hotroute.model.following.rule import weights
 from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result
 from hotroute.model.schema.answer import Answer
@@ -31,7 +33,16 @@ def answer(batches: Sequence[Batch]) -> list[list[Result]]:
     still_open = [batch for batch in batches if batch.queries]
     encode(still_open)
     for batch in still_open:
-        for step in (rank, decide, apply_corrections, apply_expect, defer, find_slots, _split):
+        for step in (
+            rank,
+            decide,
+            apply_corrections,
+            follow_conversation,
+            defer,
+            find_slots,
+            carry_slots,
+            _split,
+        ):
             step(batch)
     return [batch.all_results() for batch in batches]
 
@@ -55,6 +66,9 @@ def try_out(state: State) -> Answer:
     queries, model = [Query(utterance="hello")], state.model
     if model and model.first and model.memory.domains:
         _ = model.remembered_pieces
+    if model:
+        direction_of(model.encoder)
+        weights()
     exit_early(Batch(state, queries, early_exit=True))
     return answer_all(state, queries)[0].answer
 

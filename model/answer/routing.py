@@ -22,9 +22,13 @@ def refuse_without_domains(batch: Batch) -> None:
 
 def _unanswered(query: Query) -> Result:
     """With no model, every name is unknown."""
-    names = {*query.enabled_domains, *([query.expect.domain] if query.expect else ())}
+    names = {
+        *query.enabled_domains,
+        *(each.domain for each in (query.expect, query.context) if each),
+    }
     parts = [Part(0, len(query.utterance), None, 0.0, None, [])] if query.split else None
-    return Result(replace(refusal([], sorted(names)), parts=parts))
+    follows = False if query.context else None
+    return Result(replace(refusal([], sorted(names)), parts=parts, follow_up=follows))
 
 
 def clean(batch: Batch) -> None:

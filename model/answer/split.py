@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.answer.expect import BARE_CONFIDENCE
+from hotroute.model.answer.conversation import BARE_CONFIDENCE
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.decision import Result
 from hotroute.model.routing.table import Table
@@ -110,9 +110,9 @@ def _parts_as_masked(
 
 
 def _side(query: Query, span: Span) -> Query:
-    """Only the start of a message can be the reply to a question."""
-    expect = None if span[0] else query.expect
-    return query.replaced(utterance=query.utterance[slice(*span)], split=False, expect=expect)
+    """Only the start of a message can be a reply or a follow-up."""
+    query = query.replaced(expect=None, context=None) if span[0] else query
+    return query.replaced(utterance=query.utterance[slice(*span)], split=False)
 
 
 class Splitter:
@@ -144,7 +144,7 @@ class Splitter:
 
     def _odds(self, span: Span, joint: Joint, signs: JointSigns) -> float:
         first = self.results[span[0], joint.start]
-        if first.is_reply:
+        if first.is_reply and self._query.expect:
             is_plain = first.answer.confidence >= BARE_CONFIDENCE or joint.adds
             is_value = is_plain and first.answer.slots
             return 1 if is_value and not signs.same_domain and signs.confidence > 0.5 else -1
