@@ -3,12 +3,15 @@
 import numpy as np
 
 from hotroute.model.answer.batch import Batch
+from hotroute.model.answer.reversal import may_be_reversed
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.decision import Result
 from hotroute.model.routing.first_stage import FirstStage, Leaders, leaders
 from hotroute.model.runtime.arrays import Floats
 from hotroute.model.schema.answer import Answer, Candidate
 from hotroute.model.schema.query import Query
+from hotroute.model.text.directions import has_two_ends
+from hotroute.model.text.prohibitions import prohibition
 
 _REMEMBERED_MARGIN = 0.1
 
@@ -30,7 +33,8 @@ def exit_early(batch: Batch) -> None:
         name = table.names[row]
         is_sure = lead > cut.lead and found.scores[i, row] > cut.score and not truncated[i]
         has_slots = state.domains[name].expert or state.domains[name].slot_types
-        if is_sure and not has_slots and not _may_be_taught(model, name, asked[i], vectors[i]):
+        is_sure = is_sure and not has_slots and not _may_be_reversed(model, asked[i], found, i)
+        if is_sure and not _may_be_taught(model, name, asked[i], vectors[i]):
             early[places[i]] = Result(_answer(model.first, asked[i], found, i))
     batch.settle(early)
 
@@ -38,7 +42,17 @@ def exit_early(batch: Batch) -> None:
 def _may_exit(model: Model, query: Query) -> bool:
     """The first stage has no attention, and no rows for the `never` domains of format 1."""
     attends = query.enabled_domains and model.served.base.summary_weight is not None
-    return not (query.needs_encoder() or attends or len(model.served.refusing))
+    needs_more = query.needs_encoder() or prohibition(query.utterance)
+    return not (needs_more or attends or len(model.served.refusing))
+
+
+def _may_be_reversed(model: Model, query: Query, found: Leaders, place: int) -> bool:
+    """Whether it names two ends, and its two best domains may differ only in their direction."""
+    assert model.first
+    if not has_two_ends(query.utterance) or len(logits := found.logits[place]) < 2:
+        return False
+    second, first = (model.first.served.names[row] for row in logits.argpartition(-2)[-2:])
+    return bool(may_be_reversed(model.served, query.utterance, first, second))
 
 
 def _may_be_taught(model: Model, name: str, query: Query, vector: Floats) -> bool:

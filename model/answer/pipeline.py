@@ -9,7 +9,9 @@ from hotroute.model.answer.conversation import carry_slots, follow_conversation
 from hotroute.model.answer.correcting import apply_corrections
 from hotroute.model.answer.defer import defer
 from hotroute.model.answer.early_exit import exit_early
+from hotroute.model.answer.negation import mark_negated
 from hotroute.model.answer.parsing import find_slots
+from hotroute.model.answer.reversal import doubt_direction
 from hotroute.model.answer.routing import clean, decide, encode, rank, refuse_without_domains
 from hotroute.model.answer.split import with_parts
 from hotroute.model.deferring.rule import Rule
@@ -33,16 +35,9 @@ def answer(batches: Sequence[Batch]) -> list[list[Result]]:
     still_open = [batch for batch in batches if batch.queries]
     encode(still_open)
     for batch in still_open:
-        for step in (
-            rank,
-            decide,
-            apply_corrections,
-            follow_conversation,
-            defer,
-            find_slots,
-            carry_slots,
-            _split,
-        ):
+        for step in (rank, decide, apply_corrections, follow_conversation, defer):
+            step(batch)
+        for step in (mark_negated, doubt_direction, find_slots, carry_slots, _split):
             step(batch)
     return [batch.all_results() for batch in batches]
 

@@ -2,7 +2,7 @@
 
 At each joint, both sides are answered alone. A logistic rule, `_WEIGHTS`, says from those answers
 and from the wording whether they are two requests. The likeliest joint is cut, and then each side
-is looked at in the same way.
+is looked at in the same way. A side that borrows its verb is answered with that verb.
 """
 
 import re
@@ -16,9 +16,9 @@ from hotroute.model.answer.conversation import BARE_CONFIDENCE
 from hotroute.model.learning.model import Model
 from hotroute.model.routing.decision import Result
 from hotroute.model.routing.table import Table
-from hotroute.model.runtime.arrays import unit
 from hotroute.model.schema.answer import Answer, Part, first_of
 from hotroute.model.schema.query import Query
+from hotroute.model.text.borrowed_verbs import borrowed_verbs
 from hotroute.model.text.edits import EditedText, Span
 from hotroute.model.text.joints import Joint, joints
 from hotroute.model.text.masking import masking
@@ -100,7 +100,7 @@ def _parts_as_masked(
     hidden = query.replaced(utterance=masked.text, split=False)
     parts = _parts(Splitter(model, hidden, ask([hidden])[0], ask))
     spans = [masked.sent_span(part.start, part.end) for part in parts]
-    as_sent = ask([_side(query, span) for span in spans]) if len(parts) > 1 else [whole]
+    as_sent = _answered(query, spans, ask) if len(parts) > 1 else [whole]
     return [
         replace(part, start=own.start, end=own.end, slots=own.slots)
         if own.domain == part.domain
@@ -109,10 +109,24 @@ def _parts_as_masked(
     ]
 
 
-def _side(query: Query, span: Span) -> Query:
+def _answered(query: Query, spans: Sequence[Span], ask: Ask) -> list[Result]:
+    """Each span alone. The offsets of its slots count from its own start."""
+    borrowed = borrowed_verbs(query.utterance)
+    verbs = [borrowed.get(start, "") for start, _ in spans]
+    results = ask([_side(query, span, verb) for span, verb in zip(spans, verbs, strict=True)])
+    return list(map(_without_verb, results, map(len, verbs)))
+
+
+def _without_verb(result: Result, length: int) -> Result:
+    own = (slot for slot in result.answer.slots if slot.start >= length)
+    slots = [replace(s, start=s.start - length, end=s.end - length) for s in own]
+    return result._replace(answer=replace(result.answer, slots=slots))
+
+
+def _side(query: Query, span: Span, verb: str) -> Query:
     """Only the start of a message can be a reply or a follow-up."""
     query = query.replaced(expect=None, context=None) if span[0] else query
-    return query.replaced(utterance=query.utterance[slice(*span)], split=False)
+    return query.replaced(utterance=verb + query.utterance[slice(*span)], split=False)
 
 
 class Splitter:
@@ -122,10 +136,11 @@ class Splitter:
         self.results = {self.span: whole}
         found = joints(query.utterance) if len(query.utterance) <= LONGEST_SPLIT else []
         # "Trinidad and Tobago" in a list is one value.
-        values = [slot for slot in whole.answer.slots if slot.canonical or slot.resolved]
+        values = [s for s in whole.answer.slots if s.canonical or s.resolved is not None]
         found = [j for j in found if not any(s.start < j.start < s.end for s in values)]
         found.sort(key=lambda joint: (-joint.adds, -joint.ends_sentence, -joint.has_word))
         self._joints = found[:MOST_JOINTS]
+        self._borrowing = borrowed_verbs(query.utterance) if found else {}
 
     def requests(self, span: Span) -> list[Span]:
         odds = {joint: self._odds(span, joint, signs) for joint, signs in self.cuts(span).items()}
@@ -138,8 +153,7 @@ class Splitter:
         inside = [joint for joint in self._joints if span[0] < joint.start and joint.end < span[1]]
         sides = (side for joint in inside for side in _sides(span, joint))
         if new := [side for side in sides if side not in self.results]:
-            asked = [_side(self._query, side) for side in new]
-            self.results |= zip(new, self._ask(asked), strict=True)
+            self.results |= zip(new, _answered(self._query, new, self._ask), strict=True)
         return {joint: self._signs(span, joint) for joint in inside}
 
     def _odds(self, span: Span, joint: Joint, signs: JointSigns) -> float:
@@ -148,7 +162,9 @@ class Splitter:
             is_plain = first.answer.confidence >= BARE_CONFIDENCE or joint.adds
             is_value = is_plain and first.answer.slots
             return 1 if is_value and not signs.same_domain and signs.confidence > 0.5 else -1
-        return float(np.dot(_WEIGHTS, signs))
+        odds = float(np.dot(_WEIGHTS, signs))
+        is_answered = first.answer.domain and self.results[joint.end, span[1]].answer.domain
+        return max(odds, 1.0) if is_answered and joint.end in self._borrowing else odds
 
     def _signs(self, span: Span, joint: Joint) -> JointSigns:
         model, sides = self._model, _sides(span, joint)
@@ -205,11 +221,10 @@ def _domain_likeness(table: Table, first: Answer, second: Answer) -> float:
     """The cosine between the centres of two different domains."""
     if len(names := {first_of(first), first_of(second)} - {None}) < 2:
         return 0.0
-    centres = (table.rows[name].prototypes.astype(np.float32).sum(0) for name in names if name)
-    return float(np.dot(*map(unit, centres)))
+    return table.likeness(*filter(None, names))
 
 
 def _part(span: Span, result: Result) -> Part:
     answer, start = result.answer, span[0]
     slots = [replace(s, start=s.start + start, end=s.end + start) for s in answer.slots]
-    return Part(*span, answer.domain, answer.confidence, answer.intent, slots)
+    return Part(*span, answer.domain, answer.confidence, answer.intent, slots, answer.negated)

@@ -14,6 +14,7 @@ from hotroute.model.encoders.base import BILSTM
 from hotroute.model.routing.recipe import SERVED
 from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain, Example, as_example
 from hotroute.model.state.state import State
+from hotroute.model.text.prohibitions import prohibition
 
 _MOST_TRAINED_TOGETHER = 20_000  # Examples.
 _LEAST_TRAINED_TOGETHER = 8  # Domains.
@@ -49,12 +50,15 @@ def teach(old: State, change: Teach, trainer: Trainer) -> tuple[State, Report]:
 
 
 def _usable(state: State, lessons: Iterable[Lesson]) -> Iterable[Lesson]:
-    """A ticket teaches once, and a domain may have gone since it was named."""
+    """A ticket teaches once, and a domain may have gone since it was named.
+
+    "Do not cancel it" is no example of cancelling: as one, it would no longer count as negated.
+    """
     firsts = dict[int, Lesson]()
     for lesson in (each for each in lessons if firsts.setdefault(each.id, each) is each):
         domain = state.domains.get(lesson.domain or OUT_OF_SCOPE)
         refuses = domain is None or domain.availability == "never"
-        if refuses == (lesson.domain is None):
+        if refuses == (lesson.domain is None) and (refuses or not prohibition(lesson.utterance)):
             yield lesson
 
 

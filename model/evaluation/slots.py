@@ -80,5 +80,7 @@ def _written(slot: SlotValue) -> list[str]:
     if isinstance(slot.resolved, dict):
         amount, currency = slot.resolved["amount"], slot.resolved["currency"] or ""
         return [f"{amount:.15g} {currency}", f"{amount:.2f} {currency}"]
+    if isinstance(slot.resolved, bool):
+        return [str(slot.resolved).lower(), "yes" if slot.resolved else "no"]
     value = slot.canonical if slot.resolved is None else slot.resolved
     return [] if value is None else [str(value)]

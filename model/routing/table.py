@@ -118,6 +118,11 @@ class Row:
         return cosines
 
     @cached_property
+    def centre(self) -> Floats:
+        """The unit mean of its prototypes."""
+        return unit(self.prototypes.astype(np.float32).sum(0))
+
+    @cached_property
     def _shrinks(self) -> Floats:
         """What makes each prototype a unit vector."""
         prototypes = self.prototypes.astype(np.float32)
@@ -239,6 +244,10 @@ class Table:
     def reaches(self, request: RequestScope, name: str) -> bool:
         availability = self.rows[name].availability if name in self.rows else "never"
         return reaches(request, name, availability, self.places)
+
+    def likeness(self, first: str, second: str) -> float:
+        """The cosine between the centres of two domains."""
+        return float(self.rows[first].centre @ self.rows[second].centre)
 
     def enables(self, entries: Sequence[str], name: str) -> bool:
         return enables(entries, name, self.places)

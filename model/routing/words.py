@@ -65,6 +65,11 @@ def _subword_ids(text: EditedText, *, any_script: bool) -> list[int]:
     return sorted(ids)
 
 
+def pair_id(first: str, second: str) -> int:
+    """The id that `with_subwords` gives two neighbouring words, in lower case."""
+    return zlib.crc32(f"{first} {second}".encode()) & ~1
+
+
 def _in_full(contraction: re.Match[str]) -> str:
     if verb := contraction[1] or contraction[2]:
         return f"{_IN_FULL.get(verb, verb)} not"

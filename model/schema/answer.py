@@ -46,6 +46,7 @@ class Part:
     confidence: float
     intent: Intent | None
     slots: list[SlotValue]
+    negated: bool = False
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ from hotroute.model.schema.limits import STORED
 from hotroute.model.text.patterns import check_together, compile_pattern
 
 BuiltIn = Literal[
-    "number", "money", "date", "date_range", "time", "datetime", "duration", "email", "phone", "url"
-]
+    "number", "money", "date", "date_range", "time", "datetime", "duration", "email", "phone",
+    "url", "yes_no",
+]  # fmt: skip
 Prefer = Literal["past", "future"]
 
 LONGEST_VALUE = 256

@@ -8,8 +8,10 @@ from functools import cached_property
 from hotroute.model.schema.answer import Answer, SlotValue
 from hotroute.model.schema.domain import words_of
 from hotroute.model.schema.query import Expectation
+from hotroute.model.slots.options import Choice, Options
 from hotroute.model.slots.roles import role_in_text
 from hotroute.model.slots.search import CERTAIN, LIKELY, SlotSearch
+from hotroute.model.slots.values.yes_no import YesOrNo, yes_or_no
 from hotroute.model.text.edits import Span
 from hotroute.model.text.masking import EMAIL, NUMBER, PLACEHOLDER
 from hotroute.model.text.small_words import COMMANDS, FUNCTION_WORDS, QUESTION_WORDS, word_set
@@ -65,9 +67,20 @@ _YES_OR_NO = re.compile(
 _HIDDEN = re.compile(rf"[\w#-]{{0,16}}({PLACEHOLDER.pattern})[\w-]{{0,16}}", re.ASCII)
 _MAY_HIDE = {"email": EMAIL, "phone": NUMBER, "number": NUMBER, "money": NUMBER}
 
+CHOSEN = "option"
+"""The name of the slot that holds the chosen option, if `expect` names none."""
+_ASKS_YES_OR_NO = re.compile(
+    r"(?:is|has|wants?|should) .*|answer|ok|okay|sure|yes ?(?:or )?no"
+    r"|(?:.* )?(?:confirm(?:ed|ation)?|agreed?|accept(?:ed)?|approv(?:ed?|al)|consent|proceed)"
+    r"|(?:confirm|accept|agree) (?!.*(?:code|number|id|name|email|password)$).*"
+)
+
 
 class Reply:
     def __init__(self, search: SlotSearch, expected: Expectation) -> None:
+        if expected.slot is None and not expected.options:
+            asked = [name for name, kind in search.types.items() if kind.type == "yes_no"]
+            expected = expected.replaced(slot=asked[0]) if len(asked) == 1 else expected
         self.search, self._expected = search, expected
         self._text = search.text[: _LONGEST + 1].replace("\u2019", "'")
         self._kind = search.types.get(expected.slot or "")
@@ -86,6 +99,35 @@ class Reply:
         return sorted(found, key=lambda slot: -slot.confidence)
 
     @cached_property
+    def _topic(self) -> list[str]:
+        return words_of(f"{self._expected.domain} {self._expected.slot}").lower().split()
+
+    @cached_property
+    def _choice(self) -> Choice | None:
+        if not self._expected.options or len(self._text) > _LONGEST:
+            return None
+        options = Options(self._expected.options, self.search.language, self._topic)
+        return options.chosen_by(self.search.text)
+
+    @cached_property
+    def _wants_yes_or_no(self) -> bool:
+        """A slot that is not declared does if it has a name such as `confirm`."""
+        if self._kind:
+            return self._kind.type == "yes_no" and not (self._kind.pattern or self._kind.values)
+        return bool(_ASKS_YES_OR_NO.fullmatch(words_of(self._expected.slot or "").lower()))
+
+    @cached_property
+    def _yes_or_no(self) -> YesOrNo | None:
+        return yes_or_no(self._text, self.search.language) if len(self._text) <= _LONGEST else None
+
+    @property
+    def decides(self) -> bool:
+        """Whether it gives the option, or the yes or the no, that the bot asked for."""
+        if self._choice:
+            return self._choice.place is not None
+        return bool(self._wants_yes_or_no and self._yes_or_no and self._yes_or_no.value is not None)
+
+    @cached_property
     def _core(self) -> Span:
         """The message without "yes, it's" and ", thanks"."""
         start = len(self._text) - len(self._text.lstrip())
@@ -102,15 +144,20 @@ class Reply:
         """Whether it is a value with only small words around it, or a yes or a no."""
         if len(self._text) > _LONGEST:
             return False
+        if self._choice:
+            return self._choice.is_bare
+        if (said := self._yes_or_no) and self._wants_yes_or_no:
+            return said.is_all
+        if said and said.is_all and said.value is not None:
+            return True
         if not self._values:  # Asked for the time, a user may give the date.
             return self._is_another_value() or bool(_YES_OR_NO.fullmatch(self._text.strip()))
         rest = list(self._text.lower().ljust(len(self._text)))
         for slot in (*self._values, *(each.slot for each in self.search.candidates)):
             rest[slot.start : slot.end] = " " * len(slot.value)
-        named = words_of(f"{self._expected.domain} {self._expected.slot}").lower().split()
         words = _WORD.findall("".join(rest))
         asks = bool(words) and words[0] in ("what", "how") and words[1:2] != ["about"]
-        return not asks and all(word in _AROUND_A_VALUE or word in named for word in words)
+        return not asks and all(word in _AROUND_A_VALUE or word in self._topic for word in words)
 
     def _is_another_value(self) -> bool:
         return any(each.span == self._core for each in self.search.candidates)
@@ -129,6 +176,8 @@ class Reply:
             return True
         if len(self._text) > _LONGEST:
             return False
+        if self._choice or (self._wants_yes_or_no and self._yes_or_no):
+            return answer.domain is None or answer.confidence < _SURE or fit < _FAMILIAR
         has_value = any(slot.confidence == CERTAIN for slot in self._values)
         is_short = len(self._words) <= _SHORT and not self._is_request
         takes_any_text = not self._kind or bool(self._kind.values)
@@ -145,7 +194,14 @@ class Reply:
 
     def filled(self, slots: Sequence[SlotValue]) -> list[SlotValue]:
         """`slots` are those that the expected domain finds when nothing is expected."""
-        name = self._expected.slot
+        name, types = self._expected.slot, self.search.types
+        # A yes answers the question that was asked, and no other.
+        others = {n for n, kind in types.items() if kind.type == "yes_no" and name not in (n, None)}
+        slots = [slot for slot in slots if slot.name not in others]
+        if self._choice:
+            return self._with_choice(slots, name or CHOSEN, self._choice)
+        if name and self._wants_yes_or_no and (self._kind or self._yes_or_no):
+            return self._with_yes_or_no(slots, name)
         has_it = any(slot.name == name for slot in slots)
         if name is None or len(self._text) > _LONGEST:
             return list(slots)
@@ -160,6 +216,24 @@ class Reply:
             return list(slots)
         others = [s for s in slots if not overlap((s.start, s.end), (value.start, value.end))]
         return sorted([*others, self.search.capped(value)], key=lambda slot: slot.start)
+
+    def _with_choice(
+        self, slots: Sequence[SlotValue], name: str, choice: Choice
+    ) -> list[SlotValue]:
+        """What the types found in those words goes: "not the red one" does not give red."""
+        kept = [s for s in slots if s.name != name and not overlap((s.start, s.end), choice.span)]
+        if choice.place is not None:
+            slot = self.search.slot(name, choice.span, CERTAIN if choice.is_sure else LIKELY)
+            slot = self.search.as_option(slot, self._expected.options[choice.place])
+            kept.append(self.search.capped(slot))
+        return sorted(kept, key=lambda slot: slot.start)
+
+    def _with_yes_or_no(self, slots: Sequence[SlotValue], name: str) -> list[SlotValue]:
+        kept = [slot for slot in slots if slot.name != name]
+        if (said := self._yes_or_no) is None or said.value is None:
+            return kept
+        kept = [slot for slot in kept if not overlap((slot.start, slot.end), said.span)]
+        return [replace(self.search.slot(name, said.span), resolved=said.value), *kept]
 
     def _value(self, slots: Sequence[SlotValue]) -> SlotValue | None:
         """If the bot asked where to, the reply "from Leeds" still fills the slot for where from."""

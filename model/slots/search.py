@@ -150,6 +150,15 @@ class SlotSearch:
         slot = replace(slot, canonical=listed or slot.canonical)
         return self._read_as(slot, self._mention(kind, slot) if kind.type else None)
 
+    def as_option(self, slot: SlotValue, option: str) -> SlotValue:
+        """The option is resolved in place of the reply's words: "the second" is not a date."""
+        slot, kind = replace(slot, canonical=option), self.types.get(slot.name)
+        if not (kind and kind.type):
+            return slot
+        whole = 0, len(option)
+        read = self._reader(option, whole).resolve(kind.type, self._setting(kind), whole)
+        return self._read_as(slot, read)
+
     def no_surer_than_listed(self, slot: SlotValue) -> SlotValue:
         """Caps the confidence of a near match. An expert is sure of the span, but not the value."""
         near = self._near.get((slot.name, (slot.start, slot.end)))
@@ -168,14 +177,17 @@ class SlotSearch:
         return mention
 
     @cached_property
+    def language(self) -> str:
+        return Locale.of(self._query.locale).language
+
+    @cached_property
     def _words(self) -> list[WordRuns]:
         return [WordRuns(self.text, window, self._longest_listed) for window in self._windows]
 
     @cached_property
     def _near_spellings(self) -> list[NearSpellings]:
         lists = list({kind.values: None for kind in self.types.values() if kind.values})
-        language = Locale.of(self._query.locale).language
-        return [NearSpellings(words, lists, language) for words in self._words]
+        return [NearSpellings(words, lists, self.language) for words in self._words]
 
     @cached_property
     def _readers(self) -> list["ValueReader"]:

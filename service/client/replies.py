@@ -49,6 +49,7 @@ class Part(Reply):
     confidence: float
     intent: Intent | None = None
     slots: list[Slot] = []
+    negated: bool = False
 
 
 class Answer(Reply):

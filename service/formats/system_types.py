@@ -17,6 +17,7 @@ _NAMES = {
     "email": "amazon.emailaddress sys.email wit$email email",
     "phone": "amazon.phonenumber sys.phone-number wit$phone_number phonenumber phone-number",
     "url": "sys.url wit$url url",
+    "yes_no": "amazon.confirmation choice.boolean boolean yes_no",
 }
 """Rasa has Duckling's names, whose `time` may also be a day."""
 _TYPES = {name: kind for kind, names in _NAMES.items() for name in names.split()}
@@ -32,6 +33,7 @@ SAMPLES = {
     "email": ("ana@example.com", "j.lee@example.org", "info@example.net"),
     "phone": ("202 555 0143", "+44 20 7946 0958", "415-555-0199"),
     "url": ("example.com", "https://example.org/help", "www.example.net"),
+    "yes_no": ("yes", "no", "sure", "nope"),
 }
 """They fill a template's blank where the files give no value."""
 

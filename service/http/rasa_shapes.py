@@ -57,6 +57,8 @@ def from_answer(text: str, answer: Mapping[str, Any], now: datetime | None = Non
     candidates = {each["domain"]: each["confidence"] for each in answer["candidates"]}
     if answer["domain"] is None:
         return fallback(text, candidates)
+    if answer.get("negated"):  # A bot would act on the intent, so it is not even ranked.
+        return fallback(text, {n: c for n, c in candidates.items() if n != answer["domain"]})
     chosen, confidence = answer["domain"], candidates.pop(answer["domain"], answer["confidence"])
     if intent := answer["intent"]:
         chosen, confidence = intent["name"], confidence * intent["confidence"]

@@ -18,6 +18,7 @@ from hotroute.model.slots.values import (
     money,
     numbers,
     periods,
+    yes_no,
 )
 from hotroute.model.slots.values.mentions import Mention, Setting, Strength, longest
 from hotroute.model.slots.values.phrase import Phrase
@@ -154,6 +155,8 @@ class ValueReader:
         text, window = self.text, self.window
         if kind in ("email", "url"):
             return (addresses.emails if kind == "email" else addresses.urls)(text, window)
+        if kind == "yes_no":
+            return yes_no.mentions(text, window, self._locale.language)
         if kind == "phone":
             from hotroute.model.slots.values.phones import phones
 

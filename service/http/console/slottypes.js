@@ -2,7 +2,7 @@
 
 import { button, count, field, fill, h, note, paged, table } from "./elements.js";
 
-const TYPES = ["number", "money", "date", "date_range", "time", "datetime", "duration", "email", "phone", "url"];
+const TYPES = ["number", "money", "date", "date_range", "time", "datetime", "duration", "email", "phone", "url", "yes_no"];
 const PREFER = { "": "the next one", future: "always the future", past: "the past" };
 const DATED = ["date", "date_range", "datetime"];
 const SHOWN_VALUES = 5;

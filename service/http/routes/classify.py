@@ -113,8 +113,6 @@ def reply_fields(answer: schema.Answer, version: int) -> dict[str, Any]:
         del fields["stage"]
     if not answer.ticket:
         del fields["ticket"]
-    if not answer.negated:
-        del fields["negated"]
     if answer.follow_up is None:
         del fields["follow_up"], fields["carried_slots"]
     else:
@@ -131,6 +129,8 @@ def _parsed(answer: schema.Answer | schema.Part) -> dict[str, Any]:
     fields = _rounded(answer)
     if answer.intent:
         fields["intent"] = _rounded(answer.intent)
+    if not answer.negated:
+        del fields["negated"]
     fields["slots"] = _slots(answer.slots)
     return fields
 

@@ -134,3 +134,8 @@ def test_a_message_and_its_masked_form_exit_alike_until_either_is_taught(router)
     assert first == second and first.stage == "fast"
     router.feedback(both[1], None, learn=True)
     assert routed(router, both[0]) == (None, "full")
+
+
+def test_a_negated_request_does_not_leave_early(router):
+    answer = router.classify("please don't show me the pizza")
+    assert (answer.domain, answer.stage, answer.negated) == ("pizza", "full", True)

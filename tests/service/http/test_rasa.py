@@ -189,3 +189,17 @@ def test_a_key_is_needed_and_may_come_in_three_places(demo):
         assert http.post("/model/parse", json={"text": "hi"}).status_code == 401
         assert "/model/parse" in service.output()
         assert not any(key in service.output() for key in keys.values())
+
+
+def test_a_negated_request_gets_the_fallback_intent(demo):
+    text = "do not transfer 200 dollars"
+    assert demo.http.post("/classify", json={"utterance": text}).json()["negated"] is True
+    result = demo.http.post("/model/parse", json={"text": text}).json()
+    assert result["intent"]["name"] == "nlu_fallback"
+    assert "banking" not in [intent["name"] for intent in result["intent_ranking"]]
+
+
+def test_a_no_is_an_entity_whose_value_is_false():
+    slot = {"name": "ok", "value": "no", "start": 0, "end": 2, "confidence": 1, "resolved": False}
+    answer = {"domain": "d", "confidence": 1, "candidates": [], "intent": None, "slots": [slot]}
+    assert from_answer("no", answer).entities[0].value is False
