@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from hotroute.model.slots.slips import is_english_word, one_slip_away
-from hotroute.model.slots.values.yes_no import yes_or_no
 from hotroute.model.text.edits import Span
 from hotroute.model.text.small_words import FUNCTION_WORDS, word_set
+from hotroute.model.text.yes_no import yes_or_no
 
 _COUNTS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _COUNTS += " sixteen seventeen eighteen nineteen twenty"
@@ -37,7 +37,8 @@ _SMALL = (FUNCTION_WORDS - {"not", "no", "or", "after", "too", "am"}) | word_set
     going good great guess hmm id ideal instead let's lets like looks love make mean meant nice oh
     ok okay option order perfect pick play pls prefer rather said say see seeing select send show
     sounds suits sure take thank thanks that's think try uh um use very watch well work works yeah
-    yep yes bitte danke das der den die el la le les por favor gracias merci"""
+    yep yes ones place thing version size colour color
+    bitte danke das der den die el la le les por favor gracias merci"""
 )
 _DETAILS = word_set("for at on in with to from and")
 _ASKS = word_set("what what's how when where which who why is are does do did was will has tell")
@@ -91,6 +92,8 @@ class Options:
         self._texts, self._language = texts, language
         self._keys = [_keys(_words(text, 0, len(text))) for text in texts]
         self._held = [{*keys, *(_DIGITS.get(key, key) for key in keys)} for keys in self._keys]
+        for held in self._held:  # "Luigi's" is also "Luigis" and "Luigi".
+            held |= {key.replace("'", "") for key in held}
         self._small = _SMALL | {*topic}
         numbers = (any(key[0].isdigit() for key in keys[:1] + keys[1:2]) for keys in self._keys)
         self._are_numbers = all(numbers) and any(

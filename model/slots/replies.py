@@ -11,11 +11,11 @@ from hotroute.model.schema.query import Expectation
 from hotroute.model.slots.options import Choice, Options
 from hotroute.model.slots.roles import role_in_text
 from hotroute.model.slots.search import CERTAIN, LIKELY, SlotSearch
-from hotroute.model.slots.values.yes_no import YesOrNo, yes_or_no
 from hotroute.model.text.edits import Span
 from hotroute.model.text.masking import EMAIL, NUMBER, PLACEHOLDER
 from hotroute.model.text.small_words import COMMANDS, FUNCTION_WORDS, QUESTION_WORDS, word_set
 from hotroute.model.text.words import overlap
+from hotroute.model.text.yes_no import YesOrNo, yes_or_no
 
 # `python -m benchmarks.slots DATA --split dev` measures these.
 _LONGEST = 300  # Characters. A longer message is routed like any other.
@@ -196,8 +196,10 @@ class Reply:
         """`slots` are those that the expected domain finds when nothing is expected."""
         name, types = self._expected.slot, self.search.types
         # A yes answers the question that was asked, and no other.
-        others = {n for n, kind in types.items() if kind.type == "yes_no" and name not in (n, None)}
-        slots = [slot for slot in slots if slot.name not in others]
+        unasked = {
+            n for n, kind in types.items() if kind.type == "yes_no" and name not in (n, None)
+        }
+        slots = [slot for slot in slots if slot.name not in unasked]
         if self._choice:
             return self._with_choice(slots, name or CHOSEN, self._choice)
         if name and self._wants_yes_or_no and (self._kind or self._yes_or_no):

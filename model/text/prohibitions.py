@@ -12,7 +12,8 @@ _SOFT = r"(?:(?:really|actually|ever|just|even|please|yet|definitely|absolutely|
 _WORDING = re.compile(
     rf"""(?:^|(?<=[,.;:!?\n\u2013\u2014(])|(?<=\ -)|\b(?=(?:but|and|so|please|pls|just)\ ))
     \W{{0,4}}(?:(?:but|and|so|please|pls|plz|kindly|just|no|nope|oh|ok|okay|wait|actually|hey|hi
-        |sorry|yes|then|now|stop|also|well|um|whatever\ you\ do|on\ second\ thoughts?)\ ){{0,4}}
+        |sorry|yes|then|now|stop|also|well|um|whatever\ you\ do|on\ second\ thoughts?
+        |(?:i(?:'ve)?\ )?changed\ my\ mind)\ ){{0,4}}
     (?P<negative>
         {_DO_NOT}\ (?:bother\ (?:to\ |with\ )?|you\ dare\ |go\ ahead\ (?:and|with)\ )?
       | never\ ?mind\ (?:about\ )?(?=the\b|my\b|that\ \w|\w+ing\b)
@@ -20,10 +21,13 @@ _WORDING = re.compile(
       | (?:there(?:'s|\ is)\ )?no\ need\ (?:for\ you\ to|to|for)[ ]
       | (?:(?:i|we)\ {_SOFT})?(?:{_DO_NOT}|no\ longer)\ {_SOFT}
           (?:(?:want|need|wish)\ (?:you\ |it\ |this\ |that\ )?to(?:\ be)?|wanna)[ ]
-      | (?:i|we)\ {_SOFT}{_DO_NOT}\ {_SOFT}(?:want|need)\ (?=(?:\w+\ ){{1,3}}[\w-]*\ ?\w+ed\b|an?\ )
+      | (?:i|we)\ {_SOFT}{_DO_NOT}\ {_SOFT}(?:want|need)\ (?=(?:\w+\ ){{1,3}}[\w-]*\ ?(?:\w+ed|frozen|sent)\b
+          |an?\ )
+      | (?:i|we)\ (?:would\ ?n[o']?t\ like\ to|(?:want|need)\ (?:you\ )?(?:to\ not|not\ to))[ ]
+      | (?:[\w-]+\ ){{1,4}}(?:should|must)\ ?n[o']?t\ be\ (?=cancel|delet|clos|remov)
       | (?:i|we)\ (?:didn'?t|did\ not|never)\ (?:want|mean|ask\ you|asked\ you)\ to[ ]
           (?=cancel|delete)
-      | (?:i'm|i\ am|we're|we\ are)\ not\ (?:trying|asking|looking|going)\ (?:you\ )?to[ ]
+      | (?:i'm|i\ am|we're|we\ are)\ not\ (?:trying|asking|looking|going|ready)\ (?:you\ )?to[ ]
       | (?:i'd|i\ would|we'd)\ (?:rather|prefer)\ (?:(?:that\ )?you\ )?(?:not|didn'?t|{_DO_NOT})
           \ (?:to\ )?
       | (?:i|we)(?:'ve|\ have)?\ decided\ not\ to[ ]

@@ -67,6 +67,9 @@ def test_a_choice_goes_to_the_domain_that_offered_it(demo):
         "I don\u2019t want my order cancelled",
         "My parcel is late. Don't cancel the order!",
         "don't turn the fan off",
+        "I want you to not cancel my order",
+        "my order should not be cancelled",
+        "I changed my mind don't book a table",
     ],
 )
 def test_a_request_not_to_act_is_no_plain_match(shop, text):
@@ -100,8 +103,10 @@ def test_a_negative_wording_that_asks_for_the_domain_stays_a_match(shop, text, d
 
 
 def test_a_correction_overrules_the_wording(shop):
-    shop.feedback("don't keep the table", "cancel_order")
-    answer = shop.classify("don't keep the table")
+    text = "don't hold the table for two"
+    assert shop.classify(text).negated
+    shop.feedback(text, "cancel_order", predicted="book")
+    answer = shop.classify(text)
     assert (answer.domain, answer.negated) == ("cancel_order", False)
 
 

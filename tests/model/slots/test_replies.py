@@ -112,6 +112,7 @@ def test_a_yes_fills_only_the_slot_that_asks_for_one():
         (["Second class", "First class"], 1, "first class|the second one"),
         (["Second class", "First class"], None, "first"),
         (["Yes, please", "No thanks"], 1, "nope|no thanks"),
+        (["Luigi's Pizza", "Sakura Sushi"], 0, "luigis|Luigi|the pizza place"),
         (["東京", "大阪"], 1, "大阪|2"),
     ],
 )
