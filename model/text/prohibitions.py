@@ -21,7 +21,8 @@ _WORDING = re.compile(
       | (?:there(?:'s|\ is)\ )?no\ need\ (?:for\ you\ to|to|for)[ ]
       | (?:(?:i|we)\ {_SOFT})?(?:{_DO_NOT}|no\ longer)\ {_SOFT}
           (?:(?:want|need|wish)\ (?:you\ |it\ |this\ |that\ )?to(?:\ be)?|wanna)[ ]
-      | (?:i|we)\ {_SOFT}{_DO_NOT}\ {_SOFT}(?:want|need)\ (?=(?:\w+\ ){{1,3}}[\w-]*\ ?(?:\w+ed|frozen|sent)\b
+      | (?:i|we)\ {_SOFT}{_DO_NOT}\ {_SOFT}(?:want|need)\ (?=(?:\w+\ ){{1,3}}[\w-]*\ ?
+          (?:\w+ed|frozen|sent)\b
           |an?\ )
       | (?:i|we)\ (?:would\ ?n[o']?t\ like\ to|(?:want|need)\ (?:you\ )?(?:to\ not|not\ to))[ ]
       | (?:[\w-]+\ ){{1,4}}(?:should|must)\ ?n[o']?t\ be\ (?=cancel|delet|clos|remov)

@@ -105,7 +105,7 @@ def test_a_negative_wording_that_asks_for_the_domain_stays_a_match(shop, text, d
 def test_a_correction_overrules_the_wording(shop):
     text = "don't hold the table for two"
     assert shop.classify(text).negated
-    shop.feedback(text, "cancel_order", predicted="book")
+    shop.feedback(text, "cancel_order", learn=True)
     answer = shop.classify(text)
     assert (answer.domain, answer.negated) == ("cancel_order", False)
 
