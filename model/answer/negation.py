@@ -15,7 +15,7 @@ from hotroute.model.text.prohibitions import Prohibition, prohibition, undoes
 from hotroute.model.text.small_words import COMMANDS, QUESTION_WORDS
 
 # `python -m benchmarks.wordings DATA` measures these.
-_BETTER = 0.02  # A domain that scores the negative wording so much higher is meant for it.
+_BETTER = 0.05  # A domain that scores the negative wording so much higher is meant for it.
 _FAR_BETTER = 0.1  # The same, if it may be the domain that cancels or removes.
 
 _SAYS_NO = re.compile(r"\b(?:no|deny|negate|negative|disagree|no intent)$|^(?:do ?not|don ?t)\b")

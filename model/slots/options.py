@@ -85,7 +85,7 @@ def _keys(words: Sequence[_Word]) -> list[str]:
     return [word.key for word in words]
 
 
-class Options:
+class OptionList:
     """`topic` are words that say nothing of the choice, such as those of the slot's name."""
 
     def __init__(self, texts: Sequence[str], language: str, topic: Collection[str] = ()) -> None:

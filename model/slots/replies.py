@@ -8,7 +8,7 @@ from functools import cached_property
 from hotroute.model.schema.answer import Answer, SlotValue
 from hotroute.model.schema.domain import words_of
 from hotroute.model.schema.query import Expectation
-from hotroute.model.slots.options import Choice, Options
+from hotroute.model.slots.options import Choice, OptionList
 from hotroute.model.slots.roles import role_in_text
 from hotroute.model.slots.search import CERTAIN, LIKELY, SlotSearch
 from hotroute.model.text.edits import Span
@@ -106,7 +106,7 @@ class Reply:
     def _choice(self) -> Choice | None:
         if not self._expected.options or len(self._text) > _LONGEST:
             return None
-        options = Options(self._expected.options, self.search.language, self._topic)
+        options = OptionList(self._expected.options, self.search.language, self._topic)
         return options.chosen_by(self.search.text)
 
     @cached_property
