@@ -65,7 +65,12 @@ def _is_open(batch: Batch, place: int) -> bool:
     """An example, a correction, a reply to the bot and the language model's answer are not."""
     result, best = batch.results[place], batch.best(place)
     answer, model, key = result.answer, batch.model, batch.keys[place]
-    if answer.status != "matched" or answer.stage == "llm" or result.is_reply or len(best) < 2:
+    if (
+        answer.status != "matched"
+        or answer.stage == "llm"
+        or place in batch.replies
+        or len(best) < 2
+    ):
         return False
     keys = model.memory.pin_keys(model.recipe, batch.queries[place].utterance, key)
     is_taught = any(each in model.memory.pinned for each in keys)

@@ -147,3 +147,8 @@ def test_a_clause_that_borrows_its_verb_is_a_request(shop):
 def test_the_reverse_of_a_request_is_no_plain_match(shop, text, domain):
     answer = shop.classify(text)
     assert answer.domain == domain or answer.status == "ambiguous"
+
+
+def test_a_follow_up_can_be_negated(demo):
+    answer = demo.classify("please don't book it", context={"domain": "flights"})
+    assert (answer.domain, answer.negated, answer.status) == ("flights", True, "ambiguous")
