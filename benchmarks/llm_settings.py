@@ -31,7 +31,7 @@ TRIED = {
 
 def recorded(name, make):
     """For each message, its signs, its first candidate's hash and the teacher's answer."""
-    if not (path := CACHE / f"llm-signs-{name}.npz").exists():
+    if not (path := CACHE / f"llm-signs{risk.SIGNS}-{name}.npz").exists():
         stream, doubts = make().shuffled(0), []
         router = router_for(stream, llm=stream.teacher())
         count = router._deferring.auditor.count

@@ -9,6 +9,7 @@ from dataclasses import replace
 from hotroute.model.answer.batch import Batch
 from hotroute.model.answer.parsing import search_of
 from hotroute.model.answer.signs import Rivals, rivals_of
+from hotroute.model.following.fragments import direction_of
 from hotroute.model.following.rule import Chances, chances_of
 from hotroute.model.routing.confidence import REFUSAL_RATE, SUREST
 from hotroute.model.routing.corrections import Taught
@@ -19,6 +20,9 @@ from hotroute.model.slots.replies import MaskedReply, Reply
 from hotroute.model.text.masking import has_values, mask
 
 BARE_CONFIDENCE, _OTHER_CONFIDENCE = 0.99, 0.6
+# A message with a lower fragment score is clearly a whole request. Of the conversations' dev
+# turns, 87% of the first ones score lower, and 9% of the follow-ups.
+_WHOLE = -0.25
 _CLOSE = 0.5  # A runner-up this likely, relative to the best, makes an answer ambiguous.
 
 
@@ -36,6 +40,14 @@ def follow_conversation(batch: Batch) -> None:
     for i, query in enumerate(batch.queries):
         if query.context and batch.results[i].answer.domain == query.context.domain:
             batch.results[i] = batch.results[i]._replace(is_reply=True)
+
+
+def mark_fragments(batch: Batch) -> None:
+    """Feedback and review must know which messages mean little without their context."""
+    if places := [i for i, query in enumerate(batch.queries) if query.context]:
+        scores = direction_of(batch.model.encoder).scores(batch.encoded)
+        for i in places:
+            batch.results[i] = batch.results[i]._replace(is_fragment=scores.item(i) > _WHOLE)
 
 
 def carry_slots(batch: Batch) -> None:

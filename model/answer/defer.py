@@ -1,5 +1,6 @@
 """The step that says which answers to trust, and which to ask a language model for."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,7 @@ def defer(batch: Batch) -> None:
     signs, table = _signs(batch), batch.model.served
     firsts = [name_hash(first_of(result.answer)) for result in batch.results]
     of_answering, of_refusing = rule.model.risks(signs, firsts)
+    of_refusing[_follow_ups(batch)] = 1  # Only the language model may refuse these.
     risks = np.minimum(of_answering, of_refusing)
     chances = np.where(risks < rule.cut, rule.chances(risks), 0).tolist()
     for i, (query, result) in enumerate(zip(batch.queries, batch.results, strict=True)):
@@ -37,16 +39,24 @@ def defer(batch: Batch) -> None:
             listed = batch.eligible[i].listed
             reaches_all = not query.restrict and bool(np.isin(table.enabled_only, listed).all())
             own = firsts[i], refused, risk, chance * query.llm, reaches_all
+            before = name_hash(query.context.domain) if query.context else 0
+            doubt = Doubt(signs[i].tolist(), *own, before)
             answer = replace(answer, defer=is_deferred)
-            batch.results[i] = result._replace(answer=answer, doubt=Doubt(signs[i].tolist(), *own))
+            batch.results[i] = result._replace(answer=answer, doubt=doubt)
 
 
 def _is_open(batch: Batch, place: int) -> bool:
-    """A person's correction, a reply to the bot, and a request that reaches nothing are not."""
+    """A person's correction, a reply to `expect`, and a request that reaches nothing are not."""
     result, memory = batch.results[place], batch.model.memory
     keys = memory.pin_keys(batch.model.recipe, batch.queries[place].utterance, batch.keys[place])
     is_taught = any(key in memory.pinned for key in keys)
-    return bool(result.answer.candidates) and not (result.is_reply or is_taught)
+    is_expected = result.is_reply and batch.queries[place].expect
+    return bool(result.answer.candidates) and not (is_expected or is_taught)
+
+
+def _follow_ups(batch: Batch) -> list[int]:
+    pairs = enumerate(zip(batch.queries, batch.results, strict=True))
+    return [i for i, (q, r) in pairs if q.context and q.context.domain == r.answer.domain]
 
 
 def _refused(answer: Answer) -> Answer:
@@ -93,5 +103,16 @@ def _signs(batch: Batch) -> Array:
         second_few=few[:, -1],
         is_example=judged.near[:, 0] == 1,
         is_refused=np.array([answer.domain is None for answer in answers]),
+        is_follow_up=np.zeros(len(rows)),
     )
-    return np.column_stack(signs)
+    stacked = np.column_stack(signs)
+    for i in _follow_ups(batch):
+        stacked[i] = _follow_up_signs(answers[i].confidence)
+    return stacked
+
+
+def _follow_up_signs(confidence: float) -> list[float]:
+    """Its text alone says little, so its lead is the log odds that the conversation goes on."""
+    lead = min(math.log(max(confidence, 1e-6) / max(1 - confidence, 1e-6)), _GREATEST_LEAD)
+    known = {"constant": 1, "lead": lead / 3 - 1, "is_follow_up": 1}
+    return [known.get(name, 0) for name in Signs._fields]

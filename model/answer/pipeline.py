@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from hotroute.model.answer.batch import Batch
-from hotroute.model.answer.conversation import carry_slots, follow_conversation
+from hotroute.model.answer.conversation import carry_slots, follow_conversation, mark_fragments
 from hotroute.model.answer.correcting import apply_corrections
 from hotroute.model.answer.defer import defer
 from hotroute.model.answer.early_exit import exit_early
@@ -37,7 +37,14 @@ def answer(batches: Sequence[Batch]) -> list[list[Result]]:
     for batch in still_open:
         for step in (rank, decide, apply_corrections, follow_conversation, defer):
             step(batch)
-        for step in (mark_negated, doubt_direction, find_slots, carry_slots, _split):
+        for step in (
+            mark_negated,
+            doubt_direction,
+            find_slots,
+            carry_slots,
+            mark_fragments,
+            _split,
+        ):
             step(batch)
     return [batch.all_results() for batch in batches]
 

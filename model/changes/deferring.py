@@ -5,6 +5,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -49,6 +50,9 @@ class Deferring:
 
     def settled(self, state: State, query: Query, result: Result) -> Answer | Decided:
         """The answer, or the query with the language model's domain if that was asked."""
+        if self.ask and result.answer.follow_up:
+            # `ask` takes no context. The local answer stands, and is not under the bound.
+            result = result._replace(answer=replace(result.answer, defer=False), doubt=None)
         answer = self.auditor.count(query.utterance, result.answer, result.doubt, teaches=True)
         if not (answer.ticket and self.ask and query.llm and state.model):
             return answer

@@ -16,6 +16,11 @@ from hotroute.model.state.state import State
 from hotroute.model.text.keys import masked_key, text_key
 from hotroute.model.text.masking import has_values
 
+FOLLOW_UP_WARNING = (
+    "This was counted, but not learnt: it follows up on its context, and as an example it would "
+    "draw other domains' follow-ups. If it is a whole request, send it again without the context."
+)
+
 _Copies = dict[tuple[str, int], Example | None]
 """By a domain and a `text_key`: the example, where it is known to be a learnt one."""
 
@@ -31,18 +36,31 @@ def right_answer(state: State, told: Feedback, field: str = "domain") -> str | N
 
 
 def unanswered(items: Sequence[Feedback]) -> list[Query]:
-    """The queries of the items that have no `predicted`, which the live model must answer."""
-    return [told.query() for told in items if "predicted" not in told.model_fields_set]
+    """The queries that the live model must answer before `verdicts`."""
+    return [told.query() for told in items if _needs_answer(told)]
 
 
 def verdicts(state: State, items: Sequence[Feedback], results: Sequence[Result]) -> list[Verdict]:
     """`results` are those of the `unanswered` queries."""
-    answers, found = (result.answer.domain for result in results), []
+    answers, found = iter(results), []
     for i, told in enumerate(items):
         right = right_answer(state, told, f"items[{i}].domain" if len(items) > 1 else "domain")
-        predicted = told.predicted if "predicted" in told.model_fields_set else next(answers)
-        found.append(Verdict(predicted, predicted == right))
+        predicted, is_follow_up = told.predicted, False
+        if _needs_answer(told):
+            live = next(answers)
+            predicted = predicted if "predicted" in told.model_fields_set else live.answer.domain
+            is_follow_up = right is not None and _stays(told) and live.is_fragment
+        found.append(Verdict(predicted, predicted == right, is_follow_up))
     return found
+
+
+def _needs_answer(told: Feedback) -> bool:
+    return "predicted" not in told.model_fields_set or _stays(told)
+
+
+def _stays(told: Feedback) -> bool:
+    """Whether a person says that its context's domain is the right one."""
+    return bool(told.context and told.context.domain == told.domain and told.ticket is None)
 
 
 def returned(

@@ -74,8 +74,12 @@ class Correction(Feedback):
 
     @classmethod
     def of(cls, told: Feedback, *, learn: bool, sample: bool) -> "Correction":
-        """What the user was answered is left out: a job asks the model that it changes."""
-        names = told.model_fields_set & Feedback.model_fields.keys() - {"predicted", "ticket"}
+        """What the user was answered is left out: a job asks the model that it changes.
+
+        So is the context, since only a whole request is learnt or fitted.
+        """
+        left_out = {"predicted", "ticket", "context"}
+        names = told.model_fields_set & Feedback.model_fields.keys() - left_out
         fields = {name: getattr(told, name) for name in sorted(names)}
         return cls.model_construct(**fields, learn=learn, sample=sample)
 

@@ -61,7 +61,7 @@ class Auditor:
         right = not is_stray and name_hash(domain) == doubt.first
         found = is_stray, right, not (is_stray if doubt.refused else right)
         check = Check(*ticket[:2], doubt.first, doubt.risk, doubt.chance, *found, doubt.signs)
-        teaches = ticket.teaches and (doubt.teaches_refusal or not is_stray)
+        teaches = ticket.teaches and doubt.teaches(domain)
         text = mask(utterance) if teaches and len(utterance) <= _LONGEST_LESSON else None
         with self._lock:
             is_known = ticket.id in self._returned or ticket.id in self.ledger.checks["id"]

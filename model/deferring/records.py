@@ -21,6 +21,14 @@ class Doubt(NamedTuple):
     """The chance of an audit that it had. 0 for an answer that is not trusted, or never sent."""
     teaches_refusal: bool
     """Whether it could reach every domain, so that a `null` for it holds for every user."""
+    context: int = 0
+    """The `name_hash` of its context's domain. 0 where it had no context."""
+
+    def teaches(self, domain: str | None) -> bool:
+        """Whether this answer holds for the text alone. With a context, only a switch does."""
+        if self.context:
+            return domain is not None and name_hash(domain) != self.context
+        return domain is not None or self.teaches_refusal
 
 
 class Check(NamedTuple):

@@ -34,14 +34,17 @@ class Signs(NamedTuple):
     second_few: Array
     is_example: Array
     is_refused: Array
+    is_follow_up: Array
+    """A follow-up's `lead` is of its context's domain, and its other signs are 0."""
 
 
 SIGNS = len(Signs._fields)
 
 # `python -m benchmarks.llm_settings DATA --only priors` fits these, on dev rows. The
-# constant of the second is raised from its fit, since most real traffic has strays.
-_RIGHT_PRIOR = np.array([2.6, 0.9, 0.3, 0.3, 0.4, -0.1, 0.4, 0.1, -0.2, -0.3, -0.1, -0.2])
-_STRAY_PRIOR = np.array([-5.0, -0.5, 0.4, 0.1, -1.9, -0.3, 0.6, 2.4, -0.6, 0.2, -0.1, 0.1])
+# constant of the second is raised from its fit, since most real traffic has strays. The last
+# of each is not fitted: it starts a follow-up as three times as risky as an ordinary answer.
+_RIGHT_PRIOR = np.array([2.6, 0.9, 0.3, 0.3, 0.4, -0.1, 0.4, 0.1, -0.2, -0.3, -0.1, -0.2, -1])
+_STRAY_PRIOR = np.array([-5.0, -0.5, 0.4, 0.1, -1.9, -0.3, 0.6, 2.4, -0.6, 0.2, -0.1, 0.1, 2])
 # `python -m benchmarks.llm_settings DATA` measures these.
 _FIRMNESS = np.array([0.1, *[1.0] * (SIGNS - 1)])
 _OFFSET_FIRMNESS = 3.0

@@ -12,7 +12,7 @@ from hotroute.model.errors import InputError
 
 LIFETIME_SECONDS = 3_600
 
-_FIELDS = struct.Struct(f"<qd?I?ff?{SIGNS}e")
+_FIELDS = struct.Struct(f"<qd?I?ff?I{SIGNS}e")
 _SIGNATURE_BYTES = 16
 
 

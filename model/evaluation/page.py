@@ -7,6 +7,7 @@ from hotroute.model.evaluation import plots, tables
 from hotroute.model.evaluation.figures import Figures
 from hotroute.model.evaluation.markup import Markup, tag
 from hotroute.model.evaluation.recorded import ReplayFigures
+from hotroute.model.evaluation.turns import ConversationFigures
 
 _MOST_ROWS = 200
 _FOLDED_FROM = 15
@@ -39,6 +40,11 @@ def replay_page(figures: ReplayFigures, title: str) -> str:
     summary, by_bound = (_section(table, folded=False) for table in tables.replay(figures))
     parts = summary, tag("div", *drawn, class_="plots"), by_bound
     return _document(title, tables.replay_method(figures), figures.warnings, *parts)
+
+
+def conversations_page(figures: ConversationFigures, title: str) -> str:
+    sections = map(_section, tables.conversations(figures))
+    return _document(title, tables.conversations_method(figures), (), *sections)
 
 
 def _document(title: str, method: str, warnings: Iterable[str], *parts: Markup) -> str:

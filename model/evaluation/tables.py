@@ -7,6 +7,8 @@ from typing import NamedTuple
 from hotroute.model.evaluation.figures import Figures
 from hotroute.model.evaluation.recorded import ReplayFigures
 from hotroute.model.evaluation.traffic import SURE, TrafficFigures
+from hotroute.model.evaluation.turns import ConversationFigures
+from hotroute.model.schema.domain import OUT_OF_SCOPE
 from hotroute.model.schema.fields import counted
 
 _LONGEST_CELL = 200
@@ -32,6 +34,39 @@ def method(figures: Figures) -> str:
         f", measured by {how}. Encoder {figures.encoder} ({figures.device}, {figures.precision}), "
         f"recipe {figures.recipe}, refusal rate {figures.refusal_rate:g}."
     )
+
+
+def conversations_method(figures: ConversationFigures) -> str:
+    return (
+        f"{counted(figures.domain_count, 'domain')}, measured on "
+        f"{counted(figures.conversations, 'conversation')}. A turn's context is hotroute's own "
+        f"earlier answer. Encoder {figures.encoder}."
+    )
+
+
+def conversations(figures: ConversationFigures) -> Iterator[FigureTable]:
+    kinds = {
+        "all turns in scope": figures.all_turns,
+        "first turns": figures.first_turns,
+        "follow-ups": figures.follow_ups,
+        "switches": figures.switches,
+        "strays refused": figures.strays,
+    }
+    rows = [
+        (k, f"{f.turns:,}", percent(f.with_context), percent(f.alone)) for k, f in kinds.items()
+    ]
+    yield FigureTable("Turns right", ("kind", "turns", "with context", "each alone"), rows)
+    wrong = [
+        (
+            m.utterance[:_LONGEST_CELL],
+            m.context or "",
+            m.label or OUT_OF_SCOPE,
+            m.answer or OUT_OF_SCOPE,
+        )
+        for m in figures.mistakes
+    ]
+    if wrong:
+        yield FigureTable("Mistakes", ("utterance", "context", "label", "answer"), wrong)
 
 
 def summary(figures: Figures) -> FigureTable:

@@ -44,6 +44,7 @@ from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.decision import Result
 from hotroute.model.runtime.devices import DeviceChoice, PrecisionChoice, choose_runtime
 from hotroute.model.schema.answer import Answer, Verdict
+from hotroute.model.schema.conversation import Conversation
 from hotroute.model.schema.domain import Availability, Domain
 from hotroute.model.schema.query import Decided, Defaults, Feedback, Query
 from hotroute.model.state.state import State
@@ -185,8 +186,8 @@ class Router:
     ) -> Verdict:
         """Say what the right answer is. None is out of scope. With `learn`, it is taught.
 
-        `fields` are `enabled_domains`, `restrict`, `intent`, `slots` and `predicted`. With a
-        deferred answer's `ticket`, `domain` is the language model's answer.
+        `fields` are `enabled_domains`, `restrict`, `context`, `intent`, `slots` and `predicted`.
+        With a deferred answer's `ticket`, `domain` is the language model's answer.
         """
         told = validate(Feedback, {"utterance": utterance, "domain": domain, **fields})
         return self._feedback([told], learn=bool(learn), sample=False)[0]
@@ -256,6 +257,10 @@ class Router:
         texts = validate(Argument, {"utterances": many(utterances, "utterances")}).utterances
         return self._classify([common.replaced(utterance=text) for text in texts], include)
 
+    def conversation(self, **defaults: Any) -> Conversation[Answer]:
+        """One user's conversation. `defaults` are arguments of `classify`, for every message."""
+        return Conversation(self.classify, defaults)
+
     def savings(self) -> Savings:
         """The share of recent requests that needed no language model, and the error of that."""
         if not self._deferring:
@@ -266,7 +271,7 @@ class Router:
     def review(self, messages: Examples, *, limit: int = 100) -> Review:
         """Which of these messages to label next, and the groups of them that no domain covers.
 
-        A message is an utterance, or `{"utterance", "enabled_domains", "restrict"}`.
+        A message is an utterance, or `{"utterance", "enabled_domains", "restrict", "context"}`.
         """
         given = many(messages, "messages")
         if len(given) > MOST_MESSAGES:
@@ -362,7 +367,10 @@ class Router:
             asked = self._answer(state, feedback.unanswered(items))
             verdicts = feedback.verdicts(state, items, asked)
             returned = feedback.returned(state, items, deferring.auditor if deferring else None)
-            if (learn or sample) and (labels := [t.masked() for t in items if t.ticket is None]):
+            whole = [t for t, each in zip(items, verdicts, strict=True) if not each.follow_up]
+            if learn and len(whole) < len(items):
+                _log.warning("%s", feedback.FOLLOW_UP_WARNING)
+            if (learn or sample) and (labels := [t.masked() for t in whole if t.ticket is None]):
                 corrections = [Correction.of(told, learn=learn, sample=sample) for told in labels]
                 self._apply(Correct.model_construct(policy=self._policy, items=corrections))
             if deferring:

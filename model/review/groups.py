@@ -33,6 +33,7 @@ def find_groups(messages: Messages, rng: np.random.Generator) -> list[Group]:
     rank = np.argsort(np.argsort(messages.familiarity)) / len(messages)
     unsure = np.where(messages.refused, 1, 1 - messages.confidence)
     doubt = np.maximum(1 - rank / _LEAST_FAMILIAR, unsure / 2)
+    doubt[messages.follow_up] = 0  # "And tomorrow?" fits no domain, but none is missing.
     messages = replace(messages, origin=_centre(messages, np.flatnonzero(rank >= _LEAST_FAMILIAR)))
     found = _cluster(messages, rng.permutation(np.flatnonzero(doubt > _LEAST_DOUBT)))
     found = [places for places in found if unsure[places].mean() > _LEAST_DOUBT]

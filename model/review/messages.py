@@ -53,6 +53,8 @@ class Messages:
     refused: Bools
     nearest: Sequence[str | None]
     """The first candidate."""
+    follow_up: Bools
+    """Also a fragment that came with a context, and went elsewhere or was refused."""
 
     @classmethod
     def read(
@@ -66,7 +68,7 @@ class Messages:
         assert state.model
         origin = state.model.served.base.origin
         vectors = np.empty((len(queries), len(origin)), np.float16)
-        figures = np.empty((3, len(queries)), np.float32)
+        figures = np.empty((4, len(queries)), np.float32)
         nearest: list[str | None] = [None] * len(queries)
         # Texts of one length share a batch, so little of it is padding.
         order = sorted(range(len(queries)), key=lambda place: len(queries[place].utterance))
@@ -77,12 +79,12 @@ class Messages:
                 first = next(iter(result.answer.candidates), None)
                 vectors[place], nearest[place] = result.vector, first.domain if first else None
                 confidence, refused = first.confidence if first else 0, result.answer.domain is None
-                figures[:, place] = result.familiarity, confidence, refused
+                follows = result.answer.follow_up or result.is_fragment
+                figures[:, place] = result.familiarity, confidence, refused, follows
             progress(start / len(order))
-        fit, confidences, refusals = figures
-        return cls(
-            queries, np.array(counts), vectors, origin, fit, confidences, refusals > 0, nearest
-        )
+        fit, confidences, refusals, follow_ups = figures
+        found = fit, confidences, refusals > 0, nearest, follow_ups > 0
+        return cls(queries, np.array(counts), vectors, origin, *found)
 
     @classmethod
     def unrouted(
@@ -94,7 +96,8 @@ class Messages:
         texts = [features.clean(query.utterance).text for query in queries]
         vectors = np.array(features.encode(texts, progress), np.float16)
         nearest = [None] * len(queries)
-        return cls(queries, np.array(counts), vectors, origin, zeros, zeros, zeros == 0, nearest)
+        found = zeros, zeros, zeros == 0, nearest, zeros > 0
+        return cls(queries, np.array(counts), vectors, origin, *found)
 
     def __len__(self) -> int:
         return len(self.queries)

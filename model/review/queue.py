@@ -12,6 +12,7 @@ _CANDIDATES = 3_000
 # `python -m benchmarks.review DATA --split dev --only labels` measures these.
 _NEARLY_THE_SAME = 0.9
 _UNRELATED = 0.5  # A label says nothing about a message that is less alike than this.
+_LEAST_DOUBT = 0.005
 _AT_ONCE = 256
 
 
@@ -51,5 +52,6 @@ def near_repeats(messages: Messages, picked: Ints) -> list[list[int]]:
 def _doubt(messages: Messages) -> Floats:
     """How much a label would teach: most near the refusal cut, little if plainly out of scope."""
     sure = messages.confidence
-    doubt: Floats = np.maximum(np.where(messages.refused, sure, sure * (1 - sure)), 0.005)
+    doubt: Floats = np.maximum(np.where(messages.refused, sure, sure * (1 - sure)), _LEAST_DOUBT)
+    doubt[messages.follow_up] = _LEAST_DOUBT  # Its label is counted, and is not learnt.
     return doubt

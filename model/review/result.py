@@ -1,12 +1,13 @@
 """What a review finds."""
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, Self
 
 from hotroute.model.schema.answer import Candidate
+from hotroute.model.schema.kept_context import KeptContext
 from hotroute.model.text.keys import text_key
 
 Reason = Literal["unsure", "unknown", "sample", "disputed"]
@@ -32,6 +33,8 @@ class Item:
     restrict: bool
     llm_domain: str | None = None
     """For a `disputed` item, the language model's answer. `domain` is then a person's label."""
+    context: KeptContext | None = None
+    follow_up: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,12 @@ class Review:
         """Every message that it quotes."""
         queued = [text for item in self.items for text in (item.utterance, *item.similar)]
         return queued + [text for group in self.groups for text in group.utterances]
+
+    def holding(self, matches: Callable[[str], bool]) -> list[str]:
+        """The messages that match, or that it shows with a context that matches."""
+        shown = ((item.utterance, item.context.texts()) for item in self.items if item.context)
+        by_context = [text for text, before in shown if any(map(matches, before))]
+        return [*filter(matches, self.texts()), *by_context]
 
     def without(self, keys: Container[int]) -> Self:
         """With no trace of the messages that have these `text_key`s."""
@@ -105,6 +114,7 @@ def _renamed(item: Item, names: Mapping[str, str]) -> Item:
         domain=_now(names, item.domain),
         candidates=list(candidates.values()),
         enabled_domains=list(filter(None, enabled)),
+        context=item.context and item.context.renamed(_now(names, item.context.domain)),
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -15,6 +16,7 @@ from hotroute.model.review.messages import Messages, example_domains, model_keys
 from hotroute.model.review.queue import most_useful, near_repeats
 from hotroute.model.review.result import Item, Reason, Review
 from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.kept_context import KeptContext
 from hotroute.model.schema.query import Query
 from hotroute.model.state.state import State
 from hotroute.model.text.keys import text_key
@@ -42,8 +44,12 @@ def review(
     shuffled: Iterable[int] | None = None,
     labelled: Collection[int] = (),
     progress: Progress = quiet,
+    followed: Collection[int] = (),
 ) -> tuple[Review, Draws]:
-    """`shuffled` gives the messages that may be drawn, in random order. `labelled` holds keys."""
+    """`shuffled` gives the messages that may be drawn, in random order.
+
+    `labelled` holds keys. So does `followed`, of the texts that were answered as follow-ups.
+    """
     keys = [text_key(query.utterance) for query in queries]
     examples = example_domains(state, model_keys(state, (query.utterance for query in queries)))
     known = {*labelled, *examples}
@@ -51,8 +57,11 @@ def review(
     if not (counts and state.domains):
         return Review(), {}
     first = dict(zip(reversed(keys), reversed(queries), strict=True))
+    # A text that came both with and without a context is read with one, which shows a follow-up.
+    first |= {k: q for k, q in zip(reversed(keys), reversed(queries), strict=True) if q.context}
     different = [first[key] for key in counts]
     messages = Messages.read(state, different, list(counts.values()), refusal_rate, progress)
+    messages = replace(messages, follow_up=messages.follow_up | [k in followed for k in counts])
     rng, places = np.random.default_rng(0), {key: place for place, key in enumerate(counts)}
     order = rng.permutation(len(keys)).tolist() if shuffled is None else shuffled
     drawn = ((message, places.get(keys[message])) for message in order)
@@ -118,6 +127,8 @@ def _items(
             candidates=answer.candidates,
             enabled_domains=query.enabled_domains,
             restrict=query.restrict,
+            context=KeptContext.of(query.context) if query.context else None,
+            follow_up=bool(answer.follow_up),
         )
         items.append(item)
     return items

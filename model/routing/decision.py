@@ -41,6 +41,8 @@ class Result(NamedTuple):
     """Whether the answer depends on what came before: a reply to `expect`, or a follow-up."""
     doubt: Doubt | None = None
     """Only where deferring is on, and applies to this answer."""
+    is_fragment: bool = False
+    """Whether it may be no whole request by itself. Only where the query has a context."""
 
 
 class Judgement(NamedTuple):

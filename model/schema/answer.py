@@ -87,6 +87,8 @@ class Answer:
 class Verdict:
     predicted: str | None
     correct: bool
+    follow_up: bool = False
+    """Whether it needs its context to get its right domain. It is then never learnt."""
 
 
 def first_of(answer: Answer) -> str | None:

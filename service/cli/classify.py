@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated
 
 import typer
@@ -10,7 +10,7 @@ import typer
 from hotroute.service.cli.output import note, percent, print_json, print_table, printable, say
 from hotroute.service.cli.remote import AsJson, LocaleName, Now, RouterName, Url
 from hotroute.service.client import Answer, Client
-from hotroute.service.client.replies import Part
+from hotroute.service.client.replies import Part, Slot
 from hotroute.service.errors import Invalid
 
 _BATCH = 256
@@ -41,6 +41,12 @@ def classify(
     slot: Annotated[
         str | None, typer.Option(metavar="NAME", help="For --expect: the slot that it asked for.")
     ] = None,
+    chat: Annotated[
+        bool,
+        typer.Option(
+            "--chat", help="Read the lines as one conversation. An empty line starts again."
+        ),
+    ] = False,
     split: Annotated[
         bool, typer.Option("--split", help="Also answer each request in the message.")
     ] = False,
@@ -66,20 +72,40 @@ def classify(
     # This command returns no ticket, so an audit of its answers would count as missing.
     query |= {"log": False} if llm else {"llm": False}
     piped = not text or text == ["-"]
+    if chat and not piped:
+        raise typer.BadParameter("--chat reads its messages from standard input; give no TEXT")
     unknown: set[str] = set()
     with Client(url, router=router) as client:
-        for lines in _batches() if piped else [[" ".join(text or ())]]:
-            answers = client.classify_batch([{"utterance": line, **query} for line in lines])
-            for line, answer in zip(lines, answers, strict=True):
-                if as_json or explain or include:
-                    print_json({"utterance": line, **answer.model_dump(exclude_unset=True)})
-                elif piped:
-                    _print_lines(line, answer)
-                else:
-                    _print_answer(line, answer)
-                unknown.update(answer.unknown_domains)
+        batches = _batches() if piped else [[" ".join(text or ())]]
+        for line, answer in _chat(client, query) if chat else _apart(client, batches, query):
+            if as_json or explain or include:
+                print_json({"utterance": line, **answer.model_dump(exclude_unset=True)})
+            elif piped and not (chat and sys.stdin.isatty()):
+                _print_lines(line, answer)
+            else:
+                _print_answer(line, answer)
+            unknown.update(answer.unknown_domains)
     if unknown:
         note(f"warning: the service has no domain named {', '.join(sorted(unknown))}")
+
+
+def _apart(
+    client: Client, batches: Iterable[list[str]], query: Mapping[str, object]
+) -> Iterator[tuple[str, Answer]]:
+    for lines in batches:
+        answers = client.classify_batch([{"utterance": line, **query} for line in lines])
+        yield from zip(lines, answers, strict=True)
+
+
+def _chat(client: Client, query: Mapping[str, object]) -> Iterator[tuple[str, Answer]]:
+    chat = client.conversation(**query)
+    if sys.stdin.isatty():
+        note("Type a message. An empty line starts again, and Ctrl+D ends.")
+    for data in sys.stdin.buffer:
+        if lines := next(_split(data), None):
+            yield lines[0], chat.classify(lines[0])
+        else:
+            chat.reset()
 
 
 def _batches() -> Iterator[list[str]]:
@@ -104,6 +130,7 @@ def _split(data: bytes) -> Iterator[list[str]]:
 def _print_lines(utterance: str, answer: Answer) -> None:
     """A message that was split gets a line for each part."""
     status = "deferred" if answer.defer else "llm" if answer.stage == "llm" else str(answer.status)
+    status = "follow_up" if answer.follow_up and status == "matched" else status
     rows = [(answer.domain, answer.confidence, status, utterance)]
     if answer.parts and len(answer.parts) > 1:
         rows = [(p.domain, p.confidence, "part", utterance[p.start : p.end]) for p in answer.parts]
@@ -119,9 +146,14 @@ def _print_answer(utterance: str, answer: Answer) -> None:
         say(f"{answer.domain} ({answer.status}, {percent(answer.confidence)})")
     if answer.defer:
         say("defer: this is only a guess, and the language model should be asked")
+    if answer.follow_up:
+        say("follow-up: it continues the conversation")
+    if answer.negated:
+        say("negated: it tells the domain not to act")
     if answer.stage:
         say(f"stage: {answer.stage}")
     _print_parse(answer)
+    _print_slots("carried slot", answer.carried_slots)
     for part in answer.parts if answer.parts and len(answer.parts) > 1 else ():
         say("")
         say(f"part: {utterance[part.start : part.end]}")
@@ -139,10 +171,14 @@ def _print_answer(utterance: str, answer: Answer) -> None:
 def _print_parse(answer: Answer | Part) -> None:
     if answer.intent:
         say(f"intent: {answer.intent.name} ({percent(answer.intent.confidence)})")
-    for slot in answer.slots:
+    _print_slots("slot", answer.slots)
+
+
+def _print_slots(title: str, slots: Iterable[Slot]) -> None:
+    for slot in slots:
         value = slot.canonical if slot.resolved is None else slot.resolved
         shown = " or ".join(map(_written, (value, *(slot.alternatives or ()))))
-        say(f"slot {slot.name}: {slot.value}" + ("" if value is None else f" = {shown}"))
+        say(f"{title} {slot.name}: {slot.value}" + ("" if value is None else f" = {shown}"))
 
 
 def _written(value: object) -> str:

@@ -1,6 +1,6 @@
 """`hotroute evaluate`"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -17,6 +17,7 @@ from hotroute.service.cli.reading import ReadFlags, read_and_report
 from hotroute.service.cli.remote import AsJson, LocaleName, Now, progress_bar
 from hotroute.service.cli.settings import EvaluateFlags
 from hotroute.service.formats import ReadOptions, read_test_split
+from hotroute.service.formats.conversations import holds_conversations, read_conversations
 from hotroute.service.formats.recorded import read_recorded
 from hotroute.service.formats.sources import from_file
 from hotroute.service.settings import Settings
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from hotroute.model.evaluation.figures import Figures
     from hotroute.model.evaluation.recorded import ReplayFigures
     from hotroute.model.evaluation.study import Stage
+    from hotroute.model.evaluation.tables import FigureTable
 
 _SHOWN = 10
 _Result = TypeVar("_Result")
@@ -37,7 +39,7 @@ def evaluate(
         list[Path] | None,
         typer.Option(
             metavar="FILE",
-            help="Rows to measure on, such as labelled traffic. Repeat it for more files.",
+            help="Labelled rows or conversations to measure on. Repeat it for more files.",
         ),
     ] = None,
     sample: Annotated[
@@ -101,6 +103,18 @@ def evaluate(
         _show_replay(replayed, test or train, report, as_json=as_json)
         return
     asking = _asking(now, locale)
+    if any(talks := list(map(holds_conversations, test or ()))):
+        if not all(talks):
+            raise typer.BadParameter("--test has conversations and other rows; run them apart")
+        others = {
+            "--sample": sample,
+            "--incremental": incremental,
+            "--as-domain": options.as_domain,
+        }
+        if other := next((name for name, value in others.items() if value), None):
+            raise typer.BadParameter(f"{other} cannot be used with conversations; run them apart")
+        _follow(train, test or [], report, settings, options, as_json=as_json)
+        return
     read = read_and_report(train, options)
     domains, tested = read.domains, _tested(train, test, read.has_test_split, options)
     if sample and tested is None:
@@ -195,6 +209,39 @@ def _show_replay(
         _write(report, replay_page(figures, f"Replay of {_names(files)}"))
 
 
+def _follow(
+    train: list[Path],
+    test: list[Path],
+    report: Path | None,
+    settings: Settings,
+    options: ReadOptions,
+    *,
+    as_json: bool,
+) -> None:
+    conversations = [turns for path in test for turns in read_conversations(path, options)]
+    domains = read_and_report(train, options).domains
+    if report:
+        report.mkdir(parents=True, exist_ok=True)
+
+    from hotroute.model.changes.kinds import Policy
+    from hotroute.model.evaluation import tables
+    from hotroute.model.evaluation.conversations import ConversationStudy
+    from hotroute.model.evaluation.page import conversations_page
+
+    runtime = choose_runtime(settings.device, settings.precision, settings.threads)
+    configure_process(runtime)
+    policy = Policy(encoder=settings.encoder, recipe=settings.recipe)
+    runtime, rate = replace(runtime, capture=False), settings.refusal_rate
+    figures = _run(ConversationStudy(domains, conversations, policy, runtime, rate).run)
+    if as_json:
+        print_json(asdict(figures))
+    else:
+        say(tables.conversations_method(figures))
+        _print_first_rows(tables.conversations(figures))
+    if report:
+        _write(report, conversations_page(figures, f"Conversations of {_names(test)}"))
+
+
 def _names(files: list[Path]) -> str:
     return ", ".join(path.absolute().name for path in files)
 
@@ -244,7 +291,11 @@ def _print(figures: "Figures") -> None:
         say("")
         say(title)
         print_table(columns, rows)
-    for title, columns, rows in tables.details(figures, examples=2):
+    _print_first_rows(tables.details(figures, examples=2))
+
+
+def _print_first_rows(tables: Iterable["FigureTable"]) -> None:
+    for title, columns, rows in tables:
         say("")
         say(title if len(rows) <= _SHOWN else f"{title} ({_SHOWN} of {len(rows):,})")
         print_table(columns, rows[:_SHOWN])

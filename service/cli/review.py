@@ -17,7 +17,7 @@ from hotroute.service.cli.remote import (
     follow,
     refuse_flags_before_subcommand,
 )
-from hotroute.service.cli.traffic import cell
+from hotroute.service.cli.traffic import cell, context_cells
 from hotroute.service.client import Accuracy, Client, Refused, Review
 from hotroute.service.client.replies import ReviewItem
 from hotroute.service.errors import NotFound
@@ -63,8 +63,13 @@ def show(
         print_table(("group", "messages", about, "nearest domain", "example"), groups)
     if review.items:
         say("")
-        items = [(i.utterance, i.count, _reason(i), i.domain or OUT_OF_SCOPE) for i in review.items]
-        print_table(("to label", "count", "reason", "answer"), items)
+        items = [
+            (i.utterance, i.count, _reason(i), i.domain or OUT_OF_SCOPE, _before(i))
+            for i in review.items
+        ]
+        width = 5 if any(item.context for item in review.items) else 4
+        header = ("to label", "count", "reason", "answer", "context")
+        print_table(header[:width], [row[:width] for row in items])
 
 
 @app.command()
@@ -127,6 +132,9 @@ def import_labels(
     wrong = sum(not result.correct for result in reply.results)
     version = f" Version {job.model_version}." if job else ""
     say(f"Labelled {len(items):,} messages, of which {wrong:,} were answered wrongly.{version}")
+    if reply.warning:
+        follow_ups = sum(result.follow_up for result in reply.results)
+        say(f"Follow-ups are counted, but not learnt. There were {follow_ups:,}.")
     say(_describe(accuracy))
 
 
@@ -180,7 +188,9 @@ class _Changes:
 
     @cached_property
     def _logged(self) -> set[str]:
-        return {normalise(message.utterance) for message in self._client.traffic(limit=None)}
+        messages = self._client.traffic(limit=None)
+        before = (t for m in messages if m.context for t in (m.context.utterance, m.context.bot))
+        return {normalise(text) for text in (*(m.utterance for m in messages), *before) if text}
 
     def _is_erased(self, text: str) -> bool:
         """The store keeps no trace of what was erased, so one that has expired counts too."""
@@ -209,12 +219,19 @@ def _reason(item: ReviewItem) -> str:
     return f"disputed: the language model says {item.llm_domain or OUT_OF_SCOPE}"
 
 
+def _before(item: ReviewItem) -> str:
+    if not (context := item.context):
+        return ""
+    return " / ".join(filter(None, (context.domain, context.utterance, context.bot)))
+
+
 def _row(item: ReviewItem, exported_from: str) -> list[Cell]:
     shown: dict[str, Cell] = {
         "exported_from": exported_from,
         "answer": item.domain or OUT_OF_SCOPE,
         "reason": _reason(item),
         "confidence": round(item.confidence, 2),
+        **context_cells(item.context),
     }
     return [cell((vars(item) | shown).get(column)) for column in QUEUE_COLUMNS]
 

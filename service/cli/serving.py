@@ -1,6 +1,7 @@
 """`hotroute serve` and `worker`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,7 @@ def serve(
     """Serve, and keep one worker running. Each flag is also a variable, such as HOTROUTE_PORT."""
     _stop_idle_spinning()
     paths = [*([_DEMO] if settings.demo else []), *(files or ())]
+    options = replace(options, names_alone=bool(settings.llm_url or settings.max_error))
     from hotroute.service import server
 
     server.serve(settings, read_and_report(paths, options).domains if paths else [], say)

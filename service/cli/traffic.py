@@ -12,7 +12,8 @@ from hotroute.model.schema.answer import Status
 from hotroute.service.cli.output import note, print_json, say, write_json_lines
 from hotroute.service.cli.remote import AsJson, RouterName, Url, note_warnings, progress_bar
 from hotroute.service.client import Client, ClientError, ErasureJob, Message
-from hotroute.service.formats.messages import read_messages
+from hotroute.service.client.replies import KeptContext
+from hotroute.service.formats.messages import CONTEXT_COLUMNS, read_messages
 from hotroute.service.formats.sheets import SUFFIXES, Cell, write_sheet
 
 app = typer.Typer(no_args_is_help=True, help="Add to the traffic log, read it, or erase it.")
@@ -69,8 +70,9 @@ def export(
     with Client(url, router=router) as client:
         messages = client.traffic(status=status, domain=domain, since=since, limit=limit)
     if file and file.suffix.lower() in SUFFIXES:
-        columns = list(Message.model_fields)
-        write_sheet(file, columns, ([cell(getattr(m, c)) for c in columns] for m in messages))
+        columns = [*(name for name in Message.model_fields if name != "context"), *CONTEXT_COLUMNS]
+        rows = (vars(message) | context_cells(message.context) for message in messages)
+        write_sheet(file, columns, ([cell(row[column]) for column in columns] for row in rows))
         note(f"Wrote {len(messages):,} messages to {file}.")
     else:
         write_json_lines(file, messages, "messages")
@@ -122,6 +124,10 @@ def cell(value: Cell | list[str]) -> Cell:
     if isinstance(value, list):
         return json.dumps(value, ensure_ascii=False) if value else None
     return ("true" if value else None) if isinstance(value, bool) else value
+
+
+def context_cells(context: KeptContext | None) -> dict[str, Cell]:
+    return {column: getattr(context, key, None) for column, key in CONTEXT_COLUMNS.items()}
 
 
 def _batches(items: Sequence[dict[str, Any]]) -> Iterator[Sequence[dict[str, Any]]]:

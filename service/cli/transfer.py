@@ -1,7 +1,7 @@
 """`hotroute import` and `export`"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +19,7 @@ from hotroute.service.cli.remote import (
     print_outcome,
     progress_bar,
 )
-from hotroute.service.client import Client, Job, JobFailed
+from hotroute.service.client import Client, Job, JobFailed, Refused
 from hotroute.service.formats import ReadOptions
 
 
@@ -85,6 +85,7 @@ def import_files(
         raise typer.BadParameter("--dry-run asks no service; preview --write-examples with --check")
     if save_written and not write_examples:
         raise typer.BadParameter("--save-written needs --write-examples")
+    options = replace(options, names_alone=True)  # The service knows whether it can teach them.
     source = (
         _from_servers(mcp, options, mcp_timeout)
         if mcp
@@ -103,15 +104,20 @@ def import_files(
         if not (wanted or gone):
             note("No server gave a tool, so nothing was changed.")
             raise typer.Exit(source.status)
-        job = client.add_domains(
-            wanted,
-            merge="append" if append else "update",
-            delete=gone,
-            force=force,
-            dry_run=check,
-            write_examples=write_examples,
-            wait=False,
-        )
+        try:
+            job = client.add_domains(
+                wanted,
+                merge="append" if append else "update",
+                delete=gone,
+                force=force,
+                dry_run=check,
+                write_examples=write_examples,
+                wait=False,
+            )
+        except Refused as error:
+            if "no examples and no description" in str(error):
+                note("Names alone need --write-examples, or a router that defers.")
+            raise
         if written := job.written_examples:
             _show_written(written, save_written, as_json)
         try:

@@ -1,5 +1,6 @@
 """A typed client for a running service: `Client`, and `AsyncClient` with the same methods."""
 
+from hotroute.model.schema.conversation import AsyncConversation, Conversation
 from hotroute.service.client.clients import AsyncClient, Client
 from hotroute.service.client.errors import ClientError, JobFailed, Refused, Unreachable
 from hotroute.service.client.replies import (
@@ -27,8 +28,10 @@ __all__ = [
     "Accuracy",
     "Answer",
     "AsyncClient",
+    "AsyncConversation",
     "Client",
     "ClientError",
+    "Conversation",
     "DomainDetail",
     "DomainSummary",
     "Erased",

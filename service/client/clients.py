@@ -7,8 +7,10 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 import httpx
 
+from hotroute.model.schema.conversation import AsyncConversation, Conversation
 from hotroute.service.client.errors import ClientError, Unreachable
 from hotroute.service.client.operations import Operations
+from hotroute.service.client.replies import Answer
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _KEY_VARIABLES = ("HOTROUTE_ADMIN_KEY", "HOTROUTE_TEACH_KEY", "HOTROUTE_API_KEY")
@@ -51,6 +53,10 @@ class AsyncClient(_Connected[httpx.AsyncClient], Operations):
     _http_class = httpx.AsyncClient
     _http: httpx.AsyncClient
 
+    def conversation(self, **defaults: Any) -> AsyncConversation[Answer]:
+        """One user's conversation. `defaults` are arguments of `classify`, for every message."""
+        return AsyncConversation(self.classify, defaults)
+
     async def close(self) -> None:
         await self._http.aclose()
 
@@ -83,6 +89,10 @@ class Client(_Connected[httpx.Client]):
     """
 
     _http_class = httpx.Client
+
+    def conversation(self, **defaults: Any) -> Conversation[Answer]:
+        """One user's conversation. `defaults` are arguments of `classify`, for every message."""
+        return Conversation(self.classify, defaults)
 
     def close(self) -> None:
         self._http.close()

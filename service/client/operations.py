@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
 import httpx
+from pydantic_core import to_jsonable_python
 
 from hotroute.model.schema.domain import Availability, Merge
 from hotroute.service.client.errors import JobFailed, Refused, Unreachable
@@ -70,6 +71,7 @@ class Operations:
         now: datetime | str | None = None,
         locale: str | None = None,
         expect: Mapping[str, str | None] | None = None,
+        context: Mapping[str, Any] | None = None,
         split: bool = False,
         include: Iterable[str] = (),
         llm: bool = True,
@@ -78,6 +80,7 @@ class Operations:
 
         `expect` is `{"domain", "slot"}`. A `datetime` for `now` needs a time zone. With
         `llm=False` it is never sent to the service's language model, or drawn for an audit.
+        `context` is `{"domain", "utterance", "bot", "slots"}`, which `conversation()` fills in.
         """
         body = _without_none(
             restrict=restrict, top_k=top_k, explain=explain, min_version=min_version
@@ -89,6 +92,7 @@ class Operations:
             now=now.isoformat() if isinstance(now, datetime) else now,
             locale=locale,
             expect=None if expect is None else dict(expect),
+            context=_context(context),
             split=split or None,
             include=_as_list(include) or None,
         )
@@ -130,6 +134,7 @@ class Operations:
         *,
         learn: bool = False,
         ticket: str | None = None,
+        context: Mapping[str, Any] | None = None,
         **fields: object,
     ) -> Feedback:
         """Reports the right answer; None is out of scope. `fields` are those of `/feedback`.
@@ -137,7 +142,8 @@ class Operations:
         With the `ticket` of a deferred answer, `domain` is the language model's answer.
         """
         body = {"utterance": utterance, "domain": domain, "learn": learn, **fields}
-        return await self._call(Feedback, "POST", "/feedback", body | _without_none(ticket=ticket))
+        body |= _without_none(ticket=ticket, context=_context(context))
+        return await self._call(Feedback, "POST", "/feedback", body)
 
     async def llm(self) -> LlmFigures:
         """The share of requests that needed no language model, and the error of those answers."""
@@ -533,6 +539,11 @@ def _parse(reply: type[R], response: httpx.Response) -> R:
     except (ValueError, LookupError, TypeError) as cause:
         answered = f"{_origin(response.url)} answered {response.status_code}"
         raise Unreachable(f"{answered}, but not as hotroute does; check the URL") from cause
+
+
+def _context(context: Mapping[str, Any] | None) -> Any:
+    """Its slots may be an answer's own objects."""
+    return None if context is None else to_jsonable_python(dict(context), exclude_none=True)
 
 
 def _without_none(**fields: object) -> dict[str, Any]:

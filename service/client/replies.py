@@ -178,14 +178,19 @@ class VersionDiff(Reply):
 class Verdict(Reply):
     predicted: str | None
     correct: bool
+    follow_up: bool = False
+    """Whether it needs its context to get its right domain. It is then never learnt."""
 
 
 class Feedback(Verdict):
+    warning: str | None = None
+    """Why it was not learnt."""
     job: Job | None = None
 
 
 class FeedbackBatch(Reply):
     results: list[Verdict]
+    warning: str | None = None
     job: Job | None = None
 
 
@@ -208,6 +213,14 @@ class Versions(Reply):
     etag: Tag = None
 
 
+class KeptContext(Reply):
+    """What came before a logged message. Its texts are masked, and it has no slots."""
+
+    domain: str
+    utterance: str | None = None
+    bot: str | None = None
+
+
 class Message(Reply):
     """A logged utterance, with the answer that it got."""
 
@@ -219,6 +232,8 @@ class Message(Reply):
     model_version: int
     enabled_domains: list[str] = []
     restrict: bool = False
+    context: KeptContext | None = None
+    follow_up: bool = False
 
 
 class Traffic(Reply):
@@ -265,6 +280,8 @@ class ReviewItem(Reply):
     restrict: bool
     llm_domain: str | None = None
     """For a `disputed` item, the language model's answer. `domain` is then a person's label."""
+    context: KeptContext | None = None
+    follow_up: bool = False
 
 
 class ReviewGroup(Reply):

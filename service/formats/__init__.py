@@ -74,8 +74,8 @@ def _nesting_explained(name: object) -> Iterator[None]:
         raise FileError(name, "its values are nested too deeply; flatten them") from None
 
 
-def _counts(found: Findings) -> tuple[int, int, int]:
-    return len(found.drafts), len(found.definitions), len(found.glossary)
+def _counts(found: Findings) -> tuple[int, ...]:
+    return len(found.drafts), len(found.definitions), len(found.glossary), len(found.names)
 
 
 def _finish(name: str, found: Findings) -> ImportResult:

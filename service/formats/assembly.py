@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain
+from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain, words_of
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.schema.limits import Limits
 from hotroute.model.text.normal import normalise
@@ -27,10 +27,18 @@ class ImportResult:
     warnings: list[str]
     has_test_split: bool = False
     """Whether a test or validation split was left out."""
+    bare: frozenset[str] = frozenset()
+    """The domains that came as a name alone. Their description is made of the name's words."""
 
     def bodies(self) -> list[dict[str, Any]]:
         """The domains as they are sent, with only the fields that the files gave."""
-        return [domain.model_dump(mode="json", exclude_unset=True) for domain in self.domains]
+        made_up = {"description"}
+        return [
+            d.model_dump(
+                mode="json", exclude_unset=True, exclude=made_up if d.name in self.bare else None
+            )
+            for d in self.domains
+        ]
 
 
 @dataclass
@@ -55,6 +63,7 @@ def assemble(found: Findings) -> ImportResult:
     warnings = found.warnings[:MAX_WARNINGS] + _add_drafts(pending, slot_types, found)
     if found.options.slots:
         _add_slot_types(pending, slot_types, found)
+    bare = _add_names(pending, found)
     with_examples = {draft.label for draft in found.drafts}
     for label in dict.fromkeys(found.declared):
         if label not in with_examples:
@@ -62,7 +71,26 @@ def assemble(found: Findings) -> ImportResult:
     domains = [_validate(name, domain, found.limits) for name, domain in pending.items()]
     warnings += islice(_spelling_warnings(pending), MAX_WARNINGS)
     has_split = bool(found.test_drafts or found.test_definitions)
-    return ImportResult(domains, list(found.skipped.values()), warnings, has_split)
+    return ImportResult(domains, list(found.skipped.values()), warnings, has_split, bare)
+
+
+def _add_names(pending: dict[str, _PendingDomain], found: Findings) -> frozenset[str]:
+    """Returns those of which no file gives more than the name."""
+    bare = set()
+    for label, where in found.names.items():
+        if found.is_fallback(label):
+            found.skip("fallbacks without examples", label)
+        elif (name := found.options.prefix + label) not in pending:
+            if not found.options.names_alone or found.options.as_domain is not None:
+                raise FileError(
+                    where,
+                    f"{excerpt(label)} has only a name; add a column 'text' with examples. Names "
+                    "alone need a language model: import with --write-examples, or give the router "
+                    "--llm-url or --max-error",
+                )
+            pending[name] = _PendingDomain(where, {"description": words_of(label) or label})
+            bare.add(name)
+    return frozenset(bare)
 
 
 def _domain_name(label: str, never: bool, found: Findings) -> str:

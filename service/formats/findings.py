@@ -66,6 +66,8 @@ class Findings:
     """Whole domains, in the form that the API takes."""
     declared: list[str] = field(default_factory=list)
     """Labels that a file names, so that those without examples can be reported."""
+    names: dict[str, str] = field(default_factory=dict)
+    """Domains of which a table gives only the name, each with its place."""
     fallbacks: set[str] = field(default_factory=set)
     skipped: dict[str, Skipped] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)

@@ -21,6 +21,8 @@ from hotroute.service.formats.sheets import SUFFIXES, read_sheet
 from hotroute.service.formats.sources import Source, from_file
 
 ACCEPT = "ok"
+CONTEXT_COLUMNS = {f"context_{key}": key for key in ("domain", "utterance", "bot")}
+"""A sheet's columns, each with its field of the context."""
 QUEUE_COLUMNS = (
     "utterance",
     "answer",
@@ -28,6 +30,7 @@ QUEUE_COLUMNS = (
     "confidence",
     "count",
     "reason",
+    *CONTEXT_COLUMNS,
     "enabled_domains",
     "restrict",
     "exported_from",
@@ -73,21 +76,27 @@ def read_labels(
 
     `since` is given a row's `exported_from`. A row whose message was erased is left out.
     """
-    first: dict[str, tuple[str, str | None]] = {}
+    first: dict[tuple[str, str | None], tuple[str, str | None]] = {}
     items, labelled = [], False
     for where, cells in read_sheet(from_file(path), ("utterance",), ("label",)):
         if not cells.get("label"):
             continue
         item, labelled = row_query(where, cells.get("utterance", ""), cells), True
         changes = since(cells.get("exported_from", ""))
-        if changes.is_erased(item["utterance"]):
+        context = item.get("context", {})
+        texts = filter(None, (item["utterance"], context.get("utterance"), context.get("bot")))
+        if any(map(changes.is_erased, texts)):
             continue
+        if context:  # A domain whose name another has taken is no context.
+            context["domain"] = changes.moved.get(context["domain"], context["domain"])
+            item["context"] = context if context["domain"] else None
         item["domain"] = _label(where, cells, domains, changes.moved)
         if enabled := item.get("enabled_domains"):
             item["enabled_domains"] = [
                 n for each in enabled if (n := changes.moved.get(each, each))
             ]
-        earlier, domain = first.setdefault(normalise(item["utterance"]), (where, item["domain"]))
+        key = normalise(item["utterance"]), context.get("domain")
+        earlier, domain = first.setdefault(key, (where, item["domain"]))
         if domain != item["domain"]:
             raise FileError(where, f"{earlier} gives this utterance another label; keep one")
         if keep_repeats or earlier is where:
@@ -133,9 +142,21 @@ def row_query(where: object, text: str, fields: Mapping[str, Any]) -> dict[str, 
         raise FileError(where, f"restrict is {excerpt(restrict)}; write true or false")
     body = {"utterance": text, "enabled_domains": enabled or [], "restrict": restrict in _YES}
     try:
-        return Query.model_validate(body).model_dump(exclude_defaults=True)
+        return Query.model_validate(body | {"context": _context(fields)}).model_dump(
+            exclude_defaults=True
+        )
     except ValidationError as error:
         raise FileError(where, str(input_error(error.errors(), "The row"))) from None
+
+
+def _context(fields: Mapping[str, Any]) -> dict[str, Any] | None:
+    """An object as `/classify` takes it, or a sheet's columns. Another `context` is ignored."""
+    given = fields.get("context")
+    if not (isinstance(given, dict) and "domain" in given):
+        given = {key: fields.get(column) for column, key in CONTEXT_COLUMNS.items()}
+    own = {key: given.get(key) for key in CONTEXT_COLUMNS.values()}
+    own = {key: v[:_LONGEST] if isinstance(v, str) else v for key, v in own.items() if v}
+    return own if "domain" in own else None
 
 
 def _label(

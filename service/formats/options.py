@@ -18,6 +18,8 @@ class ReadOptions:
     label_column: str | None = None
     split: SplitChoice = "train"
     """Which examples to read, of a file or folder that has a test or validation split."""
+    names_alone: bool = False
+    """Whether a table may give only domains' names, because a language model will teach them."""
 
     @classmethod
     def of_flags(cls, no_slots: bool, out_of_scope: list[str] | None, **others: Any) -> Self:

@@ -34,8 +34,8 @@ def read_recorded(path: Path, column: str, options: ReadOptions) -> list[Recorde
             raise FileError(where, f"{cause}; check --llm-column, and write null for a refusal")
         text = str(next((fields[name] for name in texts if name in fields), None) or "")
         if text.strip():
-            row = RecordedAnswer(str(where), _query(where, text, fields, options), None)
-            row = replace(row, llm=_name(where, key, fields.get(key), options))
+            row = RecordedAnswer(str(where), prefixed_query(where, text, fields, options), None)
+            row = replace(row, llm=domain_name(where, key, fields.get(key), options))
             found.append(_labelled(row, {k: v for k, v in fields.items() if k != key}, options))
     if not found:
         raise FileError(path, "found no messages")
@@ -44,8 +44,12 @@ def read_recorded(path: Path, column: str, options: ReadOptions) -> list[Recorde
     return found
 
 
-def _query(where: object, text: str, fields: Mapping[str, Any], options: ReadOptions) -> Query:
-    query = Query.model_construct(**row_query(where, text, fields))
+def prefixed_query(
+    where: object, text: str, fields: Mapping[str, Any], options: ReadOptions
+) -> Query:
+    query = Query.model_validate(row_query(where, text, fields))
+    if before := query.context:
+        query = query.replaced(context=before.replaced(domain=options.prefix + before.domain))
     return query.replaced(enabled_domains=[options.prefix + n for n in query.enabled_domains])
 
 
@@ -58,10 +62,10 @@ def _labelled(
     value = fields[key := names[columns.label]]
     if value == "" and "" not in options.out_of_scope:
         return row
-    return replace(row, is_labelled=True, label=_name(row.where, key, value, options))
+    return replace(row, is_labelled=True, label=domain_name(row.where, key, value, options))
 
 
-def _name(where: object, key: str, value: object, options: ReadOptions) -> str | None:
+def domain_name(where: object, key: str, value: object, options: ReadOptions) -> str | None:
     if value is None:
         return None
     if isinstance(value, bool) or not isinstance(value, str | int):

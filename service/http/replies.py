@@ -28,11 +28,14 @@ class JobList(BaseModel):
 class FeedbackReply(BaseModel):
     predicted: str | None
     correct: bool
+    follow_up: bool = False
+    warning: str | None = None
     job: Job | None
 
 
 class FeedbackBatchReply(BaseModel):
     results: list[Verdict]
+    warning: str | None = None
     job: Job | None
 
 

@@ -21,7 +21,7 @@ from hotroute.model.schema.fields import (
     at_most,
     excerpt,
 )
-from hotroute.model.schema.query import Feedback, Query
+from hotroute.model.schema.query import Context, Feedback, Query
 from hotroute.model.schema.slot_types import SlotTypes
 from hotroute.service.jobs.job import Status
 from hotroute.service.routers.record import EncoderName, KeyRole
@@ -139,6 +139,7 @@ class LoggedMessage(Strict):
     utterance: Utterance
     enabled_domains: EnabledDomains = []
     restrict: bool = False
+    context: Context | None = None
 
     def query(self) -> Query:
         return Query.model_construct(**vars(self))

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hotroute.model.schema.answer import Answer, Status
+from hotroute.model.schema.kept_context import KeptContext
 from hotroute.model.schema.query import Query
 from hotroute.model.text.masking import mask
 from hotroute.service.errors import Conflict, StoreError
@@ -39,20 +40,30 @@ class Answered(NamedTuple):
     enabled_domains: tuple[str, ...]
     restrict: bool
     llm: bool
+    context: KeptContext | None
+    follow_up: bool
 
     @classmethod
     def of(cls, query: Query, answer: Answer, version: int) -> "Answered":
-        """An enabled name that is no domain's is the caller's own text, and is left out."""
-        text = query.utterance[: LONGEST_UTTERANCE + _MASKED_PAST_THE_CUT]
+        """A name that is no domain's is the caller's own text, and is left out."""
+        text, context = _shortened(query.utterance), None
+        if query.context and query.context.domain not in answer.unknown_domains:
+            context = KeptContext.of(query.context).edited(_shortened)
         enabled: tuple[str, ...] = ()
         if query.enabled_domains:
             enabled = tuple(sorted(set(query.enabled_domains).difference(answer.unknown_domains)))
         given = (answer.domain, answer.confidence, answer.status, version)
-        return cls(time.monotonic(), text, *given, enabled, query.restrict, query.llm)
+        asked = enabled, query.restrict, query.llm, context
+        return cls(time.monotonic(), text, *given, *asked, bool(answer.follow_up))
 
     def size(self) -> int:
         """Roughly, in bytes."""
-        return _FIELD_BYTES + len(self.utterance) + sum(map(len, self.enabled_domains))
+        before = (self.context.domain, *self.context.texts()) if self.context else ()
+        return _FIELD_BYTES + sum(map(len, (self.utterance, *self.enabled_domains, *before)))
+
+
+def _shortened(text: str) -> str:
+    return text[: LONGEST_UTTERANCE + _MASKED_PAST_THE_CUT]
 
 
 class Recorder:
@@ -127,7 +138,7 @@ class Recorder:
             self.flush()
 
     def stored_form(self, text: str) -> str:
-        text = _CONTROL.sub(" ", text[: LONGEST_UTTERANCE + _MASKED_PAST_THE_CUT])
+        text = _CONTROL.sub(" ", _shortened(text))
         text = text.strip() or "[blank]"
         return (mask(text) if self._masks else text)[:LONGEST_UTTERANCE].rstrip()
 
@@ -147,6 +158,8 @@ class Recorder:
         for each in gathered:
             at, text = round(each.at + offset, 3), self.stored_form(each.utterance)
             fields = each._replace(at=at, utterance=text, confidence=round(each.confidence, 6))
+            if each.context:
+                fields = fields._replace(context=each.context.edited(self.stored_form))
             batch.append(Message(random.getrandbits(53), *fields))
             if (size := size + each.size()) >= min(_BATCH_BYTES, self.bounds.size // 8):
                 yield batch

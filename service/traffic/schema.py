@@ -1,9 +1,11 @@
 """What the traffic log holds. This is a stored format."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from hotroute.model.review.result import Review
 from hotroute.model.schema.answer import Status
+from hotroute.model.schema.kept_context import KeptContext
 from hotroute.model.schema.query import Query
 from hotroute.service.traffic.lineage import Names, follow
 
@@ -24,19 +26,32 @@ class Message:
     restrict: bool = False
     llm: bool = True
     """Whether it may be sent to the language model."""
+    context: KeptContext | None = None
+    follow_up: bool = False
+
+    def holds(self, matches: Callable[[str], bool]) -> bool:
+        """Whether its text matches, or one in its context."""
+        return matches(self.utterance) or bool(
+            self.context and any(map(matches, self.context.texts()))
+        )
 
     def renamed(self, names: Names) -> "Message":
         if not names:
             return self
         enabled = filter(None, (follow(names, name) for name in self.enabled_domains))
-        domain = follow(names, self.domain)
-        return replace(self, domain=domain, enabled_domains=tuple(dict.fromkeys(enabled)))
+        return replace(
+            self,
+            domain=follow(names, self.domain),
+            enabled_domains=tuple(dict.fromkeys(enabled)),
+            context=self.context and self.context.renamed(follow(names, self.context.domain)),
+        )
 
     def query(self) -> Query:
         return _PLAIN.replaced(
             utterance=self.utterance,
             enabled_domains=list(self.enabled_domains),
             restrict=self.restrict,
+            context=self.context and self.context.for_query(),
         )
 
 

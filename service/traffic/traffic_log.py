@@ -152,7 +152,7 @@ class TrafficLog:
             with suppress(StoreCorrupt):  # Erasing all is the remedy for damage.
                 count += self._only_in_lessons(None)
             return count
-        logged = sum(search(message.utterance) for message in self.messages)
+        logged = sum(message.holds(search) for message in self.messages)
         return logged + self._only_in_lessons(search)
 
     def _only_in_lessons(self, search: Search | None) -> int:
@@ -174,23 +174,23 @@ class TrafficLog:
         return count
 
     def erase_matching(self, containing: str) -> int:
-        """Erase the messages that hold this text, and return how many.
+        """Erase the messages that hold this text, also in their context, and return how many.
 
         The messages go last, so that an erasure which was interrupted still finds their keys.
         """
         matches = Search(containing)
         self.streams.mark_erasure()
-        keys = {text_key(m.utterance) for m in self.messages if matches(m.utterance)}
+        keys = {text_key(m.utterance) for m in self.messages if m.holds(matches)}
         keys.add(text_key(containing))
 
         def cleared(review: StoredReview) -> StoredReview:
-            return review.without(keys.union(map(text_key, filter(matches, review.found.texts()))))
+            return review.without(keys.union(map(text_key, review.found.holding(matches))))
 
         waiting = self._only_in_lessons(matches)
         self.lessons.rewrite(lambda lesson: None if matches(lesson.utterance) else lesson)
         self.labels.rewrite(lambda label: None if label.key in keys else label)
         self.reviews.rewrite(cleared)
-        count = self.messages.rewrite(lambda m: None if matches(m.utterance) else m)
+        count = self.messages.rewrite(lambda m: None if m.holds(matches) else m)
         self.streams.mark_erasure()  # For a review that began to read meanwhile.
         self.reviews.rewrite(cleared)
         return count + waiting

@@ -53,19 +53,30 @@ def review_log(
     # Ordered by their random ids, so that each review goes on with the same sample.
     shuffled = sorted(uncounted, key=lambda place: messages[place].id)
     queries = [message.query() for message in messages]
-    found, places = review(state, queries, refusal_rate, shuffled, labelled, progress)
-    drawn = {key: [messages[place] for place in each] for key, each in places.items()}
+    followed = {text_key(message.utterance) for message in messages if message.follow_up}
+    found, places = review(state, queries, refusal_rate, shuffled, labelled, progress, followed)
+    drawn = {
+        key: _judged_by_text([messages[place] for place in each], followed)
+        for key, each in places.items()
+    }
     draws = {
         key: [Draw(m.id, text_key(m.utterance), m.domain) for m in each]
         for key, each in drawn.items()
     }
     keys = model_keys(state, [*found.texts(), *(m.utterance for ms in drawn.values() for m in ms)])
-    seen = {key: m.at for m in reversed(messages) if (key := text_key(m.utterance)) in keys}
+    # An item shows the newest context of its text, and so must expire with that message.
+    quoted = sorted(messages, key=lambda message: (message.context is not None, message.at))
+    seen = {key: m.at for m in quoted if (key := text_key(m.utterance)) in keys}
     others = {key: other for key, other in keys.items() if key != other}
     unsent = frozenset(keys.keys() & {text_key(m.utterance) for m in messages if not m.llm})
     return StoredReview(
         started_at, version, len(messages), found, draws, seen, others, len(found.groups), unsent
     )
+
+
+def _judged_by_text(drawn: Sequence[Message], followed: Collection[int]) -> list[Message]:
+    """A label of "yes" says nothing about another "yes", so a follow-up's repeats do not count."""
+    return [*(m for m in drawn[:-1] if text_key(m.utterance) not in followed), drawn[-1]]
 
 
 def _group_log(
@@ -74,7 +85,8 @@ def _group_log(
     """For a router with no domain. `encoder` is the setting that its first model would use."""
     started_at = traffic.status().now
     messages = [message for _, message in islice(traffic.recent(), MOST_MESSAGES)]
-    found = review_without_domains(encoders, encoder, [m.query() for m in messages], progress)
+    queries = [message.query() for message in messages if not message.follow_up]
+    found = review_without_domains(encoders, encoder, queries, progress)
     keys = {text_key(text): masked_key(text) for text in found.texts()}
     seen = {key: m.at for m in reversed(messages) if (key := text_key(m.utterance)) in keys}
     others = {key: other for key, other in keys.items() if key != other}

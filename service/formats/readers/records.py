@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from hotroute.model.schema.domain import Domain
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
+from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Draft, Findings, Reader
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.phrases import Span, nfc
@@ -25,6 +26,8 @@ def read_record(record: Node, found: Findings) -> None:
         read_tool(record, found)
     elif is_record(record, found):
         found.definitions.append(record)
+    elif "turns" in record:
+        raise FileError(record, "this is a conversation; only `evaluate --test` reads those")
     else:
         raise no_columns(record, [key for key, _ in record.entries()], found.options)
 

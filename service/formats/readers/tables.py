@@ -6,11 +6,18 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from hotroute.service.formats.columns import Columns, find_columns, no_columns
+from hotroute.service.formats.columns import (
+    LABEL_NAMES,
+    Columns,
+    column_key,
+    find_columns,
+    no_columns,
+)
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.options import ReadOptions
+from hotroute.service.formats.phrases import nfc
 from hotroute.service.formats.readers.records import read_row
 from hotroute.service.formats.rows import (
     HEADER_WITHIN,
@@ -27,16 +34,38 @@ from hotroute.service.formats.splits import held_out, holding, split_called
 def _read_csv(source: Source, found: Findings) -> None:
     has_header = partial(_has_header, found.options)
     no_header = partial(no_columns, source.line(1), options=found.options)
-    read_table(csv_rows(source, has_header, no_header), found)
+    if not read_table(csv_rows(source, has_header, no_header), found):
+        _read_if_names(csv_rows(source, has_header, no_header), found)
 
 
 def _has_header(options: ReadOptions, rows: list[list[str]]) -> bool:
     if columns := numbered_columns(options):
         return bool(rows) and all(len(row) > max(columns.text, columns.label) for row in rows[:3])
     try:
-        return any(find_columns("", row, options) for row in rows)
+        return any(find_columns("", row, options) for row in rows) or _lists_names(rows)
     except FileError:
         return True  # The header is ambiguous. `read_table` reports that, with its line.
+
+
+def _lists_names(rows: list[list[str]]) -> bool:
+    """Whether it is one column, headed as labels are."""
+    filled = [[cell for cell in row if cell.strip()] for row in rows]
+    is_one_column = len(filled) > 1 and all(len(row) == 1 for row in filled)
+    return is_one_column and column_key(filled[0][0]) in (*LABEL_NAMES, "name")
+
+
+def _read_if_names(rows: Iterable[Row], found: Findings) -> bool:
+    """Returns False, and reads nothing, unless the table is a list of domains' names."""
+    filled = (row for row in rows if any(cell.strip() for cell in row[1]))
+    top = list(islice(filled, HEADER_WITHIN))
+    if not _lists_names([cells for _, cells in top]):
+        return False
+    for where, cells in chain(top[1:], filled):
+        name, *others = (cell for cell in cells if cell.strip())
+        check_width(where, others, 0)
+        found.names.setdefault(nfc(name).strip(), where)
+        found.check(where, len(found.names), "domains", "max_domains")
+    return True
 
 
 def _read_workbook(source: Source, found: Findings) -> None:
@@ -58,6 +87,9 @@ def _read_workbook(source: Source, found: Findings) -> None:
             else:
                 unread.append((place, first[0]))
     if not read:
+        for place, visible, part in book.sheets:
+            if visible and _read_if_names(book.rows(place, part), found):
+                return
         where, cells = unread[0][1] if unread else (source.name, [])
         raise no_columns(where, [cell for cell in cells if cell], found.options)
     for place, _ in unread:

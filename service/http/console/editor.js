@@ -9,6 +9,7 @@ import { intentsEditor, withIntents } from "./intents.js";
 import { cleanName, namesLike } from "./names.js";
 import { warningList } from "./report.js";
 import { asDraft, fromDraft, slotTypesEditor } from "./slottypes.js";
+import { exampleWriter } from "./writer.js";
 
 const AVAILABILITY = {
   open: "open: answered to anyone",
@@ -123,6 +124,7 @@ function form(base, examples, preview) {
       field("Examples", controls.text, isNew
         ? "One a line. Varied wording helps more than many lines."
         : "One a line. A reworded line keeps each slot whose words remain."),
+      isNew && exampleWriter(typed, (lines) => show({ ...typed(), text: asText(lines) })),
       controls.intents,
       field("Availability", controls.availability),
       controls.slots,

@@ -5,6 +5,7 @@ import { forgetLines } from "./drafts.js";
 import { dropErased, steps } from "./labels.js";
 import { remembered, save } from "./memory.js";
 import { matcher } from "./search.js";
+import { forgetTurns } from "./thread.js";
 
 let seen = null;
 let checking = false;
@@ -17,6 +18,7 @@ export function watchErasures() {
     const [holds, query] = [matcher(erased), remembered("try")];
     if (holds(query.utterance ?? "")) query.utterance = "";
     forgetLines(holds);
+    forgetTurns(holds);
     save();
   });
 }

@@ -10,7 +10,7 @@ import { failureView, warningList } from "./report.js";
 
 const SAME_TEXT = 0.995;
 
-// From a request's fingerprint to this tab's last verdict on it: {domain, taught}.
+// From a request's fingerprint to this tab's last verdict on it: {domain, taught, followUp}.
 const verdicts = remembered("verdicts");
 
 document.addEventListener("changeended", ({ detail: { verdict, succeeded } }) => {
@@ -26,10 +26,10 @@ export async function judge(asked, answer, { domain, learn }, place) {
   const said = (text) => h("p", { class: "done" }, `${text}: `, h("q", { dir: "auto" }, asked.utterance));
   const subject = note("Your feedback on ", h("q", { dir: "auto" }, asked.utterance));
   const before = verdicts[key];
-  if (before?.domain === domain && (!learn || (before.taught && isExample(answer, domain)))) {
-    return void fill(place, said(`${before.taught ? "Learnt" : "Counted as right"} already, so this counts no more`));
+  if (before?.domain === domain && (!learn || before.followUp || (before.taught && isExample(answer, domain)))) {
+    return void fill(place, said(`${before.taught ? "Learnt" : before.followUp ? "Counted" : "Counted as right"} already, so this counts no more`));
   }
-  const send = () => call("POST", "feedback", { ...asked, domain, predicted: answer.domain, learn });
+  const send = (more) => call("POST", "feedback", { ...asked, domain, predicted: answer.domain, learn, ...more });
   if (!learn) {
     // It is noted first, so that a reload before the reply cannot count it twice.
     verdicts[key] = { domain };
@@ -51,6 +51,12 @@ export async function judge(asked, answer, { domain, learn }, place) {
   };
   fill(place, subject, progress);
   try {
+    // A follow-up makes no job, so that is asked first.
+    if (asked.context?.domain === domain && (await send({ learn: false, dry_run: true })).follow_up) {
+      await send({ learn: false });
+      verdicts[key] = { domain, followUp: true };
+      return void fill(place, said("Counted, but not learnt"), note("It follows up on the conversation. If it is a whole request, start again and teach it there."));
+    }
     const job = await carryOut(change, async () => (await send()).job, progress);
     if (job.status !== "succeeded") return void fill(progress, await failureView(job));
     fill(place, said(done), warningList(job.report?.warnings ?? []));

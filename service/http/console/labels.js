@@ -18,9 +18,9 @@ export const steps = () => work.steps;
 
 export const keyOf = ({ item }) => fingerprint(item.utterance);
 
-/** Of the item it keeps no other message's text. */
-export function addStep({ utterance, enabled_domains, restrict, domain, reason }, step) {
-  work.steps.push({ item: { utterance, enabled_domains, restrict, domain, reason }, ...step });
+/** Of the item it keeps no other message's text, except the context. */
+export function addStep({ utterance, enabled_domains, restrict, context, domain, reason }, step) {
+  work.steps.push({ item: { utterance, enabled_domains, restrict, context, domain, reason }, ...step });
 }
 
 /** Returns the steps that went. */
@@ -51,6 +51,8 @@ export async function followMoves(version, names) {
       const domain = step.domain && now(step.domain);
       if (step.domain && (domain === null || (live_version === version && !names.has(domain)))) lost.add(step);
       Object.assign(step.item, { domain: step.item.domain && now(step.item.domain), enabled_domains: step.item.enabled_domains.map(now).filter(Boolean) });
+      const { context } = step.item;
+      if (context) step.item.context = now(context.domain) && { ...context, domain: now(context.domain) };
       Object.assign(step, { domain, version: live_version });
     }
   }
@@ -58,11 +60,13 @@ export async function followMoves(version, names) {
   if (lost.size > 0) notify("A domain is gone", note(`The domain of ${count(lost.size, "label")} no longer exists. Label those messages again.`));
 }
 
+const textsOf = ({ utterance, context }) => [utterance, context?.utterance, context?.bot].filter(Boolean);
+
 /** Those of these texts that are no longer in the traffic log. */
 export async function erasedAmong(texts, options) {
   if (texts.length === 0) return [];
   const { items, groups } = await call("GET", `review?limit=${LONGEST_QUEUE}`, undefined, options);
-  const listed = new Set([...items.flatMap(({ utterance, similar }) => [utterance, ...similar]), ...groups.flatMap((group) => group.utterances)]);
+  const listed = new Set([...items.flatMap((item) => [...textsOf(item), ...item.similar]), ...groups.flatMap((group) => group.utterances)]);
   const gone = [];
   // A newer review may just have left a message out, so the log itself is asked.
   for (const text of texts.filter((each) => !listed.has(each))) {
@@ -72,7 +76,7 @@ export async function erasedAmong(texts, options) {
 }
 
 export async function dropErased() {
-  const gone = new Set(await erasedAmong(unsentSteps().map(({ item }) => item.utterance), { quiet: true }));
-  const labels = removeSteps(({ item }) => gone.has(item.utterance)).filter((step) => !step.skipped);
+  const gone = new Set(await erasedAmong(unsentSteps().flatMap(({ item }) => textsOf(item)), { quiet: true }));
+  const labels = removeSteps(({ item }) => textsOf(item).some((text) => gone.has(text))).filter((step) => !step.skipped);
   if (labels.length > 0) notify("Messages were erased", note(`This tab dropped ${count(labels.length, "label")} of messages that are no longer in the log.`));
 }

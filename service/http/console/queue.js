@@ -7,6 +7,7 @@ import { bar, breakable, button, count, fill, h, note, paged, problem, redraw } 
 import { addStep, dropErased, keyOf, removeSteps, steps, unsentSteps } from "./labels.js";
 import { remembered } from "./memory.js";
 import { cleanName, fittingNames, meantName, namesLike, REFUSALS } from "./names.js";
+import { notify } from "./status.js";
 
 const REASONS = { unsure: "Unsure", unknown: "Fits no domain", sample: "Drawn at random", disputed: "The language model disagrees" };
 const LABELS_SHOWN = 3;
@@ -97,7 +98,7 @@ export function labellingQueue(signal, refresh) {
     try {
       await Promise.all([dropErased(), refresh()]);
       fill(mistake);
-      if (labels().length > 0) send(labels());
+      if (labels().length > 0) await send(labels());
     } catch (error) {
       fill(mistake, problem(error), note("Nothing has changed."));
     }
@@ -107,15 +108,28 @@ export function labellingQueue(signal, refresh) {
 
   async function send(sent) {
     // Before its domain was made the message got another answer, and the accuracy must count that one.
-    const told = ({ item: { utterance, enabled_domains, restrict, domain: predicted }, domain }) =>
-      ({ utterance, domain, enabled_domains, restrict, ...(made.includes(domain) && { predicted }) });
+    const told = ({ item: { utterance, enabled_domains, restrict, context, domain: predicted }, domain }) =>
+      ({ utterance, domain, enabled_domains, restrict, context, ...(made.includes(domain) && { predicted }) });
+    const items = sent.map(told);
+    // Follow-ups are counted and not learnt, so a batch of only those makes no job.
+    const verdicts = items.some(({ context }) => context) ? (await call("POST", "feedback/batch", { items, dry_run: true })).results : [];
+    const whole = sent.filter((_, place) => !verdicts[place]?.follow_up);
+    const sayCounted = () => whole.length < sent.length
+      && notify("Follow-ups are not learnt", note(`${count(sent.length - whole.length, "follow-up")} counted, but not learnt.`));
+    if (whole.length === 0) {
+      await call("POST", "feedback/batch", { items });
+      document.dispatchEvent(new CustomEvent("changeended", { detail: { learnt: sent.map(keyOf), succeeded: true } }));
+      return sayCounted();
+    }
     const change = {
-      like: { kind: "feedback", domains: [...new Set(sent.map(({ domain }) => domain ?? REFUSALS))] },
+      like: { kind: "feedback", domains: [...new Set(whole.map(({ domain }) => domain ?? REFUSALS))] },
       mark: { learnt: sent.map(keyOf) },
     };
-    await changeDialog(`Learn ${count(sent.length, "label")}`, { small: true }).apply(change, async () => {
+    changeDialog(`Learn ${count(whole.length, "label")}`, { small: true }).apply(change, async () => {
       draw();
-      return (await call("POST", "feedback/batch", { items: sent.map(told), learn: true })).job;
+      const { job } = await call("POST", "feedback/batch", { items, learn: true });
+      sayCounted();
+      return job;
     });
   }
 
@@ -222,15 +236,18 @@ export function labellingQueue(signal, refresh) {
   return { element, update };
 }
 
-const messageView = ({ utterance, count: times, reason, similar, enabled_domains, restrict }, left) => [
+const messageView = ({ utterance, count: times, reason, similar, enabled_domains, restrict, context, follow_up }, left) => [
   h("div", { class: "row spread asking" },
     h("div", { class: "row" },
       h("h2", {}, "Which domain should answer?"),
       h("span", { class: `badge ${reason === "sample" ? "" : "ambiguous"}` }, REASONS[reason] ?? reason),
+      follow_up && h("span", { class: "badge" }, "Follow-up"),
       times > 1 && h("span", { class: "badge" }, `asked ${count(times, "time")}`)),
     h("span", { class: "muted" }, `${Math.max(left, 1).toLocaleString("en")} left`)),
   h("div", { class: "message" },
     h("p", { class: "utterance", dir: "auto" }, utterance),
+    context && note("After ", h("bdi", {}, context.domain), " answered",
+      context.utterance && [" ", h("q", { dir: "auto" }, context.utterance)], context.bot && [" with ", h("q", { dir: "auto" }, context.bot)]),
     reason === "sample" && note("It measures the accuracy, so label it whatever it looks like."),
     similar.length > 0 && note("Also asked as: ", similar.map((text, place) => [place > 0 && " · ", h("bdi", {}, text)])),
     enabled_domains.length > 0 && note(restrict ? "Restricted to: " : "Enabled: ", enabled_domains.join(", "))),

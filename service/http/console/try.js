@@ -6,6 +6,7 @@ import { remembered } from "./memory.js";
 import { meantName, REFUSALS } from "./names.js";
 import { enabledPicker } from "./picker.js";
 import { notify, routerDefaults } from "./status.js";
+import { threadPanel } from "./thread.js";
 import { trainingOf } from "./training.js";
 
 /** Dates are read by the router's locale and zone, or else as the person at this browser means them. */
@@ -27,16 +28,20 @@ export async function tryPage() {
   });
   const result = h("section", { class: "card stack", "aria-label": "Answer", "aria-live": "polite" });
   const picker = enabledPicker(query, ask);
+  const thread = threadPanel(() => ask());
   let domains, shown, outcome;
   let latest = 0;
   let judging = false;
 
-  const onScreen = () => ({ utterance: query.utterance, enabled_domains: query.enabled.toSorted(), restrict: query.restrict });
+  const onScreen = (isNewTurn = false) => ({
+    utterance: query.utterance, enabled_domains: query.enabled.toSorted(), restrict: query.restrict,
+    context: thread.context(isNewTurn || !thread.isLast(query.utterance)),
+  });
 
-  /** Only a press of Classify goes to the traffic log, so that ticks do not count as repeats. */
+  /** Only a press of Classify is logged and is a new turn, so that ticks do not count as repeats. */
   function ask(log = false) {
     if (!judging) outcome = null;
-    return classify(onScreen(), { log });
+    return classify(onScreen(log), { log });
   }
 
   async function classify(asked, more = {}) {
@@ -55,8 +60,9 @@ export async function tryPage() {
     }
     if (mine !== latest) return;
     shown = answer;
-    // On a phone the picker is below the answer, whose height changes with each tick.
-    keepingPlace(picker.element.matches(":hover, :focus-within") ? picker.element : input, () => {
+    if (answer) thread.keep(asked.utterance, answer, more.log);
+    // On a phone the picker and the thread are below the answer, whose height changes with each tick.
+    keepingPlace([picker.element, thread.element].find((each) => each.matches(":hover, :focus-within")) ?? input, () => {
       redraw(result, view);
       showOutcome();
     });
@@ -108,6 +114,8 @@ export async function tryPage() {
       input, h("button", { class: "primary" }, "Classify")),
     h("div", { class: "columns" },
       result,
-      h("section", { class: "card stack" }, h("h2", {}, "Enabled domains"), picker.element)));
+      h("div", { class: "stack" },
+        thread.element,
+        h("section", { class: "card stack" }, h("h2", {}, "Enabled domains"), picker.element))));
   return Object.assign(page, { refresh });
 }

@@ -82,7 +82,7 @@ async def _replies(
     replies = [reply_fields(result.answer, live.version) for result in results]
     for item, result, reply in zip(items, results, replies, strict=True):
         # Don't log bare replies such as "7 pm": out of context they look out of scope.
-        if item.log and tenant.recorder.on and not result.is_reply:
+        if item.log and tenant.recorder.on and not (item.expect and result.is_reply):
             tenant.recorder.record(item, result.answer, live.version)
         if item.include:
             await _include(tenant, live, item.include, reply["candidates"])

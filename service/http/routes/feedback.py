@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from fastapi import APIRouter, Response
 from starlette.concurrency import run_in_threadpool
@@ -39,7 +40,7 @@ async def feedback(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Respons
         call.access.require(call.role, Role.LEARN)
     batch = FeedbackBatch.model_construct(items=[told], dry_run=told.dry_run)
     (verdict,), job = await _take(call, tenant.live(), terms, batch)
-    return json_reply(FeedbackReply(**vars(verdict), job=job))
+    return json_reply(_fields(verdict) | _warning(batch, [verdict]) | {"job": job})
 
 
 @router.post(
@@ -60,7 +61,18 @@ async def feedback_batch(call: CallDep, tenant: TenantDep, terms: TermsDep) -> R
         await run_in_threadpool(tenant.follower.check_store)
         labelling = await run_in_threadpool(Labelling, tenant.recorder, live.state, live.version)
     verdicts, job = await _take(call, live, terms, batch, labelling)
-    return json_reply(FeedbackBatchReply(results=verdicts, job=job))
+    results = list(map(_fields, verdicts))
+    return json_reply({"results": results, **_warning(batch, verdicts), "job": job})
+
+
+def _fields(verdict: Verdict) -> dict[str, Any]:
+    return {key: value for key, value in vars(verdict).items() if value or key != "follow_up"}
+
+
+def _warning(batch: FeedbackBatch, verdicts: Sequence[Verdict]) -> dict[str, str]:
+    pairs = zip(batch.items, verdicts, strict=True)
+    is_due = any(verdict.follow_up and (batch.learn or told.learn) for told, verdict in pairs)
+    return {"warning": rules.FOLLOW_UP_WARNING} if is_due else {}
 
 
 def _makes_a_job(batch: FeedbackBatch) -> bool:
@@ -91,7 +103,7 @@ async def _take(
     labels: list[Correction] = []
     if labelling or _makes_a_job(batch):
         masks = not tenant.settings.no_traffic_masking
-        labels = await run_in_threadpool(_corrections, batch, labelling, masks)
+        labels = await run_in_threadpool(_corrections, batch, verdicts, labelling, masks)
     # The job comes before the counts, so that a refused request is safe to repeat.
     if corrections := [each for each in labels if each.learn or each.sample]:
         names = [rules.learner(live.state, told) for told in corrections if told.learn]
@@ -129,17 +141,17 @@ def _without_texts(job: Job) -> Job:
 
 
 def _corrections(
-    batch: FeedbackBatch, labelling: Labelling | None, masks: bool
+    batch: FeedbackBatch, verdicts: Sequence[Verdict], labelling: Labelling | None, masks: bool
 ) -> list[Correction]:
-    """One for each item, in the form that may be stored."""
+    """One for each item, in the form that may be stored. No follow-up is learnt or fitted."""
     drawn = labelling.drawn(batch.items) if labelling else [False] * len(batch.items)
     return [
         Correction.of(
             told.masked() if masks else told,
-            learn=batch.learn or told.learn,
-            sample=batch.sample or at_random,
+            learn=(batch.learn or told.learn) and not verdict.follow_up,
+            sample=(batch.sample or at_random) and not verdict.follow_up,
         )
-        for told, at_random in zip(batch.items, drawn, strict=True)
+        for told, verdict, at_random in zip(batch.items, verdicts, drawn, strict=True)
     ]
 
 

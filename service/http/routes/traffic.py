@@ -54,7 +54,7 @@ def list_traffic(tenant: TenantDep, wanted: Annotated[TrafficFilter, Query()]) -
         if message.at >= start
         and wanted.status in (None, message.status)
         and domain in ("", message.domain)
-        and (search is None or search(message.utterance))
+        and (search is None or message.holds(search))
     )
     found = list(islice(islice(matching, wanted.offset, None), wanted.limit + 1))
     return list_reply(
@@ -70,4 +70,6 @@ def _fields(message: Message) -> dict[str, Any]:
     fields = asdict(message)
     del fields["llm"]
     del fields["id"]
+    if not message.context:
+        del fields["context"], fields["follow_up"]
     return {"created_at": datetime.fromtimestamp(fields.pop("at"), UTC), **fields}

@@ -128,6 +128,17 @@ def test_labels_stay_when_they_cannot_be_applied_and_a_double_click_labels_once(
     expect(page.get_by_role("button", name="Apply 1 label")).to_be_enabled()
 
 
+def test_a_follow_up_is_shown_with_its_context_and_its_label_makes_no_job(logged, page):
+    upload(logged, ["and for Paris?"], context={"domain": "weather", "utterance": "rain in Oslo?"})
+    logged.write("POST", "/review")
+    page.goto(f"{logged.url}/#review")
+    expect(page.get_by_text("After weather answered rain in Oslo?")).to_be_visible()
+    page.get_by_role("button", name="Accept").click()
+    press(page, "Apply 1 label")
+    expect(page.get_by_text("1 follow-up counted, but not learnt")).to_be_visible()
+    assert logged.get("/review")["items"] == []
+
+
 def test_a_group_becomes_a_domain_without_the_messages_that_were_unticked(logged, page):
     upload(logged, [*KNOWN, *(f"{text} <b>" for text in PARCELS[::10])])
     logged.write("POST", "/review")

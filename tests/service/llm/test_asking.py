@@ -3,13 +3,17 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from hotroute.service.client import Client
+from tests.browsing import press
 from tests.llm_server import LlmServer
 from tests.processes import Service
 
+CONSOLE = Path(__file__).parents[3] / "service/http/console"
 KEY = "sk-not-for-logs"
 DOMAINS = [
     {
@@ -67,6 +71,17 @@ def test_the_model_decides_and_sees_only_masked_and_reachable_text(server, servi
     assert server.headers[-1]["Authorization"] == f"Bearer {KEY}"
 
 
+def test_the_context_is_masked_before_the_message_and_names_no_hidden_domain(server, service):
+    server.answer_of_text = lambda text: "weather"
+    context = {"domain": "weather", "utterance": "tell bob@example.com", "bot": "Dry.\nBye"}
+    answer = service.classify("for two", context=context, log=False)
+    assert (answer["domain"], answer["follow_up"], answer["stage"]) == ("weather", True, "llm")
+    service.classify("for two", context={"domain": "payroll"}, log=False)
+    (system, user), hidden = server.requests[0]["messages"], server.requests[1]
+    assert json.loads(system["content"].splitlines()[-1]) == context | {"utterance": "tell [email]"}
+    assert user["content"] == "for two" and "payroll" not in json.dumps(hidden)
+
+
 def test_a_domain_out_of_reach_is_a_failed_call(server, service):
     server.answer_of_text = lambda text: "payroll"
     refused = service.classify("will it rain", log=False)
@@ -117,6 +132,16 @@ def test_previewed_examples_are_learnt_as_the_owners_and_a_failure_changes_nothi
     stored = service.get("/domains/gift_cards")
     assert stored["examples"] == [*texts, "redeem my gift code"]
     assert stored["description"] == "gift cards"
+
+
+def test_the_console_puts_written_examples_into_the_form(server, service, page):
+    server.answer_of_text = lambda text: {"examples": ["where is my parcel"]}
+    # This service lets only two requests wait, and a browser asks for more files at once.
+    page.route("**/*.{js,css}", lambda r: r.fulfill(path=CONSOLE / r.request.url.split("/")[-1]))
+    page.goto(f"{service.url}/#domains/new")
+    page.get_by_label("Name", exact=True).fill("parcels")
+    press(page, "Ask the language model for examples")
+    expect(page.get_by_label("Examples", exact=True)).to_have_value("where is my parcel\n")
 
 
 def test_a_name_alone_is_enough_while_deferring(service):
