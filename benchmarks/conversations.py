@@ -27,7 +27,7 @@ from hotroute.model.encoders.background import NOISE
 from hotroute.model.encoders.base import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, EncoderSpec
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.following import fragments, rule
-from hotroute.model.following.wording import Wording
+from hotroute.model.following.wording import WordingSigns
 from hotroute.model.runtime.devices import choose_runtime
 from hotroute.model.schema.query import Context, Query
 from hotroute.model.state.state import State
@@ -243,8 +243,8 @@ def fit(data, _split):
         asked = [(q, t["domain"], t["kind"]) for t, q, *_ in played if t["kind"] in WEIGHTS]
         cases += [(s, right, weight / 2) for s, right, weight in cases_of(bot(data), asked)]
     signs, outcomes, weights = zip(*cases, strict=True)
-    names, tables = rule.Message._fields + rule.Before._fields, []
-    for kind, own in (("english", names + Wording._fields), ("other", names)):
+    names, tables = rule.MessageSigns._fields + rule.Before._fields, []
+    for kind, own in (("english", names + WordingSigns._fields), ("other", names)):
         found = regression([each.row()[: len(own)] for each in signs], outcomes, weights)
         rows = ",\n".join(f'  "{name}": {row}' for name, row in zip(own, found, strict=True))
         tables.append(f'"{kind}": {{\n{rows}\n}}')

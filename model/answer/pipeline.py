@@ -29,24 +29,19 @@ _BATCH = 256
 def answer(batches: Sequence[Batch]) -> list[list[Result]]:
     """Each step fills in a batch for its open queries. All batches must have the same encoder."""
     for batch in batches:
-        for step in (refuse_without_domains, exit_early, clean):
-            if batch.queries:
-                step(batch)
-    still_open = [batch for batch in batches if batch.queries]
-    encode(still_open)
-    for batch in still_open:
-        for step in (rank, decide, apply_corrections, follow_conversation, defer):
-            step(batch)
-        for step in (
-            mark_negated,
-            doubt_direction,
-            find_slots,
-            carry_slots,
-            mark_fragments,
-            _split,
-        ):
-            step(batch)
+        _run(batch, refuse_without_domains, exit_early, clean)
+    encode([batch for batch in batches if batch.queries])
+    for batch in batches:
+        _run(batch, rank, decide, apply_corrections, follow_conversation, defer)  # The domain.
+        _run(batch, mark_negated, doubt_direction)  # Whether it is a plain match.
+        _run(batch, find_slots, carry_slots, mark_fragments, _split)
     return [batch.all_results() for batch in batches]
+
+
+def _run(batch: Batch, *steps: Callable[[Batch], None]) -> None:
+    for step in steps:
+        if batch.queries:
+            step(batch)
 
 
 def answer_all(

@@ -7,7 +7,7 @@ import numpy as np
 
 from hotroute.model.answer.batch import Batch
 from hotroute.model.following.fragments import direction_of
-from hotroute.model.following.rule import Before, Message, Signs
+from hotroute.model.following.rule import Before, MessageSigns, TurnSigns
 from hotroute.model.following.wording import invites_any_request, topic_words, wording_of, words_in
 from hotroute.model.routing.familiarity import JUDGES
 from hotroute.model.routing.ranking import ScoredRow, offsets_of
@@ -26,7 +26,7 @@ class Rivals(NamedTuple):
     own: ScoredRow
     other: ScoredRow | None
     """Of the other domains that the request may reach, the likeliest to take over."""
-    signs: Signs
+    signs: TurnSigns
     is_short: bool
     """Whether the message could be a bare value."""
 
@@ -105,7 +105,7 @@ def _rivals(
         other = _standing(batch, place, best, rival := table.names[int(bot.scores.argmax())])
     own = _standing(batch, place, best, name)
     fragment, lead = min(max(fragment, -1.2), 1.2), min(max(other.score - own.score, -0.5), 0.5)
-    message = Message(
+    message = MessageSigns(
         constant=1,
         fragment=fragment,
         own_score=3 * own.score,
@@ -129,7 +129,7 @@ def _rivals(
     before = _before(words, batch.centred[place], pair, bot, earlier)
     wording = None if model.recipe.any_language else wording_of(words)
     assert own.row
-    return Rivals(own.row, other.row, Signs(message, before, wording), len(words) <= _SHORT)
+    return Rivals(own.row, other.row, TurnSigns(message, before, wording), len(words) <= _SHORT)
 
 
 def _before(

@@ -21,7 +21,7 @@ _MARK_WEIGHT = 3.0  # How much worse it is to tell a text by its last mark than 
 _MARKED = 3  # One text in so many is also encoded with a last mark.
 
 
-class Direction(NamedTuple):
+class FragmentAxis(NamedTuple):
     weights: Floats
     bias: float
 
@@ -31,20 +31,20 @@ class Direction(NamedTuple):
         return scores
 
 
-_KNOWN = WeakKeyDictionary[Encoder, Direction]()
+_KNOWN = WeakKeyDictionary[Encoder, FragmentAxis]()
 
 
-def direction_of(encoder: Encoder) -> Direction:
+def direction_of(encoder: Encoder) -> FragmentAxis:
     """Those of the two default encoders are shipped. Any other's is learnt once."""
     if encoder not in _KNOWN:
         if shipped := _shipped().get(encoder.spec.fingerprint or ""):
-            _KNOWN[encoder] = Direction(np.array(shipped[:-1], np.float32), shipped[-1])
+            _KNOWN[encoder] = FragmentAxis(np.array(shipped[:-1], np.float32), shipped[-1])
         else:
             _KNOWN[encoder] = learn_direction(encoder)
     return _KNOWN[encoder]
 
 
-def learn_direction(encoder: Encoder) -> Direction:
+def learn_direction(encoder: Encoder) -> FragmentAxis:
     """A ridge regression, which is also told that a last "?" or "." changes nothing."""
     fragments, requests = written("fragments"), written("requests")
     texts, is_fragment = fragments + requests, np.arange(len(fragments + requests)) < len(fragments)
@@ -56,7 +56,7 @@ def learn_direction(encoder: Encoder) -> Direction:
     # Encoders spread their vectors more or less widely, so the penalty follows the spread.
     penalty = _RIDGE * max(float(plain.var(0).sum()), 1e-6) * np.eye(rows.shape[1])
     weights = np.linalg.solve(rows.T @ rows + penalty, rows.T @ targets)
-    return Direction(weights.astype(np.float32), -float(middle @ weights))
+    return FragmentAxis(weights.astype(np.float32), -float(middle @ weights))
 
 
 def with_mark(text: str) -> str:

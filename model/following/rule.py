@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotroute.model.following.wording import Wording
+from hotroute.model.following.wording import WordingSigns
 from hotroute.model.runtime.arrays import Array
 
 
-class Message(NamedTuple):
+class MessageSigns(NamedTuple):
     """`own` is the context's domain, and `other` the best of the rest."""
 
     constant: float
@@ -57,10 +57,10 @@ class Before(NamedTuple):
     utterance_overlap: bool = False
 
 
-class Signs(NamedTuple):
-    message: Message
+class TurnSigns(NamedTuple):
+    message: MessageSigns
     before: Before
-    wording: Wording | None
+    wording: WordingSigns | None
     """None in a language other than English, which has weights of its own."""
 
     def row(self) -> tuple[float, ...]:
@@ -75,7 +75,7 @@ class Chances(NamedTuple):
     """That neither domain is right. It is never the answer, and makes the others less sure."""
 
 
-def chances_of(signs: Signs) -> Chances:
+def chances_of(signs: TurnSigns) -> Chances:
     logits = np.array(signs.row()) @ weights()["english" if signs.wording else "other"]
     odds = np.exp(logits - logits.max())
     return Chances(*(odds / odds.sum()).tolist())

@@ -26,7 +26,7 @@ _OPEN_QUESTION = re.compile(
 )
 
 
-class Wording(NamedTuple):
+class WordingSigns(NamedTuple):
     assents: bool
     continues: bool
     opens_with_link: bool
@@ -47,10 +47,10 @@ def words_in(text: str) -> list[str]:
     return _WORD.findall(text.lower().replace("\u2019", "'"))
 
 
-def wording_of(words: list[str]) -> Wording:
+def wording_of(words: list[str]) -> WordingSigns:
     first, text, held = words[0] if words else "", " ".join(words), set(words)
     topics = len(topic_words(words))
-    return Wording(
+    return WordingSigns(
         assents=first in _ASSENT,
         continues=bool(_CONTINUES.match(text)),
         opens_with_link=first in _LINKS,

@@ -76,7 +76,7 @@ class Tenant:
         """When it was last compared with the store."""
         self.scraped = permanent
         """Whether it has series of its own in the service's `/metrics`."""
-        self.figures_are_stale = False
+        self.figures_are_stale, self.figures_read_at = False, -math.inf
         self._woken = asyncio.Event()
         self._counted = follower.live.manifest
         self._asked_at: Manifest | None = None
@@ -241,7 +241,7 @@ class Tenant:
 
     def read_figures(self) -> None:
         """Read the series that come from the store, so that a scrape need not wait for it."""
-        self.figures_are_stale = False
+        self.figures_are_stale, self.figures_read_at = False, time.monotonic()
         self.job_metrics.refresh()
         with suppress(StoreError):
             self.traffic_metrics.refresh()

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from contextvars import copy_context
+from heapq import nsmallest
 from weakref import WeakSet
 
 from hotroute.model.encoders.base import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, is_named
@@ -30,6 +31,7 @@ _TRUSTED_SECONDS = 30.0
 _REPORT_USE_SECONDS = 10.0
 _SYNC_SECONDS = 0.1
 _RETRY_SECONDS = 2.0
+_FIGURES_IN_A_ROUND = 5  # Or reading those of hundreds of busy routers would slow their requests.
 _LOADING_THREADS = 8
 _LAST_FLUSH_SECONDS = 1.0
 
@@ -258,11 +260,14 @@ class Tenants:
             tenant.ask_for_training()
             if self._stop.is_set():
                 tenant.sync_deferral()
-            if flushes := tenant.recorder.is_due():
+            if tenant.recorder.is_due():
                 tenant.recorder.flush()
-            if flushes or tenant.figures_are_stale:
-                tenant.read_figures()
+                tenant.figures_are_stale = True
                 self._connected.add(tenant)
+        stale = (each for each in list(self.loaded.values()) if each.figures_are_stale)
+        for tenant in nsmallest(_FIGURES_IN_A_ROUND, stale, key=lambda each: each.figures_read_at):
+            tenant.read_figures()
+            self._connected.add(tenant)
         in_use = (each for each in self.droppable() if each.ready)
         if old := [
             each.name for each in in_use if each.used_at > each.checked_at + _TRUSTED_SECONDS

@@ -7,7 +7,7 @@ import pytest
 
 from hotroute.model import InputError, Router
 from hotroute.model.following import fragments, rule
-from hotroute.model.following.wording import Wording
+from hotroute.model.following.wording import WordingSigns
 from hotroute.model.text.masking import mask
 from tests.model.library.examples import THREE
 
@@ -97,9 +97,9 @@ def test_a_context_that_is_too_large_is_refused_by_name(demo):
 
 
 def test_the_shipped_constants_are_not_stale(default_encoder):
-    signs = len(rule.Message._fields + rule.Before._fields)
+    signs = len(rule.MessageSigns._fields + rule.Before._fields)
     assert len(rule.weights()["other"]) == signs
-    assert len(rule.weights()["english"]) == signs + len(Wording._fields)
+    assert len(rule.weights()["english"]) == signs + len(WordingSigns._fields)
     encoded = default_encoder.encode(fragments.written("fragments")[::8])
     shipped, learnt = (
         f(default_encoder) for f in (fragments.direction_of, fragments.learn_direction)
