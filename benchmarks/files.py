@@ -39,12 +39,14 @@ def peak_bytes(filename, data):
     return peak
 
 
-def scaling():
+def scaling(only=""):
     gc.disable()  # As the commands and the service do while they read.
     print("| format | usual, ms | ten times, ms | ratio | usual, MB | ten times, MB | ratio |")
     print("|---|---|---|---|---|---|---|")
     templates = {"Alexa, as many values as templates": Writer("a.json", alexa_templates, "")}
     for name, writer in (WRITERS | templates).items():
+        if not re.search(only, name):
+            continue
         rows = (examples(random.Random(0), n, n // PER_LABEL) for n in (USUAL, 10 * USUAL))
         filename, (usual, large) = writer.filename, map(writer.write, rows)
         turns = [
@@ -91,10 +93,12 @@ def p99_ms(service, going):
     return np.percentile(seconds, 99) * 1e3
 
 
-def refusals():
+def refusals(only=""):
     with Service(no_worker=True) as service:
         print("| file | kB | refused after, s | CPU, s | MB |\n|---|---|---|---|---|")
         for name, (make, says) in PAST_A_LIMIT.items():
+            if not re.search(only, name):
+                continue
             filename, data = make()
             reply, seconds = upload(service, filename, data)
             assert re.search(says, reply.json()["error"]["message"]), reply.text
@@ -122,9 +126,10 @@ def main():
     parts = {"scaling": scaling, "refusals": refusals, "serving": serving}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
-    chosen = parser.parse_args().part
-    for part in [parts[chosen]] if chosen else parts.values():
-        part()
+    parser.add_argument("--only", default="", help="A regex for the rows of the tables.")
+    asked = parser.parse_args()
+    for part in [parts[asked.part]] if asked.part else parts.values():
+        part() if part is serving else part(asked.only)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """The best tools for a request, in the shape that a language model's SDK takes."""
 
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from hotroute.model.schema.tools import input_schema
+from hotroute.model.schema.tool_arguments import ToolArguments
 from hotroute.service.client.errors import ClientError
 from hotroute.service.client.replies import Answer
 
@@ -21,8 +22,9 @@ class Tools(list[dict[str, Any]]):
     def __init__(self, request: Mapping[str, Any], answer: Answer, shape: Shape) -> None:
         self.request, self.answer = request, answer
         self._domains = {model_name(each.domain): each.domain for each in answer.candidates}
+        self._arguments = {each.domain: ToolArguments(each.metadata) for each in answer.candidates}
         super().__init__(
-            _shaped(shape, model_name(each.domain), each.description or "", each.metadata)
+            _shaped(shape, each.domain, each.description or "", self._arguments[each.domain].schema)
             for each in answer.candidates
         )
 
@@ -31,6 +33,17 @@ class Tools(list[dict[str, Any]]):
         if name not in self._domains and name not in self._domains.values():
             raise ClientError(f"{name!r} is not among these tools: {', '.join(self._domains)}")
         return self._domains.get(name, name)
+
+    def arguments_of(self, name: str, arguments: Mapping[str, Any] | str) -> dict[str, Any]:
+        """The model's arguments, under the tool's own names. OpenAI gives them as JSON text."""
+        own = self._arguments[self.domain_of(name)]
+        try:
+            given = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+        except ValueError as error:
+            raise ClientError(f"The arguments for {name!r} are not JSON: {error}") from None
+        if not isinstance(given, Mapping):
+            raise ClientError(f"The arguments for {name!r} are not a JSON object.")
+        return own.restore(given)
 
 
 def model_name(domain: str) -> str:
@@ -42,10 +55,8 @@ def model_name(domain: str) -> str:
     return "_".join([*_PLAIN.findall(name), digest])[-_LONGEST_NAME:]
 
 
-def _shaped(
-    shape: Shape, name: str, description: str, metadata: Mapping[str, Any] | None
-) -> dict[str, Any]:
-    named, schema = {"name": name, "description": description}, input_schema(metadata)
+def _shaped(shape: Shape, domain: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
+    named = {"name": model_name(domain), "description": description}
     if shape == "anthropic":
         return named | {"input_schema": schema}
     if shape == "openai":

@@ -12,6 +12,7 @@ from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings, Skipped
 from hotroute.service.formats.options import ReadOptions
 from hotroute.service.formats.sources import Source, from_file, from_folder
+from hotroute.service.formats.spellings import respell
 from hotroute.service.formats.splits import choosing, held_out, holding, split_called
 
 __all__ = [
@@ -52,6 +53,7 @@ def _read_paths(paths: Iterable[str | Path], options: ReadOptions) -> Findings:
         # A failed export leaves an empty file, and --prune would then delete its domains.
         if _counts(found) == before:
             raise _no_examples(str(path), found)
+    respell(found)
     return found
 
 
@@ -63,6 +65,7 @@ def read_upload(
     path = PurePosixPath(PurePosixPath(filename).name)
     with _nesting_explained(filename), choosing(found):
         read_file(Source(filename, path, lambda: data, found.budget), found)
+    respell(found)
     return _finish(filename, found)
 
 

@@ -63,6 +63,7 @@ def assemble(found: Findings) -> ImportResult:
     warnings = found.warnings[:MAX_WARNINGS] + _add_drafts(pending, slot_types, found)
     if found.options.slots:
         _add_slot_types(pending, slot_types, found)
+    _add_answers(pending, found)
     bare = _add_names(pending, found)
     with_examples = {draft.label for draft in found.drafts}
     for label in dict.fromkeys(found.declared):
@@ -72,6 +73,14 @@ def assemble(found: Findings) -> ImportResult:
     warnings += islice(_spelling_warnings(pending), MAX_WARNINGS)
     has_split = bool(found.test_drafts or found.test_definitions)
     return ImportResult(domains, list(found.skipped.values()), warnings, has_split, bare)
+
+
+def _add_answers(pending: dict[str, _PendingDomain], found: Findings) -> None:
+    for label, answer in found.answers.items():
+        if found.options.as_domain is not None:
+            found.skip("answers, since an intent has no metadata", label)
+        elif domain := pending.get(found.options.prefix + label):
+            domain.fields.setdefault("metadata", {"answer": answer})
 
 
 def _add_names(pending: dict[str, _PendingDomain], found: Findings) -> frozenset[str]:

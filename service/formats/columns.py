@@ -35,9 +35,11 @@ class Columns:
     slots: int | None = None
     enabled_domains: int | None = None
     split: int | None = None
+    is_answer: bool = False
+    """Whether the label's column holds the answer to a question, and not a name."""
 
     def used(self) -> list[int]:
-        return [index for index in vars(self).values() if index is not None]
+        return [index for index in vars(self).values() if type(index) is int]
 
 
 def find_columns(where: object, names: Sequence[str], options: ReadOptions) -> Columns | None:
@@ -64,6 +66,12 @@ def _match(names: tuple[str, ...], options: ReadOptions) -> Columns | None:
     else:
         # Beside `label_text`, as data sets on Hugging Face have it, `label` is a number.
         labels = named("label_text") or named(*LABEL_NAMES) or named(*OTHER_LABEL_NAMES)
+    is_answer = not (labels or options.label_column) and bool(named("question", "questions"))
+    if is_answer:
+        texts, labels = (
+            texts if options.text_column else texts or named("questions"),
+            named("answer", "answers"),
+        )
     if not texts or not labels:
         return None
     if sorted(keys[index] for index in labels) == ["domain", "intent"]:
@@ -75,7 +83,8 @@ def _match(names: tuple[str, ...], options: ReadOptions) -> Columns | None:
     intents = [index for index in named("intent") if index not in (*texts, *labels)]
     splits = [index for index in named("split", "partition") if index not in (*texts, *labels)]
     optional = (intents, named("slots"), named("enabled_domains"), splits)
-    return Columns(texts[0], labels[0], *(found[0] if found else None for found in optional))
+    intent, slots, enabled, split = (found[0] if found else None for found in optional)
+    return Columns(texts[0], labels[0], intent, slots, enabled, split, is_answer)
 
 
 def no_columns(where: object, names: Sequence[str], options: ReadOptions) -> FileError:

@@ -76,7 +76,7 @@ def _from_sheet(source: Source, options: ReadOptions) -> Iterator[list[LabelledT
 
 def _turn(where: str, fields: Mapping[str, Any], options: ReadOptions) -> LabelledTurn:
     """A turn with an empty label, or of the kind `close`, is sent and is not scored."""
-    if not (columns := find_columns(where, names := list(fields), options)):
+    if not (columns := find_columns(where, names := list(fields), options)) or columns.is_answer:
         raise no_columns(where, names, options)
     text, bot = fields[names[columns.text]], fields.get("bot")
     for key, value in ((names[columns.text], text), ("bot", "" if bot is None else bot)):

@@ -11,6 +11,7 @@ from hotroute.service.formats.findings import Findings, Reader
 from hotroute.service.formats.json_text import parse_json
 from hotroute.service.formats.nodes import Node
 from hotroute.service.formats.readers.alexa import ALEXA
+from hotroute.service.formats.readers.botpress import BOTPRESS
 from hotroute.service.formats.readers.clu import CLU
 from hotroute.service.formats.readers.dialogflow import DIALOGFLOW_ES
 from hotroute.service.formats.readers.dialogflow_cx import DIALOGFLOW_CX
@@ -34,6 +35,7 @@ from hotroute.service.formats.readers.records import (
     is_record,
     row_columns,
 )
+from hotroute.service.formats.readers.semantic_router import SEMANTIC_ROUTER
 from hotroute.service.formats.readers.snips import SNIPS_JSON, SNIPS_YAML
 from hotroute.service.formats.readers.tables import CSV, WORKBOOK
 from hotroute.service.formats.readers.tools import TOOLS
@@ -45,8 +47,8 @@ from hotroute.service.formats.splits import by_path, held_out, holding, split_ca
 from hotroute.service.formats.yaml_text import parse_yaml
 
 DOCUMENTS = (
-    *(RASA, RASA_JSON, ALEXA, LEX_V1, LUIS, CLU, SNIPS_JSON, SNIPS_YAML, TUTORIAL, WATSON),
-    *(WIT_UTTERANCES, NLPJS, OPENAPI, TOOLS, DOMAINS, PAIRS),
+    *(RASA, RASA_JSON, ALEXA, LEX_V1, LUIS, CLU, BOTPRESS, SNIPS_JSON, SNIPS_YAML, TUTORIAL),
+    *(WATSON, WIT_UTTERANCES, NLPJS, SEMANTIC_ROUTER, OPENAPI, TOOLS, DOMAINS, PAIRS),
 )
 """The readers of JSON and YAML. The first that recognises a document reads it."""
 FILES = (CSV, WORKBOOK, PARQUET, LU, RASA_MARKDOWN, FASTTEXT, PLAIN_TEXT)

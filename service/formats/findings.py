@@ -46,6 +46,8 @@ class Draft:
     intent: str = ""
     enabled_domains: Sequence[str] = ()
     held: HeldOut | None = None
+    is_row: bool = False
+    """Whether its label was typed beside it, as in a table, and so may be mistyped."""
 
 
 @dataclass
@@ -68,6 +70,8 @@ class Findings:
     """Labels that a file names, so that those without examples can be reported."""
     names: dict[str, str] = field(default_factory=dict)
     """Domains of which a table gives only the name, each with its place."""
+    answers: dict[str, str] = field(default_factory=dict)
+    """By label, the answer that a row of a question and an answer gave."""
     fallbacks: set[str] = field(default_factory=set)
     skipped: dict[str, Skipped] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -85,9 +89,11 @@ class Findings:
     def add(self, where: Node | str, label: str | None, parts: Sequence[PhrasePart]) -> None:
         self.add_draft(Draft(where, label, parts))
 
-    def add_plain(self, where: Node | str, label: str | None, text: str) -> None:
+    def add_plain(
+        self, where: Node | str, label: str | None, text: str, *, is_row: bool = False
+    ) -> None:
         """Adds an example from a format that cannot mark slots. Its slots count as unknown."""
-        self.add_draft(Draft(where, label, (PhrasePart(text),), annotated=False))
+        self.add_draft(Draft(where, label, (PhrasePart(text),), annotated=False, is_row=is_row))
 
     def add_draft(self, draft: Draft) -> None:
         """Raises at the first example past a limit, so the rest of the file is never read."""

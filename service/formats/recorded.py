@@ -57,7 +57,10 @@ def _labelled(
     row: RecordedAnswer, fields: Mapping[str, Any], options: ReadOptions
 ) -> RecordedAnswer:
     """An empty cell is no label, unless `--out-of-scope ""` makes it a stray."""
-    if not (columns := find_columns(row.where, names := list(fields), options)):
+    if (
+        not (columns := find_columns(row.where, names := list(fields), options))
+        or columns.is_answer
+    ):
         return row
     value = fields[key := names[columns.label]]
     if value == "" and "" not in options.out_of_scope:

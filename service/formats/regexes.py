@@ -12,7 +12,7 @@ class Engine(Enum):
     PYTHON = "Rasa"
     DOTNET = "LUIS and CLU"
     JAVA = "Watson and Lex"
-    JAVASCRIPT = "nlp.js"
+    JAVASCRIPT = "nlp.js and Botpress"
 
 
 _ESCAPE = re.compile(

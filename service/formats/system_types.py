@@ -7,7 +7,7 @@ _NAMES = {
     ),
     "money": (
         "amazon.currency snips/amountofmoney sys.unit-currency sys-currency wit$amount_of_money "
-        "money quantity.currency amount-of-money"
+        "money quantity.currency amount-of-money amountofmoney"
     ),
     "date": "amazon.date snips/date sys.date sys-date date",
     "date_range": "snips/dateperiod sys.date-period daterange date_range",

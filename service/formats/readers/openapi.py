@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any
@@ -16,6 +17,7 @@ from hotroute.service.formats.yaml_text import typed
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _NOT_SCHEMA = ("name", "in", "required", "allowEmptyValue", "collectionFormat")
+_IGNORED_HEADERS = ("accept", "content-type", "authorization")
 _REFERENCE_DEPTHS = (0, 1, 2, 6)
 _LONGEST_DESCRIPTION = 2_000
 _LONGEST_CHAIN = 20
@@ -59,37 +61,114 @@ def _tool(root: Node, route: str, item: Node, operation: Node, found: Findings) 
             break
     if is_cut:
         found.skip("the deepest parts of schemas that are too large for a domain's metadata", name)
+    _drop_read_only(fitting, is_top=True)
     return tool | {"inputSchema": fitting}
 
 
 def _input_schema(root: Node, item: Node, operation: Node, found: Findings) -> dict[str, Any]:
     """The parameters, and beside them the body's own properties where no name is taken twice."""
+    parameters, body = _parameters(root, item, operation, found)
+    uses = Counter(name for name, _ in parameters)
+    inner: dict[str, Any] = {}
+    needed: list[str] = []
+    if body.value:
+        inner, needed = _body_properties(root, body, found)
+        if not inner or not inner.keys().isdisjoint(uses):
+            inner = {"body": _schema(body, found)}
+            needed = ["body"] if typed(body["required"].value) is True else []
+    uses.update(list(inner))
     properties: dict[str, Any] = {}
-    required: dict[str, bool] = {}
+    required = []
+    for name, parameter in parameters:
+        if uses[name] > 1:  # A query's `id` beside a path's becomes `query_id`.
+            place = parameter["in"].optional_text()
+            while name in uses or name in properties:
+                name = f"{place}_{name}"
+        properties[name] = _schema(parameter, found)
+        if typed(parameter["required"].value) is True:
+            required.append(name)
+    properties |= inner
+    required += needed
+    found.budget.spend(VALUES, len(required), operation)
+    schema = {"type": "object", "properties": properties}
+    return schema | ({"required": list(dict.fromkeys(required))} if required else {})
+
+
+def _parameters(
+    root: Node, item: Node, operation: Node, found: Findings
+) -> tuple[list[tuple[str, Node]], Node]:
+    """With the body. An operation's parameter replaces its path's of the same name and place."""
+    parameters = {}
     body = _followed(root, operation["requestBody"], found)
     for given in (*item["parameters"], *operation["parameters"]):
         parameter = _followed(root, given, found)
         found.budget.spend(VALUES, _PARAMETER_VALUES, given)
-        if parameter["in"].value == "body":
+        if (place := parameter["in"].optional_text()) == "body":
             body = parameter
         elif parameter.value:
             name = parameter["name"].text()
-            properties[name] = _schema(parameter, found)
-            required[name] = typed(parameter["required"].value) is True
-    if body.value:
-        whole = _followed(root, Node(_schema(body, found), body.locate, body.steps), found)
-        inner = dict(whole["properties"].entries())
-        found.budget.spend(VALUES, len(inner), operation)
-        if inner and inner.keys().isdisjoint(properties) and "allOf" not in whole:
-            properties |= {name: schema.value for name, schema in inner.items()}
-            names = whole["required"].value
-            required |= dict.fromkeys(map(str, names if isinstance(names, list) else ()), True)
-        else:
-            properties["body"] = _schema(body, found)
-            required["body"] = typed(body["required"].value) is True
-    found.budget.spend(VALUES, len(required), operation)
-    needed = [name for name, is_required in required.items() if is_required]
-    return {"type": "object", "properties": properties} | ({"required": needed} if needed else {})
+            key = name.lower() if place == "header" else name
+            if place == "header" and key in _IGNORED_HEADERS:
+                found.skip("header parameters that the caller sets, not the model", name)
+            else:
+                parameters[key, place] = name, parameter
+    return list(parameters.values()), body
+
+
+def _body_properties(root: Node, body: Node, found: Findings) -> tuple[dict[str, Any], list[str]]:
+    """Those that a request may have, and the required ones. There are none if it is no object."""
+    whole = _followed(root, Node(_schema(body, found), body.locate, body.steps), found)
+    inner = {} if "allOf" in whole else dict(whole["properties"].entries())
+    found.budget.spend(VALUES, len(inner), body)
+    unsent = {name for name, schema in inner.items() if _is_read_only(root, schema, found)}
+    names = whole["required"].value if isinstance(whole["required"].value, list) else ()
+    properties = {name: schema.value for name, schema in inner.items() if name not in unsent}
+    return properties, [name for name in map(str, names) if name not in unsent]
+
+
+def _is_read_only(root: Node, schema: Node, found: Findings) -> bool:
+    parts = [schema, *schema["allOf"]] if "allOf" in schema else [schema]
+    found.budget.spend(VALUES, len(parts), schema)
+    for _ in range(_LONGEST_CHAIN):
+        if any("readOnly" in part and typed(part["readOnly"].value) is True for part in parts):
+            return True
+        references = [part["$ref"].value for part in parts if "$ref" in part]
+        parts = [_target(root, each, found) for each in references if isinstance(each, str)]
+        if not parts:
+            break
+    return False
+
+
+def _drop_read_only(schema: Any, *, is_top: bool = False) -> None:
+    """Only a response has such a property, even a required one. A parameter at the top stays."""
+    parts = _all_of(schema)
+    objects = [part["properties"] for part in parts if isinstance(part.get("properties"), dict)]
+    unsent = {
+        name
+        for properties in objects
+        for name, inner in properties.items()
+        if not is_top and any(part.get("readOnly") is True for part in _all_of(inner))
+    }
+    for properties in objects:
+        for name in list(properties):
+            if name in unsent:
+                del properties[name]
+            else:
+                _drop_read_only(properties[name])
+    for part in parts:
+        if isinstance(part.get("required"), list):
+            part["required"] = [name for name in part["required"] if str(name) not in unsent]
+        for key in ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf"):
+            for inner in part[key] if isinstance(part.get(key), list) else [part.get(key)]:
+                if inner:
+                    _drop_read_only(inner)
+
+
+def _all_of(schema: Any) -> list[dict[str, Any]]:
+    if not isinstance(schema, dict):
+        return []
+    others = schema["allOf"] if isinstance(schema.get("allOf"), list) else ()
+    return [schema, *(part for other in others for part in _all_of(other))]
 
 
 def _schema(holder: Node, found: Findings) -> dict[str, Any]:

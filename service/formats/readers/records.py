@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from hotroute.model.schema.domain import Domain
+from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain
+from hotroute.service.formats.answers import answer_label
 from hotroute.service.formats.columns import Columns, find_columns, no_columns
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Draft, Findings, Reader
@@ -51,6 +52,8 @@ def row_columns(node: Node, found: Findings) -> Columns | None:
     columns = find_columns(node, list(node.value), found.options)
     if columns is None or isinstance(list(node.value.values())[columns.text], list | dict):
         return None
+    if columns.is_answer and isinstance(list(node.value.values())[columns.label], list | dict):
+        return None
     return columns
 
 
@@ -60,6 +63,8 @@ def read_row(where: Node | str, cells: dict[int, Node], columns: Columns, found:
     if label == "" and "" not in found.options.out_of_scope:
         found.skip("rows without a label" if text.strip() else "examples without text", where)
         return
+    if columns.is_answer and label and label not in (OUT_OF_SCOPE, *found.options.out_of_scope):
+        label = answer_label(where, label, found)
     slots, intent, enabled = (
         None if index is None else cells[index]
         for index in (columns.slots, columns.intent, columns.enabled_domains)
@@ -77,6 +82,7 @@ def read_row(where: Node | str, cells: dict[int, Node], columns: Columns, found:
         held=held_out(split, f"{found.reading}, the rows marked so") if split else None,
         intent=nfc(intent.optional_text()).strip() if intent else "",
         enabled_domains=enabled.texts() if enabled else (),
+        is_row=True,
     )
     found.add_draft(draft)
 

@@ -13,7 +13,10 @@ _MARKUP = re.compile(r"\[([^\[\]:]+)(?::([^\[\]]+))?\](?:\(([^()]*)\))?")
 
 
 def _is_snips_json(document: Node) -> bool:
-    return "language" in document and isinstance(document["intents"].value, dict)
+    if "language" not in document or not isinstance(document["intents"].value, dict):
+        return False
+    # Home Assistant's sentences have the same two keys, and `data` in each intent.
+    return not any("data" in intent for _, intent in document["intents"].entries())
 
 
 def read_snips_json(document: Node, found: Findings) -> None:

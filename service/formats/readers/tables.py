@@ -125,14 +125,14 @@ def _read_body(
     rows: Iterable[Row], header: list[str], columns: Columns, found: Findings, width: int
 ) -> None:
     width, used = max(width, len(header)), columns.used()
-    is_plain, last = len(used) == 2, max(used)
+    is_plain, last = len(used) == 2 and not columns.is_answer, max(used)
     for where, cells in rows:
         if cells == header:
             found.skip("repeats of the header", where)
             continue
         if is_plain and last < len(cells) <= width and (label := cells[columns.label].strip()):
             # Most rows of most tables, at half the cost of `read_row`.
-            found.add_plain(where, label, cells[columns.text])
+            found.add_plain(where, label, cells[columns.text], is_row=True)
             continue
         check_width(where, cells, width)
         values: dict[int, Any] = {i: cells[i] if i < len(cells) else "" for i in used}

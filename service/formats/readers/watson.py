@@ -1,6 +1,8 @@
-"""A Watson Assistant workspace or dialog skill."""
+"""A Watson Assistant workspace, dialog skill or actions skill."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 
 from hotroute.service.formats.errors import FileError
 from hotroute.service.formats.findings import Findings, Reader
@@ -16,6 +18,10 @@ from hotroute.service.formats.regexes import Engine
 
 # @entity, @entity:value or @entity:(some value)
 _REFERENCE = re.compile(r"(?<!\w)@([\w-]+)(?::(?:\(([^()]+)\)|([\w-]+)))?")
+# The names that the editor of actions makes up, such as action_10481_intent_41951.
+_OF_AN_ACTION = re.compile(r"action_\d+.*_intent_\d+")
+_OF_A_STEP = re.compile(r"entity_\d+")
+_LONGEST_TITLE = 80
 
 
 def _recognises(document: Node) -> bool:
@@ -29,18 +35,46 @@ def _recognises(document: Node) -> bool:
 def _read(document: Node, found: Findings) -> None:
     skill, annotated = document.unwrapped("workspace"), set[str]()
     entities = {entity["entity"].text() for entity in skill["entities"]}
+    titles = _titles(skill)
     for intent in skill["intents"]:
-        label = intent["intent"].text()
+        label = titles.get(name := intent["intent"].text(), name)
         found.declared.append(label)
         for example in intent["examples"]:
             found.add(example, label, _parts(example, entities, annotated, found))
     for example in skill["counterexamples"]:
         found.add(example, None, [PhrasePart(example["text"].text())])
     for entity in skill["entities"]:
-        _read_entity(entity, annotated, found)
+        name = entity["entity"].text()
+        if "actions" in skill and _OF_A_STEP.match(name) and name not in annotated:
+            found.skip("replies to the steps of actions", name)
+        else:
+            _read_entity(entity, annotated, found)
     for key in ("dialog_nodes", "actions", "webhooks"):
         if skill[key].value:
             found.skip("sections that hold no examples", key)
+
+
+def _titles(skill: Node) -> dict[str, str]:
+    """By its intent, each action's title. Where two would have one name, the intent is added."""
+    titles: dict[str, str] = {}
+    for action in skill["actions"]:
+        words = action["title"].optional_text().replace("/", "-").split()
+        if title := " ".join(words)[:_LONGEST_TITLE].strip(". "):
+            for intent in _intents_in(action["condition"].value):
+                if _OF_AN_ACTION.match(intent[:_LONGEST_TITLE]):
+                    titles.setdefault(intent, title)
+    uses = Counter([*titles.values(), *(each["intent"].text() for each in skill["intents"])])
+    return {name: f"{t} ({name})" if uses[t] > 1 else t for name, t in titles.items()}
+
+
+def _intents_in(condition: object) -> Iterator[str]:
+    if isinstance(condition, dict):
+        if isinstance(intent := condition.get("intent"), str):
+            yield intent
+        yield from _intents_in([condition.get("and"), condition.get("or")])
+    elif isinstance(condition, list):
+        for each in condition:
+            yield from _intents_in(each)
 
 
 def _read_entity(entity: Node, annotated: set[str], found: Findings) -> None:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
-from hotroute.model.schema.tools import input_schema
+from hotroute.model.schema.tool_arguments import ToolArguments
 from hotroute.service.http.call import Call, CallDep, validate
 from hotroute.service.http.requests import Classification, Parameters, ToolSearch
 from hotroute.service.http.routes.classify import answer
@@ -51,14 +51,16 @@ async def _find(call: Call, agent: AgentTools, arguments: object) -> dict[str, A
     fields["include"] = ["description", "metadata"]
     asked = validate(Classification, fields, call.settings, "The URL")
     reply = await answer(call.tenant, call.role, asked, defers=False)
-    tools = [
-        {
-            "name": each["domain"],
-            "description": each["description"],
-            "inputSchema": input_schema(each["metadata"]),
-            "confidence": each["confidence"],
-            "metadata": each["metadata"],
-        }
-        for each in reply["candidates"]
-    ]
+    tools = await asyncio.to_thread(lambda: list(map(_tool, reply["candidates"])))
     return {"tools": tools, "status": reply["status"], "model_version": reply["model_version"]}
+
+
+def _tool(candidate: dict[str, Any]) -> dict[str, Any]:
+    arguments = ToolArguments(candidate["metadata"])
+    return {
+        "name": candidate["domain"],
+        "description": candidate["description"],
+        "inputSchema": arguments.schema,
+        "confidence": candidate["confidence"],
+        "metadata": candidate["metadata"],
+    } | ({"renamed": arguments.renamed} if arguments.renamed else {})

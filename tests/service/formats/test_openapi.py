@@ -91,3 +91,36 @@ def test_a_schema_too_large_for_metadata_is_cut_and_named(read, tools):
 def test_references_in_a_circle_are_refused(read):
     with pytest.raises(FileError, match="in a circle"):
         read("a.json", {"openapi": "3.1.0", "paths": {"/a": {"$ref": "#/paths/~1a"}}})
+
+
+def test_a_parameter_is_known_by_its_name_and_its_place(read, tools):
+    def parameter(name, place, kind="string"):
+        return {"name": name, "in": place, "required": place != "query", "schema": {"type": kind}}
+
+    own = [parameter("id", "query"), parameter("page", "query", "integer")]
+    own += [parameter(name, "header") for name in ("Authorization", "accept", "Content-Type")]
+    item = {"parameters": [parameter("id", "path", "integer"), parameter("page", "query")]}
+    item["get"] = {"summary": "Get it", "parameters": [*own, parameter("accept", "query")]}
+    read("a.json", {"openapi": "3.0.3", "paths": {"/a": item}})
+    schema = tools["get_a"]["inputSchema"]
+    assert {name: each["type"] for name, each in schema["properties"].items()} == {
+        "path_id": "integer",
+        "page": "integer",
+        "query_id": "string",
+        "accept": "string",
+    }
+    assert schema["required"] == ["path_id"]
+
+
+def test_a_read_only_property_is_no_argument_even_if_required(read, tools):
+    key = {"$ref": "#/Id"}
+    owner = {"allOf": [{"properties": {"id": key, "age": {}}}, {"required": ["id", "age"]}]}
+    pet = {"properties": {"id": key, "owner": owner}, "required": ["id", "owner"]}
+    put = {"summary": "Put it", "parameters": [{"name": "id", "in": "path", "schema": key}]}
+    put["requestBody"] = {"content": {"application/json": {"schema": pet}}}
+    read("a.json", {"openapi": "3.0.3", "paths": {"/a": {"put": put}}, "Id": {"readOnly": True}})
+    schema = tools["put_a"]["inputSchema"]
+    assert schema["required"] == ["owner"] and schema["properties"] == {
+        "id": {"readOnly": True},
+        "owner": {"allOf": [{"properties": {"age": {}}}, {"required": ["age"]}]},
+    }
