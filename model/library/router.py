@@ -148,6 +148,11 @@ class Router:
                 raise already_exists(domain.name, "already exists. Pass replace=True to replace it")
             self._apply(Write.model_construct(policy=self._policy, put=[domain], **gate))
 
+    def update(self, domains: Iterable[Mapping[str, Any]], *, force: bool = False) -> None:
+        """Add or change domains as an import does: what is left out or was learnt stays."""
+        given: dict[str, Any] = {"put": arguments.domains(domains), "force": bool(force)}
+        self._apply(Write.model_construct(policy=self._policy, merge="update", **given))
+
     def remove(self, name: str) -> None:
         """Forget a domain, and leave the others as they are."""
         name = stored_name(name)

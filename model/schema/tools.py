@@ -17,6 +17,11 @@ def input_schema(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
     return {"type": "object", "properties": {}} | schema
 
 
+def hints(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The tool's MCP `annotations`, such as `destructiveHint`."""
+    return _object(_object((metadata or {}).get(TOOL)).get("annotations"))
+
+
 def parameters(metadata: Mapping[str, Any] | None) -> Iterator[tuple[str, str]]:
     """The name and the description of each top-level parameter that has one."""
     for name, schema in _object(input_schema(metadata)["properties"]).items():

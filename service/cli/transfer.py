@@ -144,18 +144,18 @@ def _show_written(written: dict[str, list[str]], file: Path | None, as_json: boo
 
 
 def _from_servers(config: Path, options: ReadOptions, seconds: float) -> _Source:
-    from hotroute.service.cli.mcp_servers import list_servers
+    from hotroute.service.agent.listing import list_servers
 
     listings, bodies = list_servers(config, options, seconds), []
     for name, listing in listings.items():
         if listing.failure:
             note(f"error: the server {name!r} failed, and keeps its tools: {listing.failure}")
-        elif listing.disabled:
-            note(f"skipped the server {name!r}, which is disabled")
+        elif listing.skipped:
+            note(f"skipped the server {name!r}, which {listing.skipped}")
         elif listing.found:
             report(listing.found)
             bodies += listing.found.bodies()
-    spared = tuple(each.prefix for each in listings.values() if each.failure or each.disabled)
+    spared = tuple(each.prefix for each in listings.values() if each.failure or each.skipped)
     owned = (
         (options.prefix,) if options.prefix else tuple(each.prefix for each in listings.values())
     )

@@ -22,7 +22,8 @@ _LARGEST_BODY = 256 << 10  # The SDK parses it on the event loop.
 _VERSION = version("hotroute")
 _FIND_TOOLS = types.Tool(
     name="find_tools",
-    description="Find the tools that best fit a task, best first, each with its whole definition.",
+    description="Find the tools that best fit a task, best first, each with its whole definition. "
+    "This server cannot run them: how_to_call in the result says what can.",
     input_schema=ToolSearch.model_json_schema(),
     annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
 )

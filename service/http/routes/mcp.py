@@ -10,6 +10,7 @@ from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
 from hotroute.model.schema.tool_arguments import ToolArguments
+from hotroute.model.schema.tools import hints
 from hotroute.service.http.call import Call, CallDep, validate
 from hotroute.service.http.requests import Classification, Parameters, ToolSearch
 from hotroute.service.http.routes.classify import answer
@@ -17,6 +18,11 @@ from hotroute.service.http.routes.classify import answer
 router = APIRouter(tags=["classify"])
 
 _SERVER = "hotroute.service.http.mcp_server"
+_HOW_TO_CALL = (
+    "This server finds tools and cannot run them. For SERVER/TOOL, call TOOL on the MCP server "
+    "SERVER, if you have it. If not, tell the user that `hotroute mcp CONFIG --url URL` in place "
+    "of this server adds call_tool, which runs them."
+)
 _MESSAGE = {"schema": {"type": "object"}, "example": {"jsonrpc": "2.0", "id": 1, "method": "ping"}}
 _BODY = {"requestBody": {"required": True, "content": {"application/json": _MESSAGE}}}
 
@@ -52,7 +58,8 @@ async def _find(call: Call, agent: AgentTools, arguments: object) -> dict[str, A
     asked = validate(Classification, fields, call.settings, "The URL")
     reply = await answer(call.tenant, call.role, asked, defers=False)
     tools = await asyncio.to_thread(lambda: list(map(_tool, reply["candidates"])))
-    return {"tools": tools, "status": reply["status"], "model_version": reply["model_version"]}
+    found = {"tools": tools, "status": reply["status"], "model_version": reply["model_version"]}
+    return found | {"how_to_call": _HOW_TO_CALL}
 
 
 def _tool(candidate: dict[str, Any]) -> dict[str, Any]:
@@ -61,6 +68,7 @@ def _tool(candidate: dict[str, Any]) -> dict[str, Any]:
         "name": candidate["domain"],
         "description": candidate["description"],
         "inputSchema": arguments.schema,
+        "annotations": hints(candidate["metadata"]),
         "confidence": candidate["confidence"],
         "metadata": candidate["metadata"],
     } | ({"renamed": arguments.renamed} if arguments.renamed else {})

@@ -23,6 +23,7 @@ ISSUE = {
     "name": "create",
     "description": "Open a bug report in a repository",
     "inputSchema": SCHEMA,
+    "annotations": {"destructiveHint": False},
 }
 MERGE = {"name": "merge", "description": "Merge a pull request", "inputSchema": {"type": "object"}}
 EVENT = {"name": "create", "description": "Put a meeting in the calendar", "inputSchema": SCHEMA}
@@ -79,6 +80,8 @@ def test_the_sdks_client_lists_and_calls_find_tools_with_a_routers_key(keyed, ag
         result = asyncio.run(use(f"{agent.url}/mcp", mode))
         first, _ = result.structured_content["tools"]
         assert (first["name"], first["inputSchema"]) == ("github/create", SCHEMA)
+        assert first["annotations"] == ISSUE["annotations"]
+        assert "hotroute mcp" in result.structured_content["how_to_call"]
         assert json.loads(result.content[0].text) == result.structured_content
     limited = asyncio.run(use(f"{agent.url}/mcp?enabled_domains=calendar/*&restrict=true", "auto"))
     assert [tool["name"] for tool in limited.structured_content["tools"]] == ["calendar/create"]
@@ -147,9 +150,15 @@ def test_a_server_over_http_is_imported_and_a_bad_entry_is_named(keyed, hotroute
         "own": {"url": f"{keyed.url}/mcp", "headers": {"Authorization": f"Bearer {ADMIN}"}},
         "blank": {},
         "missing": {"command": str(tmp_path / "nothing")},
+        "locked": {"url": f"{keyed.url}/mcp?key=s3cret-in-url"},
         "off": {"command": "false", "disabled": True},
     }
     (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
     run = hotroute("import", "--mcp", tmp_path / "mcp.json", "--dry-run", "--json")
     assert [domain["name"] for domain in json.loads(run.out)["domains"]] == ["own/find_tools"]
-    assert run.code == 1 and re.findall(r"'(\w+)' failed", run.err) == ["blank", "missing"]
+    assert run.code == 1 and re.findall(r"'(\w+)' failed", run.err) == [
+        "blank",
+        "missing",
+        "locked",
+    ]
+    assert "HTTP 401 Unauthorized" in run.err and "s3cret" not in run.err
