@@ -90,7 +90,7 @@ def test_the_tutorials_agent_gets_tools_and_teaches_the_one_that_it_used(demo):
         blocks("docs/tutorial.md", "python")[0].replace("http://127.0.0.1:8000", demo.url),
         own := {},
     )
-    assert list(own["act"](llm, "any", "file a bug")) == [("github/merge", "{}")]
+    assert list(own["act"](llm, "any", "file a bug")) == [("github/merge", {})]
     demo.get(f"/jobs/{demo.get('/jobs', domain='github/merge')['jobs'][0]['id']}", wait=300)
     assert demo.get("/domains/github/merge")["examples"][0]["utterance"] == "file a bug"
 
