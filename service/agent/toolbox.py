@@ -28,6 +28,7 @@ _SLOW_SERVER_SECONDS = 15  # After this, a search goes on without a server that 
 _RETRY_SECONDS = 30
 _SEARCH_LIFE_SECONDS = 600
 _MOST_CANDIDATES = 100
+_MOST_USED = 20  # As many domains as one item of feedback takes.
 _SHOWN = ("title", "description", "inputSchema")
 
 _log = logging.getLogger("hotroute.mcp")
@@ -184,7 +185,7 @@ class Toolbox:
         if request and request.at > since and name not in request.used:
             request.used.append(name)
             self._lessons += 1
-            self._tasks.start_soon(self._learn, mask(request.query), list(request.used))
+            self._tasks.start_soon(self._learn, mask(request.query), request.used[-_MOST_USED:])
 
     async def _learn(self, query: str, used: list[str]) -> None:
         right = {"domains": used} if len(used) > 1 else {"domain": used[0]}
