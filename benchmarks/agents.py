@@ -1,4 +1,4 @@
-"""Finding an agent's tools on toole: `python -m benchmarks.agents DATA`."""
+"""Finding an agent's tools on toole and azure_tools: `python -m benchmarks.agents DATA`."""
 
 import json
 import math
@@ -66,17 +66,32 @@ def compare(title, state, texts, rows):
     return found
 
 
+def fit(bench, tools):
+    """As an import of tools does. It also reports whether each exact name comes first."""
+    domains = (a_domain(tool["name"], description=tool["description"]) for tool in tools)
+    state = bench.fit(
+        [d.replaced(metadata={"tool": t}) for d, t in zip(domains, tools, strict=True)]
+    )
+    results = answer_all(state, [a_query(tool["name"]) for tool in tools])
+    right = sum(r.answer.domain == t["name"] for r, t in zip(results, tools, strict=True))
+    show("exact names first, of", right, len(tools))
+    return state, {t["name"]: [f"{words_of(t['name'])}: {t['description']}"] for t in tools}
+
+
 def main():
-    parser = parser_of(__doc__, ("described", "taught"))
+    parser = parser_of(__doc__, ("azure", "described", "taught"))
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     options = parser.parse_args()
     bench, data = (
         Bench(options.data, options.split, DEFAULT_ENCODER),
         load(options.data, "toole", options.split),
     )
+    if "azure" in options.only:
+        folder = options.data / "azure_tools"
+        state, texts = fit(bench, json.loads((folder / "tools.json").read_text("utf-8"))["tools"])
+        compare("azure", state, texts, read_rows(folder / f"{options.split}.jsonl"))
     tools = read_rows(options.data / "toole/descriptions.jsonl")
-    state = bench.fit([a_domain(tool["name"], description=tool["description"]) for tool in tools])
-    texts = {tool["name"]: [f"{words_of(tool['name'])}: {tool['description']}"] for tool in tools}
+    state, texts = fit(bench, tools)
     if "described" in options.only:
         found = compare("described", state, texts, data.rows)
         tokens = {

@@ -43,7 +43,8 @@ def _may_exit(model: Model, query: Query) -> bool:
     """The first stage has no attention, and no rows for the `never` domains of format 1."""
     attends = query.enabled_domains and model.served.base.summary_weight is not None
     needs_more = query.needs_encoder() or prohibition(query.utterance)
-    return not (needs_more or attends or len(model.served.refusing))
+    names = model.served.tool_names.named_in(query.utterance)
+    return not (needs_more or names or attends or len(model.served.refusing))
 
 
 def _may_be_reversed(model: Model, query: Query, found: Leaders, place: int) -> bool:

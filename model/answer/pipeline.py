@@ -9,6 +9,7 @@ from hotroute.model.answer.conversation import carry_slots, follow_conversation,
 from hotroute.model.answer.correcting import apply_corrections
 from hotroute.model.answer.defer import defer
 from hotroute.model.answer.early_exit import exit_early
+from hotroute.model.answer.naming import put_named_first
 from hotroute.model.answer.negation import mark_negated
 from hotroute.model.answer.parsing import find_slots
 from hotroute.model.answer.reversal import doubt_direction
@@ -32,7 +33,8 @@ def answer(batches: Sequence[Batch]) -> list[list[Result]]:
         _run(batch, refuse_without_domains, exit_early, clean)
     encode([batch for batch in batches if batch.queries])
     for batch in batches:
-        _run(batch, rank, decide, apply_corrections, follow_conversation, defer)  # The domain.
+        _run(batch, rank, decide, apply_corrections, put_named_first)  # The message's domain.
+        _run(batch, follow_conversation, defer)  # Whether context or a language model decides.
         _run(batch, mark_negated, doubt_direction)  # Whether it is a plain match.
         _run(batch, find_slots, carry_slots, mark_fragments, _split)
     return [batch.all_results() for batch in batches]

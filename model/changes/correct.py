@@ -19,6 +19,7 @@ from hotroute.model.errors import InputError, Regression
 from hotroute.model.experts.examples import check_labels
 from hotroute.model.learning.sample import CANDIDATES, Observation, extended
 from hotroute.model.routing.decision import Result
+from hotroute.model.schema.answer import first_of
 from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.state.amendments import Amendments
@@ -33,11 +34,12 @@ _EXAMPLES_A_CORRECTION = 8
 
 def correct(old: State, change: Correct, trainer: Trainer) -> tuple[State, Report]:
     """Learn feedback. The regression gate only warns here, and never rejects a correction."""
-    for told in change.items:
+    for told in (each for item in change.items for each in item.for_each_domain()):
         feedback.right_answer(old, told)
     queries = [told.query().replaced(top_k=CANDIDATES) for told in change.items]
     results = answer_all(old.without_slot_types(), queries)
-    learnt = [(told, said) for told, said in zip(change.items, results, strict=True) if told.learn]
+    pairs = zip(change.items, results, strict=True)
+    learnt = [(each, said) for told, said in pairs if told.learn for each in told.for_each_domain()]
     items, new, plan = [told for told, _ in learnt], old, Plan()
     losses: list[Regression] = []
     overrules = feedback.overrules_llm(old, items)
@@ -137,7 +139,9 @@ def _observations(
         is_open = result.evidence and abs(result.evidence[0]) != 1
         if items[i].sample and is_open and key not in model.memory.pinned:
             others, sharpness = stray_vectors[stray_keys != key], model.calibration.sharpness
-            observed.append(Observation.of(key, result, others @ centred[i], rights[i], sharpness))
+            first = first_of(result.answer)
+            right = first if first in items[i].domains[1:] else rights[i]
+            observed.append(Observation.of(key, result, others @ centred[i], right, sharpness))
     return observed
 
 

@@ -45,12 +45,17 @@ def verdicts(state: State, items: Sequence[Feedback], results: Sequence[Result])
     answers, found = iter(results), []
     for i, told in enumerate(items):
         right = right_answer(state, told, f"items[{i}].domain" if len(items) > 1 else "domain")
+        for each in told.for_each_domain() if len(told.domains) > 1 else ():
+            field = f"items[{i}].domains" if len(items) > 1 else "domains"
+            if right_answer(state, each, field) is None:
+                message = "A domain that is never answered cannot be one of several right ones."
+                raise InputError(message, field=field)
         predicted, is_follow_up = told.predicted, False
         if _needs_answer(told):
             live = next(answers)
             predicted = predicted if "predicted" in told.model_fields_set else live.answer.domain
             is_follow_up = right is not None and _stays(told) and live.is_fragment
-        found.append(Verdict(predicted, predicted == right, is_follow_up))
+        found.append(Verdict(predicted, predicted in (right, *told.domains[1:]), is_follow_up))
     return found
 
 
@@ -160,6 +165,8 @@ def _overruled(state: State, told: Feedback, copies: _Copies) -> list[tuple[str,
         learnt = copies[holder, copy]
         if holder == name:
             return bool(learnt) and copy != key == form
+        if holder in told.domains:
+            return False
         alike = learnt and (form in (key, copy) or state.key(learnt.utterance) == state.key(text))
         return bool(copy == key or alike) and could_answer(holder)
 

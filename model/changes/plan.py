@@ -177,7 +177,7 @@ def _training_data(domain: Domain) -> object:
     rows = [
         vars(example) | {"source": example.is_learnt() and example.source} for example in examples
     ]
-    return domain.availability, rows
+    return domain.availability, domain.is_tool(), rows
 
 
 def check_count(count: int, limit: int, unit: str) -> None:

@@ -152,7 +152,9 @@ def _with_cuts(
     sizes = [max(1, len(row.keys) - count) for row, count in zip(rows, learnt, strict=True)]
     few = math.log(_ENOUGH_EXAMPLES / median(sizes), _ENOUGH_EXAMPLES / _FEW_EXAMPLES)
     few = min(max(few, 0.0), 1.0)
-    crowding = _crowding([row for row, size in zip(rows, sizes, strict=True) if size >= 4])
+    # One server's tools are alike in their descriptions, which says nothing about strays.
+    pairs = zip(rows, sizes, strict=True)
+    crowding = _crowding([row for row, size in pairs if size >= 4 and not row.is_tool])
     fitted = cuts[RATES.index(REFUSAL_RATE)]
     raised = _CUT_ABOVE_CROWDING + crowding
     if len(real := familiarities[familiarities > -1]) >= _PROBES_FOR_A_LIMIT:

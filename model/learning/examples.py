@@ -54,6 +54,7 @@ class EncodedDomain:
     """Its name as words. The row may learn from it, but it is no example."""
     features: Features | None = None
     """What made the inputs. None until they are encoded."""
+    is_tool: bool = False
 
     @classmethod
     def blank(cls, domain: Domain) -> Self:
@@ -74,9 +75,8 @@ class EncodedDomain:
         no_words = WordFeatures(np.empty(0, np.uint32), np.zeros(len(texts), np.int64))
         inputs = Inputs(texts, np.empty((len(texts), 0), np.float32), no_words, lists)
         held = np.isin(keys, keys[probes])
-        return cls(
-            domain.name, domain.availability, inputs, probes, held, int((~real).sum()), remembered
-        )
+        parts = inputs, probes, held, int((~real).sum()), remembered
+        return cls(domain.name, domain.availability, *parts, is_tool=domain.is_tool())
 
     def with_features(self, features: Features) -> "EncodedDomain":
         """As another base reads it. Only the texts that it cleans differently are encoded again."""

@@ -186,6 +186,7 @@ def start_row(base: Base, domain: EncodedDomain, taught: Inputs) -> Row:
         prototypes=_prototypes(base.centred(domain.written_vectors()[:2048])),
         keys=keys,
         gain=size_gain(recipe, len(keys)),
+        is_tool=domain.is_tool,
         availability=domain.availability,
     )
 

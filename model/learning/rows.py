@@ -20,6 +20,7 @@ _NEGATIVES = 384
 # `python -m benchmarks.accuracy DATA thousands --split dev` measures this.
 _MOST_TOGETHER = 1000
 _HALVING_ROUNDS = 10
+_LEAST_CALLS = 10  # `python -m benchmarks.agents DATA --split dev` measures none and five.
 
 ExemplarsOf = Callable[[str], Inputs]
 
@@ -70,7 +71,19 @@ def _answered(domains: Sequence[EncodedDomain]) -> list[EncodedDomain]:
 def _rows_of(
     base: Base, trained: Mapping[str, Row], domains: Sequence[EncodedDomain]
 ) -> dict[str, Row]:
-    return {d.name: trained.get(d.name) or untrained_row(base, d) for d in domains}
+    return {
+        d.name: start_row(base, d, training_inputs(base, d))
+        if _keeps_its_mean(base, d)
+        else trained.get(d.name) or untrained_row(base, d)
+        for d in domains
+    }
+
+
+def _keeps_its_mean(base: Base, domain: EncodedDomain) -> bool:
+    """Trained on a few texts, a tool's row learns their incidental words, which requests lack."""
+    has_few = len(domain.inputs) - domain.described < _LEAST_CALLS
+    is_whitened = base.recipe.hidden == "whitening"
+    return domain.is_tool and has_few and is_whitened and domain.availability != "never"
 
 
 def neighbours(

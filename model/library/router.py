@@ -187,14 +187,15 @@ class Router:
         return sum(row.examples_removed for row in report.differences)
 
     def feedback(
-        self, utterance: str, domain: str | None, *, learn: bool = False, **fields: Any
+        self, utterance: str, domain: str | list[str] | None, *, learn: bool = False, **fields: Any
     ) -> Verdict:
         """Say what the right answer is. None is out of scope. With `learn`, it is taught.
 
         `fields` are `enabled_domains`, `restrict`, `context`, `intent`, `slots` and `predicted`.
         With a deferred answer's `ticket`, `domain` is the language model's answer.
         """
-        told = validate(Feedback, {"utterance": utterance, "domain": domain, **fields})
+        key = "domains" if isinstance(domain, list) else "domain"
+        told = validate(Feedback, {"utterance": utterance, key: domain, **fields})
         return self._feedback([told], learn=bool(learn), sample=False)[0]
 
     def feedback_batch(

@@ -16,6 +16,7 @@ from hotroute.model.routing.inputs import Inputs
 from hotroute.model.routing.layers import DenseLayer, LowRankLayer
 from hotroute.model.routing.recipe import Recipe
 from hotroute.model.routing.stacks import Stack
+from hotroute.model.routing.tool_names import ToolNames
 from hotroute.model.routing.vocabulary import NO_VOCABULARY, Vocabulary
 from hotroute.model.routing.words import WordIndex
 from hotroute.model.runtime.arrays import Array, Bools, Floats, Ints, unit
@@ -108,6 +109,7 @@ class Row:
     gain: float
     """What its logit is multiplied by. Zero for a row that has no weights."""
     availability: Availability
+    is_tool: bool = False
 
     def holds(self, key: int) -> bool:
         return self.keys.item(self.keys.searchsorted(key) % len(self.keys)) == key
@@ -218,6 +220,10 @@ class Table:
     def embeddings(self) -> Floats:
         """They have no width where the base does not attend."""
         return self._embeddings.array
+
+    @cached_property
+    def tool_names(self) -> ToolNames:
+        return ToolNames(name for name, row in self.rows.items() if row.is_tool)
 
     @cached_property
     def never_names(self) -> list[str]:

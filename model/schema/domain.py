@@ -21,7 +21,7 @@ from hotroute.model.schema.fields import (
 )
 from hotroute.model.schema.limits import STORED
 from hotroute.model.schema.slot_types import SlotTypes, canonical_types
-from hotroute.model.schema.tools import parameters
+from hotroute.model.schema.tools import TOOL, parameters
 from hotroute.model.text.edits import EditedText
 from hotroute.model.text.masking import mask, masking
 
@@ -32,6 +32,7 @@ OUT_OF_SCOPE = "out_of_scope"
 """The `never` domain that holds what it has been taught to refuse."""
 _PARAMETER_CHARACTERS = 1_000
 _FEW_EXAMPLES = 10
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 
 
 class Slot(Strict):
@@ -177,6 +178,9 @@ class Domain(Strict):
     def is_empty(self) -> bool:
         return not self.examples and not (self.description or "").strip()
 
+    def is_tool(self) -> bool:
+        return isinstance((self.metadata or {}).get(TOOL), dict)
+
     def labelled_part(self) -> Self:
         """Without the examples of a language model."""
         return self.replaced(examples=[each for each in self.examples if not is_from_llm(each)])
@@ -193,13 +197,16 @@ class Domain(Strict):
         """What its row learns from: the examples, then texts made from the description.
 
         A description is not worded as a request is, so with few examples it is also put as one.
-        A tool's parameters are a text of their own, so that they do not drown its description.
+        A tool's name, first sentence and parameters are texts of their own, so none is drowned.
         """
         if not (self.description or "").strip():
             return self.expanded()
         texts = [f"{words_of(self.name)}: {self.description}"]
         if len(self.examples) < _FEW_EXAMPLES and self.availability != "never":
             texts.append(f"Can you help me with this? {self.description}")
+        first, *rest = _SENTENCE_END.split((self.description or "").strip(), maxsplit=1)
+        if rest and self.is_tool():
+            texts += filter(None, (words_of(self.name), first))
         if taken := "; ".join(f"{words_of(n)}, {text}" for n, text in parameters(self.metadata)):
             texts.append(f"{words_of(self.name)}: {taken[:_PARAMETER_CHARACTERS]}")
         return [*self.expanded(), *map(as_example, texts)]

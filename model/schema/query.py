@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated, Any, NamedTuple, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from hotroute.model.schema.domain import Example, Slots, check_spans, masked_fields
 from hotroute.model.schema.fields import (
@@ -97,9 +97,18 @@ class Decided(Query):
         return cls.model_construct(**fields, domain=domain)
 
 
+def _domain_is_optional(schema: dict[str, Any]) -> None:
+    schema["required"].remove("domain")
+
+
 class Feedback(Strict):
+    model_config = ConfigDict(json_schema_extra=_domain_is_optional)
+
     utterance: Utterance
     domain: Label | None = Field(description="The right answer. null is out of scope.")
+    domains: list[Label] = Field(
+        default=[], max_length=20, description="In place of `domain`, where several were right."
+    )
     predicted: Label | None = Field(
         default=None, description="What the user was answered. Left out, the live model is asked."
     )
@@ -116,14 +125,29 @@ class Feedback(Strict):
         description="From a deferred answer. `domain` is then the language model's answer.",
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _first_of_domains(cls, given: object) -> object:
+        if isinstance(given, dict) and isinstance(names := given.get("domains"), list) and names:
+            return {"domain": names[0], **given}
+        return given
+
     @model_validator(mode="after")
     def _check_annotations(self) -> Self:
+        if self.domains and self.domain != self.domains[0]:
+            raise ValueError("has both domain and domains. Send one of them")
+        if len(self.domains) > 1 and (self.ticket or self.intent or self.slots):
+            raise ValueError("has several domains, so it takes no ticket, intent or slots")
         if self.domain is None and (self.intent is not None or self.slots):
             raise ValueError("has an intent or slots, but no domain. Name it, or leave them out")
         if self.ticket is not None and (self.intent is not None or self.slots is not None):
             raise ValueError("has a ticket, and an intent or slots. Send those without the ticket")
         check_spans(self.utterance, self.slots or [])
         return self
+
+    def for_each_domain(self) -> list[Self]:
+        """A copy for each right answer, with that one as its `domain`."""
+        return [self.replaced(domain=name) for name in dict.fromkeys(self.domains)] or [self]
 
     def example(self) -> Example:
         fields = {"enabled_domains": self.enabled_domains, "restrict": self.restrict}

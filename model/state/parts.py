@@ -127,7 +127,8 @@ def _held_once(array: Array) -> Array:
 
 
 def pack_row(row: Row) -> bytes:
-    return pack({each.name: getattr(row, each.name) for each in dataclasses.fields(row)})
+    names = [each.name for each in dataclasses.fields(row) if each.name != "is_tool" or row.is_tool]
+    return pack({name: getattr(row, name) for name in names})
 
 
 def unpack_row(blob: bytes) -> Row:

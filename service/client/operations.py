@@ -118,7 +118,10 @@ class Operations:
 
     async def tool_used(self, tools: Tools, name: str, *, learn: bool = True) -> Feedback:
         """Reports which tool the language model called. Learning needs a teach or admin key."""
-        told = {**tools.request, "domain": tools.domain_of(name), "predicted": tools.answer.domain}
+        if (domain := tools.domain_of(name)) not in tools.used:
+            tools.used.append(domain)
+        right = {"domains": list(tools.used)} if len(tools.used) > 1 else {"domain": domain}
+        told = {**tools.request, **right, "predicted": tools.answer.domain}
         return await self._call(Feedback, "POST", "/feedback", told | {"learn": learn})
 
     async def classify_batch(self, items: Iterable[str | Mapping[str, Any]]) -> list[Answer]:
@@ -130,7 +133,7 @@ class Operations:
         self,
         /,
         utterance: str,
-        domain: str | None,
+        domain: str | list[str] | None,
         *,
         learn: bool = False,
         ticket: str | None = None,
@@ -141,7 +144,8 @@ class Operations:
 
         With the `ticket` of a deferred answer, `domain` is the language model's answer.
         """
-        body = {"utterance": utterance, "domain": domain, "learn": learn, **fields}
+        key = "domains" if isinstance(domain, list) else "domain"
+        body = {"utterance": utterance, key: domain, "learn": learn, **fields}
         body |= _without_none(ticket=ticket, context=_context(context))
         return await self._call(Feedback, "POST", "/feedback", body)
 

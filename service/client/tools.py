@@ -21,6 +21,8 @@ class Tools(list[dict[str, Any]]):
 
     def __init__(self, request: Mapping[str, Any], answer: Answer, shape: Shape) -> None:
         self.request, self.answer = request, answer
+        self.used: list[str] = []
+        """The domains that have been reported as called."""
         self._domains = {model_name(each.domain): each.domain for each in answer.candidates}
         self._arguments = {each.domain: ToolArguments(each.metadata) for each in answer.candidates}
         super().__init__(

@@ -106,7 +106,8 @@ async def _take(
         labels = await run_in_threadpool(_corrections, batch, verdicts, labelling, masks)
     # The job comes before the counts, so that a refused request is safe to repeat.
     if corrections := [each for each in labels if each.learn or each.sample]:
-        names = [rules.learner(live.state, told) for told in corrections if told.learn]
+        learnt = (each for told in corrections if told.learn for each in told.for_each_domain())
+        names = [rules.learner(live.state, told) for told in learnt]
         dry = {"dry_run": True} if dry_run else {}
         change = Correct.model_construct(None, policy=tenant.policy, items=corrections, **dry)
         record = terms.on(await run_in_threadpool(feedback_job, change, names))
@@ -157,7 +158,7 @@ def _corrections(
 
 def _require_known(state: State, items: Sequence[Feedback]) -> None:
     """Except to the admin key, an `enabled_only` domain exists only where the item enables it."""
-    for i, told in enumerate(items):
+    for i, told in ((i, each) for i, item in enumerate(items) for each in item.for_each_domain()):
         name = told.domain or ""
         is_private = name in state.domains and state.domains[name].availability == "enabled_only"
         hidden = is_private and not enables(told.enabled_domains, name, state.domains)

@@ -74,3 +74,23 @@ def test_a_lesson_under_a_prefix_holds_and_survives_a_rename(router, tmp_path):
     assert list(loaded.domains) == list(router.domains)
     with pytest.raises(InputError, match="no domain named 'b/pay'"):
         router.rename("b/pay", "other")
+
+
+def test_exact_names_come_first_but_reach_no_private_tool(router):
+    found = router.classify("c__stop, a/deep/get a0/pay").candidates
+    assert [each.domain for each in found] == ["c/stop", "a/deep/get", "a0/pay"]
+    assert router.classify("pay", ["b/*"], top_k=1).domain == "b/pay"
+    assert "b/pay" not in [each.domain for each in router.classify("b/pay", top_k=9).candidates]
+    assert router.classify("will the rain stop in Oslo").confidence != 0.99
+
+
+def test_a_second_right_tool_does_not_take_the_example_from_the_first(router, tmp_path):
+    text, names = "tip the band and end the show", ["a0/pay", "c/stop"]
+    router.feedback(text, names[0], learn=True)
+    assert router.feedback(text, names, learn=True, predicted="c/stop").correct
+    router.save(tmp_path / "file")
+    loaded = Router.load(tmp_path / "file")
+    assert {each.domain for each in loaded.classify(text, top_k=2).candidates} == set(names)
+    assert loaded.classify("use c__stop now").confidence == 0.99
+    with pytest.raises(InputError, match="no domain named 'gone'"):
+        router.feedback(text, ["c/stop", "gone"])

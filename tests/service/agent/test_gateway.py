@@ -71,6 +71,7 @@ async def finds_and_calls(host):
     assert list(found["unavailable_servers"]) == ["missing"]
     ran = (await host.call("git/create_issue", title="Crash")).structured_content
     assert (ran["tool"], ran["arguments"]) == ("create_issue", {"title": "Crash"})
+    await host.call("git/add_label")
 
 
 async def guards_destructive_tools(host):
@@ -147,7 +148,7 @@ def test_the_sdks_client_finds_and_calls_a_real_servers_tools(tmp_path, monkeypa
         os.kill(pid, 0)
     with other_host._newest() as router:
         stored = {each["name"]: each for each in router.definitions()}
-    for name in ("git/create_issue",):
+    for name in ("git/create_issue", "git/add_label"):
         (learnt,) = stored[name]["examples"]
         assert learnt["utterance"].startswith("file a bug") and "ann@" not in learnt["utterance"]
     assert not stored["git/close_issue"].get("examples")
