@@ -28,7 +28,7 @@ RUN python -m venv /opt/hotroute && \
 COPY pyproject.toml README.md LICENSE ./
 COPY model model
 COPY service service
-RUN pip install --constraint constraints.txt .
+RUN pip install --constraint constraints.txt ".[otel]"
 
 
 FROM $BASE

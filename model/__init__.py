@@ -5,14 +5,14 @@ The names here are its public interface, which docs/python.md describes.
 
 from typing import TYPE_CHECKING
 
-from hotroute.model.errors import InputError, ModelError, RegressionError
+from hotroute.model.errors import FailedTestsError, InputError, ModelError, RegressionError
 from hotroute.model.runtime import telemetry
 
 if TYPE_CHECKING:
     from hotroute.model.library.router import Router
     from hotroute.model.schema.answer import Answer
 
-__all__ = ["Answer", "InputError", "ModelError", "RegressionError", "Router"]
+__all__ = ["Answer", "FailedTestsError", "InputError", "ModelError", "RegressionError", "Router"]
 
 telemetry.switch_off()
 

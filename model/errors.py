@@ -58,3 +58,9 @@ class RegressionError(ModelError):
             f"{self} Nothing was changed. Make the examples more distinct, or if enabled lists "
             f"tell these domains apart, {how_to_allow}"
         )
+
+
+class FailedTestsError(ModelError):
+    """A change was rejected, since one of the domains' `tests` would fail."""
+
+    code = "tests_failed"

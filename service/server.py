@@ -28,6 +28,7 @@ from hotroute.service.settings import Settings
 from hotroute.service.startup import Startup
 from hotroute.service.store import open_store
 from hotroute.service.supervisor import Supervisor
+from hotroute.service.tracing import configure_tracing
 
 _DRAIN_SECONDS = 20
 # A request takes the interpreter's lock dozens of times, and each time may wait this long for a
@@ -41,6 +42,7 @@ _TRY = {"utterance": "do I need a coat in Oslo", "enabled_domains": ["music", "w
 def serve(settings: Settings, seed: Sequence[Domain], say: Callable[[str], None]) -> None:
     """Serve until SIGTERM or SIGINT. `seed` fills a store that has no version yet."""
     configure_logging(settings.log_level)
+    configure_tracing()
     sys.setswitchinterval(_SWITCH_SECONDS)
     check_keys(settings)
     check_llm_settings(settings)

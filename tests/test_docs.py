@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.processes import environment
+from tests.processes import environment, program
 from tests.redis_server import free_port
 
 PROJECT = Path(__file__).parents[1]
@@ -67,6 +67,20 @@ def test_the_tutorial_does_what_it_says(tmp_path):
     assert "unknown" not in labelled
     figures = json.loads(deferred)
     assert figures["max_error"] == 0.05 and 100 <= figures["deferred"] <= figures["requests"]
+
+
+def test_a_change_goes_from_a_pull_request_to_production_and_back(tmp_path, monkeypatch):
+    program("git")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+    *_, previewed, released, drifted, restored = follow(blocks("docs/releasing.md", "sh"), tmp_path)
+    assert "Of 2 logged messages, 1 would" in previewed
+    assert "to cancel:\n  please cancel my order" in previewed
+    assert "3 of 3 passed" in released and (tmp_path / "bot/report.xml").exists()
+    assert drifted.count("delivery: the courier never rang") == 1
+    assert re.search(r"copy version \d+ of staging +admin +\w+ Add cancel", restored)
+    assert re.search(r"restore version 2 +admin +cancel takes too much", restored)
 
 
 def test_the_examples_of_python_work(tmp_path, monkeypatch, capsys):

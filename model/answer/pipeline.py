@@ -1,6 +1,7 @@
 """Answering: the one list of steps that every query goes through."""
 
 import random
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -30,20 +31,28 @@ _BATCH = 256
 def answer(batches: Sequence[Batch]) -> list[list[Result]]:
     """Each step fills in a batch for its open queries. All batches must have the same encoder."""
     for batch in batches:
-        _run(batch, refuse_without_domains, exit_early, clean)
-    encode([batch for batch in batches if batch.queries])
+        _run(batch, "clean", refuse_without_domains, exit_early, clean)
+    _encode([batch for batch in batches if batch.queries])
     for batch in batches:
-        _run(batch, rank, decide, apply_corrections, put_named_first)  # The message's domain.
-        _run(batch, follow_conversation, defer)  # Whether context or a language model decides.
-        _run(batch, mark_negated, doubt_direction)  # Whether it is a plain match.
-        _run(batch, find_slots, carry_slots, mark_fragments, _split)
+        _run(batch, "route", rank, decide, apply_corrections, put_named_first, follow_conversation)
+        _run(batch, "doubt", defer, mark_negated, doubt_direction)
+        _run(batch, "parse", find_slots, carry_slots, mark_fragments, _split)
     return [batch.all_results() for batch in batches]
 
 
-def _run(batch: Batch, *steps: Callable[[Batch], None]) -> None:
+def _run(batch: Batch, stage: str, *steps: Callable[[Batch], None]) -> None:
+    start = time.time_ns()
     for step in steps:
         if batch.queries:
             step(batch)
+    batch.times[stage] = start, time.time_ns()
+
+
+def _encode(batches: Sequence[Batch]) -> None:
+    start = time.time_ns()
+    encode(batches)
+    for batch in batches:
+        batch.times["encode"] = start, time.time_ns()
 
 
 def answer_all(

@@ -38,15 +38,21 @@ def clean(batch: Batch) -> None:
 
 
 def encode(batches: Sequence[Batch]) -> None:
-    """Encoding depends on the encoder alone, so one pass serves all the batches."""
+    """Encoding depends on the encoder alone, so one pass serves all the batches.
+
+    A text that several of them have is encoded once.
+    """
     if not batches:
         return
+    encoder, states = batches[0].model.encoder, any(batch.state.experts for batch in batches)
     texts = [text.text for batch in batches for text in batch.texts]
-    states = any(batch.state.experts for batch in batches)
-    encoded, start = batches[0].model.encoder.encode(texts, states=states), 0
+    if len(batches) == 1:
+        batches[0].encoded = encoder.encode(texts, states=states)
+        return
+    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    encoded = encoder.encode(list(places), states=states)
     for batch in batches:
-        own = slice(start, start := start + len(batch.texts))
-        batch.encoded = encoded if len(batches) == 1 else encoded.part(own)
+        batch.encoded = encoded.part([places[text.text] for text in batch.texts])
 
 
 def rank(batch: Batch) -> None:

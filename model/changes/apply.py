@@ -18,11 +18,13 @@ from hotroute.model.changes import (
     write,
 )
 from hotroute.model.changes.differences import differences
+from hotroute.model.changes.domain_tests import with_tests
 from hotroute.model.changes.kinds import Change, Report
 from hotroute.model.changes.losses import with_losses
 from hotroute.model.changes.training import Trainer
 from hotroute.model.encoders.base import Progress, quiet
 from hotroute.model.encoders.loading import Encoders
+from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.state.migrate import without_plain_words
 from hotroute.model.state.state import State
 
@@ -50,14 +52,19 @@ _STEPS: dict[type, Callable[[State, Any, Trainer], tuple[State, Report]]] = {
 
 
 def apply(
-    state: State, change: Change, encoders: Encoders, progress: Progress = quiet
+    state: State,
+    change: Change,
+    encoders: Encoders,
+    progress: Progress = quiet,
+    refusal_rate: float = REFUSAL_RATE,
 ) -> tuple[State, Report]:
     """A pure function. A rejection or a dry run gives back the very same state."""
-    new, report = _STEPS[type(change)](state, change, Trainer(encoders, progress))
+    new, report = _STEPS[type(change)](state, change, Trainer(encoders, progress, refusal_rate))
     found = differences(state, new, report.named, report.moved)
     report = with_losses(state, change, replace(report, differences=found))
+    report = with_tests(state, new, change, report, refusal_rate)
     if report.rejection or getattr(change, "dry_run", False):
-        return state, replace(report, follow_ups=())
+        return state, replace(report, follow_ups=(), tried=new)
     return state if new is state else without_plain_words(new), report
 
 
@@ -68,11 +75,12 @@ def apply_fully(
     progress: Progress = quiet,
     *,
     with_experts: bool = True,
+    refusal_rate: float = REFUSAL_RATE,
 ) -> tuple[State, list[Report]]:
     """Also its next steps and follow-ups, which a service queues as jobs."""
     waiting, reports = deque([change]), []
     while waiting:
-        state, report = apply(state, waiting.popleft(), encoders, progress)
+        state, report = apply(state, waiting.popleft(), encoders, progress, refusal_rate)
         waiting.extendleft([report.next_step] if report.next_step else [])
         due = report.follow_ups
         waiting.extend(c for c in due if with_experts or not isinstance(c, kinds.TrainExperts))

@@ -1,5 +1,6 @@
 """Taking another router's model, and keeping what this router has learnt from its own users."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -27,6 +28,7 @@ def copy(old: State, change: Copy, trainer: Trainer) -> tuple[State, Report]:
         if name in old.domains and name not in new.domains and now in new.domains
     }
     if not change.replace:
+        new = _with_own_tests(old, new, moved)
         if items := sorted(_own_corrections(old, new, moved), key=_narrowness):
             new, taught = correct(new, Correct.model_construct(policy=policy, items=items), trainer)
             kept = f"The copy keeps {counted(len(items), 'correction')} that the source lacks."
@@ -36,6 +38,17 @@ def copy(old: State, change: Copy, trainer: Trainer) -> tuple[State, Report]:
             new = teach(new, Teach(on_its_base, lessons), trainer)[0]
         new = _with_own_sample(old, new)
     return new, Report(warnings=warnings, moved=moved, follow_ups=experts_due(new, new.domains))
+
+
+def _with_own_tests(old: State, new: State, moved: dict[str, str]) -> State:
+    """A domain that has no tests in the source keeps those that the source gives to no other."""
+    theirs = {text for domain in new.domains.values() for text in domain.tests}
+    kept = defaultdict[str, list[str]](list)
+    for name, domain in old.domains.items():
+        if (heir := moved.get(name, name)) in new.domains and not new.domains[heir].test_count:
+            kept[heir] += [text for text in domain.tests if text not in theirs]
+    changed = {name: new.domains[name].with_tests(tests) for name, tests in kept.items() if tests}
+    return replace(new, domains={**new.domains, **changed}) if changed else new
 
 
 def _own_corrections(old: State, new: State, moved: dict[str, str]) -> Iterator[Correction]:

@@ -27,7 +27,9 @@ def erase(old: State, change: Erase, trainer: Trainer) -> tuple[State, Report]:
             plan.define.append(left)
             plan.train.append(left)
     new = trainer.revise(old, plan, old)[0] if plan.define or plan.delete else old
-    if new.domains and (new is not old or change.learnt_earlier) and not change.dry_run:
+    # Of a dry run's report, only the tests depend on the rebuild.
+    rebuilds = not change.dry_run or any(domain.test_count for domain in new.domains.values())
+    if new.domains and (new is not old or change.learnt_earlier) and rebuilds:
         new = rebuilt(new, trainer)
     return without_plain_words(new), Report(follow_ups=experts_due(new, new.domains))
 

@@ -42,6 +42,7 @@ class Patch(Storable):
     availability: Availability | None = None
     metadata: dict[str, Any] | None = None
     slot_types: SlotTypes | None = None
+    tests: list[str] | None = None
     new_name: str | None = None
     into: str | None = None
     """The domain that takes all that this one holds. No other field goes with it."""
@@ -227,6 +228,14 @@ class Dispute:
 
 
 @dataclass(frozen=True)
+class FailedTest:
+    domain: str
+    utterance: str
+    answered: str | None
+    failed_before: bool
+
+
+@dataclass(frozen=True)
 class Report:
     domains: Sequence[dict[str, Any]] = ()
     """The held-out figures of each domain that was asked about."""
@@ -247,6 +256,9 @@ class Report:
     """Further changes that this one calls for."""
     differences: Sequence[Difference] = ()
     """`apply` fills these in. For a rejection or a dry run, they are what would have changed."""
+    failed_tests: Sequence[FailedTest] = ()
+    tried: State | None = None
+    """For a rejection or a dry run, the state that it would have made."""
 
 
 def accuracies(state: State, names: Sequence[str]) -> list[dict[str, Any]]:

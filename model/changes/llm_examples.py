@@ -62,14 +62,14 @@ def without_overruled(plan: Plan, policy: Policy) -> Plan:
     return _edited(plan, _overruled(State(), plan, policy))
 
 
-def forget(old: State, change: ForgetLlm, trainer: Trainer) -> tuple[State, Report]:
+def forget(old: State, _: ForgetLlm, trainer: Trainer) -> tuple[State, Report]:
     """The base was trained on them too, so it is rebuilt."""
     taught = (domain.read() for domain in old.domains.values() if domain.llm_count)
     plan = _edited(Plan(), {domain.name: domain.labelled_part() for domain in taught})
     if not (plan.define or plan.delete):
         return old, Report()
     new = trainer.revise(old, plan, old)[0]
-    if new.domains and not change.dry_run:
+    if new.domains:
         new = rebuilt(new, trainer)
     return new, Report(follow_ups=experts_due(new, new.domains))
 

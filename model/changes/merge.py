@@ -81,6 +81,7 @@ def joined(target: Domain, source: Domain) -> tuple[Domain, list[str]]:
         description="\n".join(descriptions),
         examples=_merged(target.examples, source.examples, appends=True),
         metadata=metadata,
+        tests=[*(target.tests or ()), *(source.tests or ())],
         slot_types=appended(ours, theirs),
     )
     return both.canonical(), warnings
@@ -94,6 +95,7 @@ def _with_settings(stored: Domain, given: Domain, merge: Merge | None) -> Domain
             fields[key] = (getattr(stored, key) or {}) | fields.get(key, {})
     if merge == "append":
         fields["slot_types"] = appended(stored.slot_types or {}, given.slot_types or {})
+        fields["tests"] = [*(stored.tests or ()), *(given.tests or ())]
     return stored.replaced(**fields).canonical()
 
 

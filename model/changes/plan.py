@@ -25,7 +25,7 @@ class Plan:
     define: list[Domain] = field(default_factory=list)
     """The domains that differ from what is stored."""
     train: list[Domain] = field(default_factory=list)
-    """Those of them that differ in more than their metadata and slot types."""
+    """Those of them that differ in more than their metadata, tests and slot types."""
     warnings: list[str] = field(default_factory=list)
     keeps_types: bool = False
     """Whether its domains were read without their slot types, which then stay as they are."""
@@ -120,6 +120,9 @@ def check_merged(domain: Domain, before: Domain | None, policy: Policy) -> None:
     if before and domain.metadata and domain.metadata != before.metadata:
         most = max(Limits().max_metadata_bytes, len(to_json(before.metadata)))
         check_count(len(to_json(domain.metadata)), most, f"metadata_bytes in {name}")
+    if before and domain.tests:
+        most = max(Limits().max_tests, len(before.tests or ()))
+        check_count(len(domain.tests), most, f"tests in {name}")
     if before and domain.slot_types and domain.slot_types != before.slot_types:
         _check_merged_types(domain, before)
 
@@ -152,7 +155,8 @@ def _patched(old: Domain | None, patch: Patch, plan: Plan) -> Domain:
         for e in kept
     ]
     examples += [example for text, example in added.items() if text not in had]
-    given = patch.model_dump(include={"description", "availability", "metadata"}, exclude_none=True)
+    settings = {"description", "availability", "metadata", "tests"}
+    given = patch.model_dump(include=settings, exclude_none=True)
     given |= {} if patch.slot_types is None else {"slot_types": patch.slot_types}
     patched = old.replaced(examples=examples, **given).canonical()
     if patched.is_empty():

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from hotroute.model.changes.domain_tests import failed_tests
 from hotroute.model.changes.kinds import Dispute, Report, Teach
 from hotroute.model.changes.plan import Plan
 from hotroute.model.changes.rebuild import rebuild_due
@@ -13,6 +14,7 @@ from hotroute.model.deferring.records import Lesson
 from hotroute.model.encoders.base import BILSTM
 from hotroute.model.routing.recipe import SERVED
 from hotroute.model.schema.domain import OUT_OF_SCOPE, Domain, Example, as_example
+from hotroute.model.schema.fields import counted
 from hotroute.model.state.state import State
 from hotroute.model.text.prohibitions import prohibition
 
@@ -21,10 +23,29 @@ _LEAST_TRAINED_TOGETHER = 8  # Domains.
 
 
 def teach(old: State, change: Teach, trainer: Trainer) -> tuple[State, Report]:
-    """Where two lessons give one text, the later wins. A person's label always does."""
+    """If a test breaks, the rest is learnt without the lessons of the two domains concerned.
+
+    Otherwise one wrong lesson that keeps coming back would have every batch rejected.
+    """
     if not (old.model and old.domains):
         return old, Report()
+    new, report = _teach(old, change, trainer)
+    failed = failed_tests(old, new, trainer.refusal_rate, {}) if new is not old else []
+    broken = [each for each in failed if not each.failed_before]
+    names = {name or OUT_OF_SCOPE for each in broken for name in (each.domain, each.answered)}
+    rest = [each for each in change.lessons if (each.domain or OUT_OF_SCOPE) not in names]
+    if not 0 < (count := len(change.lessons) - len(rest)) < len(change.lessons):
+        return new, report
+    new, second = _teach(old, replace(change, lessons=rest), trainer)
+    warning = f"To keep the tests passing, this leaves out {counted(count, 'answer')}."
+    return new, replace(second, warnings=[warning], disputes=report.disputes)
+
+
+def _teach(old: State, change: Teach, trainer: Trainer) -> tuple[State, Report]:
+    """Where two lessons give one text, the later wins. A person's label always does."""
     lessons = {old.key(each.utterance): each for each in _usable(old, change.lessons)}
+    for text in (text for domain in old.domains.values() for text in domain.tests):
+        lessons.pop(old.key(text), None)  # A test is never trained on.
     holders, domains = old.holders(lessons.keys()), _Domains(old)
     arriving, leaving, disputes = defaultdict(list), defaultdict(set), []
     for key, lesson in lessons.items():

@@ -12,6 +12,7 @@ from hotroute.model.encoders.loading import Encoders
 from hotroute.model.learning.encoder_training import train_encoder
 from hotroute.model.learning.examples import EncodedDomain, encode_domains
 from hotroute.model.learning.model import Model
+from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.routing.features import Features
 from hotroute.model.routing.memory import DomainMemory
 from hotroute.model.routing.recipe import Recipe
@@ -28,6 +29,8 @@ from hotroute.model.state.state import DomainState, State
 class Trainer:
     encoders: Encoders
     progress: Progress
+    refusal_rate: float = REFUSAL_RATE
+    """The domains' tests are answered at this rate."""
 
     def fit(
         self, old: State, plan: Plan, spec: EncoderSpec, recipe: Recipe, *, tune: bool = False

@@ -75,10 +75,10 @@ class Encoded(NamedTuple):
     middle: Floats | None = None
     """The mean of the middle layer's token states, as a unit vector. The BiLSTM has none."""
 
-    def part(self, texts: slice) -> "Encoded":
-        middle = None if self.middle is None else self.middle[texts]
-        tokens = self.tokens and self.tokens[texts]
-        return Encoded(self.vectors[texts], self.truncated[texts], tokens, middle)
+    def part(self, places: list[int]) -> "Encoded":
+        middle = None if self.middle is None else self.middle[places]
+        tokens = self.tokens and [self.tokens[i] for i in places]
+        return Encoded(self.vectors[places], [self.truncated[i] for i in places], tokens, middle)
 
 
 class Encoder(Protocol):

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from hotroute.model.answer.parsing import parse
 from hotroute.model.experts.features import encode_all_words
 from hotroute.model.experts.score import Score, score
-from hotroute.model.schema.answer import SlotValue
+from hotroute.model.schema.answer import SlotValue, written_forms
 from hotroute.model.schema.domain import Domain, Example
 from hotroute.model.schema.query import Query
 from hotroute.model.state.state import State
@@ -67,20 +67,7 @@ def _values(row: Example, found: Sequence[SlotValue]) -> ValueScore:
     for marked in (slot for slot in row.slots or () if slot.canonical is not None):
         span, wanted = (marked.start, marked.end), normalise(marked.canonical or "")
         near = [s for s in found if s.name == marked.name and overlap((s.start, s.end), span)]
-        given = {normalise(text) for slot in near for text in _written(slot)}
+        given = {normalise(t) for s in near for t in written_forms(s.resolved, s.canonical)}
         right = wanted in given
         total += ValueScore(wanted=1, right=right, wrong=bool(given) and not right)
     return total
-
-
-def _written(slot: SlotValue) -> list[str]:
-    """The ways to write its value as text. Money is "41.55 GBP", and a range "from/to"."""
-    if isinstance(slot.resolved, dict) and "from" in slot.resolved:
-        return ["{from}/{to}".format(**slot.resolved)]
-    if isinstance(slot.resolved, dict):
-        amount, currency = slot.resolved["amount"], slot.resolved["currency"] or ""
-        return [f"{amount:.15g} {currency}", f"{amount:.2f} {currency}"]
-    if isinstance(slot.resolved, bool):
-        return [str(slot.resolved).lower(), "yes" if slot.resolved else "no"]
-    value = slot.canonical if slot.resolved is None else slot.resolved
-    return [] if value is None else [str(value)]

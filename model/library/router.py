@@ -34,7 +34,7 @@ from hotroute.model.deferring.figures import Savings, savings
 from hotroute.model.deferring.rule import MAX_ERROR, Rule
 from hotroute.model.encoders.base import AUTO
 from hotroute.model.encoders.loading import Encoders
-from hotroute.model.errors import InputError, RegressionError
+from hotroute.model.errors import FailedTestsError, InputError, RegressionError
 from hotroute.model.library import arguments, file
 from hotroute.model.library.arguments import Argument, Options, many, stored_name, validate
 from hotroute.model.review.disputes import disputed_items
@@ -129,6 +129,7 @@ class Router:
         description: str | None = None,
         availability: Availability = "open",
         slot_types: Mapping[str, Mapping[str, Any]] | None = None,
+        tests: Iterable[str] = (),
         replace: bool = False,
         overlaps: Iterable[str] = (),
         force: bool = False,
@@ -136,10 +137,12 @@ class Router:
         """Learn one more domain. The others stay as they are, unless this starts a rebuild.
 
         Raises `RegressionError` if it would take many of their examples. `overlaps` names the
-        domains that it may take from, and `force` lets it take from any.
+        domains that it may take from, and `force` lets it take from any. Raises `FailedTestsError`
+        if one of any domain's `tests` would no longer route to that domain.
         """
         body = {"name": name, "examples": examples, "description": description}
-        more = {"availability": availability, "slot_types": slot_types}
+        more: dict[str, object] = {"availability": availability, "slot_types": slot_types}
+        more["tests"] = many(tests, "tests")
         domain = validate(Domain, body | more, arguments.describe(body))
         allowed = validate(Argument, {"overlaps": overlaps}).overlaps
         gate: dict[str, Any] = {"overlaps": allowed, "force": bool(force), "replace": True}
@@ -391,7 +394,11 @@ class Router:
         from hotroute.model.changes.apply import apply_fully  # Answering needs no torch.
 
         with self._changing:
-            state, reports = apply_fully(self._state, change, self._encoders)
+            rate = self._options.refusal_rate
+            state, reports = apply_fully(self._state, change, self._encoders, refusal_rate=rate)
+            last_step = next(report for report in reports if not report.next_step)
+            if isinstance(last_step.rejection, FailedTestsError) and not isinstance(change, Teach):
+                raise last_step.rejection
             if isinstance(rejection := reports[0].rejection, RegressionError):
                 allowed = [*getattr(change, "overlaps", ()), *rejection.domains()]
                 remedy = f"pass overlaps={allowed!r}. force=True allows any overlap."

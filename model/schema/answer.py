@@ -94,3 +94,16 @@ class Verdict:
 def first_of(answer: Answer) -> str | None:
     """The first candidate's domain, also where the utterance is refused."""
     return answer.candidates[0].domain if answer.candidates else None
+
+
+def written_forms(resolved: Any, canonical: str | None) -> list[str]:
+    """The ways to write a slot's value. Money is "41.55 GBP", and a range "from/to"."""
+    if isinstance(resolved, dict) and "from" in resolved:
+        return ["{from}/{to}".format(**resolved)]
+    if isinstance(resolved, dict):
+        amount, currency = resolved["amount"], resolved["currency"] or ""
+        return [f"{amount:.15g} {currency}", f"{amount:.2f} {currency}"]
+    if isinstance(resolved, bool):
+        return [str(resolved).lower(), "yes" if resolved else "no"]
+    value = canonical if resolved is None else resolved
+    return [] if value is None else [str(value)]

@@ -138,6 +138,7 @@ AnyExample = Annotated[
     ),
 ]
 Examples = Annotated[list[AnyExample], Field(fail_fast=True), at_most("max_examples", "examples")]
+Tests = Annotated[list[Utterance], Field(fail_fast=True), at_most("max_tests", "tests")]
 
 
 def utterance_of(example: str | Example) -> str:
@@ -163,6 +164,9 @@ class Domain(Strict):
     examples: Examples = []
     availability: Availability = "open"
     metadata: Metadata | None = None
+    tests: Tests | None = Field(
+        default=None, description="Utterances that must route to it. They are never trained on."
+    )
     slot_types: SlotTypes | None = Field(
         default=None, description="By slot name: a pattern, a list of values or a built-in type."
     )
@@ -213,12 +217,14 @@ class Domain(Strict):
 
     def canonical(self) -> "Domain":
         """The domain as it is stored: only a domain's fields, with every default written out."""
+        tests: dict[str, Any] = {"tests": list(dict.fromkeys(self.tests))} if self.tests else {}
         return Domain.model_construct(
             name=self.name,
             description=self.description or "",
             examples=self.examples,
             availability=self.availability,
             metadata=self.metadata or {},
+            **tests,
             **canonical_types(self.slot_types),
         )
 

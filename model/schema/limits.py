@@ -11,6 +11,7 @@ class Limits(BaseSettings):
     max_name_characters: PositiveInt = 128
     max_enabled_domains: PositiveInt = 10_000
     max_examples: PositiveInt = 50_000
+    max_tests: PositiveInt = 1_000
     max_domains: PositiveInt = 50_000
     max_metadata_bytes: PositiveInt = 16 << 10
     max_slot_types: PositiveInt = 100

@@ -190,6 +190,7 @@ def encode_domain(domain: DomainState, score: ProbeScore) -> tuple[dict[str, Blo
     note |= {"samples": score.samples, "misses": [list(miss) for miss in score.misses]}
     note |= {"languages": list(domain.noted_languages)} if domain.noted_languages else {}
     note |= {"llm_count": domain.llm_count} if domain.llm_count else {}
+    note |= {"test_count": domain.test_count} if domain.test_count else {}
     if expert := domain.expert:
         blobs |= {EXPERT: expert.plain, CENTRE: expert.centre}
         blobs |= {ATTENDING: expert.attending} if expert.attending else {}
@@ -219,6 +220,7 @@ def decode_domain(entry: Entry, note: Note, fetch: Fetch) -> tuple[DomainState, 
         slot_types=slot_types,
         noted_languages=Languages(*note["languages"]) if "languages" in note else None,
         llm_count=note.get("llm_count", 0),
+        test_count=note.get("test_count", 0),
     )
     return domain, ProbeScore(note["samples"], tuple(map(tuple, note["misses"])))
 

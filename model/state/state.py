@@ -93,6 +93,7 @@ class DomainState:
     """None where its stored note lacks them. `languages` then reads its definition."""
     llm_count: int = 0
     """How many of its examples are a language model's."""
+    test_count: int = 0
 
     @classmethod
     def of(cls, domain: Domain, old: Self | None = None, *, keep_types: bool = False) -> Self:
@@ -107,6 +108,7 @@ class DomainState:
         new = cls(domain.description or "", domain.availability, count, annotations, definition)
         new = replace(new, slot_types=types, noted_languages=Languages.of(domain))
         new = replace(new, llm_count=count - domain.labelled_count())
+        new = replace(new, test_count=len(domain.tests or ()))
         if old is None:
             return new
         expert = old.expert
@@ -128,6 +130,10 @@ class DomainState:
         examples = self.read(types=False).expanded() if self.llm_count else ()
         texts = [each.utterance for each in examples if each.is_from_llm()]
         return frozenset([*map(text_key, texts), *map(masked_key, texts)])
+
+    @cached_property
+    def tests(self) -> list[str]:
+        return (self.unamended().tests or []) if self.test_count else []
 
     def with_expert(self, expert: DomainExpert | None) -> Self:
         return replace(self, expert=expert if self.annotations else None)
@@ -154,6 +160,10 @@ class DomainState:
     def redefined(self, domain: Domain) -> Self:
         """A copy with another definition. Its amendments, slot types and rows stay."""
         return replace(self, definition=pack_definition(domain, self.slot_types))
+
+    def with_tests(self, tests: list[str]) -> Self:
+        domain = self.unamended().replaced(tests=tests).canonical()
+        return replace(self.redefined(domain), test_count=len(domain.tests or ()))
 
     def pending(self) -> Amendments:
         return Amendments.from_bytes(self.amendments.read()) if self.amendments else Amendments()
@@ -205,6 +215,10 @@ class State:
             if domain.slot_types:
                 _ = domain.compiled_types
 
+    def without_experts(self) -> Self:
+        """A copy for routing alone. It gives the same domains, and loads no expert."""
+        return self.with_experts(dict.fromkeys(self.experts)) if self.experts else self
+
     def without_slot_types(self) -> Self:
         """A copy for routing alone. It gives the same domains, and compiles no value list."""
         bare = {n: replace(d, slot_types=None) for n, d in self.domains.items() if d.slot_types}
@@ -246,6 +260,6 @@ class State:
         found = ((name, self.domains[name]) for name in names if name in self.domains)
         return [n for n, d in found if d.annotations != (d.expert and d.expert.annotations)]
 
-    def with_experts(self, experts: Mapping[str, DomainExpert]) -> Self:
+    def with_experts(self, experts: Mapping[str, DomainExpert | None]) -> Self:
         changed = {name: self.domains[name].with_expert(each) for name, each in experts.items()}
         return replace(self, domains={**self.domains, **changed})

@@ -20,6 +20,7 @@ from hotroute.service.cli import (
     review,
     routers,
     serving,
+    testing,
     traffic,
     transfer,
 )
@@ -34,6 +35,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "evaluate": evaluate.evaluate,
     "import": transfer.import_files,
     "export": transfer.export,
+    "test": testing.run_tests,
     "mcp": mcp_gateway.mcp,
     "classify": classify.classify,
     "domains": resources.domains,

@@ -13,8 +13,14 @@ from hotroute.service.client.replies import DomainChange
 
 Check = Annotated[bool, typer.Option("--check", help="Show what would change, and change nothing.")]
 
+Why = Annotated[
+    str | None, typer.Option("--message", "-m", help="Why. It is kept with the version.")
+]
+
 _KINDS = ("added", "updated", "deleted", "unchanged")
 _QUOTED = 5
+_MOVES = 20
+_REFUSED = "(refused)"
 
 
 def follow_write(client: Client, job: Job, done: str, *, check: bool, as_json: bool) -> None:
@@ -22,6 +28,7 @@ def follow_write(client: Client, job: Job, done: str, *, check: bool, as_json: b
     job = follow(client, job, as_json)
     if not as_json:
         print_changes(job.report.changes if job.report else [], everything=check)
+        print_replay(job)
         say("Checked only: nothing was changed." if check else f"{done} {job.model_version}.")
 
 
@@ -46,6 +53,18 @@ def print_changes(changes: Sequence[DomainChange], *, everything: bool) -> None:
                 say(f"  {text}")
             if more := each.examples_removed - len(quoted):
                 say(f"  and {more:,} more")
+
+
+def print_replay(job: Job) -> None:
+    if not (job.report and (replay := job.report.replay) and replay.messages):
+        return
+    say(f"Of {replay.messages:,} logged messages, {replay.changed:,} would get another answer.")
+    for move in replay.moves[:_MOVES]:
+        say(f"{move.count:,} from {move.from_ or _REFUSED} to {move.to or _REFUSED}:")
+        for text in move.utterances[:_QUOTED]:
+            say(f"  {text}")
+    if more := replay.changed - sum(move.count for move in replay.moves[:_MOVES]):
+        say(f"and {more:,} more, which --json lists")
 
 
 def summary(changes: Sequence[DomainChange]) -> str:

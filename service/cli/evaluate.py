@@ -12,7 +12,7 @@ from hotroute.model.runtime.devices import choose_runtime, configure_process
 from hotroute.model.schema.domain import Domain
 from hotroute.model.schema.fields import clean_name, input_error
 from hotroute.model.schema.query import Query
-from hotroute.service.cli.output import note, print_json, print_table, say
+from hotroute.service.cli.output import FAILED, note, percent, print_json, print_table, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report
 from hotroute.service.cli.remote import AsJson, LocaleName, Now, progress_bar
 from hotroute.service.cli.settings import EvaluateFlags
@@ -76,6 +76,9 @@ def evaluate(
     seed: Annotated[
         int, typer.Option(help="For --llm-column: it shuffles the rows and draws the audits.")
     ] = 0,
+    min_accuracy: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Exit with 1 if the accuracy is lower.")
+    ] = None,
     now: Now = None,
     locale: LocaleName = None,
     report: Annotated[
@@ -96,6 +99,7 @@ def evaluate(
             "--sample": sample,
             "--incremental": incremental,
             "--as-domain": options.as_domain,
+            "--min-accuracy": min_accuracy is not None,
         }
         if other := next((name for name, value in others.items() if value), None):
             raise typer.BadParameter(f"{other} cannot be used with --llm-column; run them apart")
@@ -113,10 +117,11 @@ def evaluate(
         }
         if other := next((name for name, value in others.items() if value), None):
             raise typer.BadParameter(f"{other} cannot be used with conversations; run them apart")
-        _follow(train, test or [], report, settings, options, as_json=as_json)
+        right = _follow(train, test or [], report, settings, options, as_json=as_json)
+        _require(min_accuracy, right)
         return
     read = read_and_report(train, options)
-    domains, tested = read.domains, _tested(train, test, read.has_test_split, options)
+    domains, tested = _ungated(read.domains), _tested(train, test, read.has_test_split, options)
     if sample and tested is None:
         raise typer.BadParameter("--sample needs --test, with other rows to measure on")
     sampled = read_and_report(sample, replace(options, split="all")).domains if sample else None
@@ -155,6 +160,18 @@ def evaluate(
         _print(figures)
     if report:
         _write(report, page(figures, f"Evaluation of {_names(train)}"))
+    _require(min_accuracy, figures.accuracy)
+
+
+def _require(least: float | None, accuracy: float | None) -> None:
+    if least is not None and (accuracy or 0) < least:
+        note(f"error: the accuracy is {percent(accuracy) or 'unknown'}, under --min-accuracy.")
+        raise typer.Exit(FAILED)
+
+
+def _ungated(domains: list[Domain]) -> list[Domain]:
+    """Without their tests, which would reject a model that was trained on a part of the rows."""
+    return [domain.replaced(tests=None) for domain in domains]
 
 
 def _replay(
@@ -167,7 +184,7 @@ def _replay(
     options: ReadOptions,
 ) -> "ReplayFigures":
     rows = [row for path in test or train for row in read_recorded(path, column, options)]
-    domains = read_and_report(train, options).domains if test else None
+    domains = _ungated(read_and_report(train, options).domains) if test else None
     if report:
         report.mkdir(parents=True, exist_ok=True)
 
@@ -217,9 +234,10 @@ def _follow(
     options: ReadOptions,
     *,
     as_json: bool,
-) -> None:
+) -> float | None:
+    """Returns the share of turns that are right."""
     conversations = [turns for path in test for turns in read_conversations(path, options)]
-    domains = read_and_report(train, options).domains
+    domains = _ungated(read_and_report(train, options).domains)
     if report:
         report.mkdir(parents=True, exist_ok=True)
 
@@ -240,6 +258,7 @@ def _follow(
         _print_first_rows(tables.conversations(figures))
     if report:
         _write(report, conversations_page(figures, f"Conversations of {_names(test)}"))
+    return figures.all_turns.with_context
 
 
 def _names(files: list[Path]) -> str:

@@ -2,7 +2,7 @@
 
 import typer
 
-from hotroute.service.cli.changes import Check, follow_write
+from hotroute.service.cli.changes import Check, Why, follow_write
 from hotroute.service.cli.output import note, percent, print_json, say
 from hotroute.service.cli.remote import AsJson, RouterName, Url, refuse_flags_before_subcommand
 from hotroute.service.client import Client, LlmFigures
@@ -28,11 +28,15 @@ def llm(
 
 @app.command()
 def forget(
-    check: Check = False, url: Url = None, router: RouterName = None, as_json: AsJson = False
+    check: Check = False,
+    message: Why = None,
+    url: Url = None,
+    router: RouterName = None,
+    as_json: AsJson = False,
 ) -> None:
     """Remove all the examples that the language model taught, and rebuild."""
     with Client(url, router=router) as client:
-        job = client.forget_llm(dry_run=check, wait=False)
+        job = client.forget_llm(dry_run=check, replay=check, message=message, wait=False)
         done = "The language model's examples are gone from version"
         follow_write(client, job, done, check=check, as_json=as_json)
 

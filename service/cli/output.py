@@ -19,14 +19,17 @@ BAD_INPUT = 2
 UNREACHABLE = 3
 NOT_ALLOWED = 4
 
-# Control characters, lone surrogates, and the marks that reorder or break a line.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, what XML cannot hold, and the marks that reorder or break a line.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def escaped(text: str) -> str:
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def printable(value: object) -> str:
     """The text with escapes for the characters that a terminal would interpret or cannot show."""
-    text = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], str(value))
-    encoding = sys.stdout.encoding or "utf-8"
+    text, encoding = escaped(str(value)), sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 

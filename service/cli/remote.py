@@ -77,7 +77,7 @@ def follow(client: Client, job: Job, as_json: bool, *, quiet: bool = False) -> J
 
 
 def print_outcome(job: Job, as_json: bool) -> None:
-    """The job as JSON, or else its warnings and regressions."""
+    """The job as JSON, or else its warnings, regressions and failed tests."""
     if as_json:
         print_json(job)
     if as_json or job.report is None:
@@ -87,6 +87,9 @@ def print_outcome(job: Job, as_json: bool) -> None:
         say(f"{loss.domain} falls from {percent(loss.before)} to {percent(loss.after)}, losing:")
         for example in loss.examples[:3]:
             say(f"  {example}")
+    for test in job.report.failed_tests:
+        outcome = f"goes to {test.answered}" if test.answered else "is refused"
+        say(f"A test of {test.domain} {outcome}: {test.utterance}")
 
 
 def note_warnings(job: Job) -> None:

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 
 import typer
 
-from hotroute.service.cli.changes import Check, follow_write, print_changes
+from hotroute.service.cli.changes import Check, Why, follow_write, print_changes
 from hotroute.service.cli.output import percent, print_json, print_table, say
 from hotroute.service.cli.remote import AsJson, RouterName, Url, follow, print_outcome
 from hotroute.service.client import Client, DomainDetail, Job, VersionDiff
+from hotroute.service.client.operations import WriteOptions
 
 
 def domains(
@@ -21,6 +22,7 @@ def domains(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Merge in spite of an overlap.")] = False,
     check: Check = False,
+    message: Why = None,
     url: Url = None,
     router: RouterName = None,
     as_json: AsJson = False,
@@ -31,20 +33,25 @@ def domains(
         raise typer.BadParameter(
             "give a domain's name, and one of --rename, --merge-into, --delete"
         )
-    if (check and not writes) or (force and merge_into is None):
-        raise typer.BadParameter("--check goes with a change, and --force with --merge-into")
+    if ((check or message) and not writes) or (force and merge_into is None):
+        raise typer.BadParameter(
+            "--check and --message go with a change, and --force with --merge-into"
+        )
+    more = WriteOptions(message=message, replay=check)
     with Client(url, router=router) as client:
         follow_it = partial(follow_write, client, check=check, as_json=as_json)
         if not name:
             _list_domains(client, as_json)
         elif rename is not None:
-            job = client.rename_domain(name, rename, dry_run=check, wait=False)
+            job = client.rename_domain(name, rename, dry_run=check, wait=False, **more)
             follow_it(job, f"{name} is {rename} from version")
         elif merge_into is not None:
-            job = client.merge_domain(name, merge_into, force=force, dry_run=check, wait=False)
+            job = client.merge_domain(
+                name, merge_into, force=force, dry_run=check, wait=False, **more
+            )
             follow_it(job, f"{name} is a part of {merge_into} from version")
         elif delete:
-            job = client.delete_domain(name, dry_run=check, wait=False)
+            job = client.delete_domain(name, dry_run=check, wait=False, **more)
             follow_it(job, f"Deleted {name} in version")
         elif as_json:
             print_json(client.domain(name))
@@ -72,6 +79,10 @@ def _print_domain(domain: DomainDetail) -> None:
         say(f"Accuracy: {percent(domain.accuracy)} on {domain.accuracy_samples} held-out examples")
     for example in domain.examples:
         say(f"  {example if isinstance(example, str) else example['utterance']}")
+    if domain.tests:
+        say("Tests:")
+    for test in domain.tests:
+        say(f"  {test}")
 
 
 def jobs(
@@ -110,8 +121,14 @@ def _print_jobs(found: Sequence[Job]) -> None:
     rows = []
     for job in found:
         names, done = _abridged(job.domains), f"{job.progress:.0%}"
-        rows.append((job.id, job.kind, names, job.status, done, job.model_version, job.created_at))
-    print_table(("job", "kind", "domains", "status", "progress", "version", "created"), rows)
+        row = job.id, job.kind, names, job.status, done, job.model_version, job.created_at
+        rows.append((*row, job.author, _first_line(job.message)))
+    columns = "job", "kind", "domains", "status", "progress", "version", "created"
+    print_table((*columns, "author", "message"), rows)
+
+
+def _first_line(message: str | None) -> str:
+    return (message or "").partition("\n")[0]
 
 
 def _abridged(names: Sequence[str], count: int = 0) -> str:
@@ -122,6 +139,8 @@ def _abridged(names: Sequence[str], count: int = 0) -> str:
 def _describe_change(change: dict[str, Any]) -> str:
     if "restored" in change:
         return f"restore version {change['restored']}"
+    if source := change.get("source"):
+        return f"copy version {source['version']} of {source['router'] or 'another router'}"
     return f"{change['kind']} {_abridged(change['domains'], change['domain_count'])}".rstrip()
 
 
@@ -143,6 +162,7 @@ def versions(
         int | None, typer.Option(metavar="N", help="List all that differs from version N.")
     ] = None,
     check: Check = False,
+    message: Why = None,
     url: Url = None,
     router: RouterName = None,
     as_json: AsJson = False,
@@ -150,19 +170,27 @@ def versions(
     """List the model's versions, or go back to one."""
     if diff is not None and restore is not None:
         raise typer.BadParameter("give --diff or --restore, not both")
-    if check and restore is None:
-        raise typer.BadParameter("--check goes with --restore")
+    if (check or message) and restore is None:
+        raise typer.BadParameter("--check and --message go with --restore")
+    more = WriteOptions(message=message, replay=check)
     with Client(url, router=router) as client:
         if diff is not None:
             _print_diff(client.version_diff(diff), as_json)
         elif restore is not None:
-            job = client.restore_version(restore, dry_run=check, wait=False)
+            job = client.restore_version(restore, dry_run=check, wait=False, **more)
             done = f"Version {restore} is served again, as version"
             follow_write(client, job, done, check=check, as_json=as_json)
         elif as_json:
             print_json({"versions": client.versions()})
         else:
             rows = [
-                (v.version, v.created_at, _describe_change(v.change)) for v in client.versions()
+                (
+                    v.version,
+                    v.created_at,
+                    _describe_change(v.change),
+                    v.author,
+                    _first_line(v.message),
+                )
+                for v in client.versions()
             ]
-            print_table(("version", "created", "change"), rows)
+            print_table(("version", "created", "change", "author", "message"), rows)

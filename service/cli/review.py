@@ -9,6 +9,7 @@ import typer
 
 from hotroute.model.schema.domain import OUT_OF_SCOPE
 from hotroute.model.text.normal import normalise
+from hotroute.service.cli.changes import Why, print_replay
 from hotroute.service.cli.output import note, percent, print_json, print_table, say
 from hotroute.service.cli.remote import (
     AsJson,
@@ -147,6 +148,7 @@ def add(
     check: Annotated[
         bool, typer.Option("--check", help="Print its messages and the report, but add nothing.")
     ] = False,
+    message: Why = None,
     url: Url = None,
     router: RouterName = None,
 ) -> None:
@@ -162,7 +164,10 @@ def add(
         for utterance in (utterances := groups[group].utterances):
             say(f"  {utterance}")
         examples = [{"utterance": text, "source": "feedback"} for text in utterances]
-        job = follow(client, client.add_domain(name, examples, dry_run=check, wait=False), False)
+        job = client.add_domain(
+            name, examples, dry_run=check, replay=check, message=message, wait=False
+        )
+        print_replay(job := follow(client, job, False))
     outcome = "Checked only" if check else f"Version {job.model_version}"
     say(f"{outcome}: {name} has these {len(utterances):,} examples.")
 

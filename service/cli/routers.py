@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from hotroute.model.routing.recipe import RecipeName
-from hotroute.service.cli.changes import Check, follow_write, print_changes
+from hotroute.service.cli.changes import Check, Why, follow_write, print_changes
 from hotroute.service.cli.output import note, print_json, print_table, say
 from hotroute.service.cli.remote import AsJson, Url, refuse_flags_before_subcommand
-from hotroute.service.client import Client, RouterInfo
+from hotroute.service.client import Client, JobFailed, RouterInfo
 from hotroute.service.routers.record import KeyRole, RouterLimits, RouterSettings
 
 app = typer.Typer()
@@ -105,14 +105,25 @@ def copy(
         bool, typer.Option("--replace", help="Drop the other router's corrections too.")
     ] = False,
     check: Check = False,
+    message: Why = None,
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
     """Make one router's model the next version of another, which keeps its corrections."""
     with Client(url, router=to) as client:
-        job = client.copy_router(
-            name, to, version=version, replace=replace, dry_run=check, wait=check
-        )
+        try:
+            job = client.copy_router(
+                name,
+                to,
+                version=version,
+                replace=replace,
+                dry_run=check,
+                replay=check,
+                message=message,
+                wait=check,
+            )
+        except JobFailed as failure:
+            job = failure.job  # `follow_write` prints why.
         done = f"{to} serves the model of {name} from version"
         follow_write(client, job, done, check=check, as_json=as_json)
 

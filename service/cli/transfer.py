@@ -7,7 +7,14 @@ from typing import Annotated, Any
 
 import typer
 
-from hotroute.service.cli.changes import print_changes, summary
+from hotroute.model.schema.domain import OUT_OF_SCOPE
+from hotroute.service.cli.changes import Why, print_changes, print_replay, summary
+from hotroute.service.cli.corrections import (
+    corrections_lacking,
+    has_learnt,
+    only_corrections,
+    print_corrections,
+)
 from hotroute.service.cli.output import FAILED, note, print_json, print_table, say, write_json_lines
 from hotroute.service.cli.reading import ReadFlags, read_and_report, report
 from hotroute.service.cli.remote import (
@@ -19,6 +26,7 @@ from hotroute.service.cli.remote import (
     print_outcome,
     progress_bar,
 )
+from hotroute.service.cli.testing import with_tests
 from hotroute.service.client import Client, Job, JobFailed, Refused
 from hotroute.service.formats import ReadOptions
 
@@ -60,6 +68,17 @@ def import_files(
     prune: Annotated[
         bool, typer.Option("--prune", help="Delete the domains under --prefix that the files lack.")
     ] = False,
+    prune_all: Annotated[
+        bool, typer.Option("--prune-all", help="Delete every domain that the files lack.")
+    ] = False,
+    tests: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Its labelled rows become the domains' tests."),
+    ] = None,
+    exit_code: Annotated[
+        bool, typer.Option("--exit-code", help="With --check, exit with 1 if the router differs.")
+    ] = False,
+    message: Why = None,
     force: Annotated[
         bool, typer.Option("--force", help="Import even if a domain loses most of its examples.")
     ] = False,
@@ -79,7 +98,9 @@ def import_files(
         raise typer.BadParameter("give files, or --mcp CONFIG")
     if prune and not (options.prefix or mcp):
         raise typer.BadParameter("--prune needs --prefix, which says which domains it may delete")
-    if prune and append:
+    if exit_code and not check:
+        raise typer.BadParameter("--exit-code needs --check")
+    if (prune or prune_all) and append:
         raise typer.BadParameter("--append removes nothing, and --prune deletes domains; use one")
     if write_examples and dry_run:
         raise typer.BadParameter("--dry-run asks no service; preview --write-examples with --check")
@@ -91,7 +112,9 @@ def import_files(
         if mcp
         else _Source(read_and_report(files or [], options).bodies(), (options.prefix,))
     )
-    wanted = source.bodies
+    source = replace(source, prefixes=("",)) if prune_all else source
+    wanted = with_tests(source.bodies, tests, options) if tests else source.bodies
+    prune = prune or prune_all
     if dry_run:
         _print_domains(wanted, as_json)
         if prune:
@@ -101,6 +124,8 @@ def import_files(
         live = [domain.name for domain in client.domains()] if prune else []
         in_files = {body["name"] for body in wanted}
         gone = [name for name in live if source.covers(name) and name not in in_files]
+        if prune_all and OUT_OF_SCOPE in gone and has_learnt(client.domain(OUT_OF_SCOPE)):
+            gone.remove(OUT_OF_SCOPE)
         if not (wanted or gone):
             note("No server gave a tool, so nothing was changed.")
             raise typer.Exit(source.status)
@@ -111,6 +136,8 @@ def import_files(
                 delete=gone,
                 force=force,
                 dry_run=check,
+                replay=check,
+                message=message,
                 write_examples=write_examples,
                 wait=False,
             )
@@ -125,13 +152,15 @@ def import_files(
         except JobFailed as failure:
             if failure.job.report and not as_json:
                 print_changes(failure.job.report.changes, everything=check)
+                print_replay(failure.job)
             if (failure.job.error or {}).get("code") == "regression":
                 note("--force imports these files in spite of the overlap.")
             raise
+        lacking = corrections_lacking(client, wanted, options.prefix) if check else []
     if written:
         job = job.model_copy(update={"written_examples": written})
-    _print_import(job, check, as_json)
-    raise typer.Exit(source.status)
+    changed = _print_import(job, check, lacking, as_json)
+    raise typer.Exit(FAILED if exit_code and (changed or lacking) else source.status)
 
 
 def _show_written(written: dict[str, list[str]], file: Path | None, as_json: bool) -> None:
@@ -163,23 +192,28 @@ def _from_servers(config: Path, options: ReadOptions, seconds: float) -> _Source
     return _Source(bodies, owned, spared, status)
 
 
-def _print_import(job: Job, check: bool, as_json: bool) -> None:
+def _print_import(job: Job, check: bool, lacking: list[dict[str, str]], as_json: bool) -> bool:
+    """Returns whether any domain changes."""
     changes = job.report.changes if job.report else []
     changed = [each for each in changes if each.change != "unchanged"]
     if as_json:
         note_warnings(job)
-        narrowed = job.model_copy(update={"domains": [each.name for each in changed]})
-        print_json(narrowed if changed else {"status": "unchanged"})
-        return
+        more = {"corrections": lacking} if lacking else {}
+        narrowed = job.model_copy(update={"domains": [each.name for each in changed], **more})
+        print_json(narrowed if changed else {"status": "unchanged", **more})
+        return bool(changed)
     print_outcome(job, as_json)
+    print_corrections(lacking)
     if not changed:
         say(f"Nothing to change: {summary(changes)}.")
     else:
         print_changes(changed, everything=check)
+        print_replay(job)
         added = sum(each.examples_added for each in changed)
         removed = sum(each.examples_removed for each in changed)
         outcome = "Checked only" if check else f"Version {job.model_version}"
         say(f"{outcome}: {summary(changes)}. Examples: {added:,} added, {removed:,} removed.")
+    return bool(changed)
 
 
 def _print_domains(bodies: Sequence[dict[str, Any]], as_json: bool) -> None:
@@ -205,6 +239,9 @@ def export(
         Path | None, typer.Argument(help="Where to write. Without it, to standard output.")
     ] = None,
     prefix: Annotated[str, typer.Option(help="Only domains whose names start so.")] = "",
+    corrections: Annotated[
+        bool, typer.Option("--corrections", help="Only what feedback taught them.")
+    ] = False,
     url: Url = None,
     router: RouterName = None,
 ) -> None:
@@ -213,4 +250,5 @@ def export(
         names = [domain.name for domain in client.domains() if domain.name.startswith(prefix)]
         # Fetch everything before writing, so that a failure does not damage an earlier export.
         read = [client.domain(name) for name in bar.track(names, description="reading domains")]
-    write_json_lines(file, [domain.definition() for domain in read], "domains")
+    bodies = only_corrections(read) if corrections else [domain.definition() for domain in read]
+    write_json_lines(file, bodies, "domains")

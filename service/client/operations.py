@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 
 import httpx
@@ -50,6 +50,15 @@ _PAGE = 1000
 T = TypeVar("T")
 R = TypeVar("R", bound=Reply)
 Example = str | Mapping[str, Any]
+
+
+class WriteOptions(TypedDict, total=False):
+    """Further arguments of every write."""
+
+    message: str | None
+    """Why. It is kept with the job and the version."""
+    replay: bool
+    """In a dry run, the report also shows which logged messages would move."""
 
 
 class Operations:
@@ -187,6 +196,7 @@ class Operations:
         *,
         learnt: bool = False,
         dry_run: bool = False,
+        message: str | None = None,
         wait: bool = True,
     ) -> Erased:
         """Erases the logged messages that hold a text, or all for None, and says what remains.
@@ -194,7 +204,7 @@ class Operations:
         With `learnt`, the reply is also a job, which removes the text from the learnt examples and
         drops the older versions.
         """
-        asked = {"containing": containing, "learnt": learnt, "dry_run": dry_run}
+        asked = {"containing": containing, "learnt": learnt, "dry_run": dry_run, "message": message}
         if not learnt:
             return await self._call(Erased, "DELETE", "/traffic", **asked)
         erasure = await self._call(ErasureJob, "DELETE", "/traffic", **asked)
@@ -227,13 +237,14 @@ class Operations:
         learn: bool = False,
         sample: bool = False,
         dry_run: bool = False,
+        **more: Unpack[WriteOptions],
     ) -> FeedbackBatch:
         """Reports many right answers. `sample` says that they are a random draw of real traffic.
 
         As with `feedback`, the job is not waited for: pass it to `wait`.
         """
         body = {"items": list(map(dict, items)), "learn": learn, "sample": sample}
-        body |= _without_none(dry_run=dry_run or None)
+        body |= _without_none(dry_run=dry_run or None, **_parameters(**more))
         return await self._call(FeedbackBatch, "POST", "/feedback/batch", body)
 
     async def domains(self) -> list[DomainSummary]:
@@ -262,6 +273,7 @@ class Operations:
         availability: Availability | None = None,
         metadata: Mapping[str, Any] | None = None,
         slot_types: Mapping[str, Mapping[str, Any]] | None = None,
+        tests: Iterable[str] | None = None,
         overlaps: Iterable[str] | None = None,
         force: bool = False,
         dry_run: bool = False,
@@ -269,6 +281,7 @@ class Operations:
         write_examples: int | None = None,
         if_match: str | None = None,
         wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Adds a domain, and returns once it is routable. `replace` overwrites an old one."""
         body = _without_none(name=name, examples=_as_list(examples), description=description)
@@ -276,9 +289,9 @@ class Operations:
             availability=availability, metadata=metadata, overlaps=_as_list(overlaps)
         )
         body |= _without_none(slot_types=slot_types, force=force, dry_run=dry_run)
-        body |= _without_none(write_examples=write_examples)
+        body |= _without_none(tests=_as_list(tests), write_examples=write_examples)
         method, path = ("PUT", _path("domains", name)) if replace else ("POST", "/domains")
-        return await self._write(method, path, body, wait, if_match)
+        return await self._write(method, path, body, wait, if_match, **more)
 
     async def rename_domain(
         self,
@@ -288,10 +301,11 @@ class Operations:
         dry_run: bool = False,
         if_match: str | None = None,
         wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Renames a domain. It keeps all that it has learnt."""
         body = {"name": new_name, "dry_run": dry_run}
-        return await self._write("PATCH", _path("domains", name), body, wait, if_match)
+        return await self._write("PATCH", _path("domains", name), body, wait, if_match, **more)
 
     async def merge_domain(
         self,
@@ -302,10 +316,13 @@ class Operations:
         dry_run: bool = False,
         if_match: str | None = None,
         wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Moves all that a domain holds into the domain `into`, and deletes the first."""
         body = {"into": into, "force": force, "dry_run": dry_run}
-        return await self._write("POST", _path("domains", name) + "/merge", body, wait, if_match)
+        return await self._write(
+            "POST", _path("domains", name) + "/merge", body, wait, if_match, **more
+        )
 
     async def update_domain(
         self, /, name: str, *, if_match: str | None = None, wait: bool = True, **changes: object
@@ -314,10 +331,18 @@ class Operations:
         return await self._write("PATCH", _path("domains", name), changes, wait, if_match)
 
     async def delete_domain(
-        self, name: str, *, dry_run: bool = False, if_match: str | None = None, wait: bool = True
+        self,
+        name: str,
+        *,
+        dry_run: bool = False,
+        if_match: str | None = None,
+        wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Removes a domain."""
-        return await self._write("DELETE", _path("domains", name), None, wait, if_match, dry_run)
+        return await self._write(
+            "DELETE", _path("domains", name), None, wait, if_match, dry_run, **more
+        )
 
     async def add_domains(
         self,
@@ -331,12 +356,13 @@ class Operations:
         write_examples: int | None = None,
         if_match: str | None = None,
         wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Adds and deletes many domains atomically, in one version. `merge` makes it an import."""
         body = _without_none(domains=[dict(domain) for domain in domains], delete=_as_list(delete))
         body |= _without_none(replace=replace, merge=merge, force=force, dry_run=dry_run)
         body |= _without_none(write_examples=write_examples)
-        return await self._write("POST", "/domains/batch", body, wait, if_match)
+        return await self._write("POST", "/domains/batch", body, wait, if_match, **more)
 
     async def rebuild(
         self,
@@ -346,16 +372,22 @@ class Operations:
         tune: bool | None = None,
         dry_run: bool = False,
         wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Trains everything again from the stored examples. `tune` trains the encoder too."""
         body = _without_none(encoder=encoder, recipe=recipe, tune=tune, dry_run=dry_run or None)
-        return await self._write("POST", "/rebuild", body, wait)
+        return await self._write("POST", "/rebuild", body, wait, **more)
 
     async def forget_llm(
-        self, *, dry_run: bool = False, if_match: str | None = None, wait: bool = True
+        self,
+        *,
+        dry_run: bool = False,
+        if_match: str | None = None,
+        wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Removes all the examples that the language model taught, and rebuilds."""
-        return await self._write("DELETE", "/llm/examples", None, wait, if_match, dry_run)
+        return await self._write("DELETE", "/llm/examples", None, wait, if_match, dry_run, **more)
 
     async def versions(self) -> list[Version]:
         """The retained versions, newest first, and at most 10,000."""
@@ -370,11 +402,17 @@ class Operations:
         return await self._call(VersionDiff, "GET", f"/versions/{version:d}/diff")
 
     async def restore_version(
-        self, version: int, *, dry_run: bool = False, if_match: str | None = None, wait: bool = True
+        self,
+        version: int,
+        *,
+        dry_run: bool = False,
+        if_match: str | None = None,
+        wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Serves an older version again, as a new version."""
         path = f"/versions/{version:d}/restore"
-        return await self._write("POST", path, None, wait, if_match, dry_run)
+        return await self._write("POST", path, None, wait, if_match, dry_run, **more)
 
     async def jobs(self, *, domain: str | None = None, status: str | None = None) -> list[Job]:
         """Recent jobs."""
@@ -445,6 +483,7 @@ class Operations:
         dry_run: bool = False,
         if_match: str | None = None,
         wait: bool = True,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Makes a router's model the next version of the router `to`. The job belongs to `to`.
 
@@ -453,7 +492,8 @@ class Operations:
         body = _without_none(
             to=to, version=version, replace=replace or None, dry_run=dry_run or None
         )
-        response = await self._request("POST", _path("routers", name) + "/copy", body, if_match)
+        path = _path("routers", name) + "/copy"
+        response = await self._request("POST", path, body, if_match, **_parameters(**more))
         job, owner = _parse(Job, response), copy(self)
         # A dry run toward a router that does not exist is a job of the source.
         prefix = "" if name == "default" else _path("routers", name)
@@ -481,9 +521,11 @@ class Operations:
         wait: bool,
         if_match: str | None = None,
         dry_run: bool = False,
+        **more: Unpack[WriteOptions],
     ) -> Job:
         """Sends a write. `dry_run` goes in the URL, for the routes that take no body."""
-        response = await self._request(method, path, body, if_match, dry_run=dry_run or None)
+        asked = {"dry_run": dry_run or None, **_parameters(**more)}
+        response = await self._request(method, path, body, if_match, **asked)
         job = _parse(Job, response)
         ended, written = await self.wait(job) if wait else job, job.written_examples
         return ended.model_copy(update={"written_examples": written}) if written else ended
@@ -543,6 +585,10 @@ def _parse(reply: type[R], response: httpx.Response) -> R:
     except (ValueError, LookupError, TypeError) as cause:
         answered = f"{_origin(response.url)} answered {response.status_code}"
         raise Unreachable(f"{answered}, but not as hotroute does; check the URL") from cause
+
+
+def _parameters(*, message: str | None = None, replay: bool = False) -> dict[str, Any]:
+    return {"message": message, "replay": replay or None}
 
 
 def _context(context: Mapping[str, Any] | None) -> Any:

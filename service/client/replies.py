@@ -90,17 +90,19 @@ class DomainDetail(DomainSummary):
     examples: list[str | dict[str, Any]]
     metadata: dict[str, Any] | None = None
     slot_types: dict[str, dict[str, Any]] | None = None
+    tests: list[str] = []
     etag: Tag = None
 
     def definition(self) -> dict[str, Any]:
         """The body of a `POST /domains` that would create this domain."""
+        optional = {"tests": self.tests, "slot_types": self.slot_types}
         return {
             "name": self.name,
             "description": self.description or "",
             "availability": self.availability,
             "metadata": self.metadata or {},
             "examples": self.examples,
-        } | ({"slot_types": self.slot_types} if self.slot_types else {})
+        } | {key: value for key, value in optional.items() if value}
 
 
 class Regression(Reply):
@@ -124,11 +126,37 @@ class DomainChange(Reply):
     moved_to: str | None = None
 
 
+class FailedTest(Reply):
+    domain: str
+    utterance: str
+    answered: str | None
+    failed_before: bool
+
+
+class Move(Reply):
+    """Messages that would get another domain. None is a refusal."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    from_: str | None = Field(alias="from")
+    to: str | None
+    count: int
+    utterances: list[str]
+
+
+class Replay(Reply):
+    messages: int
+    changed: int
+    moves: list[Move]
+
+
 class Report(Reply):
     domains: list[dict[str, Any]] = []
     warnings: list[Any] = []
     regressions: list[Regression] = []
     changes: list[DomainChange] = []
+    failed_tests: list[FailedTest] = []
+    replay: Replay | None = None
     remains: list[str] = []
     """For an erasure: the store's own files that may still hold the text."""
 
@@ -144,6 +172,8 @@ class Job(Reply):
     expert_job: str | None = None
     error: Any = None
     report: Report | None = None
+    message: str | None = None
+    author: str | None = None
     written_examples: dict[str, list[str]] | None = None
     """By domain, in the reply to a write with `write_examples`."""
 
@@ -162,6 +192,8 @@ class Version(Reply):
     version: int
     created_at: str
     change: dict[str, Any]
+    message: str | None = None
+    author: str | None = None
 
 
 class VersionDiff(Reply):

@@ -214,6 +214,8 @@ def _add_definition(pending: dict[str, _PendingDomain], node: Node, found: Findi
     if label in FALLBACKS and "availability" not in fields:
         never = True
     domain = pending.setdefault(_domain_name(label, never, found), _PendingDomain(node))
+    if fields.pop("tests", None) is not None:  # Like examples, they add up over several files.
+        domain.fields.setdefault("tests", []).extend(node["tests"].texts())
     if isinstance(listed := node["examples"].value, list):
         domain.lists_examples = True
         count = len(listed) + (found.options.as_domain is None) * len(domain.examples)

@@ -18,7 +18,7 @@ from hotroute.service.store.base import Store
 class Found(NamedTuple):
     domain: str
     utterance: str | None
-    """None where the text is in the domain's name, description, metadata or slot types."""
+    """None where the text is in the domain's name, description, metadata, tests or slot types."""
     learnt: bool
 
 
@@ -30,6 +30,8 @@ class Holding:
     """Whether any retained version, the newest too, has it in a learnt example."""
     was_written: bool = False
     """Whether any has it in the owner's own text."""
+    versions: list[int] = field(default_factory=list)
+    """Those whose message has it."""
 
 
 def find_in_versions(store: Store, search: Search) -> Holding:
@@ -45,6 +47,8 @@ def find_in_versions(store: Store, search: Search) -> Holding:
         for name, domain in definitions_of(newest.content, store.get_blobs).domains.items():
             if hits.intersection(newest.content.domains[name].values()):
                 holding.live += _in_definition(json.loads(domain.read_bytes()), search)
+        records = History(store).records(store.head().first, newest.version, '"message":')
+        holding.versions = [r.version for r in records if search(r.change.get("message", ""))]
     return holding
 
 
@@ -80,6 +84,6 @@ def _in_definition(definition: dict[str, Any], search: Search) -> Iterator[Found
         if search(example["utterance"]) or any(map(search, values)):
             yield Found(name, example["utterance"], example.get("source") in ("feedback", "llm"))
     lists = [kind.get("values") for kind in (definition.get("slot_types") or {}).values()]
-    settings = [name, definition.get("description"), definition.get("metadata"), lists]
+    settings = [name, *map(definition.get, ("description", "metadata", "tests")), lists]
     if any(map(search, strings_in(settings))):
         yield Found(name, None, False)

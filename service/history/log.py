@@ -78,7 +78,10 @@ class History:
         """Newest first."""
         head = self._store.head()
         found = self.records(max(head.first, head.version - limit + 1), head.version)
-        return [r.model_dump(include={"version", "created_at", "change"}) for r in found][::-1]
+        rows = [record.model_dump(include={"version", "created_at", "change"}) for record in found]
+        for row in rows:
+            row |= {key: row["change"].pop(key, None) for key in ("message", "author")}
+        return rows[::-1]
 
     def records(self, first: int, last: int, containing: str = "") -> Iterator[Record]:
         """Those that are not damaged. One whose JSON lacks `containing` is not even parsed."""

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from hotroute.service.errors import Forbidden, Invalid, Unauthorized
-from hotroute.service.routers.record import NAME, RouterRecord, role_in, router_of
+from hotroute.service.routers.record import NAME, RouterRecord, key_in, router_of
 from hotroute.service.settings import Settings
 from hotroute.service.store.catalog import DEFAULT
 
@@ -74,6 +74,13 @@ class Caller(NamedTuple):
     role: Role
     router: str | None = None
     """The one router that its key reaches, or None for all."""
+    key_id: str | None = None
+    """Only a router's key has one."""
+
+    @property
+    def author(self) -> str:
+        """Its name in the versions and jobs that it makes."""
+        return self.key_id or ("admin" if Role.CHANGE in self.role else "teach")
 
     @property
     def sees_every_name(self) -> bool:
@@ -142,9 +149,10 @@ class Access:
         if router != target.router or target.manages:
             raise Forbidden(f"This key only reaches the routes under /routers/{router}/.")
         record = await self._find(router)
-        found = role_in(record, key.strip()) if record else None
-        roles = {"admin": Role.ADMIN, "teach": Role.TEACH, "api": self._user, None: Role.NOBODY}
-        return Caller(roles[found], router)
+        if not (record and (found := key_in(record, key.strip()))):
+            return Caller(Role.NOBODY, router)
+        roles = {"admin": Role.ADMIN, "teach": Role.TEACH, "api": self._user}
+        return Caller(roles[found.role], router, found.id)
 
     def role_of(self, key: bytes) -> Role:
         """Digests are compared, so that not even a key's length shows in the time taken."""

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass
-from typing import Annotated, TypeVar, TypeVarTuple, get_origin
+from dataclasses import dataclass, replace
+from typing import Annotated, Self, TypeVar, TypeVarTuple, get_origin
 
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.dependencies.models import Dependant
@@ -15,12 +15,13 @@ from pydantic_core import from_json
 
 from hotroute.model.schema.fields import excerpt, input_error
 from hotroute.model.schema.limits import Limits
-from hotroute.service.errors import Invalid, TooLarge
+from hotroute.service import tracing
+from hotroute.service.errors import Forbidden, Invalid, TooLarge
 from hotroute.service.history.tags import Precondition
 from hotroute.service.http.access import Access, Caller, Role, Target
 from hotroute.service.http.children import Children
 from hotroute.service.http.replies import job_reply
-from hotroute.service.http.requests import Waiting, Writing
+from hotroute.service.http.requests import Previewable, Waiting, Writing
 from hotroute.service.jobs.job import JobRecord
 from hotroute.service.replica.tenant import Tenant
 from hotroute.service.replica.tenants import Tenants
@@ -124,18 +125,41 @@ async def run_heavy(work: Callable[[*Arguments], T], *arguments: *Arguments) -> 
 
 @dataclass(frozen=True)
 class Terms:
-    """How a write is to be carried out: what its URL and its `If-Match` header say."""
+    """How a write is to be carried out: what its URL, its headers and its body say."""
 
+    caller: Caller
+    if_match: str | None
     wait: float | None
     dry_run: bool
-    """The body can ask for one too."""
-    if_match: str | None
+    replay: bool
+    message: str | None
+
+    @classmethod
+    def of(cls, caller: Caller, url: Writing, if_match: str | None) -> Self:
+        return cls(caller, if_match, url.wait, url.dry_run, url.replay, url.message)
+
+    def with_body(self, body: Previewable) -> Self:
+        """Every write calls this once, since either place can ask for a dry run or a replay."""
+        dry_run, replay = self.dry_run or body.dry_run, self.replay or body.replay
+        if replay and not dry_run:
+            raise Invalid('A replay needs a dry run. Add "dry_run": true.', field="replay")
+        if replay and Role.CHANGE not in self.caller.role:
+            raise Forbidden("A replay reads the traffic log, so it needs the admin key.")
+        if self.message and body.message:
+            raise Invalid("The URL and the body both have a message. Keep one.", field="message")
+        message = (self.message or body.message or "").strip() or None
+        return replace(self, dry_run=dry_run, replay=replay, message=message)
+
+    def refuse_replay(self) -> None:
+        if self.replay:
+            raise Invalid("An erasure has no replay. Leave it out.", field="replay")
 
     def precondition(self, domain: str | None = None) -> Precondition | None:
         return None if self.if_match is None else Precondition.of(self.if_match, domain)
 
     def on(self, job: JobRecord, domain: str | None = None) -> JobRecord:
-        return job.only_if(self.precondition(domain))
+        asked = {"message": self.message, "author": self.caller.author, "replay": self.replay}
+        return job.only_if(self.precondition(domain)).but(**asked, trace=tracing.traceparent())
 
     async def submit(self, tenant: Tenant, record: JobRecord, **others: object) -> Response:
         """Queue the job, wait as asked, and reply. `others` are sent beside the job's fields."""
@@ -148,16 +172,18 @@ class Terms:
 IfMatch = Annotated[str | None, Header(max_length=1_000, description=_IF_MATCH)]
 
 
-async def _terms(asked: Annotated[Writing, Query()], if_match: IfMatch = None) -> Terms:
-    return Terms(asked.wait, asked.dry_run, if_match)
-
-
 async def _call(request: Request) -> Call:
     call: Call = request.scope[SCOPE_KEY]
     return call
 
 
 CallDep = Annotated[Call, Depends(_call)]
+
+
+async def _terms(
+    call: CallDep, asked: Annotated[Writing, Query()], if_match: IfMatch = None
+) -> Terms:
+    return Terms.of(call.caller, asked, if_match)
 
 
 async def _tenant(call: CallDep) -> Tenant:

@@ -7,6 +7,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from starlette.requests import ClientDisconnect
@@ -14,7 +15,7 @@ from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hotroute.model.errors import InputError
-from hotroute.service import logs
+from hotroute.service import logs, tracing
 from hotroute.service.errors import Overloaded, ServiceError, TooLarge
 from hotroute.service.http import connection
 from hotroute.service.http.access import (
@@ -69,8 +70,20 @@ class Gateway:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        started, headers, status = time.perf_counter(), dict(scope["headers"]), _GONE
-        target = Target.of(scope["path"])
+        target, headers = Target.of(scope["path"]), dict(scope["headers"])
+        with nullcontext() if target.path in _WATCHING else tracing.request_span(headers):
+            return await self._handle(target, scope, headers, receive, send)
+
+    async def _handle(
+        self,
+        target: Target,
+        scope: Scope,
+        headers: Mapping[bytes, bytes],
+        receive: Receive,
+        send: Send,
+    ) -> None:
+        """Whatever happens, the request gets its id, a reply and a count."""
+        started, status = time.perf_counter(), _GONE
         given = headers.get(b"x-request-id", b"")
         request_id = given if _SAFE_ID.fullmatch(given) else b"%016x" % random.getrandbits(64)
 
@@ -118,7 +131,8 @@ class Gateway:
             link.group.trust(link)
         self._check_room(target, role)
         limit = self._register_limit if path.startswith(_REGISTERING) else self._classify_limit
-        declared, sender = headers.get(b"content-length"), caller if role else _NOBODY
+        declared = headers.get(b"content-length")
+        sender = Caller(role, caller.router) if role else _NOBODY
         body = await self._intake.read(receive, sender, limit if role else KEYLESS, declared)
         tenants = self._tenants
         call = Call(self._access, caller, target, body, tenants.default, tenants, self._children)
@@ -189,6 +203,9 @@ class Gateway:
         if not (is_own and tenant.scraped):
             shared.other_requests[route, status] += 1
         shared.seconds_of(route).observe(seconds)
+        if span := tracing.current_span():
+            router = tenant.name if is_own else None
+            tracing.note_request(span, scope["method"], route, status, router)
         routine = path in _CLASSIFYING or scope["method"] == "GET"
         level = logging.DEBUG if routine else logging.INFO
         if log.isEnabledFor(level):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from hotroute.model.answer.details import Detail
 from hotroute.model.routing.recipe import RecipeName
 from hotroute.model.schema import answer as schema
-from hotroute.model.schema.domain import Availability, Domain, Examples, Merge
+from hotroute.model.schema.domain import Availability, Domain, Examples, Merge, Tests
 from hotroute.model.schema.fields import (
     EnabledDomains,
     Metadata,
@@ -29,6 +29,13 @@ from hotroute.service.routers.record import EncoderName, KeyRole
 LARGEST_NUMBER = 2**53
 Count = Annotated[int, Field(ge=0, le=LARGEST_NUMBER)]
 Searched = Annotated[Utterance, Field(max_length=1_000)]
+_Why = Annotated[
+    Text | None,
+    Field(max_length=2_000, description="Why. It is kept with the job and the version."),
+]
+_Replays = Annotated[
+    bool, Field(description="In a dry run, show which logged messages would move.")
+]
 _EACH = Field(fail_fast=True)
 
 
@@ -53,6 +60,8 @@ class Classifications(Strict):
 
 class Previewable(Strict):
     dry_run: bool = Field(default=False, description="Give the report, and change nothing.")
+    replay: _Replays = False
+    message: _Why = None
 
 
 class Gated(Previewable):
@@ -111,6 +120,7 @@ class DomainPatch(Gated):
     availability: Availability | None = None
     metadata: Metadata | None = None
     slot_types: SlotTypes | None = Field(default=None, description="They replace the stored ones.")
+    tests: Tests | None = Field(default=None, description="They replace the stored ones.")
 
 
 class Merging(Previewable):
@@ -185,6 +195,8 @@ class Waiting(Parameters):
 
 class Writing(Waiting):
     dry_run: bool = Field(default=False, description="Give the report, and change nothing.")
+    replay: _Replays = False
+    message: _Why = None
 
 
 class Page(Parameters):

@@ -43,7 +43,7 @@ def queued_jobs_holding(store: Store, search: Search) -> list[str]:
 def _without(record: JobRecord, search: Search) -> JobRecord:
     def cleared(value: Any, quotes: bool = False) -> Any:
         if isinstance(value, dict):
-            keys = ("removed", "examples", "warnings")
+            keys = ("removed", "examples", "utterance", "warnings")
             return {key: cleared(each, key in keys) for key, each in value.items()}
         if isinstance(value, list):
             return [cleared(each, quotes) for each in value]
@@ -52,4 +52,5 @@ def _without(record: JobRecord, search: Search) -> JobRecord:
     error = record.error
     if error and search(error.message):
         error = error.model_copy(update={"message": _ERASED})
-    return record.but(report=cleared(record.report), error=error)
+    message = cleared(record.message, quotes=True)
+    return record.but(report=cleared(record.report), error=error, message=message)

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from hotroute.model.changes.differences import Difference, differences
 from hotroute.model.changes.kinds import Report
+from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.model.schema.limits import STORED
 from hotroute.model.state.content import AMENDMENTS, DEFINITION, FORMAT, Content
 from hotroute.model.state.state import State
@@ -46,6 +47,9 @@ class Job(BaseModel):
     expert_job: str | None
     error: JobError | None
     report: dict[str, Any] | None
+    message: str | None = None
+    author: str | None = None
+    """The id of the router's key that asked for it, or the role of the service's key."""
 
     @property
     def ended(self) -> bool:
@@ -92,6 +96,14 @@ class JobRecord(BaseModel):
     since: int
     """The newest version when it was queued. Clean-up keeps that and all later ones for it."""
     step: Step
+    message: str | None = None
+    author: str | None = None
+    replay: bool = False
+    """Whether this dry run also answers the logged traffic with both models."""
+    refusal_rate: float = REFUSAL_RATE
+    """The router's, when the job was queued. Tests and a replay are answered at this rate."""
+    trace: str | None = None
+    """The `traceparent` of the request that led to it."""
 
     status: Status = "queued"
     progress: float = 0
@@ -223,6 +235,10 @@ def definitions(content: Content, names: Iterable[str]) -> str:
 
 def report_fields(report: Report) -> dict[str, Any]:
     """A change's report as JSON, of bounded size."""
+    failed = [
+        vars(each) | {"utterance": each.utterance[:_LONGEST_EXAMPLE]}
+        for each in report.failed_tests[:_MOST_LISTED]
+    ]
     return {
         "domains": list(report.domains),
         "warnings": list(report.warnings[:_MOST_LISTED]),
@@ -231,6 +247,7 @@ def report_fields(report: Report) -> dict[str, Any]:
             for each in report.regressions[:_MOST_LISTED]
         ],
         "changes": change_rows(report.differences),
+        **({"failed_tests": failed} if failed else {}),
     }
 
 

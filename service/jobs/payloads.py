@@ -13,6 +13,8 @@ class RestorePayload(Storable):
 
 class CopyPayload(RestorePayload):
     router_id: str
+    router: str | None = None
+    """The source's name."""
     policy: Policy = Policy()
     after: list[str] = []
     """The source's unfinished jobs. The copy waits for them, and takes the version they make."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hotroute.model.changes.plan import already_exists, no_such_domain
+from hotroute.model.routing.confidence import REFUSAL_RATE
 from hotroute.service.errors import Conflict, NotFound, Overloaded, StoreCorrupt, from_engine
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
@@ -60,8 +61,15 @@ def earlier_job_waits(store: Store, job: JobRecord) -> bool:
 
 
 class Jobs:
-    def __init__(self, store: Store, max_jobs: int = 10_000, max_bytes: int = 512 << 20) -> None:
+    def __init__(
+        self,
+        store: Store,
+        max_jobs: int = 10_000,
+        max_bytes: int = 512 << 20,
+        refusal_rate: float = REFUSAL_RATE,
+    ) -> None:
         self._store = store
+        self._refusal_rate = refusal_rate
         self._history = History(store)
         self._max_jobs = max_jobs
         self._max_bytes = max_bytes
@@ -75,6 +83,7 @@ class Jobs:
         The rules are checked here against one revision of the store, and the write takes effect
         only on that revision.
         """
+        job = job.but(refusal_rate=self._refusal_rate)
         try:
             return self._submit(job, seen)
         except StoreCorrupt:  # A failover may have lost the payload just after it was written.
@@ -84,7 +93,7 @@ class Jobs:
         # Outside the lock, so that in an outage submits fail side by side, not one by one.
         seen = self._history.latest(seen)
         precondition, has_payload = job.step.precondition, False
-        tags = precondition.tags if precondition else ()
+        tags = [*(precondition.tags if precondition else ()), *(["replay"] if job.replay else ())]
         request = blob_hash(json.dumps([job.kind, job.domains, job.step.payload, *tags]).encode())
         with self._turn:
             while True:

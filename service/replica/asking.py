@@ -8,6 +8,7 @@ from hotroute.model.routing.decision import Result
 from hotroute.model.schema.query import Decided, Query
 from hotroute.service.replica.batcher import LiveVersion
 from hotroute.service.replica.tenant import Tenant
+from hotroute.service.tracing import span
 
 
 async def settled(
@@ -30,9 +31,9 @@ async def settled(
         return results
     asked, may_read = [(queries[i], results[i]) for i in places], not tenant.follower.store_error
     decided = {}
-    for at, name in (
-        await model.choose_all(tenant.name, live.state, asked, may_read=may_read)
-    ).items():
+    with span("language model"):
+        chosen = await model.choose_all(tenant.name, live.state, asked, may_read=may_read)
+    for at, name in chosen.items():
         query, result = asked[at]
         ticket = auditor.read(result.answer.ticket or "", query.utterance)
         auditor.take_back(ticket, query.utterance, name)

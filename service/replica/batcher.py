@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from typing import Self
 
+from opentelemetry.trace import Span
+
 from hotroute.model.answer import pipeline
 from hotroute.model.answer.batch import Batch
 from hotroute.model.answer.early_exit import exit_early
@@ -22,6 +24,7 @@ from hotroute.model.routing.decision import Result
 from hotroute.model.schema.query import Query
 from hotroute.model.state.codec import Codec
 from hotroute.model.state.state import State
+from hotroute.service import tracing
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.priority import lower_priority
 
@@ -78,6 +81,8 @@ class _Piece:
     cost: int
     future: asyncio.Future[list[Result]]
     tried_first_stage: bool = False
+    span: Span | None = field(default_factory=tracing.current_span)
+    """Its request's, if that is traced."""
 
     def finish(self, results: list[Result]) -> None:
         if not self.future.done():
@@ -271,7 +276,11 @@ def _first_stage(pieces: Iterable[_Piece]) -> None:
 def _answer(pieces: list[_Piece]) -> tuple[list[_Piece], list[Result]]:
     """The pieces, with those of one version side by side, and their results."""
     groups, batches = zip(*_by_version(pieces), strict=True)
-    return list(chain(*groups)), list(chain(*pipeline.answer(batches)))
+    results = list(chain(*pipeline.answer(batches)))
+    for own, batch in zip(groups, batches, strict=True):
+        for span in filter(None, (piece.span for piece in own)):
+            tracing.add_stages(span, batch.times, len(results))
+    return list(chain(*groups)), results
 
 
 def _deliver(batch: list[_Piece], results: list[Result]) -> None:

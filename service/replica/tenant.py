@@ -40,6 +40,7 @@ from hotroute.service.routers.record import RouterRecord
 from hotroute.service.store import Store
 from hotroute.service.traffic.metrics import TrafficMetrics
 from hotroute.service.traffic.recorder import Recorder
+from hotroute.service.traffic.replays import with_quotes
 from hotroute.service.traffic.traffic_log import TrafficLog
 
 log = logging.getLogger(__name__)
@@ -88,7 +89,8 @@ class Tenant:
         self.settings = settings = record.applied_to(self.replica.settings)
         self.defaults = Defaults(settings.locale, settings.timezone)
         self.recorder.configure(settings)
-        self.jobs = Jobs(self.store, settings.max_queued_jobs, settings.max_queued_bytes)
+        room = settings.max_queued_jobs, settings.max_queued_bytes
+        self.jobs = Jobs(self.store, *room, settings.refusal_rate)
         shared = settings.model_dump(include={"encoder", "recipe", "max_examples", "max_domains"})
         self.policy = Policy(**shared, auto_rebuild=not settings.no_auto_rebuild)
         self.language_model = self.replica.language_model if record.uses_llm else None
@@ -151,6 +153,8 @@ class Tenant:
 
     async def submit(self, record: JobRecord) -> Job:
         """Queue the job, or give the job that it repeats."""
+        if record.replay:
+            await run_in_threadpool(self.recorder.flush)
         job = await run_in_threadpool(self.jobs.submit, record, self.follower.wanted)
         log.info("Job accepted", extra={"job_id": job.id, "kind": job.kind})
         return job
@@ -174,6 +178,8 @@ class Tenant:
                     f"serves version {follower.live.version}. Its log says why.",
                     code="version_not_served",
                 )
+        if job.report and "replay" in job.report:
+            job = await run_in_threadpool(with_quotes, job, self.recorder.traffic)
         return self.as_seen_here(job)
 
     def as_seen_here(self, job: Job) -> Job:

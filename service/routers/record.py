@@ -160,6 +160,6 @@ def router_of(key: bytes) -> str | None:
     return found[1].decode() if found else None
 
 
-def role_in(record: RouterRecord, key: bytes) -> KeyRole | None:
+def key_in(record: RouterRecord, key: bytes) -> StoredKey | None:
     sent = blob_hash(key)
-    return next((each.role for each in record.keys if hmac.compare_digest(each.digest, sent)), None)
+    return next((each for each in record.keys if hmac.compare_digest(each.digest, sent)), None)

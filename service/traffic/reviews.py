@@ -4,6 +4,7 @@ import uuid
 from contextlib import suppress
 
 from hotroute.model.changes.kinds import Storable
+from hotroute.service import tracing
 from hotroute.service.errors import NotFound, Overloaded
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.jobs.job import Job, JobRecord, dump_payload
@@ -37,7 +38,12 @@ def newest_review_job(jobs: Jobs, traffic: TrafficLog) -> Job | None:
 
 
 def request_review(
-    jobs: Jobs, traffic: TrafficLog, refusal_rate: float, seen: Manifest, keep_numbers: bool = False
+    jobs: Jobs,
+    traffic: TrafficLog,
+    refusal_rate: float,
+    seen: Manifest,
+    keep_numbers: bool = False,
+    author: str | None = None,
 ) -> Job:
     """Queue a review, unless one is queued and has not begun."""
     if (job := newest_review_job(jobs, traffic)) and job.status == "queued":
@@ -48,7 +54,8 @@ def request_review(
         )
     )
     status = traffic.status()
-    job = jobs.submit(JobRecord.new(KIND, "background", payload), seen)
+    record = JobRecord.new(KIND, "background", payload)
+    job = jobs.submit(record.but(author=author, trace=tracing.traceparent()), seen)
     request = ReviewRequest(job.id, status.totals["messages"].appended)
     traffic.requests.append([request], _REQUESTS, status.erasures)
     return job

@@ -15,6 +15,7 @@ from hotroute.service.history.manifest import EMPTY
 from hotroute.service.jobs.job import JobError, JobRecord, Status, definitions
 from hotroute.service.jobs.queue import Unfinished
 from hotroute.service.store.base import Lease, Store, Transaction
+from hotroute.service.tracing import traced
 
 RETRY_SECONDS = 0.2
 _WITH_CHECKPOINT = ("restore", "copy", "install")
@@ -56,6 +57,8 @@ class Attempt:
         """Queued jobs whose work is done here too. They end with this one."""
         self.lessons: Sequence[Lesson] = ()
         """The language model's answers that waited when a job that learns them began."""
+        self.source: dict[str, Any] | None = None
+        """For a copy, the router and the version that it takes."""
         self.blobs: list[bytes] = []
         """New blobs that the staged version or the later jobs name."""
         self._version: PendingCommit | None = None
@@ -83,6 +86,7 @@ class Attempt:
             self.blobs += self._version.blobs
             self._result = definitions(content, self.job.domains) if self.job.domains else ""
 
+    @traced("commit")
     def commit(self, report: dict[str, Any] | None = None, *, repeatable: bool = False) -> None:
         """With `repeatable`, the same request gets this job again while its result is live."""
         job = self.job.but(
@@ -129,6 +133,7 @@ class Attempt:
         if self._version or payloads:
             store.put_blobs([*self.blobs, *payloads], use_reserve=job.step.frees_space)
         reads_queue = bool(self.merged) or any(each.once for each in self.follow_ups)
+        inherited = {"refusal_rate": job.refusal_rate, "trace": job.trace}
         while True:
             queue, waiting = unfinished.read() if reads_queue else (store.queue(), [])
             if {each.id for each in self.merged} - {each.id for each in waiting}:
@@ -136,7 +141,7 @@ class Attempt:
             version = self._version.entry.version if self._version else store.head().version
             done = self._after_this_step(self._with_work_done(job), queue.now, version)
             follow_ups = [
-                each.but(created_at=queue.now, since=version)
+                each.but(created_at=queue.now, since=version, **inherited)
                 for each in self._new_follow_ups(waiting)
             ]
             change = self._change(done, follow_ups)

@@ -20,21 +20,22 @@ def load_copy(attempt: Attempt, asked: CopyPayload, codec: Codec, encoders: Enco
         with attempt.store.of_router("", asked.router_id) as source:
             return source.get_blobs(hashes)
 
-    with attempt.store.of_router("", asked.router_id) as source:
-        version = _version_to_copy(source, asked)
-        with clean_up_held(source) as batches:
-            content, renamed = History(source).at(version).content, _renames(source, version)
-            blobs = set() if asked.dry_run else content.blobs()
-            for done, names in enumerate(batches(blobs)):
-                attempt.progress(done * BATCH / len(blobs))
-                attempt.store.put_blobs(source.get_blobs(names))
+    version = version_to_copy(attempt.store, asked)
+    attempt.source = {"router": asked.router, "version": version}
+    with attempt.store.of_router("", asked.router_id) as source, clean_up_held(source) as batches:
+        content, renamed = History(source).at(version).content, _renames(source, version)
+        blobs = set() if asked.dry_run else content.blobs()
+        for done, names in enumerate(batches(blobs)):
+            attempt.progress(done * BATCH / len(blobs))
+            attempt.store.put_blobs(source.get_blobs(names))
     state = (Codec(from_source, encoders) if asked.dry_run else codec).decode(content)
     return Copy(state, asked.policy, renamed, asked.replace, asked.dry_run)
 
 
-def _version_to_copy(source: Store, asked: CopyPayload) -> int:
+def version_to_copy(store: Store, asked: CopyPayload) -> int:
     """The version that holds every write which the source had accepted before the copy."""
-    earlier = list(read_jobs(source, asked.after))
+    with store.of_router("", asked.router_id) as source:
+        earlier = list(read_jobs(source, asked.after))
     if not all(job.ended for job in earlier):
         raise NotYet
     return max([asked.version, *(job.model_version or 0 for job in earlier)])

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from hotroute.model.errors import ModelError
+from hotroute.service import tracing
 from hotroute.service.errors import (
     RouterNotFound,
     ServiceError,
@@ -129,11 +130,12 @@ class LaneWorker:
         threading.Thread(
             target=self._renew, args=(attempt, done), name="lease", daemon=True
         ).start()
-        with job_context(job.id):
+        with job_context(job.id), tracing.job_span(job.step.kind, job.id, job.trace) as span:
             try:
                 self._run(attempt, stored.tries)
                 self._lease = None
                 _log_end(job, attempt, _describe(attempt.job))
+                tracing.note_job(span, attempt.job.status, attempt.job.model_version)
             except CommitRefused:
                 _log_end(job, attempt, "was no longer this worker's")
             except NotYet:

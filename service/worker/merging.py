@@ -24,6 +24,8 @@ def feedback_behind(store: Store, running: JobRecord) -> Iterator[JobRecord]:
     for record in map(JobRecord.read, queued[1:]):
         if record.step.kind != "feedback" or record.step.precondition or record.unknown_fields():
             return
+        if (record.author, record.message) != (running.author, running.message):
+            return  # A version has one of each.
         try:
             job = record.with_payload(store)
             later = job.read_payload(Correct)

@@ -36,6 +36,7 @@ from hotroute.service.logs import configure_logging
 from hotroute.service.settings import Settings
 from hotroute.service.store import Lane, Store, open_store
 from hotroute.service.supervisor import exit_with_parent
+from hotroute.service.tracing import configure_tracing
 from hotroute.service.worker.cleanup import Retention
 from hotroute.service.worker.lane import Handler
 from hotroute.service.worker.run import Workspace, dispatch
@@ -49,6 +50,7 @@ _WATCH_SECONDS = 0.2
 def work(settings: Settings, *, supervised: bool = False) -> None:
     """Run jobs until SIGTERM or SIGINT, and then hand back any that are unfinished."""
     configure_logging(settings.log_level)
+    configure_tracing()
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())

@@ -23,6 +23,7 @@ from hotroute.model.changes.kinds import (
     Write,
 )
 from hotroute.model.changes.training import same_encoder
+from hotroute.model.encoders.base import part_of
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.errors import InputError, ModelError, RegressionError
 from hotroute.model.runtime.blobs import Blob
@@ -39,6 +40,7 @@ from hotroute.service.jobs.payloads import CopyPayload, ErasePayload, RestorePay
 from hotroute.service.jobs.queue import earlier_job_waits
 from hotroute.service.settings import Settings
 from hotroute.service.store import Store
+from hotroute.service.tracing import traced
 from hotroute.service.traffic import reviews
 from hotroute.service.traffic.deferring import (
     FORGET,
@@ -54,6 +56,11 @@ from hotroute.service.worker import erasure, review
 from hotroute.service.worker.commit import Attempt
 from hotroute.service.worker.copying import load_copy
 from hotroute.service.worker.merging import feedback_behind
+from hotroute.service.worker.replaying import (
+    continue_in_background,
+    is_too_slow_for_its_lane,
+    replay_of,
+)
 from hotroute.service.worker.steps import later_job, read_later_job
 
 _NAMES_IN_A_VERSION = 20
@@ -69,9 +76,10 @@ _FINAL_STEPS = {
 def run(attempt: Attempt, workspace: "Workspace") -> None:
     """A job, from load to commit. Requests see nothing of it before the commit."""
     state, change = workspace.load(attempt)
-    new, report = apply(state, change, workspace.encoders, attempt.progress)
+    new, report = workspace.apply(attempt, state, change)
+    replayed = replay_of(attempt, state, report)
     if report.rejection:
-        attempt.reject(_as_conflict(report.rejection, change), report_fields(report))
+        attempt.reject(_as_conflict(report.rejection, change), report_fields(report) | replayed)
         return
     _plan_later_jobs(attempt, report, workspace.codec)
     if isinstance(change, Erase):
@@ -81,8 +89,8 @@ def run(attempt: Attempt, workspace: "Workspace") -> None:
     if new is not state:
         if _is_another_model(change, state, new):
             start_checks_again(TrafficLog(attempt.store))
-        attempt.stage(*workspace.encode(new), _version_summary(attempt.job, report))
-    attempt.commit(_job_report(report), repeatable=_is_repeatable(change))
+        attempt.stage(*workspace.encode(new), _version_summary(attempt, report))
+    attempt.commit(_job_report(report, replayed), repeatable=_is_repeatable(change))
 
 
 def dispatch(attempt: Attempt, workspace: "Workspace") -> None:
@@ -103,6 +111,8 @@ def dispatch(attempt: Attempt, workspace: "Workspace") -> None:
         # Rebuilds run one after another, so that the last one requested is installed last.
         time.sleep(_TURN_SECONDS)
         attempt.continue_with(job.only_if(None))
+    elif is_too_slow_for_its_lane(attempt):
+        continue_in_background(attempt)
     elif kind == "feedback":
         _run_merged(attempt, workspace)
     elif kind == TEACH:
@@ -142,6 +152,7 @@ class Workspace:
         self._store, self.settings = store, settings
         self._uncommitted: dict[str, bytes] = {}
 
+    @traced("load")
     def load(self, attempt: Attempt) -> tuple[State, Change]:
         """The state to change, and the change."""
         self._uncommitted = {}
@@ -154,6 +165,12 @@ class Workspace:
             change = change.model_copy(update={"policy": self._with_settings(change.policy)})
         return state, change
 
+    @traced("apply")
+    def apply(self, attempt: Attempt, state: State, change: Change) -> tuple[State, Report]:
+        progress = part_of(attempt.progress, 0, 0.5 if attempt.job.replay else 1)
+        return apply(state, change, self.encoders, progress, attempt.job.refusal_rate)
+
+    @traced("encode")
     def encode(self, state: State) -> tuple[Content, list[bytes]]:
         """The content and its new blobs, once they have been decoded again and have answered."""
         content, blobs = self.codec.encode(state)
@@ -186,10 +203,13 @@ class Workspace:
         """A restore or a copy must work when the newest version cannot be loaded."""
         job, newest = attempt.job, attempt.parent.content
         state = definitions_of(newest, self._fetch)
+        has_tests = any(domain.test_count for domain in state.domains.values())
+        if job.step.kind == "copy" or job.replay or has_tests:
+            with suppress(StoreCorrupt, ModelError):
+                state = self.codec.decode(newest)
         if job.step.kind == "copy":
             copy = job.read_payload(CopyPayload)
-            with suppress(StoreCorrupt, ModelError):
-                state = State() if copy.to_new_router else self.codec.decode(newest)
+            state = State() if copy.to_new_router else state
             change: Copy | Restore = load_copy(attempt, copy, self.codec, self.encoders)
         else:
             restore = job.read_payload(RestorePayload)
@@ -250,9 +270,9 @@ def _is_another_model(change: Change, old: State, new: State) -> bool:
     return not (same_recipe and same_encoder(old, new.model.encoder))
 
 
-def _job_report(report: Report) -> dict[str, Any] | None:
+def _job_report(report: Report, more: dict[str, Any]) -> dict[str, Any] | None:
     """None keeps the report that the job has from an earlier step."""
-    return report_fields(report) if report.domains or not report.next_step else None
+    return report_fields(report) | more if report.domains or not report.next_step else None
 
 
 def _is_repeatable(change: Change) -> bool:
@@ -278,14 +298,21 @@ def _in_memory(blobs: Iterable[Blob]) -> dict[str, bytes]:
     return {blob.hash: blob.source for blob in blobs if isinstance(blob.source, bytes)}
 
 
-def _version_summary(job: JobRecord, report: Report) -> dict[str, Any]:
+def _version_summary(attempt: Attempt, report: Report) -> dict[str, Any]:
+    job = attempt.job
     differing = (row.name for row in report.differences if row.change != "unchanged")
     names = list(dict.fromkeys([*report.moved, *differing, *report.changed]))
     listed, kind = names[:_NAMES_IN_A_VERSION], _FINAL_STEPS.get(job.step.kind, job.step.kind)
     summary = {"kind": kind, "job": job.id, "domains": listed, "domain_count": len(names)}
     if kind == "restore":
         summary["restored"] = job.read_payload(RestorePayload).version
-    return summary | {"moved": dict(report.moved)} if report.moved else summary
+    optional = {
+        "moved": dict(report.moved),
+        "source": attempt.source,
+        "message": job.message,
+        "author": job.author,
+    }
+    return summary | {key: value for key, value in optional.items() if value}
 
 
 def _as_conflict(error: ModelError, change: Change) -> Conflict:

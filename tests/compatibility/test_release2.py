@@ -14,7 +14,7 @@ from hotroute.model.state.content import FORMAT
 from hotroute.service.history.log import History
 from hotroute.service.routers import backup as backups
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.record import role_in
+from hotroute.service.routers.record import key_in
 from hotroute.service.store import open_store
 from hotroute.service.traffic.traffic_log import TrafficLog
 from tests.redis_server import RedisServer
@@ -44,7 +44,7 @@ def released(request, files):
 def assert_settings_and_key(directory, recorded):
     shop = directory.get("shop")
     assert directory.names() == ROUTERS and shop.settings == {"refusal_rate": 0.05}
-    assert role_in(shop, recorded["key"]["key"].encode()) == "api"
+    assert key_in(shop, recorded["key"]["key"].encode()).role == "api"
 
 
 def assert_traffic(store, recorded):

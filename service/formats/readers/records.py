@@ -39,9 +39,8 @@ def is_definition(node: Node) -> bool:
 
 def is_record(node: Node, found: Findings) -> bool:
     # Many an export has a name and a description, beside keys that no domain has.
-    described = (
-        "name" in node and "description" in node and node.value.keys() <= Domain.model_fields.keys()
-    )
+    has_more = "name" in node and ("description" in node or "tests" in node)
+    described = has_more and node.value.keys() <= Domain.model_fields.keys()
     return described or is_definition(node) or is_tool(node) or bool(row_columns(node, found))
 
 

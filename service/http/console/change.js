@@ -3,9 +3,10 @@
 import { call, newestVersion, versionsAfter } from "./api.js";
 import { changeDialog } from "./dialog.js";
 import { changesView } from "./differences.js";
-import { fill, h, note, problem } from "./elements.js";
+import { field, fill, h, note, problem } from "./elements.js";
 import { follow } from "./jobs.js";
 import { isStale } from "./outcome.js";
+import { replayView } from "./replay.js";
 import { failureView, reportView } from "./report.js";
 import { versionInWords } from "./wording.js";
 
@@ -28,16 +29,20 @@ const VERSIONS_NAMED = 5;
  *   summary              draws what the report's rows do not say, given the dry run's job
  *   changes              gives the rows of the dry run's job, where its report lacks something
  *   rows                 options of `changesView`
+ *   erases               true for an erasure, which has no replay
  *   stillHolds           is asked at Apply. If it resolves to false, the preview is made again.
  *   instead              a write that adds, for an import that would remove too much
  *   mark, next, done     see pending.js
  *   applied              is called once it is live
  */
 export function previewChange(title, plan, { label = "Apply", risky = false, dialog = changeDialog(title) } = {}) {
+  const message = h("input", { dir: "auto", maxlength: 2000 });
+
   async function preview(why) {
     try {
       const trial = await tryOut(plan, dialog);
-      fill(dialog.content, why, await trialView(trial));
+      const mayApply = trial.job.status === "succeeded" || trial.risk;
+      fill(dialog.content, why, await trialView(trial), mayApply && field("Why", message, "Optional. It is kept with the version."));
       dialog.content.scrollTop = 0;
       dialog.offer(...choices(trial));
     } catch (error) {
@@ -60,7 +65,8 @@ export function previewChange(title, plan, { label = "Apply", risky = false, dia
   }
 
   async function apply({ write, job: { kind, domains }, risk, newest }) {
-    const { method, path, body, mark, next, done } = write;
+    const { method, body, mark, next, done } = write;
+    const path = withQuery(write.path, message.value.trim() ? { message: message.value } : {});
     try {
       if (write.stillHolds && !(await write.stillHolds())) return preview(caution("Some of its messages were erased meanwhile. This is a new preview, without them."));
     } catch (error) {
@@ -78,6 +84,11 @@ export function previewChange(title, plan, { label = "Apply", risky = false, dia
   preview();
 }
 
+function withQuery(path, parameters) {
+  const query = new URLSearchParams(parameters).toString();
+  return query ? `${path}${path.includes("?") ? "&" : "?"}${query}` : path;
+}
+
 /** A dry run, of the model as it is at `newest`. `risk` is why it would need `force`, if it does. */
 async function tryOut(plan, { content, closed }) {
   for (let trials = 1; ; trials++) {
@@ -86,7 +97,7 @@ async function tryOut(plan, { content, closed }) {
     const write = await plan();
     const { method, path, body, tag = newest.tag } = write;
     const run = async (sent) => {
-      const accepted = await call(method, `${path}${path.includes("?") ? "&" : "?"}dry_run=true`, sent, { tag });
+      const accepted = await call(method, withQuery(path, { dry_run: true, ...(write.erases ? {} : { replay: true }) }), sent, { tag });
       const job = await follow(accepted, content, "Trying it on a copy of the model", closed);
       if (isStale(job.error)) throw job.error;
       return { ...accepted, ...job };
@@ -110,7 +121,11 @@ async function trialView({ write, job, risk }) {
   return [
     risk ? problem(RISKS[risk]) : note("This was a dry run. Nothing has changed yet."),
     risk === "examples_lost" && job.report.regressions.length > 0 && problem("Other domains would also lose examples to this change."),
-    await reportView({ ...job.report, warnings }, [write.summary?.(job), changesView(write.changes?.(job) ?? job.report.changes, write.rows)]),
+    await reportView({ ...job.report, warnings }, [
+      write.summary?.(job),
+      changesView(write.changes?.(job) ?? job.report.changes, write.rows),
+      replayView(job.report.replay),
+    ]),
   ];
 }
 

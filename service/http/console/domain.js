@@ -36,7 +36,8 @@ export function domainPage(name) {
   });
 }
 
-const quality = ({ accuracy, accuracy_samples, confused_with, metadata, slot_types }) => [
+const quality = ({ accuracy, accuracy_samples, confused_with, metadata, slot_types, tests }) => [
+  tests && [h("h2", {}, count(tests.length, "test")), paged(tests, (some) => h("ul", { class: "examples" }, some.map((test) => h("li", { dir: "auto" }, test))), {}, 10)],
   slot_types && [h("h2", {}, "Slot types"), slotTypesView(slot_types)],
   h("h2", {}, "Held-out accuracy"),
   accuracy == null

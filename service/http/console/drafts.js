@@ -6,7 +6,7 @@ import { allRemembered, fingerprint, remembered } from "./memory.js";
 import { pendingChanges } from "./pending.js";
 import { asDraft, rebasedSlots } from "./slottypes.js";
 
-export const BLANK = { name: "", description: "", availability: "open", text: "", intents: "{}", slots: asDraft({}) };
+export const BLANK = { name: "", description: "", availability: "open", text: "", tests: "", intents: "{}", slots: asDraft({}) };
 const NONE = { base: null, now: null };
 
 export const asText = (lines) => lines.map((line) => `${line}\n`).join("");
@@ -38,10 +38,12 @@ document.addEventListener("changeended", ({ detail: { draft, print, renamed, suc
 export function rebased({ base, now }, live) {
   const fields = Object.fromEntries(Object.keys(BLANK).map((key) => [key, now[key] === base[key] ? live[key] : now[key]]));
   fields.slots = rebasedSlots(base.slots, now.slots, live.slots);
-  if (base.text === live.text) return fields;
-  const [was, is] = [new Set(linesOf(base.text)), new Set(linesOf(live.text))];
-  const kept = linesOf(now.text).filter((line) => is.has(line) || !was.has(line));
-  return { ...fields, text: asText([...new Set([...kept, ...[...is].filter((line) => !was.has(line))])]) };
+  for (const key of ["text", "tests"].filter((each) => base[each] !== live[each])) {
+    const [was, is] = [new Set(linesOf(base[key] ?? "")), new Set(linesOf(live[key]))];
+    const kept = linesOf(now[key] ?? "").filter((line) => is.has(line) || !was.has(line));
+    fields[key] = asText([...new Set([...kept, ...[...is].filter((line) => !was.has(line))])]);
+  }
+  return fields;
 }
 
 /** Takes these stored examples out of every draft. Those that are still stored return when it is next opened. */

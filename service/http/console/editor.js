@@ -23,6 +23,7 @@ export const newPage = (signal) =>
     const name = cleanName(now.name);
     const { added } = withIntents(lineEdits([], [], linesOf(now.text)), [], now.intents);
     const body = { name, description: now.description.trim(), availability: now.availability, examples: added };
+    if (now.tests.trim()) body.tests = linesOf(now.tests);
     if (now.slots !== BLANK.slots) body.slot_types = fromDraft(now.slots);
     previewChange(`Add ${name}`, async () => {
       const [taken] = namesLike(name, await domainNames());
@@ -34,9 +35,9 @@ export const newPage = (signal) =>
 /** Sends only what was edited, so what others changed meanwhile stays. */
 export function editPage(name, signal) {
   async function load() {
-    const { description, availability, examples, slot_types } = await call("GET", domainPath(name));
+    const { description, availability, examples, slot_types, tests = [] } = await call("GET", domainPath(name));
     const text = asText([...new Set(examples.map(utteranceOf).map(oneLine))]);
-    return { examples, live: { ...BLANK, name, description: oneLine(description ?? ""), availability, text, slots: asDraft(slot_types) } };
+    return { examples, live: { ...BLANK, name, description: oneLine(description ?? ""), availability, text, tests: asText(tests.map(oneLine)), slots: asDraft(slot_types) } };
   }
 
   return editor(`Edit ${name}`, signal, load, (base, now, mark) => {
@@ -50,6 +51,7 @@ export function editPage(name, signal) {
         remove_examples: [...edits.edited.map((edit) => edit.was), ...edits.removed].map(utteranceOf),
         ...Object.fromEntries(settings.map((key) => [key, now[key].trim()])),
       };
+      if (now.tests !== base.tests) body.tests = editedTests(stored.tests ?? [], linesOf(base.tests), linesOf(now.tests));
       if (now.slots !== base.slots) body.slot_types = fromDraft(now.slots, base.slots, stored.slot_types);
       return {
         method: "PATCH", path: domainPath(name), body, tag: stored.etag, mark, next: domainHash(name),
@@ -58,6 +60,12 @@ export function editPage(name, signal) {
       };
     });
   });
+}
+
+/** The stored tests, less the lines that were removed and with those that were added. */
+function editedTests(stored, before, after) {
+  const kept = stored.filter((test) => after.includes(oneLine(test)) || !before.includes(oneLine(test)));
+  return [...kept, ...after.filter((line) => !before.includes(line))];
 }
 
 /** `preview` is given the fields as they were and as they are, and the mark of their change. */
@@ -86,6 +94,7 @@ function form(base, examples, preview) {
     description: h("input", { dir: "auto" }),
     text: h("textarea", { rows: 14, dir: "auto", "data-focus": true, oninput: () => controls.intents.draw() }),
     intents: intentsEditor(examples, () => [base.text, controls.text.value]),
+    tests: h("textarea", { rows: 3, dir: "auto" }),
     availability: h("select", {}, Object.entries(AVAILABILITY).map(([value, label]) => h("option", { value }, label))),
     slots: slotTypesEditor(),
   };
@@ -126,6 +135,7 @@ function form(base, examples, preview) {
         : "One a line. A reworded line keeps each slot whose words remain."),
       isNew && exampleWriter(typed, (lines) => show({ ...typed(), text: asText(lines) })),
       controls.intents,
+      field("Tests", controls.tests, "One a line. They are never learnt, and a change that sends one elsewhere is rejected."),
       field("Availability", controls.availability),
       controls.slots,
       h("div", { class: "row end" }, discard, h("button", { class: "primary" }, "Preview the effect")),

@@ -66,7 +66,7 @@ function previewErasure(text, erased) {
     // An erasure's report is stored, so it quotes nothing. The reply beside it does.
     const changes = ({ report, examples }) => report.changes.map((row) =>
       ({ ...row, removed: examples.filter(({ domain, learnt }) => learnt && domain === row.name).map(({ utterance }) => utterance) }));
-    const write = { method: "DELETE", path: `${path}&learnt=true`, summary, changes, mark: { erased: text }, applied: erased };
+    const write = { method: "DELETE", path: `${path}&learnt=true`, erases: true, summary, changes, mark: { erased: text }, applied: erased };
     previewChange(TITLE, () => write, { label: "Erase for good", risky: true, dialog });
   }
 

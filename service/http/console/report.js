@@ -8,12 +8,13 @@ import { inPageWords, withWholeNames } from "./wording.js";
 const LONGEST_EXAMPLE = 300;
 
 /** `summary` says what changes. It stands after the warnings, and before the figures. */
-export async function reportView({ domains = [], regressions = [], warnings = [] }, summary) {
+export async function reportView({ domains = [], regressions = [], warnings = [], failed_tests = [] }, summary) {
   const names = domains.map(({ name }) => name);
   // Each loss that was allowed is also a warning, and is shown once, with its examples.
   const others = warnings.filter((warning) => !(regressions.length && / takes examples from .* accuracy falls .*%\.$/.test(warning)));
   return [
     warningList(others.map((warning) => withWholeNames(warning, names))),
+    failedTests(failed_tests),
     regressions.length > 0 && [h("h3", {}, "Effect on other domains"), await lossList(regressions)],
     summary,
     regressions.length === 0 && domains.length > 0 && [h("h3", {}, "Effect on other domains"), h("p", {}, "None is reported to get worse.")],
@@ -25,12 +26,19 @@ export async function reportView({ domains = [], regressions = [], warnings = []
 
 export async function failureView({ status, error, report }) {
   if (status === "cancelled") return problem("The job was cancelled. Nothing has changed.");
+  if (error?.code === "tests_failed") return [problem(error), failedTests(report?.failed_tests ?? [])];
   if (!report?.regressions?.length) return [problem(error), note("Nothing has changed.")];
   return [problem("Nothing has changed, because other domains would lose examples."), await lossList(report.regressions)];
 }
 
 export const warningList = (warnings) =>
   warnings.length > 0 && paged(warnings, (some) => some.map((warning) => h("p", { class: "caution" }, inPageWords(warning))));
+
+const failedTests = (tests) => tests.length > 0 && [
+  h("h3", {}, "Tests that fail"),
+  table(["Test", "Of", "Goes to"], tests.map(({ utterance, domain, answered }) =>
+    [h("bdi", {}, utterance), breakable(domain), breakable(answered ?? "out of scope")]), "prose"),
+];
 
 const lossList = (regressions) => Promise.all(regressions.map(loss));
 

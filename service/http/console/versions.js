@@ -3,19 +3,20 @@
 import { call, domainPath } from "./api.js";
 import { previewChange } from "./change.js";
 import { changeDialog } from "./dialog.js";
-import { breakable, button, h, heading, livePage, moment, note, paged, table } from "./elements.js";
+import { breakable, button, fill, h, heading, livePage, moment, note, paged, problem, table } from "./elements.js";
 import { versionInWords } from "./wording.js";
 
 const TITLES = { added: "It brings back", updated: "It undoes the changes to" };
 
 export function versionsPage() {
   const paging = {};
+  const jobs = recentJobs();
   return livePage(async () => {
     const { versions } = await call("GET", "versions?limit=10000");
-    const row = ({ version, created_at, change }) => [
+    const row = ({ version, created_at, change, author, message }) => [
       version,
-      breakable(versionInWords(change)),
-      moment(created_at),
+      [breakable(versionInWords(change)), whyView(message)],
+      [moment(created_at), author && ` by ${author}`],
       version === versions[0].version
         ? h("span", { class: "badge matched" }, "Live")
         : button("Restore", () => restoreVersion(version), { class: "small", "aria-label": `Restore version ${version}` }),
@@ -25,8 +26,25 @@ export function versionsPage() {
       h("div", { class: "card" }, versions.length
         ? paged(versions, (some) => table(["Version", "Change", "Made", "State"], some.map(row), "versions"), paging)
         : note("The first domain will make the first version.")),
+      jobs,
     ];
   });
+}
+
+const whyView = (message) => message && h("p", { class: "muted why", dir: "auto" }, message);
+
+/** Also those that made no version. They are read each time that it is opened. */
+function recentJobs() {
+  const list = h("div");
+  const row = ({ kind, domains, status, error, created_at, author, message }) => [
+    [breakable(versionInWords({ kind, domains, domain_count: domains.length })), whyView(message)],
+    [status, whyView(error?.message)],
+    [moment(created_at), author && ` by ${author}`],
+  ];
+  const read = () => call("GET", "jobs?limit=50").then(
+    ({ jobs }) => fill(list, table(["Job", "State", "Asked"], jobs.map(row), "prose")),
+    (error) => fill(list, problem(error)));
+  return h("details", { class: "card", ontoggle: ({ target }) => target.open && read() }, h("summary", {}, "Recent jobs and previews"), list);
 }
 
 const domainAt = (name, version) => call("GET", `${domainPath(name)}?version=${version}`);
@@ -52,11 +70,11 @@ function restoreVersion(version) {
 
 function restoreDomain(name, version) {
   previewChange(`Restore ${name} from version ${version}`, async () => {
-    const { description, availability, metadata, examples, slot_types } = await domainAt(name, version);
+    const { description, availability, metadata, examples, slot_types, tests } = await domainAt(name, version);
     return {
       method: "PUT",
       path: domainPath(name),
-      body: { description, availability, metadata, examples, slot_types },
+      body: { description, availability, metadata, examples, slot_types, tests },
       summary: () => h("p", {}, `Its examples and settings become those of version ${version}. The other domains stay as they are.`),
       rows: { titles: TITLES, compare: comparing(version) },
     };

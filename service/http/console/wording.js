@@ -23,7 +23,8 @@ const KINDS = { batch: "change", patch: "edit", feedback: "teach", expert: "trai
   llm: "learn from the language model:", forget_llm: "forget what the language model taught:" };
 
 /** A version's `change`. */
-export function versionInWords({ kind, domains, domain_count, restored, moved }) {
+export function versionInWords({ kind, domains, domain_count, restored, moved, source }) {
+  if (source) return `copy version ${source.version} of ${source.router ?? "another router"}`;
   if (restored) return `restore version ${restored}`;
   const moves = Object.entries(moved ?? {});
   if (moves.length > 0) return moves.map(([was, now]) => (kind === "merge" ? `merge ${was} into ${now}` : `rename ${was} to ${now}`)).join(", ");

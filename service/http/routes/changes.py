@@ -52,6 +52,7 @@ async def _write(call: Call, terms: Terms, kind: Kind, name: str = "") -> Respon
     """Parse, check, submit, wait. `name` is the domain in the URL."""
     body, others = await _completed(call, kind, name)
     parsed, tenant = await _parse(call, body, kind, name, terms.dry_run), call.tenant
+    terms = terms.with_body(Previewable.model_construct(**parsed.terms))
     await run_in_threadpool(_check, parsed, tenant.live().state, tenant.policy)
     job = terms.on(parsed.job, clean_name(name) if name else None)
     return await terms.submit(tenant, job, **others)
@@ -104,6 +105,8 @@ class _Parsed:
     """True for a dry run of an add. The queue checks the names of a real one."""
     added_examples: int
     """How many examples a patch adds."""
+    terms: dict[str, Any]
+    """The fields of `Previewable`, as the body gave them."""
 
 
 async def _completed(call: Call, kind: Kind, name: str) -> tuple[bytes, dict[str, Written]]:
@@ -169,7 +172,12 @@ def _to_job(
         list(write.delete),
         must_be_new=write.dry_run and not (write.replace or write.merge),
         added_examples=len(write.patch.add_examples) if write.patch else 0,
+        terms=_terms_of(gate),
     )
+
+
+def _terms_of(body: Previewable) -> dict[str, Any]:
+    return {name: getattr(body, name) for name in Previewable.model_fields}
 
 
 def _read(kind: Kind, name: str, body: bytes, limits: Limits) -> tuple[Gated, dict[str, Any]]:
@@ -201,10 +209,11 @@ def _read(kind: Kind, name: str, body: bytes, limits: Limits) -> tuple[Gated, di
             asked = parse(Merging, body, limits)
             if asked.into == cleaned:
                 raise Invalid("A domain cannot be merged into itself. Name another.", field="into")
-            gate = Gated(force=asked.force, dry_run=asked.dry_run)
+            gate = Gated.model_construct(force=asked.force, **_terms_of(asked))
             return gate, {"patch": Patch(name=cleaned, into=asked.into)}
         case "delete":
-            return Gated(dry_run=parse(Previewable, body, limits).dry_run), {"delete": [cleaned]}
+            gate = Gated.model_construct(**_terms_of(parse(Previewable, body, limits)))
+            return gate, {"delete": [cleaned]}
 
 
 def _patch(name: str, change: DomainPatch) -> Patch:
@@ -219,6 +228,8 @@ def _patch(name: str, change: DomainPatch) -> Patch:
     )
     if "slot_types" in given:
         patch = patch.model_copy(update={"slot_types": change.slot_types or {}})
+    if "tests" in given:
+        patch = patch.model_copy(update={"tests": change.tests or []})
     if change.name not in (None, patch.name):
         patch = patch.model_copy(update={"new_name": change.name})
     return patch

@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from hotroute.model.schema.fields import counted, excerpt
 from hotroute.model.text.search import Search
 from hotroute.service.client.replies import Erased, ErasureJob
+from hotroute.service.errors import Invalid
 from hotroute.service.history.holding import Holding, find_in_versions
 from hotroute.service.history.log import History
 from hotroute.service.http.call import READS_STORE, Call, CallDep, IfMatch, Terms
@@ -36,7 +37,12 @@ async def erase_traffic(
 
     With `learnt`, a job also removes the learnt examples, rebuilds, and drops older versions.
     """
-    terms = Terms(asked.wait, asked.dry_run, if_match)
+    terms = Terms.of(call.caller, asked, if_match)
+    terms.refuse_replay()
+    if asked.containing and terms.message and Search(asked.containing)(terms.message):
+        raise Invalid(
+            "The message is kept, and holds the text to erase. Reword it.", field="message"
+        )
     fields = await run_in_threadpool(_erase_messages, call, asked, terms)
     if not (asked.learnt and asked.containing):
         return json_reply(fields)
@@ -72,11 +78,12 @@ def _erase_messages(call: Call, asked: Erasure, terms: Terms) -> dict[str, Any]:
             "Emails, phone numbers, card numbers and secrets are stored masked, so no stored "
             "message holds them. To find such a message, give other words of it."
         )
+    remains += [*_written(holding), *_in_messages(holding)]
     return {
         "erased": erased,
         "learnt": sum(found.learnt for found in holding.live),
         "examples": examples[:_MOST_QUOTED],
-        "remains": [*remains, *_written(holding), *in_files, *_elsewhere(call)],
+        "remains": [*remains, *in_files, *_elsewhere(call)],
     }
 
 
@@ -105,6 +112,14 @@ def _written(holding: Holding) -> Iterator[str]:
         yield (
             "Older versions have the text in your own examples or settings. It goes when they do, "
             "at the latest after HOTROUTE_KEEP_VERSION_DAYS."
+        )
+
+
+def _in_messages(holding: Holding) -> Iterator[str]:
+    if holding.versions:
+        yield (
+            f"The text is in the message of {counted(len(holding.versions), 'version')}, such as "
+            f"{holding.versions[-1]}. It goes when that version does."
         )
 
 

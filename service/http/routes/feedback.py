@@ -38,8 +38,8 @@ async def feedback(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Respons
     told = await call.json(OneFeedback)
     if told.learn:
         call.access.require(call.role, Role.LEARN)
-    batch = FeedbackBatch.model_construct(items=[told], dry_run=told.dry_run)
-    (verdict,), job = await _take(call, tenant.live(), terms, batch)
+    batch = FeedbackBatch.model_construct(items=[told])
+    (verdict,), job = await _take(call, tenant.live(), terms.with_body(told), batch)
     return json_reply(_fields(verdict) | _warning(batch, [verdict]) | {"job": job})
 
 
@@ -60,7 +60,7 @@ async def feedback_batch(call: CallDep, tenant: TenantDep, terms: TermsDep) -> R
     if has_labels and Role.LEARN in call.role and (tenant.recorder.on or _makes_a_job(batch)):
         await run_in_threadpool(tenant.follower.check_store)
         labelling = await run_in_threadpool(Labelling, tenant.recorder, live.state, live.version)
-    verdicts, job = await _take(call, live, terms, batch, labelling)
+    verdicts, job = await _take(call, live, terms.with_body(batch), batch, labelling)
     results = list(map(_fields, verdicts))
     return json_reply({"results": results, **_warning(batch, verdicts), "job": job})
 
@@ -86,8 +86,7 @@ async def _take(
     batch: FeedbackBatch,
     labelling: Labelling | None = None,
 ) -> tuple[list[Verdict], Job | None]:
-    tenant, items, job = call.tenant, batch.items, None
-    dry_run = batch.dry_run or terms.dry_run
+    tenant, items, job, dry_run = call.tenant, batch.items, None, terms.dry_run
     if any(told.ticket is not None for told in items):
         call.access.require(call.role, Role.LEARN)
     if call.role != Role.ADMIN:
@@ -111,7 +110,7 @@ async def _take(
         dry = {"dry_run": True} if dry_run else {}
         change = Correct.model_construct(None, policy=tenant.policy, items=corrections, **dry)
         record = terms.on(await run_in_threadpool(feedback_job, change, names))
-        job = await tenant.wait(await tenant.submit(record), 0)
+        job = await tenant.submit(record)
     elif precondition := terms.precondition():
         precondition.check(await run_in_threadpool(History(tenant.store).latest))
     if labelling and not dry_run:  # Before the wait, which ends when the caller leaves.
@@ -126,7 +125,7 @@ async def _take(
     if auditor and not dry_run:
         for each in returned:
             auditor.take_back(*each)
-    if job and terms.wait:
+    if job:
         job = await tenant.wait(job, terms.wait)
     for told, verdict, is_new in zip(items, verdicts, are_new, strict=True):
         if is_new and not dry_run:

@@ -18,6 +18,7 @@ from hotroute.service.http.replies import (
 )
 from hotroute.service.http.requests import JobFilter
 from hotroute.service.jobs.job import Job, abridged
+from hotroute.service.traffic.replays import with_quotes
 
 router = APIRouter(tags=["jobs"], dependencies=READS_STORE)
 
@@ -32,7 +33,7 @@ async def list_jobs(tenant: TenantDep, wanted: Annotated[JobFilter, Query()]) ->
     await tenant.reaches(max((job.model_version or 0 for job in jobs), default=0))
 
     def listed(job: Job) -> Job:
-        job = tenant.as_seen_here(job)
+        job = with_quotes(tenant.as_seen_here(job), None)
         return job.model_copy(update={"report": job.report and abridged(job.report)})
 
     return await run_heavy(lambda: list_reply("jobs", list(map(listed, jobs))))

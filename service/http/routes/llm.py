@@ -7,8 +7,10 @@ from hotroute.model.deferring.figures import savings, savings_over_time
 from hotroute.model.deferring.ledger import DAYS, window_of
 from hotroute.service.client.replies import LlmFigures
 from hotroute.service.errors import Conflict
-from hotroute.service.http.call import READS_STORE, TenantDep, TermsDep
+from hotroute.service.http.call import READS_STORE, CallDep, TenantDep, TermsDep
+from hotroute.service.http.openapi import MAY_PREVIEW
 from hotroute.service.http.replies import WRITE, json_reply
+from hotroute.service.http.requests import Previewable
 from hotroute.service.traffic.deferring import forget_job
 
 router = APIRouter(tags=["llm"], dependencies=READS_STORE)
@@ -37,7 +39,8 @@ async def llm(tenant: TenantDep) -> Response:
     )
 
 
-@router.delete("/llm/examples", **WRITE)
-async def forget_llm(tenant: TenantDep, terms: TermsDep) -> Response:
+@router.delete("/llm/examples", **WRITE, openapi_extra=MAY_PREVIEW)
+async def forget_llm(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response:
     """Forget all that the language model has taught, and rebuild. Deferring need not be on."""
+    terms = terms.with_body(await call.json(Previewable))
     return await terms.submit(tenant, terms.on(forget_job(dry_run=terms.dry_run)))

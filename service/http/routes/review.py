@@ -51,7 +51,12 @@ async def start_review(call: CallDep, tenant: TenantDep, waiting: WaitDep) -> Re
         tenant.recorder.flush()
         refusal_rate, seen = tenant.settings.refusal_rate, tenant.follower.wanted
         return request_review(
-            tenant.jobs, tenant.recorder.traffic, refusal_rate, seen, keep_numbers
+            tenant.jobs,
+            tenant.recorder.traffic,
+            refusal_rate,
+            seen,
+            keep_numbers,
+            call.caller.author,
         )
 
     job = await run_in_threadpool(request)

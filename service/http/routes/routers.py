@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -19,7 +20,7 @@ from hotroute.service.client.replies import Key, Keys, NewKey, RouterInfo, Route
 from hotroute.service.errors import Conflict, Invalid, NewerFormat, RouterNotFound, StoreCorrupt
 from hotroute.service.history.log import History
 from hotroute.service.history.manifest import EMPTY
-from hotroute.service.http.call import CallDep, TenantsDep, Terms, TermsDep
+from hotroute.service.http.call import Call, CallDep, TenantsDep, Terms, TermsDep
 from hotroute.service.http.erasing import wait_for_erasing
 from hotroute.service.http.openapi import MAY_PREVIEW, takes
 from hotroute.service.http.replies import WRITE, job_reply, json_reply, list_reply
@@ -74,20 +75,22 @@ async def put_router(call: CallDep, tenants: TenantsDep, name: Name) -> Response
     if before and "traffic_days" in settings.model_fields_set:  # The next clean-up applies it.
         await run_in_threadpool(tenants.directory.catalog.mark, ["clean"], [name])
     if before and (settings.encoder or settings.recipe):
-        job = await _rebuild_if_changed(tenants, before, settings)
+        job = await _rebuild_if_changed(call, before, settings)
     return json_reply(await run_in_threadpool(_describe_one, tenants, name) | {"job": job})
 
 
 @router.delete("/{router}", **WRITE, openapi_extra=MAY_PREVIEW)
 async def erase_router(call: CallDep, tenants: TenantsDep, name: Name, terms: TermsDep) -> Response:
     """Its routes and keys stop at once. The job then erases all of it, history included."""
-    dry_run, wait = (await call.json(Previewable)).dry_run or terms.dry_run, terms.wait
+    terms = terms.with_body(await call.json(Previewable))
+    terms.refuse_replay()
     record, report = await run_in_threadpool(_prepare_erasing, tenants, name, terms)
-    if not dry_run:
+    if not terms.dry_run:
         record = await run_in_threadpool(tenants.directory.begin_erasing, name)
         await tenants.reread(name)
-    job = await wait_for_erasing(tenants, record.id, datetime.now(UTC), wait or 0)
-    return job_reply(job.model_copy(update={"report": report}), wait)
+    job = await wait_for_erasing(tenants, record.id, datetime.now(UTC), terms.wait or 0)
+    more = {"report": report, "message": terms.message, "author": call.caller.author}
+    return job_reply(job.model_copy(update=more), terms.wait)
 
 
 @router.post("/{router}/copy", **WRITE, openapi_extra=takes(Copying, {"to": "shop-live"}))
@@ -97,7 +100,8 @@ async def copy_router(call: CallDep, tenants: TenantsDep, name: Name, terms: Ter
     The job is the other router's. That one keeps its corrections, settings, keys and history.
     """
     asked = await call.json(Copying)
-    asked = asked.replaced(dry_run=asked.dry_run or terms.dry_run)
+    terms = terms.with_body(asked)
+    asked = asked.replaced(dry_run=terms.dry_run)
     if check_name(asked.to, "to") == name:
         raise Invalid("A router cannot be copied to itself. Restore a version instead.", field="to")
     payload, counts = await run_in_threadpool(_prepare_copy, tenants, name, asked, terms)
@@ -107,7 +111,9 @@ async def copy_router(call: CallDep, tenants: TenantsDep, name: Name, terms: Ter
         check_count(len(counts), policy.max_domains, "domains")
         check_count(max(counts, default=0), policy.max_examples, "examples")
         copy = copy_job(payload.model_copy(update={"policy": policy}))
-        return await terms.submit(target, copy if payload.to_new_router else terms.on(copy))
+        if payload.to_new_router:  # The source runs the job, and its tag and log do not apply.
+            terms = replace(terms, if_match=None, replay=False)
+        return await terms.submit(target, terms.on(copy))
 
 
 @router.post(
@@ -148,10 +154,10 @@ def _describe_one(tenants: Tenants, name: str) -> dict[str, Any]:
 
 
 async def _rebuild_if_changed(
-    tenants: Tenants, before: RouterRecord, wanted: RouterSettings
+    call: Call, before: RouterRecord, wanted: RouterSettings
 ) -> Job | None:
     """The earlier setting counts too, since a rebuild toward it may still be queued."""
-    async with tenants.using(before.name) as tenant:
+    async with call.tenants.using(before.name) as tenant:
         used, asked = tenant.info(), {"encoder": wanted.encoder, "recipe": wanted.recipe}
         state = tenant.live().state
         if wanted.encoder == AUTO and not (state.encoder_is_named or state.unread_domains):
@@ -161,8 +167,8 @@ async def _rebuild_if_changed(
         }
         if not (changed and state.model):
             return None
-        change = Rebuild(policy=tenant.policy, **changed)
-        return await tenant.wait(await tenant.submit(rebuild_job(change)), 0)
+        job = rebuild_job(Rebuild(policy=tenant.policy, **changed))
+        return await tenant.wait(await tenant.submit(job.but(author=call.caller.author)), 0)
 
 
 def _prepare_erasing(
@@ -200,6 +206,7 @@ def _prepare_copy(
         directory.note_copy(source, asked.to)
     payload = CopyPayload(
         router_id=source.id,
+        router=name,
         version=manifest.version,
         after=after,
         replace=asked.replace,

@@ -25,10 +25,14 @@ Number = Annotated[int, Path(ge=0, le=LARGEST_NUMBER, openapi_examples={"first":
 
 
 @router.get("/versions", response_model=Versions)
-def list_versions(tenant: TenantDep, recent: Annotated[Recent, Query()]) -> Response:
+def list_versions(call: CallDep, tenant: TenantDep, recent: Annotated[Recent, Query()]) -> Response:
     """The retained versions, newest first. The ETag is the newest one's."""
     head = tenant.store.head()  # Read first, so that the tag is never newer than the list.
-    reply = list_reply("versions", History(tenant.store).versions(recent.limit))
+    found = History(tenant.store).versions(recent.limit)
+    for change in (each["change"] for each in found if call.caller.router):
+        if "source" in change:  # A router's own key may not learn the names of other routers.
+            change["source"]["router"] = None
+    reply = list_reply("versions", found)
     reply.headers["ETag"] = version_tag(head.version, head.digest)
     return reply
 
@@ -52,24 +56,25 @@ def diff_version(tenant: TenantDep, version: Number) -> Response:
 @router.post("/versions/{version}/restore", **WRITE, openapi_extra=MAY_PREVIEW)
 async def restore_version(call: CallDep, version: Number, terms: TermsDep) -> Response:
     """Serve an older version again, as a new one. This also works before a replica is ready."""
-    dry_run = (await call.json(Previewable)).dry_run or terms.dry_run
+    terms = terms.with_body(await call.json(Previewable))
     await run_in_threadpool(History(call.tenant.store).at, version)
-    return await terms.submit(call.tenant, terms.on(restore_job(version, dry_run=dry_run)))
+    return await terms.submit(call.tenant, terms.on(restore_job(version, dry_run=terms.dry_run)))
 
 
 @router.post("/rebuild", **WRITE, openapi_extra=takes(Rebuilding, {}, required=False))
 async def rebuild(call: CallDep, tenant: TenantDep, terms: TermsDep) -> Response:
     """Train the base and every row again from the stored examples, while serving goes on."""
     asked = await call.json(Rebuilding)
+    terms = terms.with_body(asked)
     if call.caller.router and asked.encoder not in (None, tenant.info()["encoder"]):
         # A name can be a folder on the server, or a download of any size.
         raise Forbidden("A router's key cannot choose another encoder. The admin key can.")
     model = tenant.follower.live.state.model
     unused = bool(model and model.first and not call.settings.early_exit)
     change = Rebuild(
-        **asked.model_dump(exclude={"dry_run"}),
+        **asked.model_dump(exclude=set(Previewable.model_fields)),
         policy=tenant.policy,
         drop_first_stage=unused,
-        dry_run=asked.dry_run or terms.dry_run,
+        dry_run=terms.dry_run,
     )
     return await terms.submit(tenant, terms.on(rebuild_job(change)))

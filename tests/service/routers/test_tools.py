@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from hotroute.service.client import Client, Refused
 from hotroute.service.routers.directory import Directory
-from hotroute.service.routers.record import RouterSettings, role_in
+from hotroute.service.routers.record import RouterSettings, key_in
 from hotroute.service.store import open_store
 from tests.browsing import ask, go, press
 from tests.routers import ADMIN, new_router
@@ -76,7 +76,7 @@ def test_routers_are_backed_up_alone_or_all_together(backend, store, directory, 
         restored = Directory(new)
         assert texts_of(new) == {"weather": "default's"}
         assert restored.get("empty").settings == {"traffic_days": 2}
-        assert role_in(restored.get("shop"), key.encode()) == "api"
+        assert key_in(restored.get("shop"), key.encode()).role == "api"
 
 
 def test_the_console_picks_a_router_and_takes_a_routers_own_key(keyed, page):
