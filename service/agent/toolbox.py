@@ -146,8 +146,8 @@ class Toolbox:
 
     async def _wait_for_servers(self) -> None:
         for each in self._upstreams:
-            if not each.tools and anyio.current_time() > each.started_at + _RETRY_SECONDS:
-                each.start()
+            if anyio.current_time() > each.started_at + _RETRY_SECONDS:
+                each.start()  # One that has ended may have other tools by now.
         while starting := [e for e in self._upstreams if e.is_starting and not e.tools]:
             patience = _SLOW_SERVER_SECONDS if self._tools() else math.inf
             first_starts = [each.started_at for each in starting if not each.failure]

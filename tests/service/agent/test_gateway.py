@@ -106,7 +106,8 @@ async def passes_results_errors_progress_and_cancellation(host):
 
 async def follows_changed_tools(host):
     changed = [*TOOLS[:2], tool("merge", "Merge a pull request")]
-    (host.folder / "tools.json").write_text(json.dumps(changed))
+    (host.folder / "new.json").write_text(json.dumps(changed))
+    (host.folder / "new.json").replace(host.folder / "tools.json")  # The server may be reading it.
     await host.call("git/close_issue", do="announce", result={"content": [], "isError": True})
 
     async def is_offered():

@@ -125,9 +125,10 @@ def test_on_a_phone_a_tick_stays_under_the_finger_and_names_do_not_break_mid_wor
     assert broken_words(page) == []
     restrict = page.get_by_label("Answer only these")
     restrict.scroll_into_view_if_needed()
-    place = restrict.bounding_box()["y"]
+    box = restrict.bounding_box()
+    place = box["y"]
     page.get_by_label("weather", exact=True).check()
-    restrict.check()
+    page.mouse.click(box["x"] + 6, place + 6)  # `check` would scroll if it had to try again.
     expect(answer).to_contain_text("no enabled domain fits")
     assert restrict.bounding_box()["y"] == pytest.approx(place, abs=1)
     for section in ("Domains", "Versions"):
@@ -179,7 +180,7 @@ def test_the_page_follows_the_model_until_no_domain_is_left(demo, page):
     job = demo.add_all([], delete=names)
     expect(page.get_by_role("banner")).to_contain_text(f"version {job['model_version']} ")
     expect(answer).to_contain_text("There are no domains yet")
-    expect(page.get_by_role("checkbox")).to_have_count(0)
+    expect(page.get_by_label("music", exact=True)).to_have_count(0)
     go(page, "Domains")
     expect(page.get_by_text("0 domains")).to_be_visible()
     expect(page.get_by_role("link", name="Add one")).to_be_visible()

@@ -67,6 +67,8 @@ def test_no_write_of_the_console_is_missing_from_the_flows():
     )
     walked = {(flow.source, flow.request) for flow in FLOWS.values()}
     harmless = [("try.js", "POST"), ("upload.js", "POST")]  # Classifying, and reading a file.
+    # A dry run, labels that are only counted, and cancelling a dry run. None makes a version.
+    harmless += [("queue.js", "POST"), ("queue.js", "POST"), ("writer.js", "DELETE")]
     assert found == Counter([*((file, sent.split()[0]) for file, sent in walked), *harmless])
 
 

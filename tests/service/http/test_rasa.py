@@ -112,6 +112,7 @@ def test_a_retrieval_intent_is_ranked_once_and_names_its_response():
     shares = {"faq/hours": 0.4, "greet": 0.3, "faq/prices": 0.2}
     candidates = [{"domain": name, "confidence": share} for name, share in shares.items()]
     answer = {"domain": "faq/hours", "candidates": candidates, "intent": None, "slots": []}
+    answer["confidence"] = 0.4
     result = from_answer("when do you open", answer).model_dump(exclude_unset=True)
     faq, greet = {"name": "faq", "confidence": 0.6}, {"name": "greet", "confidence": 0.3}
     assert result["intent"] == faq | {"full_retrieval_intent_name": "faq/hours"}

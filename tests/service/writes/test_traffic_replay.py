@@ -31,9 +31,9 @@ def test_a_replays_moves_are_the_differences_that_the_real_write_makes(keyed):
     live = new_router(keyed, "live", traffic_days=1, refusal_rate=0.2)
     for router in (staging, live):
         router.add_all([a_domain(chance, name) for name in chance.sample(NAMES, 5)])
-    messages = [a_message(chance) for _ in range(80)]
+    sent = [a_message(chance) for _ in range(80)]
 
-    def answers():
+    def answers(messages):
         items = [message | {"log": False} for message in messages]
         results = live.http.post("/classify/batch", json={"items": items}).json()["results"]
         return [result["domain"] for result in results]
@@ -41,14 +41,19 @@ def test_a_replays_moves_are_the_differences_that_the_real_write_makes(keyed):
     kinds = sorted(set(KINDS) - {"erase"})
     for kind in chance.sample(kinds, len(kinds)):
         live.http.delete("/traffic")  # Logged anew, so that its lists have today's names.
-        live.http.post("/traffic", json={"items": messages}).raise_for_status()
+        live.http.post("/traffic", json={"items": sent}).raise_for_status()
+        asked = {"utterance", "enabled_domains", "restrict", "context"}
+        logged = live.get("/traffic")["items"]
+        messages = [{key: each[key] for key in asked & each.keys()} for each in logged]
         version = live.get("/versions")["versions"][0]["version"]
         method, path, body = a_write(kind, chance, stored(live), version)
-        preview, before = send(live, method, path, body | {"replay": True}, True), answers()
+        preview, before = send(live, method, path, body | {"replay": True}, True), answers(messages)
         job = send(live, method, path, body, dry_run=False)
         if not (job and job["status"] == "succeeded"):
             continue
-        rows = [row for row in zip(before, answers(), messages, strict=True) if row[0] != row[1]]
+        rows = [
+            row for row in zip(before, answers(messages), messages, strict=True) if row[0] != row[1]
+        ]
         replay = preview["report"]["replay"]
         found = {(move["from"], move["to"]): move["count"] for move in replay["moves"]}
         assert found == Counter(row[:2] for row in rows), kind
