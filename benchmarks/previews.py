@@ -1,4 +1,9 @@
-"""What a replay of traffic and the domains' tests cost: `python -m benchmarks.previews DATA`."""
+"""What a replay of traffic and the domains' tests cost.
+
+OPENBLAS_NUM_THREADS=1 python -m benchmarks.previews DATA
+
+A worker sets that variable for itself.
+"""
 
 import argparse
 import time

@@ -39,6 +39,8 @@ class Batch:
     """From 0 to 1. It chooses the answers to audit."""
     settled: Mapping[int, Result] = field(default_factory=dict)
     """By their places among the queries that the batch began with."""
+    reads_like: "Batch | None" = None
+    """An earlier batch with the same queries and features, whose texts and inputs serve here."""
     times: dict[str, tuple[int, int]] = field(default_factory=dict)
     """When each stage of `answer` began and ended, in nanoseconds since 1970."""
 

@@ -32,6 +32,9 @@ def _unanswered(query: Query) -> Result:
 
 
 def clean(batch: Batch) -> None:
+    if like := batch.reads_like:
+        batch.texts, batch.keys = like.texts, like.keys
+        return
     features = batch.model.features
     batch.texts = [features.clean(query.utterance) for query in batch.queries]
     batch.keys = list(map(features.key, batch.texts))
@@ -57,8 +60,9 @@ def encode(batches: Sequence[Batch]) -> None:
 
 def rank(batch: Batch) -> None:
     model, queries = batch.model, batch.queries
-    table, features = model.served, model.features
-    batch.inputs = inputs = features.inputs(batch.texts, features.vectors(batch.encoded))
+    table, features, like = model.served, model.features, batch.reads_like
+    inputs = like.inputs if like else features.inputs(batch.texts, features.vectors(batch.encoded))
+    batch.inputs = inputs
     batch.eligible = eligible = eligible_rows(table, queries)
     batch.hidden = table.hidden(inputs.vectors, [each.listed for each in eligible])
     wanted = max(

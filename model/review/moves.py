@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from hotroute.model.answer.batch import Batch
 from hotroute.model.answer.pipeline import answer
@@ -19,14 +21,30 @@ def moves(
     old: State, new: State, queries: Sequence[Query], rate: float, progress: Progress = quiet
 ) -> dict[Move, list[int]]:
     """The places of the queries whose domain differs. The largest move comes first."""
-    states = [state.without_slot_types().without_experts() for state in (old, new)]
-    is_shared = old.model and new.model and old.model.encoder.spec == new.model.encoder.spec
+    if new is old:
+        return {}
+    old, new = (state.without_slot_types().without_experts() for state in (old, new))
+    parts = [queries[start : start + _BATCH] for start in range(0, len(queries), _BATCH)]
+    pairs, threads = list[Move](), ThreadPoolExecutor(2)  # One encodes while the other ranks.
+    try:
+        for answered in threads.map(partial(_answered_by_both, old, new, rate), parts):
+            pairs += answered
+            progress(len(pairs) / len(queries))
+    finally:
+        threads.shutdown(cancel_futures=True)
     found = defaultdict[Move, list[int]](list)
-    for start in range(0, len(queries) if new is not old else 0, _BATCH):
-        progress(start / len(queries))
-        batches = [Batch(state, queries[start : start + _BATCH], rate) for state in states]
-        before, after = answer(batches) if is_shared else [answer([each])[0] for each in batches]
-        for place, (was, now) in enumerate(zip(before, after, strict=True), start):
-            if was.answer.domain != now.answer.domain:
-                found[was.answer.domain, now.answer.domain].append(place)
+    for place, (was, now) in enumerate(pairs):
+        if was != now:
+            found[was, now].append(place)
     return dict(sorted(found.items(), key=lambda move: -len(move[1])))
+
+
+def _answered_by_both(old: State, new: State, rate: float, queries: Sequence[Query]) -> list[Move]:
+    """The states share the encoding if they have one encoder, and the cleaning if one base."""
+    first, second = Batch(old, queries, rate), Batch(new, queries, rate)
+    if old.domains and new.domains and first.model.encoder.spec == second.model.encoder.spec:
+        second.reads_like = first if first.model.served.base is second.model.served.base else None
+        before, after = answer([first, second])
+    else:
+        (before,), (after,) = answer([first]), answer([second])
+    return [(a.answer.domain, b.answer.domain) for a, b in zip(before, after, strict=True)]
