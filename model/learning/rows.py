@@ -72,15 +72,27 @@ def _rows_of(
     base: Base, trained: Mapping[str, Row], domains: Sequence[EncodedDomain]
 ) -> dict[str, Row]:
     return {
-        d.name: start_row(base, d, training_inputs(base, d))
-        if _keeps_its_mean(base, d)
+        d.name: _near_its_mean(base, d, trained[d.name])
+        if _is_little_used_tool(base, d)
         else trained.get(d.name) or untrained_row(base, d)
         for d in domains
     }
 
 
-def _keeps_its_mean(base: Base, domain: EncodedDomain) -> bool:
-    """Trained on a few texts, a tool's row learns their incidental words, which requests lack."""
+def _near_its_mean(base: Base, domain: EncodedDomain, trained: Row) -> Row:
+    """Trained on a few texts, a tool's row learns their incidental words, which requests lack.
+
+    So it is the mean of its texts, and from its first call halfway to the trained row.
+    """
+    mean = start_row(base, domain, training_inputs(base, domain))
+    if len(domain.inputs) == domain.described:
+        return mean
+    dense, words = mean.dense + trained.dense, mean.word_weights + trained.word_weights
+    length = np.linalg.norm(np.concatenate([dense, words]))
+    return replace(mean, dense=dense / length, word_weights=words / length)
+
+
+def _is_little_used_tool(base: Base, domain: EncodedDomain) -> bool:
     has_few = len(domain.inputs) - domain.described < _LEAST_CALLS
     is_whitened = base.recipe.hidden == "whitening"
     return domain.is_tool and has_few and is_whitened and domain.availability != "never"
