@@ -29,6 +29,8 @@ def with_tests(old: State, new: State, change: Change, report: Report, rate: flo
     if not (had or has):
         return report
     failed = failed_tests(old, new, rate, report.moved)
+    if isinstance(change, kinds.Copy) and failed:
+        failed = _excusing_the_source(failed, change, had, rate, report.moved)
     broken = [each for each in failed if not each.failed_before]
     kept = {test.utterance for test in has}
     removed = [test for test in had if test.utterance not in kept]
@@ -55,6 +57,22 @@ def failed_tests(old: State, new: State, rate: float, moved: Mapping[str, str]) 
     earlier = {(moved.get(name, name), text) for name, text in _failing(old, suspects, rate)}
     found = (FailedTest(*test, answered, test in earlier) for test, answered in failing.items())
     return sorted(found, key=lambda each: each.failed_before)
+
+
+def _excusing_the_source(
+    failed: Sequence[FailedTest],
+    copy: kinds.Copy,
+    had: Sequence[_Test],
+    rate: float,
+    moved: Mapping[str, str],
+) -> list[FailedTest]:
+    """A test that fails in the source, and that the target lacks, is not broken by the copy."""
+    own = {(moved.get(name, name), text) for name, text in had}
+    excused = _failing(copy.state, _tests(copy.state), rate).keys() - own
+    marked = (
+        replace(t, failed_before=True) if (t.domain, t.utterance) in excused else t for t in failed
+    )
+    return sorted(marked, key=lambda each: each.failed_before)
 
 
 def _tests(state: State) -> list[_Test]:

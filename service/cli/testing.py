@@ -11,9 +11,8 @@ import typer
 
 from hotroute.model.errors import InputError
 from hotroute.model.schema.answer import written_forms
-from hotroute.model.schema.domain import Domain, Example, as_example
+from hotroute.model.schema.domain import Domain, Example, utterance_of
 from hotroute.model.schema.fields import excerpt
-from hotroute.model.schema.limits import STORED
 from hotroute.model.text.normal import normalise
 from hotroute.service.cli.output import FAILED, escaped, note, percent, print_json, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report
@@ -104,35 +103,38 @@ def with_tests(
     bodies: Sequence[dict[str, Any]], files: Sequence[Path], options: ReadOptions
 ) -> list[dict[str, Any]]:
     """The files' rows are the tests of these domains, beside those that they have already."""
-    tests = {each.name: [row.utterance for row in _rows(each)] for each in _read(files, options)}
-    if unknown := sorted(tests.keys() - {body["name"] for body in bodies}):
-        raise InputError(
-            f"--tests has rows for {excerpt(unknown[0])}, and the files have no such domain. "
-            "Correct that label, or give the domain examples."
-        )
+    read, names = _read(files, options), {body["name"] for body in bodies}
+    for domain in (each for each in read if each.name not in names):
+        if domain.availability != "never":
+            raise InputError(
+                f"--tests has rows for {excerpt(domain.name)}, and the files have no such domain. "
+                "Correct that label, or give the domain examples."
+            )
+        note(f"skipped tests of {excerpt(domain.name)}: the files have no such domain")
+    if any(row.is_annotated() or row.enabled_domains for d in read for row in d.expanded()):
+        note("warning: a domain's test keeps only its text. `hotroute test` checks the rest.")
+    tests = {domain.name: list(map(utterance_of, domain.examples)) for domain in read}
     return [b | {"tests": [*b.get("tests", ()), *tests.get(b["name"], ())]} for b in bodies]
 
 
 def _read(files: Sequence[Path], options: ReadOptions) -> list[Domain]:
-    """Where any domain lists tests, those are the rows, and the examples are for training."""
-    domains = read_and_report(files, replace(options, split="test")).domains
-    if any(domain.tests for domain in domains):
-        return [domain.replaced(examples=[]) for domain in domains if domain.tests]
-    return domains
-
-
-def _rows(domain: Domain) -> list[Example]:
-    return list(map(as_example, domain.tests or domain.examples))
+    """Their examples are the rows. Domains' own tests are read as a test split."""
+    return read_and_report(files, replace(options, split="test")).domains
 
 
 def _live_tests(client: Client) -> list[Domain]:
     read = (client.domain(each.name) for each in client.domains())
-    return [Domain.model_validate(d.definition(), context=STORED) for d in read if d.tests]
+    return [
+        Domain.model_construct(
+            name=each.name, availability=each.availability, examples=[*each.tests]
+        )
+        for each in read
+    ]
 
 
 def _cases(domains: Sequence[Domain]) -> Iterator[_Case]:
     for domain in domains:
-        for row in _rows(domain):
+        for row in domain.expanded():
             if domain.availability == "enabled_only" and not row.enabled_domains:
                 row = row.replaced(enabled_domains=[domain.name])
             yield _Case(None if domain.availability == "never" else domain.name, row)

@@ -9,11 +9,13 @@ import typer
 
 from hotroute.model.schema.domain import OUT_OF_SCOPE
 from hotroute.service.cli.changes import Why, print_changes, print_replay, summary
-from hotroute.service.cli.corrections import (
-    corrections_lacking,
+from hotroute.service.cli.drift import (
+    Lacking,
     has_learnt,
+    lacking_in_files,
     only_corrections,
-    print_corrections,
+    print_lacking,
+    refuse_bare_corrections,
 )
 from hotroute.service.cli.output import FAILED, note, print_json, print_table, say, write_json_lines
 from hotroute.service.cli.reading import ReadFlags, read_and_report, report
@@ -98,8 +100,8 @@ def import_files(
         raise typer.BadParameter("give files, or --mcp CONFIG")
     if prune and not (options.prefix or mcp):
         raise typer.BadParameter("--prune needs --prefix, which says which domains it may delete")
-    if exit_code and not check:
-        raise typer.BadParameter("--exit-code needs --check")
+    if exit_code and (dry_run or not check):
+        raise typer.BadParameter("--exit-code needs --check, and no --dry-run")
     if (prune or prune_all) and append:
         raise typer.BadParameter("--append removes nothing, and --prune deletes domains; use one")
     if write_examples and dry_run:
@@ -112,7 +114,9 @@ def import_files(
         if mcp
         else _Source(read_and_report(files or [], options).bodies(), (options.prefix,))
     )
-    source = replace(source, prefixes=("",)) if prune_all else source
+    if prune_all:
+        refuse_bare_corrections(source.bodies)
+        source = replace(source, prefixes=("",))
     wanted = with_tests(source.bodies, tests, options) if tests else source.bodies
     prune = prune or prune_all
     if dry_run:
@@ -156,7 +160,7 @@ def import_files(
             if (failure.job.error or {}).get("code") == "regression":
                 note("--force imports these files in spite of the overlap.")
             raise
-        lacking = corrections_lacking(client, wanted, options.prefix) if check else []
+        lacking = lacking_in_files(client, wanted, options.prefix) if check else {}
     if written:
         job = job.model_copy(update={"written_examples": written})
     changed = _print_import(job, check, lacking, as_json)
@@ -192,18 +196,17 @@ def _from_servers(config: Path, options: ReadOptions, seconds: float) -> _Source
     return _Source(bodies, owned, spared, status)
 
 
-def _print_import(job: Job, check: bool, lacking: list[dict[str, str]], as_json: bool) -> bool:
+def _print_import(job: Job, check: bool, lacking: Lacking, as_json: bool) -> bool:
     """Returns whether any domain changes."""
     changes = job.report.changes if job.report else []
     changed = [each for each in changes if each.change != "unchanged"]
     if as_json:
         note_warnings(job)
-        more = {"corrections": lacking} if lacking else {}
-        narrowed = job.model_copy(update={"domains": [each.name for each in changed], **more})
-        print_json(narrowed if changed else {"status": "unchanged", **more})
+        narrowed = job.model_copy(update={"domains": [each.name for each in changed], **lacking})
+        print_json(narrowed if changed else {"status": "unchanged", **lacking})
         return bool(changed)
     print_outcome(job, as_json)
-    print_corrections(lacking)
+    print_lacking(lacking)
     if not changed:
         say(f"Nothing to change: {summary(changes)}.")
     else:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import PurePath
 
 from hotroute.service.formats.findings import Findings, HeldOut, Split
+from hotroute.service.formats.nodes import Node
 
 _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -16,6 +17,7 @@ _SPLITS: dict[str, Split] = {
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SHARD = re.compile(r"-\d{1,9}-of-\d.*")
 _LONGEST_NAME = 255
+_OWN = HeldOut("test", "the domains' tests")
 
 Labelled = list[tuple[HeldOut | None, str | None]]
 
@@ -65,19 +67,43 @@ def choosing(found: Findings) -> Iterator[None]:
     holders = [
         found.held_definitions.pop(first_definition + n, None) for n in range(len(definitions))
     ]
+    pairs = [each for each in zip(definitions, holders, strict=True) if not _only_tests(each[0])]
+    in_no_split = list(filter(_only_tests, definitions))
+    if found.options.split == "test":
+        pairs += [(_tests_as_examples(node), _OWN) for node in definitions if _has_tests(node)]
+        in_no_split = []
     labelled = [(draft.held, draft.label) for draft in drafts]
-    labelled += zip(holders, (str(node["name"].value) for node in definitions), strict=True)
+    labelled += [(held, str(node["name"].value)) for node, held in pairs]
     splits = _splits(labelled, found)
     tested = _only(splits, "test") or _only(splits, "validation")
     wanted = {"train": _only(splits, "train"), "test": tested, "all": set(splits)}
     kept = wanted[found.options.split] or set(splits)
     _report(labelled, kept, found)
-    pairs = list(zip(definitions, holders, strict=True))
     found.drafts[first_draft:] = [draft for draft in drafts if draft.held in kept]
-    found.definitions[first_definition:] = [node for node, held in pairs if held in kept]
+    found.definitions[first_definition:] = [
+        node for node, held in pairs if held in kept
+    ] + in_no_split
     tested -= kept
     found.test_drafts += [draft for draft in drafts if draft.held in tested]
     found.test_definitions += [node for node, held in pairs if held in tested]
+
+
+def _has_tests(definition: Node) -> bool:
+    return "tests" in definition and bool(definition["tests"].value)
+
+
+def _only_tests(definition: Node) -> bool:
+    """Such an entry belongs to its domain, even in a file called `tests.yml`."""
+    return "tests" in definition and definition.value.keys() == {"name", "tests"}
+
+
+def _tests_as_examples(definition: Node) -> Node:
+    kept = {
+        key: value for key, value in definition.value.items() if key in ("name", "availability")
+    }
+    return Node(
+        kept | {"examples": definition["tests"].texts()}, definition.locate, definition.steps
+    )
 
 
 def _splits(labelled: Labelled, found: Findings) -> dict[HeldOut | None, Split]:

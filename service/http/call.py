@@ -150,6 +150,11 @@ class Terms:
         message = (self.message or body.message or "").strip() or None
         return replace(self, dry_run=dry_run, replay=replay, message=message)
 
+    def refuse_without_job(self, remedy: str) -> None:
+        """For a request that will make no job, and so would ignore these."""
+        if field := "replay" if self.replay else "message" if self.message else None:
+            raise Invalid(f"This makes no version, so it takes no {field}. {remedy}", field=field)
+
     def refuse_replay(self) -> None:
         if self.replay:
             raise Invalid("An erasure has no replay. Leave it out.", field="replay")

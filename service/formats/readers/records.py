@@ -68,6 +68,8 @@ def read_row(where: Node | str, cells: dict[int, Node], columns: Columns, found:
         None if index is None else cells[index]
         for index in (columns.slots, columns.intent, columns.enabled_domains)
     )
+    if slots is not None and slots.value and not _lists_objects(slots.value):
+        raise FileError(where, 'write the slots as [{"name": "city", "start": 7, "end": 11}]')
     annotated, spans = slots is not None and isinstance(slots.value, list), map(_span, slots or ())
     entities = None if annotated else _entities(where, text, found)
     split = (
@@ -84,6 +86,10 @@ def read_row(where: Node | str, cells: dict[int, Node], columns: Columns, found:
         is_row=True,
     )
     found.add_draft(draft)
+
+
+def _lists_objects(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
 
 
 def _entities(row: Node | str, text: str, found: Findings) -> Iterable[Span] | None:

@@ -124,7 +124,7 @@ async function trialView({ write, job, risk }) {
     await reportView({ ...job.report, warnings }, [
       write.summary?.(job),
       changesView(write.changes?.(job) ?? job.report.changes, write.rows),
-      replayView(job.report.replay),
+      replayView(job),
     ]),
   ];
 }

@@ -10,7 +10,7 @@ import { forgetTurns } from "./thread.js";
 let seen = null;
 let checking = false;
 
-/** An `erasure` event follows each one that happens while the Review page is open, or labels wait. */
+/** An `erasure` event follows each one that happens while the Review page or a replay is shown, or labels wait. */
 export function watchErasures() {
   document.addEventListener("servicechecked", check);
   document.addEventListener("changeended", ({ detail: { erased, succeeded } }) => {
@@ -24,7 +24,7 @@ export function watchErasures() {
 }
 
 async function check() {
-  if (checking || !(location.hash === "#review" || steps().length > 0)) return;
+  if (checking || !(location.hash === "#review" || steps().length > 0 || document.querySelector(".replay"))) return;
   checking = true;
   try {
     const { erasures } = await call("GET", "traffic?limit=1", undefined, { quiet: true, background: true });

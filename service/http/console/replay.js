@@ -1,12 +1,24 @@
 // Which logged messages a change would move, and where.
 
-import { count, h, note, paged } from "./elements.js";
+import { call } from "./api.js";
+import { count, fill, h, note, paged } from "./elements.js";
 
 const MOVES_SHOWN = 10;
 
-export function replayView(replay) {
-  if (!replay?.messages) return false;
-  const { messages, changed, moves } = replay;
+/** After an erasure the job is read again, and then quotes only what the log still has. */
+export function replayView({ id, report }) {
+  if (!report.replay?.messages) return false;
+  const element = h("section", { class: "stack replay" }, movesView(report.replay));
+  const gone = new AbortController();
+  document.addEventListener("erasure", async () => {
+    if (!element.isConnected) return gone.abort();
+    const job = await call("GET", `jobs/${id}`, undefined, { quiet: true, background: true }).catch(() => null);
+    fill(element, job && movesView(job.report.replay));
+  }, { signal: gone.signal });
+  return element;
+}
+
+function movesView({ messages, changed, moves }) {
   const list = (some) => h("ul", { class: "examples changes" }, some.map(moveView));
   return [
     h("h3", {}, "Effect on real traffic"),

@@ -39,6 +39,8 @@ async def erase_traffic(
     """
     terms = Terms.of(call.caller, asked, if_match)
     terms.refuse_replay()
+    if not asked.learnt:
+        terms.refuse_without_job("Leave it out, or erase with learnt=true.")
     if asked.containing and terms.message and Search(asked.containing)(terms.message):
         raise Invalid(
             "The message is kept, and holds the text to erase. Reword it.", field="message"

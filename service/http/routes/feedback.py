@@ -87,6 +87,8 @@ async def _take(
     labelling: Labelling | None = None,
 ) -> tuple[list[Verdict], Job | None]:
     tenant, items, job, dry_run = call.tenant, batch.items, None, terms.dry_run
+    if not _makes_a_job(batch):
+        terms.refuse_without_job('Add "learn": true.')
     if any(told.ticket is not None for told in items):
         call.access.require(call.role, Role.LEARN)
     if call.role != Role.ADMIN:

@@ -84,3 +84,28 @@ def test_evaluate_fails_under_its_least_accuracy_and_is_not_gated(shop, hotroute
     (tmp_path / "t.csv").write_text("text,label\nI need a cab home,rides\nget a taxi,laundry\n")
     command = "evaluate", "bot.csv", "t.yml", "--test", "t.csv", "--min-accuracy"
     assert [hotroute(*command, least).code for least in (0.5, 0.6)] == [0, 1]
+
+
+def test_no_file_of_tests_is_left_out(shop, hotroute, tmp_path):
+    (folder := tmp_path / "bot").mkdir()
+    (tmp_path / "bot.csv").rename(folder / "bot.csv")
+    (folder / "tests.yml").write_text("- name: rides\n  tests: [I need a cab home]\n")
+    (folder / "test.csv").write_text("text,label\nfind a taxi,rides\n")
+    (tmp_path / "more.csv").write_text("text,label\nget a taxi,laundry\nsing,out_of_scope\n")
+    assert hotroute("test", "bot/tests.yml").out == "1 of 1 passed (100.0%).\n"
+    assert hotroute("test", "bot", "more.csv").out.endswith("3 of 4 passed (75.0%).\n")
+    (tmp_path / "more.csv").write_text("text,label\nget a taxi,rides\nsing,out_of_scope\n")
+    assert "skipped tests of 'out_of_scope'" in hotroute("import", "bot", "--tests", "more.csv").err
+    assert shop.get("/domains/rides")["tests"] == ["I need a cab home", "get a taxi"]
+    run = hotroute("import", "bot/bot.csv", "--check", "--exit-code")
+    assert run.code == 1 and "keeps tests that the files lack: 2" in run.out
+    (tmp_path / "more.csv").write_text("text,label,slots\nto Oslo,rides,city=Oslo\n")
+    assert "line 2: write the slots as" in hotroute("test", "more.csv").err
+
+
+def test_corrections_alone_do_not_keep_a_domain_from_being_pruned(shop, hotroute):
+    shop.add("pens", ["buy a pen"])
+    shop.write("POST", "/feedback", {"utterance": "some ink", "domain": "pens", "learn": True})
+    hotroute("export", "more.jsonl", "--corrections")
+    run = hotroute("import", "bot.csv", "more.jsonl", "--prune-all")
+    assert run.code == 2 and "only corrections for 'pens'" in run.err

@@ -133,7 +133,9 @@ def test_a_merge_keeps_marks_slot_types_and_what_was_learnt(bot, page):
     marked = {"utterance": "water it today", "slots": [{"name": "day", "start": 9, "end": 14}]}
     examples = [marked, {"utterance": "prune the hedge", "source": "feedback"}]
     slot_types = {"day": {"type": "date"}}
-    bot.write("PATCH", "/domains/plants", {"add_examples": examples, "slot_types": slot_types})
+    body = {"add_examples": examples, "slot_types": slot_types}
+    job = bot.write("PATCH", "/domains/plants", body)
+    bot.get(f"/jobs/{job['expert_job']}", wait=300)  # Its version would make the preview stale.
     page.goto(f"{bot.url}#domains/show/plants")
     go(page, "Merge")
     page.get_by_label("Into the domain").fill("laundry")

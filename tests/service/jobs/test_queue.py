@@ -21,6 +21,7 @@ def test_a_job_has_exactly_the_fields_of_the_api(jobs):
     assert job.pop("id")
     assert job.pop("created_at").endswith("Z")
     absent = dict.fromkeys(["device", "model_version", "expert_job", "error", "report"])
+    absent |= {"message": None, "author": None}
     assert (
         job == {"kind": "add", "domains": ["weather"], "status": "queued", "progress": 0} | absent
     )

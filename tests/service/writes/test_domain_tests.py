@@ -66,7 +66,7 @@ def test_a_new_test_must_pass_at_the_routers_own_refusal_rate(shop):
     assert len(found) > len(doubtful)
 
 
-def test_a_correction_a_restore_and_a_delete_go_ahead_with_a_warning(shop):
+def test_a_correction_a_restore_and_a_delete_go_ahead_with_a_warning(shop, keyed):
     def warnings(job):
         return " ".join(job["report"]["warnings"])
 
@@ -74,6 +74,7 @@ def test_a_correction_a_restore_and_a_delete_go_ahead_with_a_warning(shop):
     corrected = shop.write("POST", "/feedback", told)["job"]
     assert "This breaks 1 test" in warnings(corrected)
     assert "1 test failed before too" in warnings(shop.add("plants", PLANTS))
+    assert "failed before" in warnings(keyed.write("POST", "/routers/shop/copy", {"to": "clone"}))
     assert "failed_tests" not in shop.write("POST", "/versions/2/restore")["report"]
     back = shop.write("POST", f"/versions/{corrected['model_version']}/restore")
     assert "This breaks 1 test" in warnings(back)

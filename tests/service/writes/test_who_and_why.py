@@ -43,6 +43,7 @@ def test_a_message_is_refused_if_it_is_too_long_given_twice_or_holds_what_is_era
     shop = new_router(keyed, "shop", ["rides"])
     for path, body in [
         ("/domains/rides", {"message": "x" * 2001}),
+        ("/traffic?message=no version would keep it", None),
         ("/domains/rides?message=one", {"message": "two"}),
         ("/traffic?containing=Zelda&learnt=true&message=zelda asked", None),
     ]:
