@@ -6,12 +6,12 @@ A worker sets that variable for itself.
 """
 
 import argparse
-import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from benchmarks.engine import rows_of
+from benchmarks.data import read_rows
+from benchmarks.load import seconds
 from hotroute.model.encoders.loading import Encoders
 from hotroute.model.runtime.devices import Runtime
 from hotroute.model.state.codec import Codec
@@ -23,12 +23,6 @@ from hotroute.service.traffic.traffic_log import TrafficLog
 from tests.processes import Service
 
 TRAINED, MESSAGES, ROUNDS = 30, 10_000, 3
-
-
-def timed(call, *arguments, **more):
-    start = time.perf_counter()
-    call(*arguments, **more)
-    return time.perf_counter() - start
 
 
 def replay_to_encoding(folder):
@@ -43,7 +37,10 @@ def replay_to_encoding(folder):
                 old.model.encoder.encode(texts[start : start + 256])
 
         for _ in range(ROUNDS):
-            alone, whole = timed(encode), timed(replay, traffic, old, new, 1, 0.1, lambda _: None)
+            alone, whole = (
+                seconds(encode),
+                seconds(replay, traffic, old, new, 1, 0.1, lambda _: None),
+            )
             print(f"{len(texts):,} messages: encoding {alone:.2f} s, replay {whole:.2f} s")
 
 
@@ -51,7 +48,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     examples = defaultdict(list)
-    for row in rows_of(parser.parse_args().data / "clinc150/train.jsonl"):
+    for row in read_rows(parser.parse_args().data / "clinc150/train.jsonl"):
         examples[row["domain"]].append(row["utterance"])
     examples.pop(None, None)
     names, unseen = list(examples), [t for own in examples.values() for t in own[TRAINED:]]
@@ -65,7 +62,7 @@ def main():
             return client.add_domain(name, examples[name], force=True, **more)
 
         def adds():
-            return f"{median(timed(add) for _ in range(ROUNDS)):.2f} s"
+            return f"{median(seconds(add) for _ in range(ROUNDS)):.2f} s"
 
         client.add_domains({"name": n, "examples": examples[n][:TRAINED]} for n in names[:130])
         add()
@@ -73,7 +70,7 @@ def main():
             client.add_traffic(unseen[start : start + 1000])
         replay_to_encoding(service.settings["data_dir"])
         print("An add of 100 examples:", adds())
-        print(f"Its preview with a replay: {timed(add, dry_run=True, replay=True):.2f} s")
+        print(f"Its preview with a replay: {seconds(add, dry_run=True, replay=True):.2f} s")
         preview = add(dry_run=True, replay=True, wait=False)
         print("An add during a replay:", adds(), "and the replay is", client.job(preview.id).status)
         client.wait(preview)
@@ -86,7 +83,7 @@ def main():
             tested = [client.domain(n).definition() | {"tests": own} for n, own in passing.items()]
             client.add_domains(tested, merge="update")
             edits = (
-                timed(client.update_domain, names[0], metadata={"n": n}) for n in range(ROUNDS)
+                seconds(client.update_domain, names[0], metadata={"n": n}) for n in range(ROUNDS)
             )
             count = sum(map(len, passing.values()))
             print(f"An edit that trains nothing, with {count} tests: {median(edits):.2f} s")

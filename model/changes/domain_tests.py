@@ -28,14 +28,13 @@ def with_tests(old: State, new: State, change: Change, report: Report, rate: flo
     had, has = _tests(old), _tests(new)
     if not (had or has):
         return report
-    failed = failed_tests(old, new, rate, report.moved)
-    if isinstance(change, kinds.Copy) and failed:
-        failed = _excusing_the_source(failed, change, had, rate, report.moved)
+    source = change.state if isinstance(change, kinds.Copy) else None
+    failed = failed_tests(old, new, rate, report.moved, source)
     broken = [each for each in failed if not each.failed_before]
     kept = {test.utterance for test in has}
     removed = [test for test in had if test.utterance not in kept]
     warnings = [*_removal(removed), *_trained_on(new, sorted(set(has) - set(had)))]
-    if earlier := failed[len(broken) :]:
+    if earlier := [each for each in failed if each.failed_before]:
         warnings.append(f"{counted(len(earlier), 'test')} failed before too: {_one(earlier)}.")
     rejection = report.rejection
     if broken and _goes_ahead(change):
@@ -49,30 +48,22 @@ def with_tests(old: State, new: State, change: Change, report: Report, rate: flo
     return replace(report, warnings=warnings, rejection=rejection, failed_tests=failed)
 
 
-def failed_tests(old: State, new: State, rate: float, moved: Mapping[str, str]) -> list[FailedTest]:
-    """Those that passed in `old`, or are new, come first."""
+def failed_tests(
+    old: State, new: State, rate: float, moved: Mapping[str, str], source: State | None = None
+) -> list[FailedTest]:
+    """Those that did not fail before come first.
+
+    In a copy, a test that `old` lacks counts as having failed before if it fails in the `source`.
+    """
     if not (failing := _failing(new, _tests(new), rate)):
         return []
-    suspects = [t for t in _tests(old) if (moved.get(t.domain, t.domain), t.utterance) in failing]
-    earlier = {(moved.get(name, name), text) for name, text in _failing(old, suspects, rate)}
+    now = {t: _Test(moved.get(t.domain, t.domain), t.utterance) for t in _tests(old)}
+    earlier = {now[t] for t in _failing(old, [t for t in now if now[t] in failing], rate)}
+    if source:
+        arriving = failing.keys() - now.values()
+        earlier |= _failing(source, [t for t in _tests(source) if t in arriving], rate).keys()
     found = (FailedTest(*test, answered, test in earlier) for test, answered in failing.items())
     return sorted(found, key=lambda each: each.failed_before)
-
-
-def _excusing_the_source(
-    failed: Sequence[FailedTest],
-    copy: kinds.Copy,
-    had: Sequence[_Test],
-    rate: float,
-    moved: Mapping[str, str],
-) -> list[FailedTest]:
-    """A test that fails in the source, and that the target lacks, is not broken by the copy."""
-    own = {(moved.get(name, name), text) for name, text in had}
-    excused = _failing(copy.state, _tests(copy.state), rate).keys() - own
-    marked = (
-        replace(t, failed_before=True) if (t.domain, t.utterance) in excused else t for t in failed
-    )
-    return sorted(marked, key=lambda each: each.failed_before)
 
 
 def _tests(state: State) -> list[_Test]:
@@ -89,7 +80,7 @@ def _failing(state: State, tests: Sequence[_Test], rate: float) -> dict[_Test, s
         Query.model_construct(utterance=text, enabled_domains=[name] * (kind == "enabled_only"))
         for (name, text), kind in zip(tests, availabilities, strict=True)
     ]
-    results = answer_all(state.without_slot_types().without_experts(), queries, rate)
+    results = answer_all(state.for_routing(), queries, rate)
     return {
         test: result.answer.domain
         for test, kind, result in zip(tests, availabilities, results, strict=True)

@@ -23,7 +23,7 @@ def moves(
     """The places of the queries whose domain differs. The largest move comes first."""
     if new is old:
         return {}
-    old, new = (state.without_slot_types().without_experts() for state in (old, new))
+    old, new = old.for_routing(), new.for_routing()
     parts = [queries[start : start + _BATCH] for start in range(0, len(queries), _BATCH)]
     pairs, threads = list[Move](), ThreadPoolExecutor(2)  # One encodes while the other ranks.
     try:

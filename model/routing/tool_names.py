@@ -12,15 +12,14 @@ class ToolNames:
     """`github/get_me` is also found as `github__get_me` and as `get_me`."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._full = set(names)
         self._by_form = defaultdict[str, list[str]](list)
-        for name in self._full:
+        for name in names:
             for form in {name, name.replace("/", "__"), name.rpartition("/")[2]}:
                 self._by_form[form].append(name)
 
     def named_in(self, text: str) -> list[list[str]]:
         """For each name in the text, its tools. A plain word counts only among names alone."""
-        if not self._full:
+        if not self._by_form:
             return []
         tokens = [token.rstrip(".?!:") for token in _TOKEN.findall(text)]
         if text.strip() in self._by_form:

@@ -215,9 +215,10 @@ class State:
             if domain.slot_types:
                 _ = domain.compiled_types
 
-    def without_experts(self) -> Self:
-        """A copy for routing alone. It gives the same domains, and loads no expert."""
-        return self.with_experts(dict.fromkeys(self.experts)) if self.experts else self
+    def for_routing(self) -> Self:
+        """Without slot types and experts, so that it gives the same domains and loads neither."""
+        bare = self.without_slot_types()
+        return bare.with_experts(dict.fromkeys(self.experts)) if self.experts else bare
 
     def without_slot_types(self) -> Self:
         """A copy for routing alone. It gives the same domains, and compiles no value list."""

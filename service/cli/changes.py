@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hotroute.service.cli.output import print_table, say
+from hotroute.service.cli.output import REFUSED, print_table, say
 from hotroute.service.cli.remote import follow
 from hotroute.service.client import Client, Job
 from hotroute.service.client.replies import DomainChange
@@ -20,7 +20,6 @@ Why = Annotated[
 _KINDS = ("added", "updated", "deleted", "unchanged")
 _QUOTED = 5
 _MOVES = 20
-_REFUSED = "(refused)"
 
 
 def follow_write(client: Client, job: Job, done: str, *, check: bool, as_json: bool) -> None:
@@ -60,7 +59,7 @@ def print_replay(job: Job) -> None:
         return
     say(f"Of {replay.messages:,} logged messages, {replay.changed:,} would get another answer.")
     for move in replay.moves[:_MOVES]:
-        say(f"{move.count:,} from {move.from_ or _REFUSED} to {move.to or _REFUSED}:")
+        say(f"{move.count:,} from {move.from_ or REFUSED} to {move.to or REFUSED}:")
         for text in move.utterances[:_QUOTED]:
             say(f"  {text}")
     if more := replay.changed - sum(move.count for move in replay.moves[:_MOVES]):

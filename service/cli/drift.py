@@ -49,13 +49,15 @@ def refuse_bare_corrections(bodies: Iterable[dict[str, Any]]) -> None:
             )
 
 
-def lacking_in_files(client: Client, bodies: Sequence[dict[str, Any]], prefix: str) -> Lacking:
+def lacking_in_files(
+    client: Client, live_names: Sequence[str], bodies: Sequence[dict[str, Any]], prefix: str
+) -> Lacking:
     """Of the files' domains, and of the learnt refusals unless the files are only one prefix's."""
     from hotroute.model.text.keys import masked_key
 
     given = {body["name"]: body for body in bodies}
     given = given if prefix else {OUT_OF_SCOPE: {}} | given
-    names = [each.name for each in client.domains() if each.name in given]
+    names = [name for name in live_names if name in given]
     lacking: Lacking = {"corrections": [], "tests": []}
     with progress_bar() as bar:
         for name in bar.track(names, description="reading domains"):

@@ -19,6 +19,9 @@ BAD_INPUT = 2
 UNREACHABLE = 3
 NOT_ALLOWED = 4
 
+REFUSED = "(refused)"
+"""Printed in place of a domain's name."""
+
 # Control characters, what XML cannot hold, and the marks that reorder or break a line.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 

@@ -14,7 +14,7 @@ from hotroute.model.schema.answer import written_forms
 from hotroute.model.schema.domain import Domain, Example, utterance_of
 from hotroute.model.schema.fields import excerpt
 from hotroute.model.text.normal import normalise
-from hotroute.service.cli.output import FAILED, escaped, note, percent, print_json, say
+from hotroute.service.cli.output import FAILED, REFUSED, escaped, note, percent, print_json, say
 from hotroute.service.cli.reading import ReadFlags, read_and_report
 from hotroute.service.cli.remote import AsJson, LocaleName, Now, RouterName, Url
 from hotroute.service.client import Answer, Client, JobFailed, Refused
@@ -22,7 +22,6 @@ from hotroute.service.formats import ReadOptions
 
 _AT_ONCE = 100
 _SHOWN = 20
-_REFUSED = "(refused)"
 _TRAINING = ("rebuild", "expert")
 
 
@@ -143,11 +142,13 @@ def _cases(domains: Sequence[Domain]) -> Iterator[_Case]:
 def _wait_for_training(client: Client) -> int | None:
     """The newest version that a job has made. Only the admin key can see jobs."""
     try:
-        while training := [j for j in client.jobs() if j.kind in _TRAINING and not j.ended]:
+        while True:
+            jobs = client.jobs()
+            if not (training := [j for j in jobs if j.kind in _TRAINING and not j.ended]):
+                return max((job.model_version or 0 for job in jobs), default=None)
             note(f"Waiting for job {training[0].id} ({training[0].kind}).")
             with suppress(JobFailed):
                 client.wait(training[0])
-        return max((job.model_version or 0 for job in client.jobs()), default=None)
     except Refused as refusal:
         if refusal.status != 403:
             raise
@@ -165,7 +166,7 @@ def _ask(client: Client, cases: Sequence[_Case], asking: dict[str, Any]) -> list
 
 def _diff(differences: Sequence[dict[str, Any]]) -> Iterator[str]:
     for each in differences:
-        nothing = _REFUSED if each["field"] == "domain" else "(none)"
+        nothing = REFUSED if each["field"] == "domain" else "(none)"
         for sign, value in (("-", each["expected"]), ("+", each["got"])):
             shown = ", ".join(value) if isinstance(value, list) else value
             yield f"{sign} {each['field']}: {shown or nothing}"
@@ -185,7 +186,7 @@ def _write_junit(file: Path, cases: Sequence[_Case], found: Sequence[list[dict[s
     suites = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(suites, "testsuite", totals, name="hotroute")
     for case, differences in zip(cases, found, strict=True):
-        names = {"classname": case.domain or _REFUSED, "name": case.example.utterance}
+        names = {"classname": case.domain or REFUSED, "name": case.example.utterance}
         row = ElementTree.SubElement(suite, "testcase", {k: escaped(v) for k, v in names.items()})
         if lines := list(map(escaped, _diff(differences))):
             ElementTree.SubElement(row, "failure", message=" ".join(lines)).text = "\n".join(lines)

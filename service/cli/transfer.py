@@ -125,9 +125,9 @@ def import_files(
             note("--dry-run does not ask the service; --check shows what --prune would delete.")
         raise typer.Exit(source.status)
     with Client(url, router=router) as client:
-        live = [domain.name for domain in client.domains()] if prune else []
+        live = [domain.name for domain in client.domains()] if prune or check else []
         in_files = {body["name"] for body in wanted}
-        gone = [name for name in live if source.covers(name) and name not in in_files]
+        gone = [name for name in live if prune and source.covers(name) and name not in in_files]
         if prune_all and OUT_OF_SCOPE in gone and has_learnt(client.domain(OUT_OF_SCOPE)):
             gone.remove(OUT_OF_SCOPE)
         if not (wanted or gone):
@@ -160,7 +160,7 @@ def import_files(
             if (failure.job.error or {}).get("code") == "regression":
                 note("--force imports these files in spite of the overlap.")
             raise
-        lacking = lacking_in_files(client, wanted, options.prefix) if check else {}
+        lacking = lacking_in_files(client, live, wanted, options.prefix) if check else {}
     if written:
         job = job.model_copy(update={"written_examples": written})
     changed = _print_import(job, check, lacking, as_json)

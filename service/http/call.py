@@ -15,7 +15,6 @@ from pydantic_core import from_json
 
 from hotroute.model.schema.fields import excerpt, input_error
 from hotroute.model.schema.limits import Limits
-from hotroute.service import tracing
 from hotroute.service.errors import Forbidden, Invalid, TooLarge
 from hotroute.service.history.tags import Precondition
 from hotroute.service.http.access import Access, Caller, Role, Target
@@ -164,7 +163,7 @@ class Terms:
 
     def on(self, job: JobRecord, domain: str | None = None) -> JobRecord:
         asked = {"message": self.message, "author": self.caller.author, "replay": self.replay}
-        return job.only_if(self.precondition(domain)).but(**asked, trace=tracing.traceparent())
+        return job.only_if(self.precondition(domain)).but(**asked)
 
     async def submit(self, tenant: Tenant, record: JobRecord, **others: object) -> Response:
         """Queue the job, wait as asked, and reply. `others` are sent beside the job's fields."""

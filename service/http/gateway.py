@@ -70,20 +70,8 @@ class Gateway:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        target, headers = Target.of(scope["path"]), dict(scope["headers"])
-        with nullcontext() if target.path in _WATCHING else tracing.request_span(headers):
-            return await self._handle(target, scope, headers, receive, send)
-
-    async def _handle(
-        self,
-        target: Target,
-        scope: Scope,
-        headers: Mapping[bytes, bytes],
-        receive: Receive,
-        send: Send,
-    ) -> None:
-        """Whatever happens, the request gets its id, a reply and a count."""
-        started, status = time.perf_counter(), _GONE
+        started, headers, status = time.perf_counter(), dict(scope["headers"]), _GONE
+        target = Target.of(scope["path"])
         given = headers.get(b"x-request-id", b"")
         request_id = given if _SAFE_ID.fullmatch(given) else b"%016x" % random.getrandbits(64)
 
@@ -98,21 +86,22 @@ class Gateway:
         link, task = scope[connection.SCOPE_KEY], asyncio.current_task()
         assert task
         link.on_hang_up = task.cancel  # Work whose caller has gone is dropped.
-        try:
-            await self._serve(target, scope, headers, receive, reply)
-        except ClientDisconnect:
-            pass
-        except asyncio.CancelledError:
-            if not link.transport.is_closing():
-                raise
-        except Exception as error:
-            if not isinstance(error, ServiceError | InputError):
-                log.exception("A request raised an unexpected error")
-            if status == _GONE:
-                await error_reply(error)(scope, receive, reply)
-        finally:
-            self._count(target, scope, status, time.perf_counter() - started)
-            logs.request_id.reset(token)
+        with nullcontext() if target.path in _WATCHING else tracing.request_span(headers):
+            try:
+                await self._serve(target, scope, headers, receive, reply)
+            except ClientDisconnect:
+                pass
+            except asyncio.CancelledError:
+                if not link.transport.is_closing():
+                    raise
+            except Exception as error:
+                if not isinstance(error, ServiceError | InputError):
+                    log.exception("A request raised an unexpected error")
+                if status == _GONE:
+                    await error_reply(error)(scope, receive, reply)
+            finally:
+                self._count(target, scope, status, time.perf_counter() - started)
+                logs.request_id.reset(token)
 
     async def _serve(
         self,
@@ -132,7 +121,7 @@ class Gateway:
         self._check_room(target, role)
         limit = self._register_limit if path.startswith(_REGISTERING) else self._classify_limit
         declared = headers.get(b"content-length")
-        sender = Caller(role, caller.router) if role else _NOBODY
+        sender = Caller(role, caller.router) if role else _NOBODY  # Keys of one kind share room.
         body = await self._intake.read(receive, sender, limit if role else KEYLESS, declared)
         tenants = self._tenants
         call = Call(self._access, caller, target, body, tenants.default, tenants, self._children)

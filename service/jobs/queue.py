@@ -12,6 +12,7 @@ from hotroute.service.history.log import History
 from hotroute.service.history.manifest import Manifest
 from hotroute.service.jobs.job import Job, JobError, JobRecord, definitions
 from hotroute.service.store.base import LANES, Lane, Queue, Store, Transaction, blob_hash
+from hotroute.service.tracing import traceparent
 
 PAGE = 200
 
@@ -83,7 +84,7 @@ class Jobs:
         The rules are checked here against one revision of the store, and the write takes effect
         only on that revision.
         """
-        job = job.but(refusal_rate=self._refusal_rate)
+        job = job.but(refusal_rate=self._refusal_rate, trace=traceparent())
         try:
             return self._submit(job, seen)
         except StoreCorrupt:  # A failover may have lost the payload just after it was written.

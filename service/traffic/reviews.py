@@ -4,7 +4,6 @@ import uuid
 from contextlib import suppress
 
 from hotroute.model.changes.kinds import Storable
-from hotroute.service import tracing
 from hotroute.service.errors import NotFound, Overloaded
 from hotroute.service.history.manifest import EMPTY, Manifest
 from hotroute.service.jobs.job import Job, JobRecord, dump_payload
@@ -54,8 +53,7 @@ def request_review(
         )
     )
     status = traffic.status()
-    record = JobRecord.new(KIND, "background", payload)
-    job = jobs.submit(record.but(author=author, trace=tracing.traceparent()), seen)
+    job = jobs.submit(JobRecord.new(KIND, "background", payload).but(author=author), seen)
     request = ReviewRequest(job.id, status.totals["messages"].appended)
     traffic.requests.append([request], _REQUESTS, status.erasures)
     return job

@@ -29,9 +29,10 @@ def continue_in_background(attempt: Attempt) -> None:
 
 def replay_of(attempt: Attempt, old: State, report: Report) -> dict[str, Any]:
     """The report's field `replay`, if this is the last step of a job that asked for it."""
-    job, traffic = attempt.job, TrafficLog(attempt.store)
+    job = attempt.job
     if not (job.replay and report.tried) or report.next_step:
         return {}
+    traffic = TrafficLog(attempt.store)
     version, progress = attempt.parent.version, part_of(attempt.progress, 0.5, 1)
     with span("replay"):
         return {"replay": replay(traffic, old, report.tried, version, job.refusal_rate, progress)}

@@ -203,13 +203,13 @@ class Workspace:
         """A restore or a copy must work when the newest version cannot be loaded."""
         job, newest = attempt.job, attempt.parent.content
         state = definitions_of(newest, self._fetch)
-        has_tests = any(domain.test_count for domain in state.domains.values())
-        if job.step.kind == "copy" or job.replay or has_tests:
+        copy = job.read_payload(CopyPayload) if job.step.kind == "copy" else None
+        if copy and copy.to_new_router:
+            state = State()
+        elif copy or job.replay or any(domain.test_count for domain in state.domains.values()):
             with suppress(StoreCorrupt, ModelError):
                 state = self.codec.decode(newest)
-        if job.step.kind == "copy":
-            copy = job.read_payload(CopyPayload)
-            state = State() if copy.to_new_router else state
+        if copy:
             change: Copy | Restore = load_copy(attempt, copy, self.codec, self.encoders)
         else:
             restore = job.read_payload(RestorePayload)
